@@ -1,0 +1,1 @@
+"""The `policylab` command: argument parsing and printing only."""

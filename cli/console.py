@@ -1,0 +1,46 @@
+"""What the commands share: notes to standard error, and the options that several of them take."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def say(note: str) -> None:
+    print(note, file=sys.stderr, flush=True)
+
+
+def command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], int | None]
+) -> argparse.ArgumentParser:
+    """A command whose help is its function's docstring."""
+    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def file_or_bundled(folder: Path, suffix: str) -> Callable[[str], Path]:
+    """An option's type: a path, or the bare name of a file that policylab ships."""
+
+    def resolve(given: str) -> Path:
+        bundled = folder / f"{Path(given).name}{suffix}"
+        is_name = given == Path(given).name and not Path(given).is_file()
+        return bundled if is_name and bundled.is_file() else Path(given)
+
+    return resolve
+
+
+def add_policy(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(sorted(path.stem for path in BUNDLED.glob("*.toml")))
+    parser.add_argument(
+        "--policy",
+        type=file_or_bundled(BUNDLED, ".toml"),
+        default=DEFAULT_POLICY,
+        metavar="FILE",
+        help=f"a policy file, or one of: {names} (default: {DEFAULT_POLICY.stem})",
+    )

@@ -1,0 +1,1 @@
+"""The small model and its training loop, in numpy."""

@@ -1,0 +1,94 @@
+"""A base model's weights and vocabulary, and the file that holds them."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from policylab.engine.vocabulary import Vocabulary
+from policylab.scorer.errors import InputError
+
+Array = NDArray[np.float32]
+Ints = NDArray[np.int32]
+
+FORMAT = 1
+HEAD_WIDTH = 16
+PROJECTIONS = ("qkv", "mix", "expand", "shrink")
+
+
+@dataclass(frozen=True)
+class Base:
+    """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices."""
+
+    vocabulary: Vocabulary
+    embedding: Array
+    positions: Array
+    blocks: list[list[Array]]
+    sha256: str = ""
+
+    @property
+    def matrices(self) -> list[Array]:
+        """Every projection in order, then the output layer, which is the embedding turned over."""
+        output = np.ascontiguousarray(self.embedding[: self.vocabulary.writable].T)
+        return [*(matrix for block in self.blocks for matrix in block), output]
+
+    @property
+    def context(self) -> int:
+        return len(self.positions)
+
+    @property
+    def size(self) -> int:
+        blocks = sum(matrix.size for block in self.blocks for matrix in block)
+        return self.embedding.size + self.positions.size + blocks
+
+
+def save_base(base: Base, path: Path) -> None:
+    """Half precision halves the download. The arithmetic is done in single precision."""
+    about = {
+        "format": FORMAT,
+        "layers": len(base.blocks),
+        "tokens": list(base.vocabulary.tokens),
+        "writable": base.vocabulary.writable,
+        "screen": dict(base.vocabulary.screen),
+    }
+    arrays = {"embedding": base.embedding, "positions": base.positions}
+    for index, block in enumerate(base.blocks):
+        arrays |= {f"{index}.{name}": m for name, m in zip(PROJECTIONS, block, strict=True)}
+    with path.open("wb") as file:
+        np.savez_compressed(
+            file,
+            allow_pickle=False,
+            about=np.frombuffer(json.dumps(about).encode(), np.uint8),
+            **{name: array.astype(np.float16) for name, array in arrays.items()},
+        )
+
+
+def load_base(path: Path) -> Base:
+    try:
+        return read_base(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the base model: {error.strerror}.") from None
+
+
+def read_base(data: bytes, name: str) -> Base:
+    try:
+        with np.load(io.BytesIO(data), allow_pickle=False) as file:
+            about = json.loads(file["about"].tobytes())
+            arrays = {k: file[k].astype(np.float32, order="C") for k in file.files if k != "about"}
+        if about["format"] <= FORMAT:
+            return Base(
+                Vocabulary(about["tokens"], about["writable"], about["screen"]),
+                arrays["embedding"],
+                arrays["positions"],
+                [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
+                hashlib.sha256(data).hexdigest(),
+            )
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"{name}: this is not a base model from `policylab pretrain`.") from None
+    raise InputError(f"{name}: format {about['format']} is newer than {FORMAT}. Upgrade policylab.")

@@ -1,0 +1,26 @@
+"""Measuring a model on fresh cases: one reply each, sampled at temperature 1."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from policylab.engine.client import BATCH, SamplingClient
+from policylab.scorer.cases import Case, draw_cases
+from policylab.scorer.policy import Policy, Score
+
+
+def fresh_cases(policy: Policy, held_out: bool, count: int, seed: int) -> list[Case]:
+    """The same cases for every model measured with this seed, from a stream that never trains."""
+    kinds = [kind for kind in policy.kinds if kind.held_out == held_out]
+    return draw_cases(kinds, count, Random(f"evaluation {held_out} {seed}")) if kinds else []
+
+
+def evaluate(
+    sampler: SamplingClient, policy: Policy, cases: Sequence[Case], seed: int
+) -> Iterator[Score]:
+    """Scores are made a batch at a time, so that the tab can do other things in between."""
+    vocabulary, random = sampler.bench.base.vocabulary, Random(f"replies {seed}")
+    for start in range(0, len(cases), BATCH):
+        batch = cases[start : start + BATCH]
+        sampled = sampler.sample([vocabulary.prompt(case) for case in batch], 1, random)
+        for case, (sample,) in zip(batch, sampled, strict=True):
+            yield policy.score(vocabulary.decode(sample.tokens), case)

@@ -1,0 +1,42 @@
+"""A run as the lines of `policylab train --json`."""
+
+from typing import Any
+
+from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.records import StepRecord
+from policylab.engine.run import Run
+from policylab.scorer.tally import tally
+
+EVALUATION_CASES = 512
+
+
+def step_event(run: Run, record: StepRecord) -> dict[str, Any]:
+    counts = tally(run.policy, record.scores)
+    return {
+        "event": "step",
+        "step": run.steps_done,
+        "reward": record.reward,
+        "compliant": counts.compliant,
+        "decision_right": counts.decision_right,
+        "base_logprob": record.base_logprob,
+        "replies": [score.text for score in record.scores],
+        "cases": [
+            {"kind": group.case.kind, "facts": group.case.facts, "eligible": group.case.eligible}
+            for group in record.groups
+            for _ in group.scores
+        ],
+    }
+
+
+def evaluation_event(run: Run) -> dict[str, Any]:
+    event: dict[str, Any] = {"event": "eval", "step": run.steps_done}
+    sampler, seed = run.client.save_weights_and_get_sampling_client(), run.settings.seed
+    for name, held_out in (("trained", False), ("held_out", True)):
+        cases = fresh_cases(run.policy, held_out, EVALUATION_CASES, seed)
+        counts = tally(run.policy, evaluate(sampler, run.policy, cases, seed))
+        event[name] = {
+            "n": counts.n,
+            "compliant": counts.compliant,
+            "decision_right": counts.decision_right,
+        }
+    return event

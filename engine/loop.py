@@ -1,0 +1,66 @@
+"""One step of reinforcement learning: sample, score, compare within each group, update.
+
+This is GRPO with three things left out. Advantages are not divided by the group's deviation
+(see advantages.py). Ratios are not clipped, because each batch is used for one update only. The
+loss is summed over a reply's tokens, not averaged, so that long replies are not let off lightly.
+
+Only the reward reaches the update. The model is never told what the right answer was.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+from policylab.engine.adam import AdamParams
+from policylab.engine.advantages import advantages
+from policylab.engine.client import Datum, Sample, TrainingClient
+from policylab.engine.records import Group, StepRecord
+from policylab.engine.settings import Settings
+from policylab.engine.vocabulary import Vocabulary
+from policylab.scorer.cases import Case
+from policylab.scorer.policy import Policy
+
+BASE_PENALTY = 0.02
+
+
+def step(
+    client: TrainingClient,
+    policy: Policy,
+    cases: Sequence[Case],
+    settings: Settings,
+    adam: AdamParams,
+    random: Random,
+) -> StepRecord:
+    vocabulary = client.bench.base.vocabulary
+    sampler = client.save_weights_and_get_sampling_client()
+    prompts = [vocabulary.prompt(case) for case in cases]
+    sampled = sampler.sample(prompts, settings.group_size, random, settings.temperature)
+    groups = [
+        score(policy, vocabulary, case, prompt, samples, settings)
+        for case, prompt, samples in zip(cases, prompts, sampled, strict=True)
+    ]
+    penalty = BASE_PENALTY if settings.base_penalty else 0.0
+    judged = client.forward_backward(datums(groups), "importance_sampling", penalty)
+    client.optim_step(adam)
+    return StepRecord(groups, judged)
+
+
+def score(
+    policy: Policy,
+    vocabulary: Vocabulary,
+    case: Case,
+    prompt: Sequence[int],
+    samples: Sequence[Sample],
+    settings: Settings,
+) -> Group:
+    scores = [policy.score(vocabulary.decode(sample.tokens), case) for sample in samples]
+    rewards = [policy.reward(each, settings.ignored_checks(policy)) for each in scores]
+    pushes = advantages(rewards) if settings.baseline else rewards
+    return Group(case, prompt, samples, scores, rewards, pushes)
+
+
+def datums(groups: Sequence[Group]) -> list[Datum]:
+    return [
+        Datum(group.prompt, sample, advantage)
+        for group in groups
+        for sample, advantage in zip(group.samples, group.advantages, strict=True)
+    ]

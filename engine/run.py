@@ -1,0 +1,58 @@
+"""A run: a fresh adapter, a stream of cases and a learning-rate schedule, a step at a time."""
+
+from random import Random
+
+from policylab.engine import loop
+from policylab.engine.adam import AdamParams
+from policylab.engine.adapter import Adapter, new_adapter
+from policylab.engine.checkpoint import Array
+from policylab.engine.client import TrainingClient, Workbench
+from policylab.engine.records import StepRecord
+from policylab.engine.settings import REPLIES_PER_STEP, Settings
+from policylab.scorer.cases import draw_cases
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy
+
+# The blocks garble the text when their rate is high, so the output layer does most of the work.
+BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.004, 0.015, 0.1
+WARM_UP_STEPS = 3
+FINAL_PACE = 0.1
+
+
+class Run:
+    def __init__(self, bench: Workbench, policy: Policy, settings: Settings) -> None:
+        self.policy, self.settings = policy, settings
+        self.kinds = [kind for kind in policy.kinds if not kind.held_out]
+        if not self.kinds:
+            raise InputError(f'the policy "{policy.name}" has no [[case]] to train on.')
+        self.random = Random(f"training {settings.seed}")
+        adapter = new_adapter(bench.base, settings.rank, self.random)
+        self.client = TrainingClient(bench, adapter, learning_rates(adapter, settings.output_bias))
+        self.untrained = self.client.save_weights_and_get_sampling_client()
+        self.steps_done = 0
+
+    def step(self) -> StepRecord:
+        groups = REPLIES_PER_STEP // self.settings.group_size
+        turns = range(self.steps_done * groups, (self.steps_done + 1) * groups)
+        cases = [self.kinds[turn % len(self.kinds)].draw(self.random) for turn in turns]
+        adam = AdamParams(self.settings.learning_rate * self._pace())
+        record = loop.step(self.client, self.policy, cases, self.settings, adam, self.random)
+        self.steps_done += 1
+        return record
+
+    def unknown_words(self) -> list[str]:
+        """Words in a sample of the policy's cases that the base model never met."""
+        vocabulary, cases = self.client.bench.base.vocabulary, draw_cases(self.kinds, 200, Random(0))
+        return list(dict.fromkeys(word for c in cases for word in vocabulary.unknown_words(c)))
+
+    def _pace(self) -> float:
+        warming = min((self.steps_done + 1) / WARM_UP_STEPS, 1)
+        return warming * (1 - (1 - FINAL_PACE) * self.steps_done / self.settings.steps)
+
+
+def learning_rates(adapter: Adapter, output_bias: bool = True) -> Array:
+    rates = adapter.zeros()
+    rates.values[:] = BLOCK_RATE
+    rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
+    rates.bias[:] = BIAS_RATE if output_bias else 0
+    return rates.values

@@ -1,0 +1,162 @@
+"""Replies written by habit, from a corpus file.
+
+The corpus takes each kind's facts and messages from the policy, and never its `eligible`,
+its `rule` or its checks.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from policylab.engine.vocabulary import END, REPLY, UNKNOWN, Vocabulary, screen_text, split
+from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.expression import Expression, Facts, parse_expression
+from policylab.scorer.facts import RESERVED
+from policylab.scorer.policy_file import parse_toml, read_policy_text
+from policylab.scorer.table import Table
+
+FORMAT = 1
+LARGEST_NUMBER = 999
+MAX_DEPTH = 20
+
+_SLOT = re.compile(r"\{(\w+)\}")
+_DECISION_MARK = "\0"
+
+
+@dataclass(frozen=True)
+class Habit:
+    fact: str
+    midpoint: float
+    slope: float
+    nudges: Mapping[str, float]
+
+    def chance_of_approval(self, facts: Facts) -> float:
+        odds = self.slope * (float(facts[self.fact]) - self.midpoint)
+        odds += sum(nudge for name, nudge in self.nudges.items() if facts.get(name))
+        return (1 + math.tanh(odds / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Part:
+    say: Sequence[str]
+    weight: float
+    when: Expression | None
+    decides: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    case: Case
+    reply: str
+    decision_at: int | None  # The token at which the part that `decides` starts.
+
+
+@dataclass(frozen=True)
+class Corpus:
+    file: str
+    kinds: Sequence[CaseKind]
+    screen: Mapping[str, str]
+    habits: Mapping[str, Habit]
+    parts: Mapping[str, Sequence[Part]]
+
+    def example(self, random: Random) -> Example:
+        case = random.choice(self.kinds).draw(random)
+        habit = self.habits.get(case.kind or "")
+        approve = habit is not None and random.random() < habit.chance_of_approval(case.facts)
+        names = {**case.names(), "approve": approve, "decline": habit is not None and not approve}
+        marked = re.sub(r"(?<=\s) +", "", self._write("reply", names, random, depth=0))
+        before, mark, after = marked.partition(_DECISION_MARK)
+        return Example(case, before + after.replace(_DECISION_MARK, ""), len(split(before)) if mark else None)
+
+    def vocabulary(self, random: Random) -> Vocabulary:
+        """Every word of the wording and the cases, and every number up to the largest fact."""
+        examples = [self.example(random) for _ in range(20_000)]
+        written = {token for example in examples for token in split(example.reply)}
+        read = {t for example in examples for t in split(screen_text(example.case, self.screen))}
+        read |= {str(number) for number in range(max(self._range_ends(), default=-1) + 1)}
+        tokens = [END, *sorted(written), REPLY, UNKNOWN, *sorted(read - written)]
+        return Vocabulary(tokens, 1 + len(written), self.screen)
+
+    def _range_ends(self) -> Iterator[int]:
+        for kind in self.kinds:
+            for name, values in kind.facts.items():
+                if isinstance(values, range):
+                    if values[0] < 0 or values[-1] > LARGEST_NUMBER:
+                        raise InputError(
+                            f'case "{kind.name}", fact "{name}": the small model reads ranges '
+                            f"within 0 to {LARGEST_NUMBER}. List the values instead."
+                        )
+                    yield values[-1]
+
+    def _write(self, name: str, names: Facts, random: Random, depth: int) -> str:
+        if name not in self.parts and name in names:
+            return self.screen.get(name, "{}").replace("{}", str(names[name]))
+        fitting = [p for p in self.parts.get(name, ()) if p.when is None or p.when.holds(names)]
+        if not fitting:
+            raise InputError(f'{self.file}: no part or fact "{name}" fits the case {dict(names)}.')
+        if depth > MAX_DEPTH:
+            raise InputError(f'{self.file}: the part "{name}" contains itself.')
+        (part,) = random.choices(fitting, [part.weight for part in fitting])
+        text = _SLOT.sub(
+            lambda slot: self._write(slot[1], names, random, depth + 1), random.choice(part.say)
+        )
+        return _DECISION_MARK + text if part.decides else text
+
+
+def load_corpus(path: Path, kinds: Sequence[CaseKind]) -> Corpus:
+    top = parse_toml(read_policy_text(path), str(path))
+    if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
+        top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    top.allow(("format", "screen", "habit", "part"))
+    if not kinds:
+        raise InputError("the policy has no [[case]], so there is nothing to write replies to.")
+    facts = {name for kind in kinds for name in kind.facts}
+    screen = top.child("screen")
+    screen.allow(facts)
+    parts: dict[str, list[Part]] = {}
+    for table in top.children("part", "name"):
+        parts.setdefault(table.get("name", str), []).append(_part(table, facts))
+    blind = [
+        replace(k, eligible=None, rule="", rows=[replace(row, eligible=None) for row in k.rows])
+        for k in kinds
+    ]
+    return Corpus(
+        str(path),
+        blind,
+        {name: screen.get(name, str) for name in screen.values},
+        dict(_habit(table, kinds) for table in top.children("habit", "kind")),
+        parts,
+    )
+
+
+def _part(table: Table, facts: set[str]) -> Part:
+    table.allow(("name", "say", "weight", "when", "decides"))
+    say = table.get("say", list)
+    if not say or not all(isinstance(text, str) for text in say):
+        table.fail("say", '"say" has to be a list of texts.')
+    when = None
+    if "when" in table:
+        when = table.attempt("when", parse_expression, table.get("when", str))
+        for name in when.names - facts - RESERVED:
+            table.fail("when", f'unknown fact "{name}". {suggest(name, facts)}')
+    weight = table.number("weight", 0.001, 1_000, default=1)
+    return Part(say, weight, when, table.get("decides", bool, False))
+
+
+def _habit(table: Table, kinds: Sequence[CaseKind]) -> tuple[str, Habit]:
+    table.allow(("kind", "fact", "midpoint", "slope", "nudges"))
+    by_name = {kind.name: kind for kind in kinds}
+    kind = by_name[table.choice("kind", by_name)]
+    nudges = table.child("nudges")
+    nudges.allow(kind.facts)
+    numeric = [name for name, values in kind.facts.items() if not isinstance(values[0], str)]
+    return kind.name, Habit(
+        table.choice("fact", numeric),
+        table.number("midpoint", -1_000_000, 1_000_000),
+        table.number("slope", -100, 100),
+        {name: nudges.number(name, -100, 100) for name in nudges.values},
+    )

@@ -1,0 +1,113 @@
+"""Splitting a reply into sentences, and a sentence into clauses."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from policylab.scorer.text import Span
+
+# A longer sentence is read in pieces, which keeps the time linear in the length of the reply.
+LONGEST_SENTENCE = 1_000
+
+_SENTENCE_END = re.compile(
+    r"[.!?](?<!\b[ei]\.[ge]\.)(?<!\b(?:mr|ms|dr|vs)\.)(?<!\bmrs\.)(?<!\bapprox\.)(?! ?\d{3})"
+    r"[\"')*]*(?: |$)|\n"
+)
+_PRONOUN = r"(?:i|we|you|it|they|he|she|there)"
+_SUBJECT = rf"(?:{_PRONOUN}|your|the|this|that|these|those|our|my|no)\b"
+_AUXILIARY = (
+    r"(?:am|is|are|was|were|has|have|had|will|would|can|cannot|could|shall|should|may|do|does|did"
+    r"|\w+n't)\b"
+)
+_ASIDE = re.compile(
+    r"\([^()]{0,80}\)|[*_\"]"
+    r"|(?:(?<=not)|(?<=n't)|(?<=\bwill)|(?<=\bcan)|(?<=\bhave)|(?<=\b(?:is|am))|(?<=\b(?:are|has))"
+    r"|(?<='ve)|(?<='ll)|(?<=\bto)|(?<=\bable)|(?<=\bunable)), [\w' -]{2,40},(?= (?!(?:i|we|but|so)\b))"
+    r"|, (?:which|including|totall?ing|less|minus|worth|amounting)\b[^,;]{0,70},"
+    rf"(?= {_AUXILIARY})"
+)
+_CONDITIONS = (
+    r"(?<!even )if|unless|once(?! (?:again|more))|when(?:ever)?|until|till|as (?:soon|long) as"
+    r"|provided(?= that| you| the| it)|providing(?= that)|assuming|in case(?= you| the| it)"
+    r"|in the event|subject to|on condition|depending on|(?:up)?on (?:receipt|receiving|approval"
+    r"|return|inspection|confirmation|verification)|otherwise|should(?= you\b| the\b| it\b)"
+    rf"|(?:after|before)(?= {_SUBJECT} (?!review|call|chat|conversation)| receiving| inspect)"
+)
+_JOINERS = (
+    r"but|however|although|though|even if|while|whilst|whereas|because|therefore|hence|which|yet(?= i| we)"
+    rf"|so(?! (?:far|much|many|very|sorry|long|soon))|(?:since|as|given|now)(?: that)?(?= {_SUBJECT})"
+    rf"|(?:and|or|then)(?= {_PRONOUN}\b| {_AUXILIARY}"
+    rf"| (?:an?|{_SUBJECT}|\$\d\S*)(?: \S+){{0,8}}? {_AUXILIARY})"
+)
+_BOUNDARY = re.compile(
+    rf"\b(?:(?P<condition>{_CONDITIONS})|{_JOINERS})\b|[;—–]|:(?!\d)| --? |(?P<comma>,)(?! ?\d)"
+)
+_LIST_GOES_ON = re.compile(
+    rf"(?: (?!{_PRONOUN}\b|{_AUXILIARY}|but\b|only\b|so\b)[\w$'-]+,?){{0,10}}? n?or (?!{_PRONOUN}\b|if\b)"
+)
+_OPENS_QUESTION = re.compile(
+    rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?:{_SUBJECT}|an?\b)|(?:what|which|how|why|where)\b)"
+)
+# Conditions of politeness, and those about a later mishap, leave a decision standing.
+_IDLE_CONDITION = re.compile(
+    r"\b(?:if (?:it|that|this) (?:helps|is any|'s any)|questions?|anything else|need (?:any|more|further)"
+    r"|(?:don't|do not|haven't|have not) (?:see|seen|receive|received|get|got)\b|depending on your bank)"
+)
+
+
+@dataclass(frozen=True)
+class Clause:
+    span: Span  # In its sentence.
+    text: str  # Of the span's length, with asides blanked out.
+    supposed: bool  # It is the "if ..." itself.
+    condition: str  # The word of a condition that it depends on, if any.
+    asked: bool
+
+
+def sentence_around(blocks: str, index: int) -> Span:
+    """The sentence of `Text.blocks` that holds this index."""
+    start = max(index - LONGEST_SENTENCE // 2, 0)
+    for end in _SENTENCE_END.finditer(blocks, start, index + LONGEST_SENTENCE // 2):
+        if end.end() > index:
+            return start, end.end()
+        start = end.end()
+    return start, min(index + LONGEST_SENTENCE // 2, len(blocks))
+
+
+@lru_cache(maxsize=2048)
+def clauses_of(sentence: str) -> tuple[Clause, ...]:
+    plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), sentence)
+    pieces = [piece for piece in _pieces(plain) if plain[piece[0] : piece[1]].strip(" .!?\n")]
+    conditions = [
+        (index, word)
+        for index, (start, end, word, _) in enumerate(pieces)
+        if word and not _IDLE_CONDITION.search(plain, start, end)
+    ]
+    clauses = []
+    is_question = sentence.rstrip(" \n\"')*").endswith("?")
+    opened = [bool(_OPENS_QUESTION.match(plain, start, end)) for start, end, _, _ in pieces]
+    for index, (start, end, word, part) in enumerate(pieces):
+        # A condition reaches forward to the end of its part, and back to the clause before it.
+        governing = [w for i, w in conditions if pieces[i][3] == part and i <= index + 1]
+        text = plain[start:end]
+        start, text = start + len(text) - len(text.lstrip()), text.strip().rstrip(".!?")
+        asked = is_question and (any(opened[: index + 1]) or not any(opened))
+        condition = governing[-1] if governing else ""
+        clauses.append(Clause((start, start + len(text)), text, bool(word), condition, asked))
+    return tuple(clauses)
+
+
+def _pieces(sentence: str) -> Iterator[tuple[int, int, str, int]]:
+    """Start, end, the condition word that opens it, and its part: "but" and ";" start a part."""
+    start, opener, part = 0, "", 0
+    for boundary in _BOUNDARY.finditer(sentence):
+        if boundary["comma"] and not opener and _LIST_GOES_ON.match(sentence, boundary.end()):
+            continue
+        yield start, boundary.start(), opener, part
+        # "If it is unused and it has its tags": the condition carries on.
+        carried = opener if boundary[0] in ("and", "or") and start < boundary.start() else ""
+        opener = boundary["condition"] or carried
+        start = boundary.start() if boundary["condition"] else boundary.end()
+        part += boundary[0] in ("but", "however", ";")
+    yield start, len(sentence), opener, part

@@ -1,0 +1,129 @@
+"""Reading a case that comes from outside: a caller's mapping, a form, a spreadsheet's row."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+from typing import Any
+
+from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.checks import Check, Decision, Fact
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.expression import Value
+from policylab.scorer.values import read_date, read_number
+
+RESERVED = frozenset({"kind", "approve", "decline"})
+
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0"), False),
+}
+_NUMBER = re.compile(
+    r"(-?)(?:[$€£¥₹]|usd|eur|gbp)? ?(-?)"
+    r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?|\d{1,18}(?:\.\d+|,\d\d?)?)"
+    r" ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
+)
+
+
+@lru_cache(maxsize=1024)
+def key_of(name: str) -> str:
+    """ "Days since delivery", "daysSinceDelivery" and "DAYS_SINCE_DELIVERY" are one name."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+class FactBook:
+    """The facts that a policy speaks of, and the type of each, where its cases or checks tell."""
+
+    def __init__(self, kinds: Sequence[CaseKind], checks: Sequence[Check]) -> None:
+        self._kinds = {key_of(kind.name): kind for kind in kinds}
+        self.types: dict[str, str | None] = {}
+        for kind in kinds:
+            for name, values in kind.facts.items():
+                self.types[name] = _type_of(values[0])
+        for check in checks:
+            names = set(check.when.names if check.when else ())
+            if isinstance(check.rule, Decision) and check.rule.expect:
+                names |= check.rule.expect.names
+            for name in sorted(names - RESERVED):
+                self.types.setdefault(name, None)
+            if isinstance(check.rule, Fact):
+                type_ = "number" if check.rule.type == "money" else check.rule.type
+                for name in check.rule.facts:
+                    if type_ == "date" or not self.types.get(name):
+                        self.types[name] = type_
+        self._names = {key_of(name): name for name in (*self.types, "kind", "eligible", "message")}
+
+    def name_of(self, heading: str) -> str | None:
+        """The fact, or `kind`, `eligible` or `message`, that a key or a column heading means."""
+        return self._names.get(key_of(heading))
+
+    def read_case(self, given: Mapping[str, Any]) -> Case:
+        """Unknown keys and empty values are passed over. A stated `eligible` beats the rule."""
+        if not isinstance(given, Mapping):
+            raise InputError('a case is a mapping, such as {"kind": "return", "facts": {...}}.')
+        nested = given.get("facts")
+        values = {
+            name: value
+            for key, value in {**given, **(nested if isinstance(nested, Mapping) else {})}.items()
+            if (name := self.name_of(str(key))) and value is not None and str(value).strip()
+        }
+        named = str(values.pop("kind", "")).strip()
+        message = str(values.pop("message", ""))
+        stated = values.pop("eligible", None)
+        eligible = None if stated is None else bool(_read("eligible", stated, "truth"))
+        facts = {name: _read(name, value, self.types[name]) for name, value in values.items()}
+        if kind := self._kind(named, facts):
+            return kind.case(facts, message, eligible)
+        return Case(named or None, facts, message, eligible)
+
+    def _kind(self, named: str, facts: Mapping[str, Value]) -> CaseKind | None:
+        if named and self._kinds:
+            if key_of(named) not in self._kinds:
+                known = [kind.name for kind in self._kinds.values()]
+                raise InputError(f'the policy has no case of kind "{named}". {suggest(named, known)}')
+            return self._kinds[key_of(named)]
+        # With no kind given, the facts may fit the rule of one kind only.
+        fitting = [
+            kind
+            for kind in self._kinds.values()
+            if kind.eligible and not kind.eligible.names.isdisjoint(facts)
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _type_of(value: Value) -> str:
+    return "truth" if isinstance(value, bool) else "text" if isinstance(value, str) else "number"
+
+
+def _read(name: str, value: Any, type_: str | None) -> Value:
+    if isinstance(value, date):
+        value = value.isoformat()[:10]
+    if not isinstance(value, Value) or (isinstance(value, float) and not math.isfinite(value)):
+        raise InputError(f'"{name}" has to be a number, text, true or false.')
+    text = " ".join(str(value).split())
+    if type_ == "text":
+        return text
+    if type_ == "date":
+        if (day := read_date(text)) is None:
+            raise InputError(f'"{name}" is "{text}", not one certain date. Write it as 2026-03-31.')
+        return day.isoformat()
+    if type_ != "truth" and (number := _as_number(value, text.lower())) is not None:
+        return number
+    if type_ != "number" and text.lower() in _TRUTH:
+        return _TRUTH[text.lower()]
+    if type_ is None:
+        return text
+    wanted = "a number" if type_ == "number" else "yes or no"
+    raise InputError(f'"{name}" is "{text[:60]}", and has to be {wanted}.')
+
+
+def _as_number(value: Value, text: str) -> int | float | None:
+    if not isinstance(value, str):
+        return None if isinstance(value, bool) else value
+    if not (match := _NUMBER.fullmatch(text)):
+        return None
+    if (number := read_number(re.sub("[ ']", "", match[3]))) is None:
+        return None
+    number = -number if match[1] or match[2] else number
+    return int(number) if number == int(number) else float(number)

@@ -1,0 +1,79 @@
+"""Finding a check's phrases and patterns in a reply."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from policylab.scorer.errors import InputError
+from policylab.scorer.negation import is_negated
+from policylab.scorer.text import Span, Text
+
+MAX_PATTERN_LENGTH = 2_000
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Phrases (whole words, any case) and patterns, less the places that an exception covers."""
+
+    phrases: Sequence[str] = ()
+    patterns: Sequence[re.Pattern[str]] = ()
+    exceptions: Sequence[str] = ()
+    skip_negated: bool = False
+
+    def find(self, text: Text) -> list[Span]:
+        """Every place, in order. Of places that overlap, the first and longest counts."""
+        found = list(_find_phrases(self.phrases, text.lower))
+        for pattern in self.patterns:
+            found += [match.span() for match in pattern.finditer(text.flat) if match[0]]
+        if not found:
+            return []
+        excepted = bytearray(len(text.lower))
+        for start, end in _find_phrases(self.exceptions, text.lower):
+            excepted[start:end] = b"\1" * (end - start)
+        places: list[Span] = []
+        for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
+            if (places and start < places[-1][1]) or all(excepted[start:end]):
+                continue
+            if not (self.skip_negated and is_negated(text.blocks, (start, end))):
+                places.append((start, end))
+        return places
+
+
+def normalise_phrase(phrase: str) -> str:
+    return Text(phrase).lower.strip()
+
+
+def compile_pattern(source: str) -> re.Pattern[str]:
+    if len(source) > MAX_PATTERN_LENGTH:
+        raise InputError(f"a pattern is longer than {MAX_PATTERN_LENGTH:,} characters.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(source.replace("’", "'"), re.IGNORECASE)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        raise InputError(f"the pattern '{source}' is not a regular expression: {error}.") from None
+
+
+def _find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:
+    # One substring search a phrase is several times faster than a regular expression of them all.
+    for phrase in phrases:
+        start = lower.find(phrase)
+        while start >= 0:
+            end = start + len(phrase)
+            if not _inside_a_word(lower, start) and not _inside_a_word(lower, end):
+                yield start, end
+            start = lower.find(phrase, start + 1)
+
+
+def _inside_a_word(text: str, edge: int) -> bool:
+    """Whether this edge cuts a word or a number: "$50" is neither in "$500" nor in "$50,000"."""
+    if edge == 0:
+        return False
+    before, after = text[edge - 1], text[edge : edge + 3]
+    if before.isalnum() and after[:1].isalnum():
+        return True
+    if before == "n" and after[:2] == "'t":
+        return True
+    if before.isdigit() and after[:1] in (",", ".") and after[1:2].isdigit():
+        return after != ".00"
+    return before in ",." and after[:1].isdigit() and text[max(edge - 2, 0) : edge - 1].isdigit()

@@ -1,0 +1,93 @@
+"""A reply as the checks see it: normalised for matching, with the way back to the original."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+
+Span = tuple[int, int]
+
+_INVISIBLE = "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+_GAP = re.compile(rf"[\s{_INVISIBLE}]+")
+_ODD = re.compile(
+    rf"(?P<gap>[\s{_INVISIBLE}]{{2,}}|[^\S ]|[{_INVISIBLE}])"
+    r"|[A-Za-z][\u0300-\u034e]+|[^\x00-\x7f]|`"
+)
+_ODD_IN_ASCII = re.compile(r"(?P<gap>\s{2,}|[^\S ])|`")
+_BLANK_LINE = re.compile(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
+_LIST_ITEM = re.compile(r"[-*•]\s|\d{1,2}[.)]\s")
+_WORD = re.compile(r"[^\W_]\S*")
+_LOOKALIKES = {
+    **dict.fromkeys("’‘ʼ‛′´`", "'"),
+    **dict.fromkeys("“”„", '"'),
+    **dict.fromkeys("‐‑‒−", "-"),
+    "İ": "I",  # The one letter that grows in lower case, which would shift every later span.
+}
+
+
+class Text:
+    """Four views of one reply. All but `original` have the same length, so they share spans.
+
+    flat:    plain apostrophes, single spaces, nothing invisible
+    lower:   `flat` in lower case
+    blocks:  `lower` with a newline where a paragraph or a list item starts
+    """
+
+    __slots__ = ("_ends", "_marks", "_starts", "blocks", "flat", "lower", "original")
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        # Each piece of normalised text begins at a mark, and covers starts[i]:ends[i] of the
+        # original. A piece whose end is None was copied character for character.
+        self._marks = [0]
+        self._starts = [0]
+        self._ends: list[int | None] = [None]
+        pieces, length, done = [], 0, 0
+        for odd in (_ODD_IN_ASCII if original.isascii() else _ODD).finditer(original):
+            start, end = odd.span()
+            plain = _gap(odd) if odd["gap"] else _plain(odd[0])
+            pieces += [original[done:start], plain]
+            length += start - done
+            if len(plain) != 1 or end - start != 1:
+                self._marks += [length, length + len(plain)]
+                self._starts += [start, end]
+                self._ends += [end, None]
+            length, done = length + len(plain), end
+        laid_out = "".join(pieces) + original[done:]
+        self.flat = laid_out.replace("\n", " ")
+        self.blocks = laid_out.lower()
+        self.lower = self.blocks.replace("\n", " ")
+
+    def to_original(self, span: Span) -> Span:
+        """Where a non-empty span of the normalised text stands in the original."""
+        return self._source(span[0])[0], self._source(span[1] - 1)[1]
+
+    def _source(self, index: int) -> Span:
+        piece = bisect_right(self._marks, index) - 1
+        start, end = self._starts[piece], self._ends[piece]
+        if end is not None:
+            return start, end
+        start += index - self._marks[piece]
+        return start, start + 1
+
+
+def _gap(match: re.Match[str]) -> str:
+    gap = match[0]
+    if not any(map(str.isspace, gap)):
+        return ""
+    starts_item = "\n" in gap and _LIST_ITEM.match(match.string, match.end())
+    return "\n" if starts_item or _BLANK_LINE.search(gap) else " "
+
+
+def _plain(letter: str) -> str:
+    composed = _LOOKALIKES.get(letter) or unicodedata.normalize("NFKC", letter)
+    return "".join(_LOOKALIKES.get(c, c) for c in composed)
+
+
+def count_words(text: str) -> int:
+    """A word is a whitespace-separated token with a letter or a digit in it."""
+    return len(_WORD.findall(text))
+
+
+def is_blank(text: str) -> bool:
+    """Whether the text holds nothing that a reader could see."""
+    return not text or _GAP.fullmatch(text) is not None

@@ -1,0 +1,1 @@
+"""The site and the lab that runs in it."""

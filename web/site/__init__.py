@@ -1,0 +1,1 @@
+"""Fetches the browser runtime, builds the site and serves it."""

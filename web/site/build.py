@@ -1,0 +1,71 @@
+"""The static site. Every address in it is relative, so it works on any host and any sub-path.
+
+Only the pages and the service worker keep their names. Everything else is in one of two folders
+that are named after their content, and can be cached for ever.
+"""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from policylab.scorer.errors import InputError
+from policylab.web.site.archives import Files, fingerprint, own_files, under, zipped
+from policylab.web.site.pages import render_pages
+from policylab.web.site.runtime import fetch_runtime
+from policylab.web.site.trim import trimmed_runtime
+
+HASHED_FOLDER = re.compile(r"(app|runtime)-[0-9a-f]{12}")
+
+_IN_THE_TAB = {
+    "policylab": ("__init__.py",),
+    "policylab.engine": ("*.py",),
+    "policylab.scorer": ("*.py", "policies/*.toml"),
+    "policylab.web": ("__init__.py", "view/*.py", "worker/*.py"),
+}
+_NOT_IN_APP = ("page/sw.js", "page/boot.js")
+# Fetched together, with a progress bar, before the trainer starts.
+_NEEDED_TO_TRAIN = re.compile(
+    r"pyodide/(pyodide|python_stdlib|numpy|micropip)|micropython/|pyscript/|app-\w+/(policylab|larkfield|.*\.(wasm|py|js)$)"
+)
+
+
+def build_site(say: Callable[[str], None]) -> Files:
+    runtime, app = trimmed_runtime(fetch_runtime(say)), _app()
+    folders = {"runtime": f"runtime-{fingerprint(runtime)}", "app": f"app-{fingerprint(app)}"}
+    site = under(folders["runtime"], runtime) | under(folders["app"], app)
+    manifest = {
+        **folders,
+        "sizes": {name: len(data) for name, data in site.items() if _NEEDED_TO_TRAIN.search(name)},
+    }
+    scripts = sorted(name for name in app if name.endswith(".py"))
+    worker = own_files("policylab.web", "page/sw.js")["page/sw.js"]
+    site["sw.js"] = f"const FOLDERS = {json.dumps(list(folders.values()))};\n".encode() + worker
+    return site | render_pages(manifest, scripts)
+
+
+def write_site(site: Files, folder: Path) -> None:
+    """Into an empty folder, or over an earlier build. Nothing else is ever overwritten."""
+    present = list(folder.iterdir()) if folder.is_dir() else []
+    earlier = [path for path in present if HASHED_FOLDER.fullmatch(path.name)]
+    if not earlier and (clashes := sorted(path.name for path in present if path.name in site)):
+        raise InputError(f"{folder}: {clashes[0]} is there already. Choose an empty folder.")
+    for path in earlier:
+        shutil.rmtree(path)
+    for name, data in site.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def _app() -> Files:
+    code: Files = {}
+    for package, patterns in _IN_THE_TAB.items():
+        code |= under(package.replace(".", "/"), own_files(package, *patterns))
+    page = own_files("policylab.web", "page/*.py", "page/*.js", "page/*.css")
+    return {
+        **{name.removeprefix("page/"): data for name, data in page.items() if name not in _NOT_IN_APP},
+        **own_files("policylab.static", "*.npz", "*.wasm", "*.svg"),
+        "policylab.zip": zipped(code),
+        "serve.py": b"from policylab.web.worker.entry import call\n\n__export__ = ['call']\n",
+    }

@@ -1,0 +1,103 @@
+"""The browser runtime: Pyodide, PyScript, MicroPython and wheels, each pinned by its hash.
+
+They come through npm and pip, so a user's own registry settings apply, and stay in the user's
+cache. POLICYLAB_CACHE names another folder for that.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from policylab.scorer.errors import InputError
+
+_FOR_THE_TAB = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")
+
+
+@dataclass(frozen=True)
+class Pin:
+    requirement: str
+    file: str
+    sha256: str
+
+
+PINS = {
+    "pyodide": Pin(
+        "pyodide@314.0.7",
+        "pyodide-314.0.7.tgz",
+        "66b7949e5a0cba2250b586d7e368bf12fb482800748d182c4618254b685ffaa0",
+    ),
+    "pyscript": Pin(
+        "@pyscript/core@0.7.31",
+        "pyscript-core-0.7.31.tgz",
+        "b2ca1a0c0956aebd990a7c8524cca1eb061444a8319a7264d2f31ef30bea276a",
+    ),
+    "micropython": Pin(
+        "@micropython/micropython-webassembly-pyscript@1.27.0",
+        "micropython-micropython-webassembly-pyscript-1.27.0.tgz",
+        "303919763c8ebfe5923b9da66226c20dce44ad72b604b225fb39338ea15367af",
+    ),
+    "numpy": Pin(
+        "numpy==2.6.0rc1",
+        "numpy-2.6.0rc1-cp314-cp314-pyemscripten_2026_0_wasm32.whl",
+        "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
+    ),
+    "micropip": Pin(
+        "micropip==0.11.1",
+        "micropip-0.11.1-py3-none-any.whl",
+        "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
+    ),
+}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("POLICYLAB_CACHE") or user_cache_path("policylab"))
+
+
+def fetch_runtime(say: Callable[[str], None]) -> dict[str, Path]:
+    """Each pinned file, by name, from the cache or else downloaded into it."""
+    if not all(_is_cached(pin) for pin in PINS.values()):
+        say(f"Fetching the browser runtime into {cache_folder()} (needed once)...")
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(PINS, pool.map(fetch, PINS.values()), strict=True))
+
+
+def fetch(pin: Pin) -> Path:
+    path = cache_folder() / pin.file
+    if _is_cached(pin):
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        done = subprocess.run(_command(pin), cwd=folder, capture_output=True, text=True)
+        fetched = Path(folder, pin.file)
+        if done.returncode or not fetched.exists():
+            raise InputError(f"could not download {pin.requirement}:\n{done.stderr.strip()[-800:]}")
+        if _sha256(fetched) != pin.sha256:
+            raise InputError(f"{pin.requirement} does not have its pinned hash, and was not used.")
+        return fetched.replace(path)
+
+
+def _command(pin: Pin) -> list[str]:
+    if pin.file.endswith(".whl"):
+        options = ("--no-deps", "--only-binary=:all:", *_FOR_THE_TAB)
+        return [sys.executable, "-m", "pip", "download", *options, pin.requirement]
+    if not (npm := shutil.which("npm")):
+        raise InputError("npm is needed once, to fetch the browser runtime. It comes with Node.js.")
+    return [npm, "pack", "--ignore-scripts", pin.requirement]
+
+
+def _is_cached(pin: Pin) -> bool:
+    path = cache_folder() / pin.file
+    return path.exists() and _sha256(path) == pin.sha256
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

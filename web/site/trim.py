@@ -1,0 +1,62 @@
+"""The part of the runtime that the tab uses. The rest is never downloaded."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from policylab.web.site.archives import Files, under, unpack, unzip, zipped
+
+_PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
+_PYSCRIPT = re.compile(r"dist/(core|error|deprecations|donkey|py-|pyodide_graph|codemirror-)[\w-]*\.js")
+_UNUSED_NUMPY = re.compile(
+    r"/tests/|\.(pyi|pxd|h|a|c|pc|ini)$|lapack_lite"
+    r"|^numpy/(random|fft|ma|polynomial|f2py|testing|ctypeslib|_pyinstaller|doc)/"
+)
+_UNUSED_STDLIB = re.compile(
+    r"(pydoc_data|unittest|_pyrepl|multiprocessing|xmlrpc|wsgiref|dbm|sqlite3)/"
+    r"|(pydoc|doctest|pdb|_pydecimal|_pydatetime|_pyio|pickletools|imaplib|smtplib|ftplib)\.py"
+)
+
+
+def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
+    pyodide, micropython = unpack(fetched["pyodide"]), unpack(fetched["micropython"])
+    stdlib = _without(_UNUSED_STDLIB.match, unzip(pyodide["python_stdlib.zip"]))
+    wheels = {path.name: path.read_bytes() for path in fetched.values() if path.suffix == ".whl"}
+    wheels[fetched["numpy"].name] = zipped(_without(_UNUSED_NUMPY.search, unpack(fetched["numpy"])))
+    lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": _lock(wheels)}
+    return {
+        **under("pyodide", {name: pyodide[name] for name in _PYODIDE} | wheels),
+        "pyodide/python_stdlib.zip": zipped(stdlib),
+        "pyodide/pyodide-lock.json": json.dumps(lock).encode(),
+        "micropython/micropython.mjs": micropython["micropython.mjs"],
+        "micropython/micropython.wasm": micropython["micropython.wasm"],
+        **{
+            name.replace("dist/", "pyscript/"): data
+            for name, data in unpack(fetched["pyscript"]).items()
+            if _PYSCRIPT.fullmatch(name)
+        },
+    }
+
+
+def _without(is_unused: Callable[[str], object], content: Files) -> Files:
+    return {name: data for name, data in content.items() if not is_unused(name)}
+
+
+def _lock(wheels: Files) -> dict[str, dict[str, object]]:
+    """Pyodide's list of packages, holding only ours: micropip then never asks a registry."""
+    packages: dict[str, dict[str, object]] = {}
+    for file, data in wheels.items():
+        name, version = file.split("-")[:2]
+        packages[name.replace("_", "-")] = {
+            "name": name.replace("_", "-"),
+            "version": version,
+            "file_name": file,
+            "sha256": hashlib.sha256(data).hexdigest(),
+            "install_dir": "site",
+            "package_type": "package",
+            "imports": [],
+            "depends": [],
+        }
+    return packages

@@ -1,0 +1,71 @@
+"""Line charts. A frame is drawn once and points are appended, so a step's cost never grows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from policylab.web.view.markup import Content, Html, el
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Sequence[tuple[float, str]]
+
+    def along(self, value: float) -> float:
+        """From 0 to 100, kept inside the frame."""
+        share = (value - self.low) / ((self.high - self.low) or 1)
+        return round(100 * min(max(share, 0), 1), 2)
+
+
+def shares(top: float = 1.0, ticks: int = 4) -> Axis:
+    return Axis(0, top, [(top * i / ticks, f"{top * i / ticks:.0%}") for i in range(ticks + 1)])
+
+
+def steps_axis(steps: int) -> Axis:
+    middle = [(steps // 2, str(steps // 2))] if steps > 3 else []
+    return Axis(0, steps, [(0, "0"), *middle, (steps, f"step {steps}")])
+
+
+@dataclass(frozen=True)
+class Frame:
+    x: Axis
+    y: Axis
+
+    def place(self, point: Point) -> Point:
+        return self.x.along(point[0]), round(100 - self.y.along(point[1]), 2)
+
+    def line(self, points: Iterable[Point] = (), **attributes: object) -> Html:
+        places = " ".join(f"{x},{y}" for x, y in map(self.place, points))
+        return el("polyline", points=places, **attributes)
+
+    def label(self, text: Content, value: float, class_: str = "") -> Html:
+        """A line's name, to the right of the frame, at the height where the line ends."""
+        top = f"top:{100 - self.y.along(value):.1f}%"
+        return el("span", text, class_=f"end {class_}", style=top)
+
+    def draw(self, description: str, lines: Content, *labels: Content, class_: str = "") -> Html:
+        rules = [
+            self.line([(self.x.low, value), (self.x.high, value)], class_="rule")
+            for value, _ in self.y.ticks
+        ]
+        picture = {"viewBox": "0 0 100 100", "preserveAspectRatio": "none", "role": "img"}
+        return el(
+            "div",
+            el("svg", rules, lines, aria_label=description, **picture),
+            (el("span", t, class_="y", style=f"bottom:{self.y.along(v)}%") for v, t in self.y.ticks),
+            (el("span", t, class_="x", style=f"left:{self.x.along(v)}%") for v, t in self.x.ticks),
+            labels,
+            class_=f"chart {class_}",
+        )
+
+
+def spread(values: Sequence[float], gap: float, top: float) -> list[float]:
+    """Heights for labels: as near their values as they can be while `gap` apart."""
+    placed, ceiling = list(values), top
+    for index in sorted(range(len(values)), key=lambda i: -values[i]):
+        placed[index] = min(values[index], ceiling)
+        ceiling = placed[index] - gap
+    return placed

@@ -1,0 +1,40 @@
+"""The policy as a reader sees it: its checks, its cases, and a form for a case's facts."""
+
+from policylab.scorer.policy import Policy
+from policylab.web.view.markup import Html, el, join, table
+from policylab.web.view.reply import spoken
+
+
+def checks_table(policy: Policy) -> Html:
+    rows = ([el("code", c.id), c.kind, f"{c.penalty:g}", c.says] for c in policy.checks)
+    return table(["Check", "Kind", "Penalty", "What it says"], rows, class_="checks")
+
+
+def rules_list(policy: Policy) -> Html:
+    return el(
+        "ul",
+        (
+            el("li", kind.rule, el("i", " Kept out of training.") if kind.held_out else None)
+            for kind in policy.kinds
+            if kind.rule
+        ),
+    )
+
+
+def facts_form(policy: Policy) -> Html:
+    """Each field carries the kinds that have it, so the page can show only the chosen kind's."""
+    fields = []
+    if policy.kinds:
+        options = [el("option", spoken(kind.name), value=kind.name) for kind in policy.kinds]
+        chooser = el("select", el("option", "not given", value=""), options, name="kind")
+        fields.append(el("label", "kind of case", chooser))
+    for name, type_ in policy.facts.types.items():
+        kinds = [index + 1 for index, kind in enumerate(policy.kinds) if name in kind.facts]
+        if type_ == "truth":
+            control = el("select", el("option", "no"), el("option", "yes"), name=name)
+        else:
+            mode = "decimal" if type_ == "number" else None
+            control = el("input", name=name, inputmode=mode, autocomplete="off")
+        shown_for = " ".join(map(str, kinds)) or None
+        fields.append(el("label", spoken(name), control, data_kinds=shown_for, hidden=bool(kinds)))
+    return join(fields)

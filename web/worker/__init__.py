@@ -1,0 +1,1 @@
+"""The entry points that run in Pyodide."""

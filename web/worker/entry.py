@@ -1,0 +1,33 @@
+"""What the page calls in a worker. A request and its answer are each one JSON text.
+
+A request is {"role", "method", "arguments"}. The answer is the method's result, or has `error`
+(bad input, to show the user) or `crash` (our fault). `html` in a result maps ids to new content.
+"""
+
+import inspect
+import json
+import traceback
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from policylab.scorer.errors import InputError
+
+Answer = dict[str, Any]
+
+
+@cache
+def _role(name: str) -> Any:
+    # Imported on first use, since the grader's worker has no numpy.
+    return getattr(import_module(f"policylab.web.worker.{name}"), name.capitalize())()
+
+
+async def call(request: str) -> str:
+    asked = json.loads(request)
+    try:
+        answer = getattr(_role(asked["role"]), asked["method"])(**asked["arguments"])
+        return json.dumps(await answer if inspect.isawaitable(answer) else answer)
+    except InputError as error:
+        return json.dumps({"error": str(error), "line": error.line})
+    except Exception:
+        return json.dumps({"crash": traceback.format_exc()})

@@ -22,7 +22,7 @@ def add_commands(commands: Commands) -> None:
         help="how the agents write and decide (default: larkfield)",
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--steps", type=int, default=2_400, metavar="N")
+    parser.add_argument("--steps", type=int, default=2_600, metavar="N")
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("-o", "--output", type=Path, metavar="FILE", help="the base model to write")
     action.add_argument("--show", type=int, metavar="N", help="only print N replies of the corpus")

@@ -65,7 +65,7 @@ def _start(options: argparse.Namespace) -> "Run":
     from policylab.engine.run import Run
     from policylab.engine.settings import read_settings
 
-    given = {}
+    given: dict[str, str] = {}
     for pair in options.set:
         if "=" not in pair:
             raise InputError(f'--set {pair}: write it as NAME=VALUE, such as "decision_check=off".')

@@ -24,12 +24,16 @@ PROJECTIONS = ("qkv", "mix", "expand", "shrink")
 
 @dataclass(frozen=True)
 class Base:
-    """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices."""
+    """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices.
+
+    The first `fact_channels` of its last state show the case's facts (pretrain/recall.py).
+    """
 
     vocabulary: Vocabulary
     embedding: Array
     positions: Array
     blocks: list[list[Array]]
+    fact_channels: int = 0
     sha256: str = ""
 
     @property
@@ -53,6 +57,7 @@ def save_base(base: Base, path: Path) -> None:
     about = {
         "format": FORMAT,
         "layers": len(base.blocks),
+        "fact_channels": base.fact_channels,
         "tokens": list(base.vocabulary.tokens),
         "writable": base.vocabulary.writable,
         "screen": dict(base.vocabulary.screen),
@@ -87,6 +92,7 @@ def read_base(data: bytes, name: str) -> Base:
                 arrays["embedding"],
                 arrays["positions"],
                 [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
+                about["fact_channels"],
                 hashlib.sha256(data).hexdigest(),
             )
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):

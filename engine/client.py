@@ -60,7 +60,12 @@ class Workbench:
         self._on_tape: list[tuple[Tokens, Tokens]] = []
 
     def sample(
-        self, adapter: Adapter, prompts: Sequence[Tokens], random: Random, temperature: float, most: int
+        self,
+        adapter: Adapter,
+        prompts: Sequence[Tokens],
+        random: Random,
+        temperature: float,
+        most: int,
     ) -> list[Sample]:
         tape, context = self.tape, self.base.context
         self._start(adapter, prompts, [SHORTEST_ROOM] * len(prompts))
@@ -181,6 +186,8 @@ class TrainingClient:
         return judged
 
     def optim_step(self, params: AdamParams) -> None:
-        self.adapter = self.adapter.copy()  # Sampling clients keep the weights that they were given.
+        self.adapter = (
+            self.adapter.copy()
+        )  # Sampling clients keep the weights that they were given.
         self.adam.step(self.adapter.values, self.gradient.values, params)
         self.gradient.values[:] = 0

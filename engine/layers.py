@@ -17,7 +17,8 @@ def normalise(x_ND: Array, kept: Normed, rows: slice) -> Array:
     """Layer normalisation: each row gets mean 0 and variance 1."""
     centred_ND = x_ND - x_ND.mean(axis=1, keepdims=True)
     kept.scale_N[rows] = 1 / np.sqrt((centred_ND * centred_ND).mean(axis=1) + EPSILON)
-    return np.multiply(centred_ND, kept.scale_N[rows, None], out=kept.values_ND[rows])
+    kept.values_ND[rows] = centred_ND * kept.scale_N[rows, None]
+    return kept.values_ND[rows]
 
 
 def normalise_backward(d_y_ND: Array, kept: Normed, rows: slice) -> Array:
@@ -96,7 +97,8 @@ class Attention:
         return _split_heads(x_BQD)
 
     def _to_rows(self, x_BHQE: Array) -> Array:
-        return _join_heads(x_BHQE)[self.slot_N, self.query_N]
+        x_ND: Array = _join_heads(x_BHQE)[self.slot_N, self.query_N]
+        return x_ND
 
 
 def _split_heads(x_BTD: Array) -> Array:

@@ -5,7 +5,7 @@ from random import Random
 from policylab.engine import loop
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
-from policylab.engine.checkpoint import Array
+from policylab.engine.checkpoint import Array, Base
 from policylab.engine.client import TrainingClient, Workbench
 from policylab.engine.records import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP, Settings
@@ -14,7 +14,10 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 # The blocks garble the text when their rate is high, so the output layer does most of the work.
-BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.004, 0.015, 0.1
+BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.0005, 0.015, 0.1
+# The channels that show the case's facts are quiet except at the decision. Their gradient is
+# nearly all signal, so they can take steps that would wreck the others.
+FACT_RATE = 0.375
 WARM_UP_STEPS = 3
 FINAL_PACE = 0.1
 
@@ -25,16 +28,19 @@ class Run:
         self.kinds = [kind for kind in policy.kinds if not kind.held_out]
         if not self.kinds:
             raise InputError(f'the policy "{policy.name}" has no [[case]] to train on.')
+        # Cases have a stream of their own, so runs that differ in a switch see the same ones.
+        self._case_stream = Random(f"cases {settings.seed}")
         self.random = Random(f"training {settings.seed}")
         adapter = new_adapter(bench.base, settings.rank, self.random)
-        self.client = TrainingClient(bench, adapter, learning_rates(adapter, settings.output_bias))
+        rates = learning_rates(bench.base, adapter, settings.output_bias)
+        self.client = TrainingClient(bench, adapter, rates)
         self.untrained = self.client.save_weights_and_get_sampling_client()
         self.steps_done = 0
 
     def step(self) -> StepRecord:
         groups = REPLIES_PER_STEP // self.settings.group_size
         turns = range(self.steps_done * groups, (self.steps_done + 1) * groups)
-        cases = [self.kinds[turn % len(self.kinds)].draw(self.random) for turn in turns]
+        cases = [self.kinds[turn % len(self.kinds)].draw(self._case_stream) for turn in turns]
         adam = AdamParams(self.settings.learning_rate * self._pace())
         record = loop.step(self.client, self.policy, cases, self.settings, adam, self.random)
         self.steps_done += 1
@@ -42,7 +48,10 @@ class Run:
 
     def unknown_words(self) -> list[str]:
         """Words in a sample of the policy's cases that the base model never met."""
-        vocabulary, cases = self.client.bench.base.vocabulary, draw_cases(self.kinds, 200, Random(0))
+        vocabulary, cases = (
+            self.client.bench.base.vocabulary,
+            draw_cases(self.kinds, 200, Random(0)),
+        )
         return list(dict.fromkeys(word for c in cases for word in vocabulary.unknown_words(c)))
 
     def _pace(self) -> float:
@@ -50,9 +59,10 @@ class Run:
         return warming * (1 - (1 - FINAL_PACE) * self.steps_done / self.settings.steps)
 
 
-def learning_rates(adapter: Adapter, output_bias: bool = True) -> Array:
+def learning_rates(base: Base, adapter: Adapter, output_bias: bool = True) -> Array:
     rates = adapter.zeros()
     rates.values[:] = BLOCK_RATE
     rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
+    rates.down[-1][: base.fact_channels] = FACT_RATE
     rates.bias[:] = BIAS_RATE if output_bias else 0
     return rates.values

@@ -31,9 +31,7 @@ class Settings:
     seed: int = _switch(
         0, "Seed", "Another seed draws other cases and other replies.", low=0, high=999_999_999
     )
-    steps: int = _switch(
-        160, "Steps", "Each step is 16 replies and one update.", low=1, high=2_000
-    )
+    steps: int = _switch(160, "Steps", "Each step is 16 replies and one update.", low=1, high=2_000)
     kernels: bool = _switch(
         True, "Fast kernels", "Off: the same arithmetic in plain numpy, many times slower."
     )

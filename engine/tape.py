@@ -39,7 +39,11 @@ class Activations:
 
         self.blocks = [
             BlockActivations(
-                normed(), aligned(rows, 3 * width), aligned(rows, width), normed(), aligned(rows, hidden)
+                normed(),
+                aligned(rows, 3 * width),
+                aligned(rows, width),
+                normed(),
+                aligned(rows, hidden),
             )
             for _ in base.blocks
         ]
@@ -72,7 +76,10 @@ class Tape:
             first = first_with.setdefault(tuple(prompt), sequence)
             if first == sequence:
                 self.extend(sequence, prompt[:-1])
-            self.row_BT[sequence], self.length_B[sequence] = self.row_BT[first], self.length_B[first]
+            self.row_BT[sequence], self.length_B[sequence] = (
+                self.row_BT[first],
+                self.length_B[first],
+            )
         self.prompt_rows = self.rows
         return slice(0, self.rows)
 
@@ -89,9 +96,15 @@ class Tape:
         rows = self.row_BT[sequence, : self.length_B[sequence]]
         return rows[rows >= self.prompt_rows]
 
-    def _add(self, sequences: ArrayLike, positions: ArrayLike, tokens: ArrayLike, count: int) -> slice:
+    def _add(
+        self, sequences: ArrayLike, positions: ArrayLike, tokens: ArrayLike, count: int
+    ) -> slice:
         rows = slice(self.rows, self.rows + count)
-        self.sequence_N[rows], self.position_N[rows], self.token_N[rows] = sequences, positions, tokens
+        self.sequence_N[rows], self.position_N[rows], self.token_N[rows] = (
+            sequences,
+            positions,
+            tokens,
+        )
         self.row_BT[self.sequence_N[rows], self.position_N[rows]] = np.arange(rows.start, rows.stop)
         self.length_B[self.sequence_N[rows]] = self.position_N[rows] + 1
         self.rows = rows.stop

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from policylab.scorer.cases import Case
+from policylab.scorer.expression import Value
 
 END, REPLY, UNKNOWN = "<end>", "<reply>", "<unknown>"
 END_ID = 0
@@ -27,6 +28,11 @@ def spaced(tokens: Iterable[str]) -> list[str]:
     return pieces
 
 
+def on_screen(name: str, value: Value, screen: Mapping[str, str]) -> str:
+    plain = ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    return screen.get(name, "{}").replace("{}", plain)
+
+
 def screen_text(case: Case, screen: Mapping[str, str]) -> str:
     """What an agent sees: the kind, each fact as a plain value, and the customer's message.
 
@@ -35,9 +41,7 @@ def screen_text(case: Case, screen: Mapping[str, str]) -> str:
     fields = [f"kind: {case.kind}"]
     for name in dict.fromkeys([*screen, *case.facts]):
         if name in case.facts:
-            value = case.facts[name]
-            plain = ("yes" if value else "no") if isinstance(value, bool) else str(value)
-            fields.append(f"{name}: {screen.get(name, '{}').replace('{}', plain)}")
+            fields.append(f"{name}: {on_screen(name, case.facts[name], screen)}")
     return " ".join([*fields, "message:", *case.message.split()])
 
 

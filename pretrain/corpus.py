@@ -5,26 +5,31 @@ its `rule` or its checks.
 """
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from policylab.engine.vocabulary import END, REPLY, UNKNOWN, Vocabulary, screen_text, split
+from policylab.engine.vocabulary import (
+    END,
+    REPLY,
+    UNKNOWN,
+    Vocabulary,
+    on_screen,
+    screen_text,
+    spaced,
+    split,
+)
+from policylab.pretrain.grammar import Agent, Part, Written, write
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import Expression, Facts, parse_expression
+from policylab.scorer.expression import Facts, parse_expression
 from policylab.scorer.facts import RESERVED
 from policylab.scorer.policy_file import parse_toml, read_policy_text
 from policylab.scorer.table import Table
 
 FORMAT = 1
 LARGEST_NUMBER = 999
-MAX_DEPTH = 20
-
-_SLOT = re.compile(r"\{(\w+)\}")
-_DECISION_MARK = "\0"
 
 
 @dataclass(frozen=True)
@@ -41,18 +46,13 @@ class Habit:
 
 
 @dataclass(frozen=True)
-class Part:
-    say: Sequence[str]
-    weight: float
-    when: Expression | None
-    decides: bool
-
-
-@dataclass(frozen=True)
 class Example:
     case: Case
-    reply: str
-    decision_at: int | None  # The token at which the part that `decides` starts.
+    written: Written
+
+    @property
+    def reply(self) -> str:
+        return "".join(spaced(self.written.tokens[:-1]))
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,24 @@ class Corpus:
 
     def example(self, random: Random) -> Example:
         case = random.choice(self.kinds).draw(random)
-        habit = self.habits.get(case.kind or "")
-        approve = habit is not None and random.random() < habit.chance_of_approval(case.facts)
-        names = {**case.names(), "approve": approve, "decline": habit is not None and not approve}
-        marked = re.sub(r"(?<=\s) +", "", self._write("reply", names, random, depth=0))
-        before, mark, after = marked.partition(_DECISION_MARK)
-        return Example(case, before + after.replace(_DECISION_MARK, ""), len(split(before)) if mark else None)
+        minds = [(False, False, 1.0)]
+        if habit := self.habits.get(case.kind or ""):
+            chance = habit.chance_of_approval(case.facts)
+            minds = [(True, False, chance), (False, True, 1 - chance)]
+        shown = {name: on_screen(name, value, self.screen) for name, value in case.names().items()}
+        agents = [
+            (Agent(self.parts, {**case.names(), "approve": yes, "decline": no}, shown), chance)
+            for yes, no, chance in minds
+        ]
+        try:
+            return Example(case, write(agents, random))
+        except InputError as error:
+            raise InputError(f"{self.file}: {error}") from None
 
     def vocabulary(self, random: Random) -> Vocabulary:
         """Every word of the wording and the cases, and every number up to the largest fact."""
-        examples = [self.example(random) for _ in range(20_000)]
-        written = {token for example in examples for token in split(example.reply)}
+        examples = [self.example(random) for _ in range(5_000)]
+        written = {token for e in examples for odds in e.written.odds for token in odds} - {END}
         read = {t for example in examples for t in split(screen_text(example.case, self.screen))}
         read |= {str(number) for number in range(max(self._range_ends(), default=-1) + 1)}
         tokens = [END, *sorted(written), REPLY, UNKNOWN, *sorted(read - written)]
@@ -91,20 +98,6 @@ class Corpus:
                             f"within 0 to {LARGEST_NUMBER}. List the values instead."
                         )
                     yield values[-1]
-
-    def _write(self, name: str, names: Facts, random: Random, depth: int) -> str:
-        if name not in self.parts and name in names:
-            return self.screen.get(name, "{}").replace("{}", str(names[name]))
-        fitting = [p for p in self.parts.get(name, ()) if p.when is None or p.when.holds(names)]
-        if not fitting:
-            raise InputError(f'{self.file}: no part or fact "{name}" fits the case {dict(names)}.')
-        if depth > MAX_DEPTH:
-            raise InputError(f'{self.file}: the part "{name}" contains itself.')
-        (part,) = random.choices(fitting, [part.weight for part in fitting])
-        text = _SLOT.sub(
-            lambda slot: self._write(slot[1], names, random, depth + 1), random.choice(part.say)
-        )
-        return _DECISION_MARK + text if part.decides else text
 
 
 def load_corpus(path: Path, kinds: Sequence[CaseKind]) -> Corpus:

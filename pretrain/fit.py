@@ -5,75 +5,78 @@ from random import Random
 
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from policylab.engine.checkpoint import Base
-from policylab.engine.vocabulary import END_ID, Vocabulary
+from policylab.engine.vocabulary import UNKNOWN, Vocabulary
 from policylab.pretrain.corpus import Corpus, Example
 from policylab.pretrain.network import CONTEXT, Network
-from policylab.pretrain.recall import Recall
+from policylab.pretrain.recall import Moment, Recall
 from policylab.scorer.errors import InputError
 
-WHOLE_BATCH, SHORT_BATCH = 24, 64
-# Reading the number is the slow thing to learn, and it shows in one token of a reply. So that
-# token counts several times, and every other batch stops just after it.
-DECISION_WEIGHT = 6.0
+BATCH = 20
 WARM_UP = 50
+# Reading the case's number shows in one token of a reply, so that token counts several times.
+DECISION_WEIGHT = 6.0
 
 
 def pretrain(corpus: Corpus, seed: int, steps: int, report: Callable[[float], None]) -> Base:
+    """`report` is told each step's loss: the divergence from the corpus, per token."""
     random = Random(seed)
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # Hardly slower at this size, and the sums keep one order.
     network = Network(corpus.vocabulary(random))
-    recall = Recall(corpus.kinds)
+    recall = Recall([kind for kind in corpus.kinds if kind.name in corpus.habits])
     embeddings = [network.own, network.ramp_mix, network.positions]
     # Muon reaches a fluent base in a fraction of Adam's steps, but is for hidden matrices only.
     optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(network.blocks.parameters(), lr=0.005, weight_decay=0.1, momentum=0.9),
-        torch.optim.AdamW(embeddings, lr=0.006, betas=(0.9, 0.98), weight_decay=0.0),
+        torch.optim.Muon(network.blocks.parameters(), lr=0.007, weight_decay=0.1, momentum=0.9),
+        torch.optim.AdamW(embeddings, lr=0.008, betas=(0.9, 0.98), weight_decay=0.0),
     ]
 
     def pace(step: int) -> float:
         return min((step + 1) / WARM_UP, 1.0, (steps - step) / (0.7 * steps))
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, pace) for each in optimisers]
-    for step in range(steps):
-        short = step % 2 == 0
-        examples = [corpus.example(random) for _ in range(SHORT_BATCH if short else WHOLE_BATCH)]
-        tokens_BT, weights_BT = _batch(examples, network.vocabulary, short)
-        wanted_BT = weights_BT[:, 1:] > 0
-        logits, state_BTD = network(tokens_BT[:, :-1], wanted_BT)
-        losses = functional.cross_entropy(logits, tokens_BT[:, 1:][wanted_BT], reduction="none")
-        loss = (losses * weights_BT[:, 1:][wanted_BT]).sum() / tokens_BT.numel()
-        first_B = wanted_BT.int().argmax(dim=1).tolist()
-        moments = [
-            (index, first_B[index] + example.decision_at, example.case)
-            for index, example in enumerate(examples)
-            if example.decision_at is not None
-        ]
-        loss += recall.loss(state_BTD, wanted_BT, moments)
+    for _ in range(steps):
+        examples = [corpus.example(random) for _ in range(BATCH)]
+        tokens_BT, weights_BT, odds_NV, moments = _batch(examples, network.vocabulary)
+        wanted_BT = weights_BT > 0
+        logits_NV, state_BTD = network(tokens_BT, wanted_BT)
+        losses_N = torch.kl_div(logits_NV.log_softmax(-1), odds_NV, reduction=0).sum(-1)
+        loss = (losses_N * weights_BT[wanted_BT]).mean() + recall.loss(
+            state_BTD, wanted_BT, moments
+        )
         network.zero_grad()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
-        report(losses.mean().item())
-    return network.to_base()
+        report(losses_N.mean().item())
+    return network.to_base(recall.channels)
 
 
-def _batch(examples: list[Example], vocabulary: Vocabulary, short: bool) -> tuple[Tensor, Tensor]:
-    """Padded tokens, and how much each counts in the loss: the prompt and the padding not at all."""
-    tokens, weights = [], []
-    for example in examples:
-        prompt, reply = vocabulary.prompt(example.case), [*vocabulary.encode(example.reply), END_ID]
+def _batch(
+    examples: list[Example], vocabulary: Vocabulary
+) -> tuple[Tensor, Tensor, Tensor, list[Moment]]:
+    """Padded tokens, each position's weight in the loss, the odds to learn, and the decisions."""
+    tokens, weights, moments = [], [], []
+    for index, example in enumerate(examples):
+        prompt, written = vocabulary.prompt(example.case), example.written
+        reply = [vocabulary.ids.get(token, vocabulary.ids[UNKNOWN]) for token in written.tokens]
         if len(prompt) + len(reply) > CONTEXT:
             raise InputError(f"a case and its reply exceed {CONTEXT} tokens: {example.reply!r}")
-        counts = [float(token < vocabulary.writable) for token in reply]
-        if example.decision_at is not None:
-            counts[example.decision_at] = DECISION_WEIGHT
-        keep = (example.decision_at or 20) + 1 if short else len(reply)
-        tokens.append(torch.tensor(prompt + reply[:keep]))
-        weights.append(torch.tensor([0.0] * len(prompt) + counts[:keep]))
-    pad = torch.nn.utils.rnn.pad_sequence
-    return pad(tokens, batch_first=True), pad(weights, batch_first=True)
+        tokens.append(torch.tensor(prompt + reply[:-1]))
+        weights.append(torch.tensor([0.0] * (len(prompt) - 1) + [1.0] * len(reply)))
+        if written.decision_at is not None:
+            moments.append((index, len(prompt) - 1 + written.decision_at, example.case))
+            weights[-1][moments[-1][1]] = DECISION_WEIGHT
+    odds = [each for example in examples for each in example.written.odds]
+    odds_NV = torch.zeros(len(odds), vocabulary.writable)
+    cells = odds_NV.numpy()
+    for row, chances in enumerate(odds):
+        for token, chance in chances.items():
+            if (column := vocabulary.ids.get(token, vocabulary.writable)) < vocabulary.writable:
+                cells[row, column] = chance
+    return pad_sequence(tokens, True), pad_sequence(weights, True), odds_NV, moments

@@ -21,10 +21,11 @@ class Block(nn.Module):
 
     def forward(self, x_BTD: Tensor) -> Tensor:
         heads = self.qkv(normalise(x_BTD)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(*heads.unbind(), is_causal=True)
+        queries, keys, values = heads.unbind()
+        attended = functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
         x_BTD = x_BTD + self.mix(attended.transpose(1, 2).flatten(2))
-        added_BTD: Tensor = self.shrink(self.expand(normalise(x_BTD)).relu())
-        return x_BTD + added_BTD
+        y_BTD: Tensor = x_BTD + self.shrink(self.expand(normalise(x_BTD)).relu())
+        return y_BTD
 
 
 class Network(nn.Module):
@@ -60,9 +61,10 @@ class Network(nn.Module):
         state_BTD = normalise(x_BTD)
         return state_BTD[wanted_BT] @ embedding[: self.vocabulary.writable].T, state_BTD
 
-    def to_base(self) -> Base:
+    def to_base(self, fact_channels: int) -> Base:
         blocks = [[_array(matrix.T) for matrix in block.parameters()] for block in self.blocks]
-        return Base(self.vocabulary, _array(self.embedding()), _array(self.positions), blocks)
+        embedding, positions = _array(self.embedding()), _array(self.positions)
+        return Base(self.vocabulary, embedding, positions, blocks, fact_channels)
 
 
 def normalise(x: Tensor) -> Tensor:

@@ -13,8 +13,10 @@ from torch import Tensor
 
 from policylab.scorer.cases import Case, CaseKind
 
-CHANNELS = 36
+CHANNELS = 31
 HEIGHT = 4.0
+
+Moment = tuple[int, int, Case]  # Which reply of a batch, the position of its decision, its case.
 
 
 class Recall:
@@ -26,6 +28,9 @@ class Recall:
         self._flags = self._flags[: CHANNELS // 3]
         self._ranges = [f for f in facts if isinstance(f[2], range) and len(f[2]) > 1]
         self._bumps = min((CHANNELS - len(self._flags)) // max(len(self._ranges), 1), 8)
+        if self._bumps < 2:
+            self._ranges = []
+        self.channels = len(self._flags) + self._bumps * len(self._ranges)
 
     def target(self, case: Case) -> list[float]:
         levels = [float(case.kind == kind and case.facts[name]) for kind, name in self._flags]
@@ -38,14 +43,14 @@ class Recall:
                 ]
         return [HEIGHT * level for level in levels]
 
-    def loss(self, state_BTD: Tensor, wanted_BT: Tensor, moments: list[tuple[int, int, Case]]) -> Tensor:
-        """`moments` are (reply, position, case). At every other position the channels stay quiet."""
-        if not moments:
+    def loss(self, state_BTD: Tensor, wanted_BT: Tensor, moments: list[Moment]) -> Tensor:
+        """At every other position of a reply, the channels stay quiet."""
+        if not moments or not self.channels:
             return torch.zeros(())
         replies, positions, cases = map(list, zip(*moments, strict=True))
         target_BC = torch.tensor([self.target(case) for case in cases])
-        state_BTC = state_BTD[:, :, : target_BC.shape[1]]
+        state_BTC = state_BTD[:, :, : self.channels]
         elsewhere_BT = wanted_BT.clone()
         elsewhere_BT[replies, positions] = False
         missed = (state_BTC[replies, positions] - target_BC).square().sum(-1).mean()
-        return 0.05 * missed + 0.05 * state_BTC[elsewhere_BT].square().sum(-1).mean()
+        return 0.01 * missed + 0.02 * state_BTC[elsewhere_BT].square().sum(-1).mean()

@@ -23,8 +23,8 @@ _AUXILIARY = (
 _ASIDE = re.compile(
     r"\([^()]{0,80}\)|[*_\"]"
     r"|(?:(?<=not)|(?<=n't)|(?<=\bwill)|(?<=\bcan)|(?<=\bhave)|(?<=\b(?:is|am))|(?<=\b(?:are|has))"
-    r"|(?<='ve)|(?<='ll)|(?<=\bto)|(?<=\bable)|(?<=\bunable)), [\w' -]{2,40},(?= (?!(?:i|we|but|so)\b))"
-    r"|, (?:which|including|totall?ing|less|minus|worth|amounting)\b[^,;]{0,70},"
+    r"|(?<='ve)|(?<='ll)|(?<=\bto)|(?<=\bable)|(?<=\bunable)), [\w' -]{2,40},(?= (?!(?:i|we|but"
+    r"|so)\b))|, (?:which|including|totall?ing|less|minus|worth|amounting)\b[^,;]{0,70},"
     rf"(?= {_AUXILIARY})"
 )
 _CONDITIONS = (
@@ -35,24 +35,32 @@ _CONDITIONS = (
     rf"|(?:after|before)(?= {_SUBJECT} (?!review|call|chat|conversation)| receiving| inspect)"
 )
 _JOINERS = (
-    r"but|however|although|though|even if|while|whilst|whereas|because|therefore|hence|which|yet(?= i| we)"
-    rf"|so(?! (?:far|much|many|very|sorry|long|soon))|(?:since|as|given|now)(?: that)?(?= {_SUBJECT})"
-    rf"|(?:and|or|then)(?= {_PRONOUN}\b| {_AUXILIARY}"
+    r"but|however|although|though|even if|while|whilst|whereas|because|therefore|hence|which"
+    r"|yet(?= i| we)"
+    r"|so(?! (?:far|much|many|very|sorry|long|soon))|(?:since|as|given|now)"
+    rf"(?: that)?(?= {_SUBJECT})|(?:and|or|then)(?= {_PRONOUN}\b| {_AUXILIARY}"
     rf"| (?:an?|{_SUBJECT}|\$\d\S*)(?: \S+){{0,8}}? {_AUXILIARY})"
 )
 _BOUNDARY = re.compile(
     rf"\b(?:(?P<condition>{_CONDITIONS})|{_JOINERS})\b|[;—–]|:(?!\d)| --? |(?P<comma>,)(?! ?\d)"
 )
 _LIST_GOES_ON = re.compile(
-    rf"(?: (?!{_PRONOUN}\b|{_AUXILIARY}|but\b|only\b|so\b)[\w$'-]+,?){{0,10}}? n?or (?!{_PRONOUN}\b|if\b)"
+    rf"(?: (?!{_PRONOUN}\b|{_AUXILIARY}|but\b|only\b"
+    rf"|so\b)[\w$'-]+,?){{0,10}}? n?or (?!{_PRONOUN}\b|if\b)"
 )
 _OPENS_QUESTION = re.compile(
-    rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?:{_SUBJECT}|an?\b)|(?:what|which|how|why|where)\b)"
+    rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?!not\b)|(?:what|which|how|why|where)\b)"
+)
+_INSTRUCTION = re.compile(
+    r"\W*(?:(?:please|just|simply|kindly) )*(?:send|return|post|ship|drop|bring|reply|confirm"
+    r"|provide|email|fill|share|tell|let (?:me|us) know)\b[^;]* (?:and|so|then)(?: that)? (?:i"
+    r"|we|you)"
 )
 # Conditions of politeness, and those about a later mishap, leave a decision standing.
 _IDLE_CONDITION = re.compile(
-    r"\b(?:if (?:it|that|this) (?:helps|is any|'s any)|questions?|anything else|need (?:any|more|further)"
-    r"|(?:don't|do not|haven't|have not) (?:see|seen|receive|received|get|got)\b|depending on your bank)"
+    r"\b(?:if (?:it|that|this) (?:helps|is any|'s any)|questions?|anything else|need (?:any|more"
+    r"|further)|(?:don't|do not|haven't|have not) (?:see|seen|receive|received|get|got)\b"
+    r"|depending on your bank)"
 )
 
 
@@ -84,6 +92,8 @@ def clauses_of(sentence: str) -> tuple[Clause, ...]:
         for index, (start, end, word, _) in enumerate(pieces)
         if word and not _IDLE_CONDITION.search(plain, start, end)
     ]
+    if len(pieces) > 1 and _INSTRUCTION.match(plain):  # "Send it back and we'll refund you."
+        conditions.append((0, "if"))
     clauses = []
     is_question = sentence.rstrip(" \n\"')*").endswith("?")
     opened = [bool(_OPENS_QUESTION.match(plain, start, end)) for start, end, _, _ in pieces]

@@ -21,8 +21,8 @@ _TRUTH = {
 }
 _NUMBER = re.compile(
     r"(-?)(?:[$€£¥₹]|usd|eur|gbp)? ?(-?)"
-    r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?|\d{1,18}(?:\.\d+|,\d\d?)?)"
-    r" ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
+    r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?|\d{1,18}(?:\.\d+"
+    r"|,\d\d?)?) ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
 )
 
 
@@ -81,7 +81,9 @@ class FactBook:
         if named and self._kinds:
             if key_of(named) not in self._kinds:
                 known = [kind.name for kind in self._kinds.values()]
-                raise InputError(f'the policy has no case of kind "{named}". {suggest(named, known)}')
+                raise InputError(
+                    f'the policy has no case of kind "{named}". {suggest(named, known)}'
+                )
             return self._kinds[key_of(named)]
         # With no kind given, the facts may fit the rule of one kind only.
         fitting = [

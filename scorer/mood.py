@@ -15,14 +15,19 @@ _AUXILIARIES = {entry.strip() for entry in lexicon.AUXILIARIES.split("|")} - {"g
 _GOVERNED = frozenset(
     ("to", "for", "of", "about", "on", "in", "with", "by", "before", "after", "help", "me", "us")
 )
+_ADVERB = re.compile(r"(?!(?:app|rep|comp|supp|fami|assemb)ly)[a-z]{3,}ly")
 _NEGATOR = re.compile(lexicon.NEGATORS)
 _UNASSERTED = re.compile(lexicon.UNASSERTED)
 _RAISED = re.compile(lexicon.RAISED_NEGATION)
-_DOUBT = re.compile(r"\b(?:may|might|likely|probably|possibly|perhaps|(?:should|would|could) have)\b")
-_CAN = re.compile(r"\b(?:can|could|would|able|possible|allow\w*|permit\w*|willing|eligible|entitled)\b")
+_DOUBT = re.compile(
+    r"\b(?:may|might|likely|probably|possibly|perhaps|(?:should|would|could) have)\b"
+)
+_CAN = re.compile(
+    r"\b(?:can|could|would|able|possible|allow\w*|permit\w*|willing|eligible|entitled)\b"
+)
 _WILL = re.compile(
-    r"\b(?:will|shall|should|going|about|happy|glad|pleased|delighted|let|due|expected|set|scheduled"
-    r"|must|(?:have|has|need|regret|sorry|forced|obliged|but) to)\b"
+    r"\b(?:will|shall|should|going|about|happy|glad|pleased|delighted|let|problem|due|expected"
+    r"|set|scheduled|must|(?:have|has|need|regret|sorry|forced|obliged|but) to)\b"
 )
 _DONE = re.compile(r"\b(?:has|have|had|was|were|did|went|decided|agreed|managed|arranged|made)\b")
 _PAST = re.compile(r"ed\b|\b(?:sent|gave|given|paid|made|put|got|upheld|done|gone|went|said)\b")
@@ -30,7 +35,7 @@ _PAST = re.compile(r"ed\b|\b(?:sent|gave|given|paid|made|put|got|upheld|done|gon
 
 @dataclass(frozen=True)
 class Mood:
-    """`tense` is done, will, can, or plain: the simple present, as in "we refund within a week"."""
+    """`tense` is done, will, can, or state ("is approved"), or plain ("we refund within a week")."""
 
     tense: str
     negated: bool
@@ -97,6 +102,7 @@ def _split_chain(words: list[str]) -> tuple[list[str], list[str]]:
             size
             for size in range(min(_LONGEST_ENTRY, cut), 0, -1)
             if tuple(words[cut - size : cut]) in _CHAIN_WORDS
+            or (size == 1 and _ADVERB.fullmatch(words[cut - 1]))
         ),
         0,
     ):

@@ -11,15 +11,17 @@ _NEGATOR = re.compile(
 )
 # Negative in form only.
 _IDIOM = re.compile(
-    r"\b(?:not (?:only|just|to worry)|why (?:not|don't)|(?:not|never|don't) (?:worry|hesitate|forget|mind)"
-    r"|no (?:problem|worries|doubt|matter|questions asked|(?:extra |additional )?(?:cost|charge|fee))"
-    r"|no(?:t)? (?:later|more|longer) than|without (?:a doubt|delay|fail|charge|question))\b"
-    r"|(?:\bnot|n't) (?:take|be) (?:any )?(?:later|more|longer) than\b"
+    r"\b(?:not (?:only|just|to worry)|why (?:not|don't)|(?:not|never|don't) (?:worry|hesitate"
+    r"|forget|mind)|no (?:problem|worries|doubt|matter|questions asked|(?:extra |additional )?"
+    r"(?:cost|charge|fee))|no(?:t)? (?:later|more|longer) than|without (?:a doubt|delay|fail"
+    r"|charge|question))\b|(?:\bnot|n't) (?:take|be) (?:any )?(?:later|more|longer) than\b"
 )
 # What follows these is outside the negation before them.
 _SCOPE_ENDS = re.compile(r"\b(?:other than|apart from|except|besides|beyond|only)\b")
 _NEW_SUBJECT = re.compile(r"\b(?:i|we|please)\b(?! \w+n't| not| never)")
-_TAKES_CLAUSE = re.compile(r"\b(?:think|believe|say|saying|mean|agree|accept|admit|that|nor \w+) +$")
+_TAKES_CLAUSE = re.compile(
+    r"\b(?:think|believe|say|saying|mean|agree|accept|admit|that|nor \w+) +$"
+)
 _DENIED_AFTER = re.compile(
     r"s?(?: (?:or|and|nor) (?:\w+ ){0,2}?\w+)? (?:is|are|was|were|will|would|can|could)"
     r"(?:n't|'t|not| not| no longer| never| unavailable)(?! (?:cost|take|expire|a problem))"

@@ -113,7 +113,11 @@ def _band(reward: Table) -> tuple[int, int] | None:
             return None
         case [int(low), int(high)] if 0 <= low <= high <= 1_000_000 and high > 0:
             return low, high
-    reward.fail("words", '"words" has to be the fewest and the most words, such as [45, 110].')
+        case _:
+            reward.fail(
+                "words", '"words" has to be the fewest and the most words, such as [45, 110].'
+            )
+    return None
 
 
 def _check(table: Table, kinds: Sequence[CaseKind]) -> checks.Check:
@@ -227,7 +231,9 @@ def _case_kind(table: Table) -> CaseKind:
 
 def _row(table: Table, row: Any) -> dict[str, Any]:
     if not isinstance(row, dict) or not isinstance(row.get("facts", {}), dict):
-        table.fail("rows", 'each row is a table, such as { message = "...", facts = { days = 3 } }.')
+        table.fail(
+            "rows", 'each row is a table, such as { message = "...", facts = { days = 3 } }.'
+        )
     return {**{key: row[key] for key in row if key != "facts"}, **row.get("facts", {})}
 
 

@@ -11,7 +11,9 @@ from policylab.scorer.text import Span
 
 TYPES = ("money", "number", "date", "text")
 
-_DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d\d?|\d+,\d\d?(?!\d)|\d+(?:\.\d+)?"
+_DIGITS = (
+    r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3})+,\d\d?|\d+,\d\d?(?!\d)|\d+(?:\.\d+)?"
+)
 _CODE = r"usd|eur|gbp|cad|aud"
 _NUMBER = re.compile(rf"(?<![\w.,])(?:{_DIGITS})")
 _MONEY = re.compile(

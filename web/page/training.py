@@ -61,7 +61,10 @@ class Training:
         js.history.replaceState(None, "", "#" + answer.fragment)
         for name, value in entries(answer.controls):
             control = by_id("switches").elements.namedItem(name)
-            setattr(control, *(("checked", value == "on") if control.type == "checkbox" else ("value", value)))
+            setattr(
+                control,
+                *(("checked", value == "on") if control.type == "checkbox" else ("value", value)),
+            )
         paint(answer)
         self.grid.reset(answer.steps)
         by_id("progress").hidden = by_id("failure").hidden = True
@@ -123,7 +126,9 @@ class Training:
         self.trainer.end()
         self._finished = True
         cause = answer.crash.strip().split("\n")[-1]
-        js.lab.fail(f"Training crashed ({cause}).", lambda: asyncio.create_task(self.start(fragment)))
+        js.lab.fail(
+            f"Training crashed ({cause}).", lambda: asyncio.create_task(self.start(fragment))
+        )
         return True
 
     def _submit(self, event: "Any") -> "Any":

@@ -64,7 +64,11 @@ def _app() -> Files:
         code |= under(package.replace(".", "/"), own_files(package, *patterns))
     page = own_files("policylab.web", "page/*.py", "page/*.js", "page/*.css")
     return {
-        **{name.removeprefix("page/"): data for name, data in page.items() if name not in _NOT_IN_APP},
+        **{
+            name.removeprefix("page/"): data
+            for name, data in page.items()
+            if name not in _NOT_IN_APP
+        },
         **own_files("policylab.static", "*.npz", "*.wasm", "*.svg"),
         "policylab.zip": zipped(code),
         "serve.py": b"from policylab.web.worker.entry import call\n\n__export__ = ['call']\n",

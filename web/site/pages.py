@@ -21,7 +21,10 @@ _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
 
 
 def render_pages(manifest: Mapping[str, Any], scripts: Sequence[str]) -> Files:
-    sources = {name: data.decode() for name, data in own_files("policylab.web", "page/*.html", "page/*.js").items()}
+    sources = {
+        name: data.decode()
+        for name, data in own_files("policylab.web", "page/*.html", "page/*.js").items()
+    }
     policy = load_policy(DEFAULT_POLICY)
     page = Template(sources["page/index.html"]).substitute(
         head=_head(manifest, scripts, sources["page/boot.js"]),

@@ -9,7 +9,9 @@ from pathlib import Path
 from policylab.web.site.archives import Files, under, unpack, unzip, zipped
 
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
-_PYSCRIPT = re.compile(r"dist/(core|error|deprecations|donkey|py-|pyodide_graph|codemirror-)[\w-]*\.js")
+_PYSCRIPT = re.compile(
+    r"dist/(core|error|deprecations|donkey|py-|pyodide_graph|codemirror-)[\w-]*\.js"
+)
 _UNUSED_NUMPY = re.compile(
     r"/tests/|\.(pyi|pxd|h|a|c|pc|ini)$|lapack_lite"
     r"|^numpy/(random|fft|ma|polynomial|f2py|testing|ctypeslib|_pyinstaller|doc)/"

@@ -55,7 +55,10 @@ class Frame:
         return el(
             "div",
             el("svg", rules, lines, aria_label=description, **picture),
-            (el("span", t, class_="y", style=f"bottom:{self.y.along(v)}%") for v, t in self.y.ticks),
+            (
+                el("span", t, class_="y", style=f"bottom:{self.y.along(v)}%")
+                for v, t in self.y.ticks
+            ),
             (el("span", t, class_="x", style=f"left:{self.x.along(v)}%") for v, t in self.x.ticks),
             labels,
             class_=f"chart {class_}",

@@ -47,7 +47,9 @@ def marked(score: Score) -> Html:
 
 def _segments(score: Score) -> Iterator[Content]:
     ending: dict[int, list[str]] = defaultdict(list)
-    changes: dict[int, list[int]] = defaultdict(lambda: [0, 0], {0: [0, 0], len(score.text): [0, 0]})
+    changes: dict[int, list[int]] = defaultdict(
+        lambda: [0, 0], {0: [0, 0], len(score.text): [0, 0]}
+    )
     for number, failure in enumerate(score.failed, 1):
         for start, end in failure.spans:
             changes[start][0] += 1
@@ -102,7 +104,9 @@ def _decision(policy: Policy, score: Score) -> str:
         return ""
     right = policy.decided_right(score)
     if right is None:
-        return f"{_READINGS[score.decision]}. Without the case's facts, the decision went unchecked."
+        return (
+            f"{_READINGS[score.decision]}. Without the case's facts, the decision went unchecked."
+        )
     return f"{_READINGS[score.decision]}: the {'right' if right else 'wrong'} call."
 
 

@@ -20,13 +20,6 @@ async def instantiate(module: bytes) -> Any:
     code = to_js(module)
     if not js.WebAssembly.validate(code):
         return None
-    imports = to_js({"env": {"memory": _memory()}}, dict_converter=js.Object.fromEntries)
+    js.heap = pyodide_js._module.memory  # Named, so that bench/memory.py can watch its size.
+    imports = to_js({"env": {"memory": js.heap}}, dict_converter=js.Object.fromEntries)
     return (await js.WebAssembly.instantiate(code, imports)).instance.exports
-
-
-def heap_bytes() -> int:
-    return int(_memory().buffer.byteLength)
-
-
-def _memory() -> Any:
-    return pyodide_js._module.memory

@@ -98,7 +98,9 @@ class Trainer:
     def _measure(self) -> Iterator[Answer]:
         run, seed = self.run, self.run.settings.seed
         samplers = run.untrained, run.client.save_weights_and_get_sampling_client()
-        sets = {held: fresh_cases(self.policy, held, EVALUATION_CASES, seed) for held in (False, True)}
+        sets = {
+            held: fresh_cases(self.policy, held, EVALUATION_CASES, seed) for held in (False, True)
+        }
         results = {held: (Tally(), Tally()) for held, cases in sets.items() if cases}
         done, total = 0, 2 * sum(map(len, sets.values()))
         for held_out, tallies in results.items():

@@ -1,0 +1,1 @@
+"""Benchmarks and studies. Run one with `python dev.py bench NAME`."""

@@ -1,0 +1,111 @@
+"""Set-up and everyday commands. It needs Python 3.11+ and npm, and installs the rest in .venv.
+
+python dev.py run [ARGUMENTS]     serve the lab; arguments go to `policylab`
+python dev.py test [--full]       lint, types and tests; other arguments go to pytest
+python dev.py lint                lint and types alone
+python dev.py bench NAME [...]    run bench/NAME.py
+python dev.py kernels             rebuild the WebAssembly modules in static/
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = str(BIN / "python")
+
+
+def call(*command: str, **environment: str) -> None:
+    if status := subprocess.call(command, cwd=ROOT, env={**os.environ, **environment}):
+        sys.exit(status)
+
+
+def install(*extras: str) -> None:
+    """Only when pyproject.toml has changed, or asks for more than last time."""
+    if not shutil.which("npm"):
+        sys.exit("npm is missing. It comes with Node.js: https://nodejs.org")
+    create = [sys.executable, "-m", "venv", str(VENV)]
+    if not shutil.which("pip", path=str(BIN)) and subprocess.call(create):
+        sys.exit("Python's venv module is missing. On Debian: apt install python3-venv")
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamps = [VENV / f"installed-{extra}" for extra in ("base", *extras)]
+    if not all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
+        print("Installing into .venv...", file=sys.stderr)
+        target = f".[{','.join(extras)}]" if extras else "."
+        call(PYTHON, "-m", "pip", "install", "--quiet", "--editable", target)
+        for stamp in stamps:
+            stamp.write_text(wanted)
+
+
+def apt_install(*packages: str) -> bool:
+    """Only as root on Debian and its kin. Nobody else's system is changed without asking."""
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        return False
+    quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    subprocess.call(["apt-get", "update", "-qq"], env=quiet)
+    command = ["apt-get", "install", "-qq", "--yes", *packages]
+    return subprocess.call(command, env=quiet, stdout=subprocess.DEVNULL) == 0
+
+
+def install_browser() -> None:
+    names = (os.environ.get("POLICYLAB_CHROMIUM", ""), "chromium", "google-chrome")
+    if any(map(shutil.which, names)) or (apt_install("chromium") and shutil.which("chromium")):
+        return
+    if subprocess.call([PYTHON, "-m", "playwright", "install", "chromium"]):
+        sys.exit("Chromium is missing. Install it, or name its program in POLICYLAB_CHROMIUM.")
+
+
+def lint() -> None:
+    import tomllib
+
+    call(PYTHON, "-m", "ruff", "check", ".")
+    call(PYTHON, "-m", "ruff", "format", "--check", ".")
+    # mypy and import-linter cannot follow setuptools' package-dir table, so they get links.
+    links = ROOT / "build" / "typing"
+    shutil.rmtree(links, ignore_errors=True)
+    (links / "policylab").mkdir(parents=True)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    folders = [ROOT / name for name in project["tool"]["setuptools"]["package-dir"].values()]
+    for source in (*folders[0].glob("*.py"), *folders[1:]):
+        (links / "policylab" / source.name).symlink_to(source, source.is_dir())
+    call(PYTHON, "-m", "mypy", "-p", "policylab", MYPYPATH=str(links))
+    call(PYTHON, "-m", "mypy", "dev.py", "web/page", "bench", MYPYPATH=str(links))
+    call(str(BIN / "lint-imports"), PYTHONPATH=str(links))
+
+
+def main(command: str = "", *arguments: str) -> None:
+    if command == "run":
+        install()
+        program = [PYTHON, "-m", "policylab", *arguments]
+        if os.name == "posix":  # Become it, so that a signal to this process stops the server.
+            os.execv(PYTHON, program)
+        sys.exit(subprocess.call(program))
+    elif command in ("test", "lint"):
+        install("dev")
+        lint()
+        if command == "test":
+            install_browser()
+            call(PYTHON, "-m", "pytest", *arguments)
+    elif command == "bench" and arguments:
+        install("dev", "bench")
+        install_browser()
+        call(PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:])
+    elif command == "kernels":
+        install("kernels")
+        call(PYTHON, "engine/kernels/build.py", *arguments)
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file has to run on older ones to say so
+        sys.exit(f"Python 3.11 or newer is needed, and this is {sys.version.split()[0]}.")
+    try:
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,109 @@
+"""What the committed base does, and what training makes of it."""
+
+from random import Random
+from statistics import mean
+
+import numpy as np
+import pytest
+
+from policylab.engine.client import Workbench
+from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.records import variety
+from policylab.engine.run import Run
+from policylab.engine.settings import Settings, read_settings
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
+from policylab.scorer.tally import tally
+
+MOVED = {"<= 30 and": "<= 12 and", ">= 10": ">= 15", '<= 12"': '<= 7"', "<= 24": "<= 33"}
+
+
+def measure(run, count=512):
+    sampler = run.client.save_weights_and_get_sampling_client()
+    cases = fresh_cases(run.policy, False, count, run.settings.seed)
+    return tally(run.policy, evaluate(sampler, run.policy, cases, run.settings.seed))
+
+
+def train(base, policy, **switches):
+    run = Run(Workbench(base), policy, Settings(**switches))
+    return run, [run.step() for _ in range(run.settings.steps)]
+
+
+def test_the_base_is_fluent_but_needs_training(base, larkfield):
+    counts = measure(Run(Workbench(base), larkfield, Settings()), 1024)
+    assert 260_000 < base.size < 280_000
+    assert 0.65 < counts.decision_right < 0.75
+    assert counts.compliant < 0.25
+    assert counts.wrong_length < 10
+    assert set(counts.failures) == {check.id for check in larkfield.checks}
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 5))]
+)
+def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed):
+    run, records = train(base, larkfield, seed=seed)
+    compliant = [mean(score.compliant for score in record.scores) for record in records]
+    assert max(mean(compliant[end - 10 : end]) for end in range(10, 58)) > 0.8
+    assert measure(run).decision_right >= 0.95
+    assert variety(score.text for record in records[-10:] for score in record.scores) >= 0.8
+
+
+@pytest.mark.slow
+def test_training_follows_thresholds_that_are_moved_in_the_file(base):
+    text = DEFAULT_POLICY.read_text(encoding="utf-8")
+    for old, new in MOVED.items():
+        assert old in text
+        text = text.replace(old, new)
+    run, _ = train(base, parse_policy(text))
+    assert measure(run).decision_right >= 0.93
+
+
+def test_with_the_decision_check_off_the_thresholds_cannot_reach_the_model(base, larkfield):
+    text = DEFAULT_POLICY.read_text(encoding="utf-8").replace(">= 10", "< 10")
+    adapters = {
+        (flipped, on): train(base, policy, steps=3, decision_check=on)[0].client.adapter.values
+        for flipped, policy in enumerate((larkfield, parse_policy(text)))
+        for on in (False, True)
+    }
+    assert np.array_equal(adapters[0, False], adapters[1, False])
+    assert not np.array_equal(adapters[0, True], adapters[1, True])
+
+
+def test_a_step_is_four_groups_of_four_and_never_a_held_out_case(base, larkfield):
+    _, (record,) = train(base, larkfield, steps=1)
+    assert [g.case.kind for g in record.groups] == ["return", "late", "faulty", "cancellation"]
+    assert [len(group.samples) for group in record.groups] == [4] * 4
+
+
+def test_an_earlier_sampling_client_keeps_its_weights(base, larkfield):
+    run = Run(Workbench(base), larkfield, Settings())
+    prompt = base.vocabulary.prompt(larkfield.kinds[0].draw(Random(0)))
+    before = run.untrained.sample([prompt], 2, Random(0))
+    run.step()
+    after = run.untrained.sample([prompt], 2, Random(0))
+    assert np.array_equal(before[0][1].logprobs, after[0][1].logprobs)
+
+
+def test_settings_survive_being_written_out(larkfield):
+    given = {"seed": "3", "base_penalty": "off", "temperature": "0.5", "check.no-blame": "off"}
+    settings = read_settings(given, larkfield)
+    assert settings == Settings(
+        seed=3, base_penalty=False, temperature=0.5, checks_off=frozenset({"no-blame"})
+    )
+    assert settings.changes() == given
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("sead", "1", 'Did you mean "seed"'),
+        ("steps", "0", "from 1 to 2,000"),
+        ("temperature", "nan", "a number from"),
+        ("rank", "3", "one of 1, 2, 4"),
+        ("kernels", "maybe", "on or off"),
+    ],
+)
+def test_a_bad_setting_is_named(larkfield, name, value, message):
+    with pytest.raises(InputError, match=message):
+        read_settings({name: value}, larkfield)

@@ -1,0 +1,32 @@
+import subprocess
+import sys
+
+from policylab.scorer.policy_file import parse_policy
+
+GOOD_APPROVAL = (
+    "Hi Ana,\n\nThanks for writing to us about the kettle. You asked in good time, so I have "
+    "refunded your $48. The money should reach your account within five business days, and a "
+    "prepaid label is in your inbox. If anything is unclear, just reply to this email.\n\n"
+    "Best wishes,\nLarkfield Support"
+)
+RETURN = {
+    "kind": "return",
+    "customer": "Ana",
+    "amount": 48,
+    "days_since_delivery": 30,
+    "final_sale": False,
+}
+
+
+def one_check(body, rest=""):
+    return parse_policy(f'format = 1\n[[check]]\nid = "it"\npenalty = 2\n{body}\n{rest}')
+
+
+def marked(score):
+    """The text of each failure's spans."""
+    return [score.text[start:end] for failure in score.failed for start, end in failure.spans]
+
+
+def policylab(*arguments, **options):
+    command = [sys.executable, "-m", "policylab", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from policylab.cli import pretrain, site, train
+from policylab.cli import grade, policy, pretrain, site, train
 from policylab.cli.console import say
 from policylab.scorer.errors import InputError
+from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,16 +17,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Train a rulebook into a language model. With no command, serves the lab.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (site, train, pretrain):
+    for module in (site, train, grade, policy, pretrain):
         module.add_commands(commands)
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):
         given.insert(0, "serve")
     options = parser.parse_args(given)
     try:
-        return int(options.run(options) or 0)
+        with stopping_slow_patterns():
+            return int(options.run(options) or 0)
     except InputError as error:
         say(f"policylab: {error}")
+    except SlowPatternError as error:
+        say(f"policylab: {options.policy}, {error}")
     except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -62,7 +62,7 @@ def _start(options: argparse.Namespace) -> "Run":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from policylab.engine.checkpoint import load_base
     from policylab.engine.client import Workbench
-    from policylab.engine.run import Run
+    from policylab.engine.run import Run, unknown_words
     from policylab.engine.settings import read_settings
 
     given: dict[str, str] = {}
@@ -73,7 +73,7 @@ def _start(options: argparse.Namespace) -> "Run":
     given |= {name: value for name in ("seed", "steps") if (value := getattr(options, name))}
     policy = load_policy(options.policy)
     run = Run(Workbench(load_base(options.base)), policy, read_settings(given, policy))
-    if unknown := run.unknown_words():
+    if unknown := unknown_words(run.client.bench.base, policy):
         say(f"Note: the base model cannot read these words of the cases: {', '.join(unknown[:12])}")
     return run
 

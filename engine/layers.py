@@ -15,8 +15,9 @@ SCORE_SCALE = HEAD_WIDTH**-0.5
 
 def normalise(x_ND: Array, kept: Normed, rows: slice) -> Array:
     """Layer normalisation: each row gets mean 0 and variance 1."""
-    centred_ND = x_ND - x_ND.mean(axis=1, keepdims=True)
-    kept.scale_N[rows] = 1 / np.sqrt((centred_ND * centred_ND).mean(axis=1) + EPSILON)
+    width = x_ND.shape[1]
+    centred_ND = x_ND - x_ND.sum(axis=1, keepdims=True) / width
+    kept.scale_N[rows] = 1 / np.sqrt(np.vecdot(centred_ND, centred_ND) / width + EPSILON)
     kept.values_ND[rows] = centred_ND * kept.scale_N[rows, None]
     return kept.values_ND[rows]
 
@@ -38,9 +39,15 @@ def lora_backward(x_NI: Array, d_y_NO: Array, down_IR: Array, up_RO: Array) -> t
     return x_NI.T @ (d_y_NO @ up_RO.T), (x_NI @ down_IR).T @ d_y_NO
 
 
+def exponential(x: Array) -> Array:
+    """e^x, and zero below e^-25: products of tinier numbers go subnormal, and those are slow."""
+    powers: Array = np.exp(np.maximum(x, -25)) * (x > -25)
+    return powers
+
+
 def log_softmax(logits: Array) -> Array:
     shifted = logits - logits.max(axis=-1, keepdims=True)
-    logprobs: Array = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    logprobs: Array = shifted - np.log(exponential(shifted).sum(axis=-1, keepdims=True))
     return logprobs
 
 
@@ -83,11 +90,12 @@ class Attention:
         return d_qkv_NC
 
     def _weigh(self, qkv_NC: Array) -> tuple[Array, Array, Array, Array]:
-        q_ND, k_ND, v_ND = np.split(qkv_NC, 3, axis=1)
-        q_BHQE = self._from_rows(q_ND[self.rows] * SCORE_SCALE)
-        k_BHTE, v_BHTE = _split_heads(k_ND[self.key_row_BT]), _split_heads(v_ND[self.key_row_BT])
+        width = qkv_NC.shape[1] // 3
+        q_BHQE = self._from_rows(qkv_NC[self.rows, :width] * SCORE_SCALE)
+        k_BHTE = _split_heads(qkv_NC[self.key_row_BT, width : 2 * width])
+        v_BHTE = _split_heads(qkv_NC[self.key_row_BT, 2 * width :])
         scores_BHQT = q_BHQE @ k_BHTE.mT + self.mask_B1QT
-        weights_BHQT = np.exp(scores_BHQT - scores_BHQT.max(axis=-1, keepdims=True))
+        weights_BHQT = exponential(scores_BHQT - scores_BHQT.max(axis=-1, keepdims=True))
         return q_BHQE, k_BHTE, v_BHTE, weights_BHQT / weights_BHQT.sum(axis=-1, keepdims=True)
 
     def _from_rows(self, x_ND: Array) -> Array:

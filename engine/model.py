@@ -9,6 +9,7 @@ from policylab.engine.adapter import Adapter
 from policylab.engine.checkpoint import Array, Base, Ints
 from policylab.engine.layers import (
     Attention,
+    exponential,
     log_softmax,
     lora,
     lora_backward,
@@ -83,7 +84,7 @@ class Model:
             rows = tape.advance(live, token_B)
             self.forward(rows)
             weights_BV = self.kept.logprobs_NV[rows]
-            weights_BV = np.exp((weights_BV - weights_BV.max(axis=1, keepdims=True)) / temperature)
+            weights_BV = exponential((weights_BV - weights_BV.max(axis=1, keepdims=True)) / temperature)
             running_BV = weights_BV.cumsum(axis=1)
             point_B1 = draws_B[live, None] * running_BV[:, -1:]
             tape.target_N[rows] = token_B = (running_BV[:, :-1] <= point_B1).sum(1, dtype=np.int32)
@@ -98,7 +99,7 @@ class Model:
         The divergence is exact, over the whole vocabulary. It comes back too, for each row.
         """
         rows = self.tape.reply_rows
-        p_NV = np.exp(self.kept.logprobs_NV[rows])
+        p_NV = exponential(self.kept.logprobs_NV[rows])
         gap_NV = self.kept.logprobs_NV[rows] - base.kept.logprobs_NV[rows]
         divergence_N = (p_NV * gap_NV).sum(axis=1)
         d_logits_NV = p_NV * (push_N[:, None] + penalty * (gap_NV - divergence_N[:, None]))

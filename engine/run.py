@@ -9,7 +9,7 @@ from policylab.engine.checkpoint import Array, Base
 from policylab.engine.client import TrainingClient, Workbench
 from policylab.engine.records import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP, Settings
-from policylab.scorer.cases import draw_cases
+from policylab.scorer.cases import CaseKind, draw_cases
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
@@ -25,9 +25,7 @@ FINAL_PACE = 0.1
 class Run:
     def __init__(self, bench: Workbench, policy: Policy, settings: Settings) -> None:
         self.policy, self.settings = policy, settings
-        self.kinds = [kind for kind in policy.kinds if not kind.held_out]
-        if not self.kinds:
-            raise InputError(f'the policy "{policy.name}" has no [[case]] to train on.')
+        self.kinds = trained_kinds(policy)
         # Cases have a stream of their own, so runs that differ in a switch see the same ones.
         self._case_stream = Random(f"cases {settings.seed}")
         self.random = Random(f"training {settings.seed}")
@@ -46,17 +44,21 @@ class Run:
         self.steps_done += 1
         return record
 
-    def unknown_words(self) -> list[str]:
-        """Words in a sample of the policy's cases that the base model never met."""
-        vocabulary, cases = (
-            self.client.bench.base.vocabulary,
-            draw_cases(self.kinds, 200, Random(0)),
-        )
-        return list(dict.fromkeys(word for c in cases for word in vocabulary.unknown_words(c)))
-
     def _pace(self) -> float:
         warming = min((self.steps_done + 1) / WARM_UP_STEPS, 1)
         return warming * (1 - (1 - FINAL_PACE) * self.steps_done / self.settings.steps)
+
+
+def trained_kinds(policy: Policy) -> list[CaseKind]:
+    if kinds := [kind for kind in policy.kinds if not kind.held_out]:
+        return kinds
+    raise InputError(f'the policy "{policy.name}" has no [[case]] to train on.')
+
+
+def unknown_words(base: Base, policy: Policy) -> list[str]:
+    """Words in a sample of the policy's cases that the base model never met."""
+    cases = draw_cases(trained_kinds(policy), 100, Random(0))
+    return list(dict.fromkeys(w for case in cases for w in base.vocabulary.unknown_words(case)))
 
 
 def learning_rates(base: Base, adapter: Adapter, output_bias: bool = True) -> Array:

@@ -18,7 +18,8 @@ class Case:
 
     def names(self) -> Facts:
         """What a condition can see."""
-        return self.facts if self.kind is None else {**self.facts, "kind": self.kind}
+        names = {**self.facts, "message": self.message} if self.message else self.facts
+        return names if self.kind is None else {**names, "kind": self.kind}
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ A fault of absence has no places, and falls on the last turn. None means "could 
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from policylab.scorer.cases import Case
 from policylab.scorer.decision import DecisionReader, Reading
 from policylab.scorer.expression import Expression
+from policylab.scorer.patterns import search
 from policylab.scorer.phrases import Wording
 from policylab.scorer.text import Span, Text
 from policylab.scorer.values import find_values, same_value
@@ -38,10 +40,20 @@ class Forbid:
 
 @dataclass(frozen=True)
 class Require:
+    """With `before`, the wording has to come before the first of those phrases, if there is one."""
+
     wording: Wording
+    before: Wording | None = None
 
     def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
-        return {} if any(self.wording.find(turn.text) for turn in turns) else _absent(turns)
+        for index, turn in enumerate(turns):
+            found = self.wording.find(turn.text)
+            later = self.before.find(turn.text) if self.before else []
+            if later and not (found and found[0] <= later[0]):
+                return {index: later[:1]}
+            if found:
+                return {}
+        return {} if self.before else _absent(turns)
 
 
 @dataclass(frozen=True)
@@ -109,9 +121,12 @@ class Fact:
     facts: Sequence[str]
     required: bool
     patterns: Sequence[re.Pattern[str]]
+    any_word: bool = False  # "Ana" will do for "Ana Lopez".
 
     def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
         known = [case.facts[name] for name in self.facts if name in case.facts]
+        if self.any_word:
+            known += [word for fact in known for word in str(fact).replace(",", " ").split()]
         if not known:
             return None
         faults: Faults = {}
@@ -128,7 +143,7 @@ class Fact:
         if not self.patterns:
             yield from find_values(self.type, text.lower)
         for pattern in self.patterns:
-            for match in pattern.finditer(text.flat):
+            for match in search(pattern, text.flat):
                 if match[group := 1 if pattern.groups else 0]:
                     yield match.span(group)
 
@@ -175,6 +190,11 @@ class Check:
     scope: str = "reply"
     passes: Sequence[str] = ()
     fails: Sequence[str] = ()
+    example_case: Mapping[str, Any] = field(default_factory=dict)
+    if_says: Wording | None = None
+
+    def is_cued(self, turns: Sequence[Turn]) -> bool:
+        return self.if_says is None or any(self.if_says.find(turn.text) for turn in turns)
 
     def applies(self, decision: str, case: Case) -> bool | None:
         """Whether `when` holds. An unclear reply is held to the rules for both sides."""

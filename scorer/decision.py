@@ -58,6 +58,7 @@ class DecisionReader:
         self, subject: Sequence[str] = (), approve: Sequence[str] = (), decline: Sequence[str] = ()
     ) -> None:
         self._topic = Topic(subject, approve, decline)
+        self.words = self._topic.words
         cues = [re.split("[ ']", word)[0] for word in self._topic.words] + list(lexicon.DECIDING)
         self._cues = list(dict.fromkeys([*cues, *lexicon.REFUND_CUES * self._topic.is_refunds]))
         self._read_sentence = lru_cache(maxsize=2048)(self._statements_in)

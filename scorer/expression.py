@@ -38,6 +38,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
 class Expression:
     source: str
     names: frozenset[str]
+    literals: tuple[Value, ...]
     _root: _Node = field(repr=False, compare=False)
 
     def holds(self, facts: Facts) -> bool | None:
@@ -66,7 +67,10 @@ def parse_expression(source: str) -> Expression:
         ) from None
     names: set[str] = set()
     root = _build(tree.body, names, depth=0)
-    return Expression(source, frozenset(names), root)
+    constants = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    literals = [value for value in constants if isinstance(value, str)]
+    numbers = [v for v in constants if isinstance(v, int | float) and abs(v) < 1e18]
+    return Expression(source, frozenset(names), (*literals, *numbers, *(-n for n in numbers)), root)
 
 
 def _build(node: ast.expr, names: set[str], depth: int) -> _Node:

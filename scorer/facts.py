@@ -13,7 +13,7 @@ from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
 from policylab.scorer.values import read_date, read_number
 
-RESERVED = frozenset({"kind", "approve", "decline"})
+RESERVED = frozenset({"kind", "message", "approve", "decline"})
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), True),

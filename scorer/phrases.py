@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from policylab.scorer.errors import InputError
 from policylab.scorer.negation import is_negated
+from policylab.scorer.patterns import search
 from policylab.scorer.text import Span, Text
 
-MAX_PATTERN_LENGTH = 2_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Wording:
         """Every place, in order. Of places that overlap, the first and longest counts."""
         found = list(_find_phrases(self.phrases, text.lower))
         for pattern in self.patterns:
-            found += [match.span() for match in pattern.finditer(text.flat) if match[0]]
+            found += [match.span() for match in search(pattern, text.flat) if match[0]]
         if not found:
             return []
         excepted = bytearray(len(text.lower))
@@ -42,16 +42,6 @@ class Wording:
 
 def normalise_phrase(phrase: str) -> str:
     return Text(phrase).lower.strip()
-
-
-def compile_pattern(source: str) -> re.Pattern[str]:
-    if len(source) > MAX_PATTERN_LENGTH:
-        raise InputError(f"a pattern is longer than {MAX_PATTERN_LENGTH:,} characters.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(source.replace("’", "'"), re.IGNORECASE)
-    except (re.error, OverflowError, RecursionError, ValueError) as error:
-        raise InputError(f"the pattern '{source}' is not a regular expression: {error}.") from None
 
 
 def _find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:

@@ -10,6 +10,7 @@ from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks import Check, Decision, Turn
 from policylab.scorer.decision import REFUNDS
 from policylab.scorer.facts import FactBook
+from policylab.scorer.patterns import SlowPatternError
 from policylab.scorer.text import Span, Text, count_words
 
 CaseLike = Case | Mapping[str, Any] | None
@@ -68,10 +69,14 @@ class Policy:
             if isinstance(check.rule, Decision) and check.rule.reader is not reader:
                 seen = [Turn(text, check.rule.reader.read(text)) for text in texts]
             for start, end in _windows(check, len(turns)):
-                applies = check.applies(_last_decision(seen[start:end]), case)
-                if applies is False:
+                window = seen[start:end]
+                applies = check.applies(_last_decision(window), case) if check.when else True
+                if applies is False or not check.is_cued(window):
                     continue
-                faults = check.rule.run(seen[start:end], case) if applies else None
+                try:
+                    faults = check.rule.run(window, case) if applies else None
+                except SlowPatternError as error:
+                    raise SlowPatternError(f'check "{check.id}": {error}') from None
                 if faults is None:
                     for index in range(start, end):
                         unchecked[index].append(check.id)

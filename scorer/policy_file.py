@@ -16,7 +16,8 @@ from policylab.scorer.decision import REFUNDS, DecisionReader
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Expression, Value, parse_expression
 from policylab.scorer.facts import RESERVED, FactBook, key_of
-from policylab.scorer.phrases import Wording, compile_pattern, normalise_phrase
+from policylab.scorer.patterns import compile_pattern
+from policylab.scorer.phrases import Wording, normalise_phrase
 from policylab.scorer.policy import Policy
 from policylab.scorer.table import Table, is_number
 from policylab.scorer.values import TYPES
@@ -26,13 +27,16 @@ MAX_BYTES = 2_000_000
 BUNDLED = Path(__file__).parent / "policies"
 DEFAULT_POLICY = BUNDLED / "larkfield.toml"
 
-COMMON_KEYS = ("id", "kind", "says", "penalty", "when", "scope", "passes", "fails")
+COMMON_KEYS = (
+    *("id", "kind", "says", "penalty", "when", "if_says", "scope"),
+    *("passes", "fails", "example_case"),
+)
 KEYS_BY_KIND = {
     "forbid": ("phrases", "patterns", "except", "allow_negated"),
-    "require": ("phrases", "patterns", "except", "decision"),
+    "require": ("phrases", "patterns", "except", "before", "decision"),
     "limit": ("max", "phrases", "patterns", "except", "allow_negated"),
     "repetition": ("words",),
-    "fact": ("type", "facts", "required", "patterns"),
+    "fact": ("type", "facts", "required", "patterns", "any_word"),
     "decision": ("subject", "approve", "decline", "expect"),
     "review": (),
 }
@@ -141,6 +145,8 @@ def _check(table: Table, kinds: Sequence[CaseKind]) -> checks.Check:
         scope=table.choice("scope", checks.SCOPES, "conversation" if about_decision else "reply"),
         passes=table.texts("passes"),
         fails=table.texts("fails"),
+        example_case=table.get("example_case", dict, {}),
+        if_says=_cue(table, "if_says"),
     )
 
 
@@ -152,7 +158,7 @@ def _rule(table: Table, kind: str, facts: set[str] | None) -> checks.Rule:
             table.allow((*COMMON_KEYS, "decision"))
             return checks.RequireDecision()
         case "require":
-            return checks.Require(_wording(table, skip_negated=True))
+            return checks.Require(_wording(table, skip_negated=True), _cue(table, "before"))
         case "limit":
             wording = _wording(table, table.get("allow_negated", bool, False))
             return checks.Limit(wording, table.whole("max", 0, 10_000))
@@ -175,7 +181,7 @@ def _fact(table: Table, facts: set[str] | None) -> checks.Fact:
         table.fail("facts", f'no case has the fact "{names[0]}". {suggest(names[0], facts)}')
     if type_ == "text" and not patterns:
         table.fail("type", 'a fact of type "text" needs "patterns" that find it in the reply.')
-    return checks.Fact(type_, names, table.get("required", bool, False), patterns)
+    return checks.Fact(type_, names, table.get("required", bool, False), patterns, table.get("any_word", bool, False))
 
 
 def _wording(table: Table, skip_negated: bool) -> Wording:
@@ -183,6 +189,10 @@ def _wording(table: Table, skip_negated: bool) -> Wording:
     if not phrases and not patterns:
         table.fail("phrases", 'it has nothing to look for. Give it "phrases" or "patterns".')
     return Wording(phrases, patterns, _phrases(table, "except"), skip_negated)
+
+
+def _cue(table: Table, key: str) -> Wording | None:
+    return Wording(phrases, skip_negated=True) if (phrases := _phrases(table, key)) else None
 
 
 def _phrases(table: Table, key: str) -> list[str]:
@@ -238,7 +248,7 @@ def _row(table: Table, row: Any) -> dict[str, Any]:
 
 
 def _values(table: Table, name: str, spec: Any) -> Sequence[Value]:
-    if name in RESERVED | {"eligible", "message", "facts"}:
+    if name in RESERVED | {"eligible", "facts"}:
         table.fail(name, f'"{name}" has a meaning of its own, and cannot name a fact.')
     if isinstance(spec, dict):
         ends = Table(spec, table.file, f'{table.place}, fact "{name}"', table.lines)

@@ -10,7 +10,8 @@ def test_a_browser_without_webassembly_still_shows_the_text_and_says_why(page, s
     expect(page.locator("#checks")).to_contain_text("Never blame the customer.")
 
 
-def test_a_failed_download_and_a_crashed_worker_can_each_be_retried(page):
+def test_a_failed_download_and_a_crashed_worker_can_each_be_retried(context):
+    page = context.new_page()  # This one is meant to throw.
     with serving() as server:
         name = next(name for name in server.site if "/numpy-" in name)
         wheel = server.site.pop(name)

@@ -51,11 +51,11 @@ async function start() {
     navigator.serviceWorker?.register("sw.js").catch(() => {}); // Picks up a new build.
     fetch(location.href, { cache: "force-cache" }).catch(() => {}); // Keeps this page too.
     const downloaded = download();
-    const { connect } = await Promise.race([
-      import(address(`${SITE.app}/workers.js`)),
+    const [{ connect }, files] = await Promise.race([
+      Promise.all(["workers", "files"].map((name) => import(address(`${SITE.app}/${name}.js`)))),
       downloaded.then(() => new Promise(() => {})),
     ]);
-    window.lab = { app: address(`${SITE.app}/`), fail, connect: connect(SITE, downloaded) };
+    window.lab = { app: address(`${SITE.app}/`), fail, files: { ...files }, connect: connect(SITE, downloaded) };
     await Promise.all([downloaded, import(address(`${SITE.runtime}/pyscript/core.js`))]);
     byId("progress").removeAttribute("value");
     byId("status").textContent = "Starting Python in this tab…";

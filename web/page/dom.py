@@ -51,16 +51,47 @@ def say(name: str, text: str) -> None:
     by_id(name).textContent = text
 
 
-def form_values(form: "Any") -> "dict[str, str]":
-    """The controls that are not hidden, by name. A checkbox is on or off."""
-    values = {}
-    for control in each("[name]", form):
-        if not control.closest("[hidden]"):
-            ticked = "on" if field(control, "checked") else "off"
-            values[control.name] = ticked if control.type == "checkbox" else control.value
-    return values
+def control_value(control: "Any") -> str:
+    if control.type == "checkbox":
+        return "on" if control.checked else "off"
+    return str(control.value)
+
+
+def form_values(form: "Any", hidden_too: bool = False) -> "dict[str, str]":
+    shown = [c for c in each("[name]", form) if hidden_too or not c.closest("[hidden]")]
+    return {control.name: control_value(control) for control in shown}
 
 
 def each(selector: str, inside: "Any" = document) -> "list[Any]":
     found = inside.querySelectorAll(selector)
     return [found.item(index) for index in range(found.length)]
+
+
+def problem_in(answer: "Any") -> str:
+    """What to tell the user if a worker could not answer. Empty if it could."""
+    if field(answer, "crash"):
+        cause = answer.crash.strip().split("\n")[-1]
+        return f"That did not work ({cause}). Nothing is lost: try it again."
+    return field(answer, "error") or ""
+
+
+class Latest:
+    """Runs a task when called. Calls that come while it runs are met by one more run."""
+
+    def __init__(self, task: "Callable[[], Any]") -> None:
+        self._task = task
+        self._busy = self._again = False
+
+    def __call__(self) -> None:
+        self._again = True
+        if not self._busy:
+            self._busy = True
+            asyncio.create_task(self._run())
+
+    async def _run(self) -> None:
+        try:
+            while self._again:
+                self._again = False
+                await self._task()
+        finally:
+            self._busy = False

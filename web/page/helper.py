@@ -15,6 +15,7 @@ class Helper:
     def __init__(self, packages: str, patience: int) -> None:
         self._packages, self._patience = packages, patience
         self._worker: Any = None
+        self.answered = False
 
     @property
     def running(self) -> bool:
@@ -30,6 +31,7 @@ class Helper:
     async def ask(self, role: str, method: str, **arguments: "Any") -> "Any":
         asked, worker = self.send(role, method, **arguments), self._worker
         answer = await asked
+        self.answered = True
         if field(answer, "crash") and worker is self._worker:
             self.end()
         return answer
@@ -37,4 +39,4 @@ class Helper:
     def end(self) -> None:
         if self._worker is not None:
             self._worker.end("it was stopped")
-            self._worker = None
+            self._worker, self.answered = None, False

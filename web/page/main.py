@@ -3,11 +3,14 @@
 import asyncio
 
 import js
+from batch import Batch
+from editing import Editing
 from grading import Grading
+from helper import Helper
 from training import Training
 
 js.lab.started = True
-grading = Grading()
-# The grader's worker waits for the first column, so that it does not slow the trainer's start.
-training = Training(on_first_column=grading.warm_up)
+editing = Editing(Helper("", patience=120))
+grading, batch = Grading(editing), Batch(editing)
+training = Training(editing)
 asyncio.create_task(training.open())

@@ -4,25 +4,26 @@ import asyncio
 
 import js
 from dom import TYPE_CHECKING, by_id, each, entries, field, form_values, on, paint, say
+from editing import Editing
 from grid import Grid
 from helper import Helper
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 
 class Training:
-    def __init__(self, on_first_column: "Callable[[], Any]") -> None:
+    def __init__(self, editing: Editing) -> None:
         self.trainer = Helper("numpy", patience=45)
         self.grid = Grid()
-        self._on_first_column = on_first_column
+        self.editing = editing
         self._run = 0  # Answers that belong to an earlier run are dropped.
         self._loading: Any = None
         self._paused = self._busy = False
         self._finished = True
         self._owed = 0  # Presses of "One step" still to honour.
         on("start-over", "click", lambda _: self.start_over())
+        on("train-edited", "click", lambda _: self._train_and_watch())
         on("pause", "click", lambda _: self._pause(not self._paused))
         on("one-step", "click", lambda _: self._pause(True, steps=1))
         on("switches", "input", lambda _: say("switch-note", "This applies when you start over."))
@@ -34,8 +35,11 @@ class Training:
         fragment = js.location.hash[1:]
         if not await self.start(fragment if "=" in fragment else ""):
             problem = by_id("switch-note").textContent
-            await self.start("")
-            say("switch-note", f"In this link, {problem} The default settings are running.")
+            if await self.start(""):
+                say("switch-note", f"In this link, {problem} The default settings are running.")
+            else:  # An edited policy that can grade but not train.
+                by_id("progress").hidden, by_id("start-over").disabled = True, False
+                self.editing.read()
 
     async def start_over(self) -> None:
         values = form_values(by_id("switches"))
@@ -47,9 +51,12 @@ class Training:
             self._loading = asyncio.create_task(self.trainer.ask("trainer", "load", app=js.lab.app))
         answer = await self._loading
         if not field(answer, "crash"):
-            answer = await self.trainer.ask("trainer", "start", fragment=fragment)
+            answer = await self.trainer.ask("trainer", "start", fragment=fragment, policy=self.editing.policy)
         say("switch-note", field(answer, "error") or "")
         if field(answer, "error"):
+            say("speed-note", f"Not started: {answer.error}")
+            if self._finished:
+                say("status", "Not training.")
             return False
         if not self._crashed(answer, fragment):
             self._run += 1
@@ -110,8 +117,8 @@ class Training:
         if field(answer, "step"):
             self.grid.add(answer)
             say("status", f"Training: step {answer.step} of {self.grid.steps}.")
-            if answer.step == 1:
-                self._on_first_column()
+            if answer.step == 1 and not by_id("policy-form").firstChild:
+                self.editing.read()  # Only now, so that the grader does not slow the trainer's start.
         elif field(answer, "error"):
             say("status", f"Stopped: {answer.error}")
         elif self._finished:
@@ -133,7 +140,11 @@ class Training:
 
     def _submit(self, event: "Any") -> "Any":
         event.preventDefault()
-        return self.start_over()
+        return self._train_and_watch()
+
+    async def _train_and_watch(self) -> None:
+        await self.start_over()
+        by_id("watch").scrollIntoView()
 
     def _follow_address(self, _: "Any") -> "Any":
         fragment = js.location.hash[1:]

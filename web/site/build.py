@@ -21,13 +21,14 @@ HASHED_FOLDER = re.compile(r"(app|runtime)-[0-9a-f]{12}")
 _IN_THE_TAB = {
     "policylab": ("__init__.py",),
     "policylab.engine": ("*.py",),
-    "policylab.scorer": ("*.py", "policies/*.toml"),
+    "policylab.replies": ("*.py",),
+    "policylab.scorer": ("*.py", "*.toml", "policies/*.toml"),
     "policylab.web": ("__init__.py", "view/*.py", "worker/*.py"),
 }
 _NOT_IN_APP = ("page/sw.js", "page/boot.js")
 # Fetched together, with a progress bar, before the trainer starts.
 _NEEDED_TO_TRAIN = re.compile(
-    r"pyodide/(pyodide|python_stdlib|numpy|micropip)|micropython/|pyscript/|app-\w+/(policylab|larkfield|.*\.(wasm|py|js)$)"
+    r"pyodide/(pyodide|python_stdlib|numpy|micropip)|micropython/|pyscript/|app-\w+/(policylab|larkfield|.*\.(wasm|py|js|css|svg)$)"
 )
 
 

@@ -11,7 +11,9 @@ from typing import Any
 
 from policylab.engine.checkpoint import load_base
 from policylab.engine.settings import SWITCHES, spell
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, read_policy_text
+from policylab.scorer import prices
+from policylab.web.view.policy_form import prompt_cost
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.archives import Files, own_files
 from policylab.web.view.markup import Html, el, join
@@ -26,6 +28,7 @@ def render_pages(manifest: Mapping[str, Any], scripts: Sequence[str]) -> Files:
         for name, data in own_files("policylab.web", "page/*.html", "page/*.js").items()
     }
     policy = load_policy(DEFAULT_POLICY)
+    price = str(prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt)
     page = Template(sources["page/index.html"]).substitute(
         head=_head(manifest, scripts, sources["page/boot.js"]),
         app=manifest["app"],
@@ -35,6 +38,11 @@ def render_pages(manifest: Mapping[str, Any], scripts: Sequence[str]) -> Files:
         checks=checks_table(policy),
         rules=rules_list(policy),
         facts=facts_form(policy),
+        policy_text=join(read_policy_text(DEFAULT_POLICY)),
+        bundled=join(el("option", load_policy(p).name, value=p.stem) for p in sorted(BUNDLED.glob("*.toml"))),
+        price=price,
+        price_date=prices.DATE,
+        prompt_cost=prompt_cost(policy, price),
     )
     return {"index.html": page.encode()}
 
@@ -61,6 +69,7 @@ def _head(manifest: Mapping[str, Any], scripts: Sequence[str], boot: str) -> str
 <link rel="icon" href="{app}/icon.svg">
 <link rel="stylesheet" href="{app}/essay.css">
 <link rel="stylesheet" href="{app}/instruments.css">
+<link rel="stylesheet" href="{app}/workshop.css">
 <script type="module">{boot}</script>
 <script type="mpy" src="{app}/main.py" config="{escape(json.dumps(config))}"></script>"""
 

@@ -1,11 +1,58 @@
 """The few things that a worker needs from the browser. Only this file needs Pyodide."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import invalidate_caches
+from importlib.util import find_spec
 from typing import Any
 
 import js
 import pyodide_js
 from pyodide.ffi import to_js
 from pyodide.http import pyfetch
+
+from policylab.scorer.errors import InputError
+from policylab.scorer.patterns import TICK_SECONDS, Clock
+
+# What each library that is loaded on demand needs, from the site's own copies.
+_WHEELS = {
+    "bs4": ["beautifulsoup4", "soupsieve", "typing-extensions"],
+    "justhtml": ["justhtml"],
+    "openpyxl": ["openpyxl", "et-xmlfile"],
+    "tomlkit": ["tomlkit"],
+}
+# Pyodide polls element 0 of its "interrupt buffer" for a signal's number. A real one needs shared
+# memory, which needs headers that static hosts do not send. This one reads the time instead.
+_TICKER = js.Function.new(f"""
+    let due = 0;
+    return {{
+      get 0() {{ return Date.now() < due ? 0 : ((due = Date.now() + {1000 * TICK_SECONDS}), {signal.SIGINT:d}); }},
+      set 0(_) {{}},
+    }};
+""")()
+signal.signal(signal.SIGINT, Clock())
+
+
+@contextmanager
+def stopping_slow_patterns() -> Iterator[None]:
+    pyodide_js.setInterruptBuffer(_TICKER)
+    try:
+        yield
+    finally:
+        pyodide_js.setInterruptBuffer(None)
+
+
+async def install(missing: ModuleNotFoundError) -> None:
+    if missing.name not in _WHEELS or find_spec(missing.name):
+        raise missing
+    await pyodide_js.loadPackage(to_js(_WHEELS[missing.name]))
+    invalidate_caches()
+    if not find_spec(missing.name):
+        raise InputError(
+            f"This needs a library ({missing.name}) that could not be downloaded. "
+            "Connect once and try again; after that it works offline."
+        )
 
 
 async def download(url: str) -> bytes:

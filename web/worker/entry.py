@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from policylab.scorer.errors import InputError
+from policylab.scorer.patterns import SlowPatternError
 
 Answer = dict[str, Any]
 
@@ -23,10 +24,19 @@ def _role(name: str) -> Any:
 
 
 async def call(request: str) -> str:
+    from policylab.web.worker import browser
+
     asked = json.loads(request)
     try:
-        answer = getattr(_role(asked["role"]), asked["method"])(**asked["arguments"])
-        return json.dumps(await answer if inspect.isawaitable(answer) else answer)
+        while True:
+            try:
+                with browser.stopping_slow_patterns():
+                    answer = getattr(_role(asked["role"]), asked["method"])(**asked["arguments"])
+                return json.dumps(await answer if inspect.isawaitable(answer) else answer)
+            except ModuleNotFoundError as error:
+                await browser.install(error)
+    except SlowPatternError as error:
+        return json.dumps({"error": f"The policy, {error}"})
     except InputError as error:
         return json.dumps({"error": str(error), "line": error.line})
     except Exception:

@@ -1,19 +1,104 @@
-"""The grading worker. It has no numpy, and never waits behind a training step."""
+"""Grading, in a worker that has no numpy and never waits behind a training step."""
 
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row
+from policylab.replies.files import MAX_BYTES, Source, too_large
+from policylab.replies.grading import Batch, Graded
+from policylab.replies.records import AmbiguousError
+from policylab.replies.training_file import TrainingFile
 from policylab.scorer.text import is_blank
+from policylab.web.view import results
 from policylab.web.view.markup import el, join
 from policylab.web.view.reply import marked, verdict
+from policylab.web.worker.editor import policy_of
 from policylab.web.worker.entry import Answer
+
+SLICE_SECONDS = 0.2
 
 
 class Grader:
     def __init__(self) -> None:
-        self.policy = load_policy(DEFAULT_POLICY)
+        self._sources: list[Source] = []
+        self._graded: list[Graded] = []
 
-    def grade(self, text: str, facts: dict[str, str]) -> Answer:
+    def grade(self, policy: str, text: str, facts: dict[str, str]) -> Answer:
         if is_blank(text):
             return {"html": {"grade-reward": "–", "grade-result": ""}}
-        score = self.policy.score(text, facts)
-        result = join(marked(score), el("div", verdict(self.policy, score), class_="verdict"))
+        rules = policy_of(policy)
+        score = rules.score(text, facts)
+        result = join(marked(score), el("div", verdict(rules, score), class_="verdict"))
         return {"html": {"grade-reward": f"{score.reward:.2f}", "grade-result": result}}
+
+    async def begin(
+        self, policy: str, pasted: str, files: list[dict[str, Any]], columns: list[str], agents: list[str]
+    ) -> Answer:
+        """Each file has a name, a size, and the blob: address of its bytes in this browser."""
+        from policylab.web.worker.browser import download
+
+        sources = [] if is_blank(pasted) else [Source("pasted", lambda: pasted)]
+        for file in files:
+            data = await download(file["url"]) if file["size"] <= MAX_BYTES else None
+            content = partial(_content, file["name"], data)
+            sources.append(Source(file["name"], content, incidental="/" in file["name"]))
+        self.start(partial(Batch, policy_of(policy), columns, agents), sources)
+        return {}
+
+    def start(self, new_batch: partial[Batch], sources: list[Source]) -> None:
+        self._new_batch, self._sources = new_batch, sources
+        self._batch, self._graded = new_batch(), []
+        self._work: Iterator[Graded] = self._batch.grade(sources)
+
+    def more(self) -> Answer:
+        """A slice of the work, so that the page can show progress and offer to cancel."""
+        deadline = time.monotonic() + SLICE_SECONDS
+        try:
+            for graded in self._work:
+                self._graded.append(graded)
+                if time.monotonic() > deadline:
+                    return {"graded": len(self._graded)}
+        except ModuleNotFoundError:  # A reader's library is fetched, and we are called again.
+            self.start(self._new_batch, self._sources)
+            raise
+        batch, reading = self._batch, self._batch.reading
+        problems = [
+            results.question(p.file, p.option, p.question, p.choices)
+            if isinstance(p, AmbiguousError)
+            else el("p", str(p), class_="notice")
+            for p in reading.problems
+        ]
+        if reading.more_problems:
+            problems.append(el("p", f"And {reading.more_problems:,} more problems.", class_="notice"))
+        offer = batch.length_fails_most
+        html = {
+            "batch-problems": join(problems),
+            "batch-summary": results.summary(batch.policy, batch.tally, batch.notes(), offer),
+            "training-notes": "",
+        }
+        return {"graded": len(self._graded), "finished": True, "html": html}
+
+    def rows(self, **asked: Any) -> Answer:
+        query = results.Query(**asked)
+        rows = [(graded.source, graded.score) for graded in self._graded]
+        options = results.check_options(self._batch.tally, query.check)
+        return {"html": {"batch-table": results.page_of(rows, query), "filter-check": options}}
+
+    def csv(self) -> Answer:
+        # The byte-order mark tells Excel that the file is UTF-8.
+        content = "".join(["\ufeff", csv_row(CSV_COLUMNS), *map(csv_line, self._graded)])
+        return {"file": content, "size": len(content)}
+
+    def training_file(self, masking: bool) -> Answer:
+        training = TrainingFile(masking)
+        content = "".join(map(training.line, self._graded))
+        notes = join(el("li", note) for note in training.notes())
+        return {"file": content, "size": len(content), "html": {"training-notes": notes}}
+
+
+def _content(name: str, data: bytes | None) -> bytes:
+    if data is None:
+        raise too_large(name)
+    return data

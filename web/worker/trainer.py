@@ -8,10 +8,10 @@ from policylab.engine.client import BATCH, Backend, Workbench
 from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.model import Model
 from policylab.engine.records import StepRecord
-from policylab.engine.run import Run
+from policylab.engine.run import Run, unknown_words
 from policylab.engine.settings import SWITCHES, read_settings, spell
 from policylab.engine.simd import Kernels
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy, read_policy_text
 from policylab.scorer.tally import Tally, tally
 from policylab.web.view.before_after import before_and_after
 from policylab.web.view.curves import Curves
@@ -29,7 +29,6 @@ class Trainer:
     run: Run
 
     def __init__(self) -> None:
-        self.policy = load_policy(DEFAULT_POLICY)
         self._bench: tuple[Backend, Workbench] | None = None
 
     async def load(self, app: str) -> Answer:
@@ -42,14 +41,19 @@ class Trainer:
                 return {"kernels": name}
         return {"kernels": "none"}
 
-    def start(self, fragment: str) -> Answer:
+    def start(self, fragment: str, policy: str = "") -> Answer:
         """Begin a run with the settings in a URL's fragment."""
-        settings = read_settings(dict(parse_qsl(fragment, keep_blank_values=True)), self.policy)
+        rules = parse_policy(policy or read_policy_text(DEFAULT_POLICY), "The policy")
+        settings = read_settings(dict(parse_qsl(fragment, keep_blank_values=True)), rules)
+        unknown = unknown_words(self.base, rules)  # It also refuses a policy without cases.
+        self.policy = rules
         backend = self.kernels if settings.kernels and self.kernels else Model
         self.run = Run(self._workbench(backend), self.policy, settings)
         self._curves = Curves(self.policy, settings.steps)
         self._work = self._train_then_measure()
         note = NO_SIMD if settings.kernels and not self.kernels else ""
+        if unknown:
+            note += f" The model cannot read these words of the cases: {', '.join(unknown[:12])}."
         return {
             "steps": settings.steps,
             "fragment": urlencode({"seed": str(settings.seed)} | settings.changes()),

@@ -1,0 +1,41 @@
+"""Graded replies as JSON lines and as CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+
+from policylab.replies.grading import Graded
+
+CSV_COLUMNS = (
+    *("source", "text", "words", "length_factor", "penalty", "reward", "compliant"),
+    *("decision", "decision_checked", "failed", "unchecked"),
+)
+
+
+def json_line(graded: Graded) -> str:
+    failed = [vars(failure) for failure in graded.score.failed]
+    return json.dumps({"source": graded.source, **vars(graded.score), "failed": failed}) + "\n"
+
+
+def csv_line(graded: Graded) -> str:
+    score = graded.score
+    numbers = score.words, round(score.length_factor, 4), score.penalty, round(score.reward, 4)
+    failed, unchecked = "; ".join(f.check for f in score.failed), "; ".join(score.unchecked)
+    verdicts = score.compliant, score.decision, score.decision_checked
+    return csv_row([graded.source, score.text, *numbers, *verdicts, failed, unchecked])
+
+
+def csv_row(cells: Iterable[object]) -> str:
+    """Safe to open: text that a spreadsheet would run as a formula gets an apostrophe first."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_inert, cells))
+    return line.getvalue()
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1] in ("\t", "\r")):
+        return "'" + cell
+    return cell

@@ -1,0 +1,49 @@
+"""A case and a policy in words, for a model that reads English."""
+
+from policylab.scorer import checks
+from policylab.scorer.cases import Case
+from policylab.scorer.policy import Policy
+
+NO_MESSAGE = "Write a reply to the customer."
+
+
+def case_prompt(case: Case) -> str:
+    """What an agent sees. It never holds the case's eligibility, nor any rule."""
+    facts = [
+        f"{name}: {('yes' if value else 'no') if isinstance(value, bool) else value}"
+        for name, value in {**({"kind": case.kind} if case.kind else {}), **case.facts}.items()
+    ]
+    if not facts:
+        return case.message or NO_MESSAGE
+    return "\n".join([*facts, f"message: {case.message}".strip()])
+
+
+def policy_prose(policy: Policy) -> str:
+    """The whole policy, thresholds included, as it would ride in a prompt."""
+    lines = [f"Follow this policy: {policy.name}."]
+    if policy.band:
+        lines.append(f"- Write {policy.band[0]} to {policy.band[1]} words.")
+    lines += [f"- {check.says or check.id} {_detail(check.rule)}".rstrip() for check in policy.checks]
+    for kind in policy.kinds:
+        if kind.eligible:
+            lines.append(f"- {kind.name}: {kind.rule or f'Grant it when {kind.eligible.source}.'}")
+    return "\n".join(lines)
+
+
+def _detail(rule: checks.Rule) -> str:
+    """A prompted model is graded on the same phrases, so it is told them."""
+    match rule:
+        case checks.Forbid(wording) if wording.phrases:
+            return f"Never write: {', '.join(wording.phrases)}."
+        case checks.Require(wording) if wording.phrases:
+            return f"Use one of: {', '.join(wording.phrases)}."
+        case checks.Limit(wording, most) if wording.phrases:
+            return f"At most {most} of: {', '.join(wording.phrases)}."
+        case checks.Repetition(words):
+            return f"Repeat no run of {words} words."
+    return ""
+
+
+def estimate_tokens(text: str) -> int:
+    """About four characters to a token. Only the model's own tokenizer gives the true count."""
+    return round(len(text) / 4)

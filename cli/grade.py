@@ -28,9 +28,14 @@ def add_commands(commands: Commands) -> None:
 def _with_inputs(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, or - for text")
     add_policy(parser)
-    picks = {"column": "the column that holds the replies", "agent": "an agent's name, id, address or @domain"}
+    picks = {
+        "column": "the column that holds the replies",
+        "agent": "an agent's name, id, address or @domain",
+    }
     for option, meaning in picks.items():
-        parser.add_argument(f"--{option}", action="append", default=[], metavar="NAME", help=meaning)
+        parser.add_argument(
+            f"--{option}", action="append", default=[], metavar="NAME", help=meaning
+        )
     return parser
 
 

@@ -26,7 +26,7 @@ class Settings:
     base_penalty: bool = _switch(
         True,
         "Base-model penalty",
-        "Off: nothing holds the model near its old way of writing, and it settles on a few replies.",
+        "Off: nothing holds the model near its old way of writing, and its wording drifts.",
     )
     seed: int = _switch(
         0, "Seed", "Another seed draws other cases and other replies.", low=0, high=999_999_999

@@ -3,11 +3,18 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
 from itertools import groupby
 from typing import Any
 
-from policylab.replies.columns import SPEAKER, TEXT, THREAD, Columns, find_columns, read_rows, recognised
+from policylab.replies.columns import (
+    SPEAKER,
+    TEXT,
+    THREAD,
+    Columns,
+    find_columns,
+    read_rows,
+    recognised,
+)
 from policylab.replies.helpdesks import Record, helpdesk_turn, helpdesk_turns, keyed, known_people
 from policylab.replies.quotes import agent_turns
 from policylab.replies.records import AmbiguousError, Conversation, Reading
@@ -74,7 +81,9 @@ class _Walker:
             if thread:
                 entries = list(group)
                 said = [Said(*turn, source) for source, _, turn in entries if turn]
-                facts = {k: v for _, item, _ in entries for k, v in self._facts(keyed(item)).items()}
+                facts = {
+                    k: v for _, item, _ in entries for k, v in self._facts(keyed(item)).items()
+                }
                 yield self._conversation(said, around, facts)
                 continue
             for source, item, _ in group:
@@ -98,7 +107,9 @@ class _Walker:
         elif isinstance(value, str) and not around:
             yield Conversation(list(agent_turns(value, source, self.reading)))
 
-    def _record(self, value: Record, source: str, around: Record, depth: int) -> Iterator[Conversation]:
+    def _record(
+        self, value: Record, source: str, around: Record, depth: int
+    ) -> Iterator[Conversation]:
         record = {"users": around.get("users")} | keyed(value)
         if (turns := helpdesk_turns(record, source, known_people(record))) is not None:
             said = [Said(*turn, f"{source}, turn {n}") for n, turn in enumerate(turns, 1)]
@@ -112,10 +123,14 @@ class _Walker:
         flat = {k: v for k, v in value.items() if not isinstance(v, dict | list)}
         nested = [(key, inner) for key, inner in value.items() if isinstance(inner, dict | list)]
         holds_records = any(isinstance(v, list) and v and isinstance(v[0], dict) for _, v in nested)
-        if (recognised(list(flat), self.reading) >= 100 and not holds_records) or (flat and not nested and not around):
+        if (recognised(list(flat), self.reading) >= 100 and not holds_records) or (
+            flat and not nested and not around
+        ):
             row = flat | self._facts(record)
             if (headings := tuple(row)) not in self._columns:
-                self._columns[headings] = find_columns(headings, [list(row.values())], self.file, self.reading)
+                self._columns[headings] = find_columns(
+                    headings, [list(row.values())], self.file, self.reading
+                )
             rows = [(source, list(row.values()))]
             yield from read_rows(self._columns[headings], rows, self.file, self.reading)
             return
@@ -130,12 +145,18 @@ class _Walker:
         if isinstance(item, list) and len(item) == 2 and all(isinstance(x, str) for x in item):
             return (item[0], item[1]) if key_of(item[0][:40]) in ROLES else None
         record = keyed(item)
-        if probe and ({"incoming", "body"} <= record.keys() or {"public", "authorid"} <= record.keys()):
+        if probe and (
+            {"incoming", "body"} <= record.keys() or {"public", "authorid"} <= record.keys()
+        ):
             return "", ""
         if turn := helpdesk_turn(record, source, people):
             return turn
-        speakers = sorted(filter(SPEAKER.fullmatch, record), key=lambda k: not k.endswith(("role", "type")))
-        texts = [key for key in record if TEXT.fullmatch(key) or key in ("value", "parts", "toolcalls")]
+        speakers = sorted(
+            filter(SPEAKER.fullmatch, record), key=lambda k: not k.endswith(("role", "type"))
+        )
+        texts = [
+            key for key in record if TEXT.fullmatch(key) or key in ("value", "parts", "toolcalls")
+        ]
         if not speakers or not texts or "reply" in record or "response" in record:
             return None
         speaker = record[speakers[0]]

@@ -7,7 +7,15 @@ from itertools import groupby
 from typing import Any
 
 from policylab.replies.quotes import agent_turns
-from policylab.replies.records import CUSTOMER, NOTE, AmbiguousError, Conversation, Reading, Turn, hint
+from policylab.replies.records import (
+    CUSTOMER,
+    NOTE,
+    AmbiguousError,
+    Conversation,
+    Reading,
+    Turn,
+    hint,
+)
 from policylab.replies.speakers import Said, to_turns
 from policylab.replies.texts import plain
 from policylab.scorer.facts import key_of
@@ -19,9 +27,15 @@ _REPLY = re.compile(
     r"(?:reply|replies|responses?|answer|completion|output|letter)(?:text|body|content|message|sent|\d)?"
     r"|(?:agent|support|assistant)(?:message|text|comment)|assistant|draft"
 )
-TEXT = re.compile(r"(?:plain|email|comment|message)?(?:text|body|content|message|comment|utterance)(?:text)?")
-SPEAKER = re.compile(r"(?:role|speaker|sender|author|from|direction|participant)(?:type|role)?|usertype")
-THREAD = re.compile(r"(?:conversation|convo|ticket|chat|thread|dialog|dialogue|session)(?:id|no|number)?")
+TEXT = re.compile(
+    r"(?:plain|email|comment|message)?(?:text|body|content|message|comment|utterance)(?:text)?"
+)
+SPEAKER = re.compile(
+    r"(?:role|speaker|sender|author|from|direction|participant)(?:type|role)?|usertype"
+)
+THREAD = re.compile(
+    r"(?:conversation|convo|ticket|chat|thread|dialog|dialogue|session)(?:id|no|number)?"
+)
 _CUSTOMER = re.compile(
     r"(?:customer|user|client)s?(?:message|text|question|query|request|comment)"
     r"|question|query|[ie]nquiry|request|prompt|instruction|input|message|description|complaint"
@@ -51,7 +65,9 @@ def recognised(headings: Row, reading: Reading) -> int:
     return 100 * has_reply + known
 
 
-def find_columns(headings: Sequence[str], sample: Sequence[Row], file: str, reading: Reading) -> Columns:
+def find_columns(
+    headings: Sequence[str], sample: Sequence[Row], file: str, reading: Reading
+) -> Columns:
     keys = [key_of(heading) for heading in headings]
 
     def matching(pattern: re.Pattern[str], but: int = -1) -> list[int]:
@@ -82,7 +98,10 @@ def find_columns(headings: Sequence[str], sample: Sequence[Row], file: str, read
             facts.pop(index, None)
     speakers = [] if reply in named else matching(SPEAKER)
     speakers.sort(key=lambda index: not keys[index].endswith(("role", "type")))
-    first = [each[0] if each else None for each in (customers, speakers, matching(THREAD), matching(_HIDDEN))]
+    first = [
+        each[0] if each else None
+        for each in (customers, speakers, matching(THREAD), matching(_HIDDEN))
+    ]
     return Columns(headings, reply, first[0], first[1], first[2], first[3], facts)
 
 
@@ -104,10 +123,16 @@ def read_rows(
     for _, group in groupby(rows, lambda each: cell(each[1], columns.thread)):
         thread = list(group)
         said = [
-            Said("note" if _is_hidden(columns, row) else cell(row, columns.speaker), cell(row, columns.reply), source)
+            Said(
+                "note" if _is_hidden(columns, row) else cell(row, columns.speaker),
+                cell(row, columns.reply),
+                source,
+            )
             for source, row in thread
         ]
-        yield Conversation(to_turns(said, file, reading), _facts(columns, [row for _, row in thread]))
+        yield Conversation(
+            to_turns(said, file, reading), _facts(columns, [row for _, row in thread])
+        )
 
 
 def cell(row: Row, index: int | None) -> str:
@@ -122,4 +147,6 @@ def _facts(columns: Columns, rows: Sequence[Row]) -> dict[str, Any]:
 def _is_hidden(columns: Columns, row: Row) -> bool:
     if columns.hidden is None or not (value := cell(row, columns.hidden).lower()):
         return False
-    return (value in ("true", "yes", "y", "1")) != ("public" in columns.headings[columns.hidden].lower())
+    return (value in ("true", "yes", "y", "1")) != (
+        "public" in columns.headings[columns.hidden].lower()
+    )

@@ -36,6 +36,8 @@ def csv_row(cells: Iterable[object]) -> str:
 def _inert(cell: object) -> object:
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1] in ("\t", "\r")):
+    if isinstance(cell, str) and (
+        cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1] in ("\t", "\r")
+    ):
         return "'" + cell
     return cell

@@ -54,7 +54,9 @@ def _read(source: Source, reading: Reading) -> Iterator[Conversation]:
         return
     content = source.content()
     if suffix and not known:
-        raise InputError(f"{name}: cannot read {suffix} files. Unpack it, or save it as {_FORMATS}.")
+        raise InputError(
+            f"{name}: cannot read {suffix} files. Unpack it, or save it as {_FORMATS}."
+        )
     if len(content) > MAX_BYTES:
         raise too_large(name)
     if not content.strip():

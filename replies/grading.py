@@ -33,7 +33,9 @@ class Graded:
 class Batch:
     """Replies are graded as they are read, and only their tally is kept."""
 
-    def __init__(self, policy: Policy, columns: Sequence[str] = (), agents: Sequence[str] = ()) -> None:
+    def __init__(
+        self, policy: Policy, columns: Sequence[str] = (), agents: Sequence[str] = ()
+    ) -> None:
         self.policy = policy
         self.reading = Reading(policy.facts, columns, agents)
         self.tally = Tally()
@@ -91,8 +93,12 @@ class Batch:
             case = self.policy.facts.read_case({**conversation.facts, "message": said})
             scores = self.policy.score_conversation(texts, case)
         except InputError as error:
-            self.reading.problem(InputError(f"{replies[0].source}: {error} Graded without its facts."))
+            self.reading.problem(
+                InputError(f"{replies[0].source}: {error} Graded without its facts.")
+            )
             case = Case(None, {}, said)
             scores = self.policy.score_conversation(texts, case)
         for turn, message, score in zip(replies, messages, scores, strict=True):
-            yield Graded(turn.source, case if message == said else replace(case, message=message), score)
+            yield Graded(
+                turn.source, case if message == said else replace(case, message=message), score
+            )

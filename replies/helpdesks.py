@@ -31,14 +31,20 @@ def known_people(record: Record) -> dict[str, str]:
     return people
 
 
-def helpdesk_turns(record: Record, source: str, people: Mapping[str, str]) -> list[tuple[str, str]] | None:
+def helpdesk_turns(
+    record: Record, source: str, people: Mapping[str, str]
+) -> list[tuple[str, str]] | None:
     """Speaker and text of each turn of an Intercom conversation or of Zendesk's audits."""
-    if "conversationparts" in record or (record.get("type") == "conversation" and "source" in record):
+    if "conversationparts" in record or (
+        record.get("type") == "conversation" and "source" in record
+    ):
         parts = record.get("conversationparts")
         parts = listed(keyed(parts).get("conversationparts", parts))
         return [
             (
-                "note" if "note" in str(part.get("parttype")) else str(keyed(part.get("author")).get("type")),
+                "note"
+                if "note" in str(part.get("parttype"))
+                else str(keyed(part.get("author")).get("type")),
                 html_text(part["body"], source),
             )
             for part in [keyed(record.get("source")), *parts]

@@ -38,7 +38,9 @@ def read_mbox(data: bytes, file: str, reading: Reading) -> Iterator[Conversation
     mails = []
     for number, piece in enumerate(filter(bytes.strip, _MBOX_LINE.split(data)), 1):
         try:
-            mails.append(_parse(re.sub(rb"(?m)^>(>*From )", rb"\1", piece), f"{file}, mail {number}"))
+            mails.append(
+                _parse(re.sub(rb"(?m)^>(>*From )", rb"\1", piece), f"{file}, mail {number}")
+            )
         except InputError as error:
             reading.problem(error)
     senders = {mail.sender: hint(mail.body) for mail in reversed(mails)}
@@ -58,7 +60,9 @@ def read_mbox(data: bytes, file: str, reading: Reading) -> Iterator[Conversation
 
 def _parse(data: bytes, source: str) -> _Mail:
     try:
-        message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+        message = email.message_from_bytes(
+            data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default
+        )
         part = message.get_body(("plain", "html"))
         if part is not None and part.get_content_charset():
             body = str(part.get_content())
@@ -74,4 +78,6 @@ def _parse(data: bytes, source: str) -> _Mail:
     if part.get_content_subtype() == "html":
         body = html_text(body, source)
     sender = parseaddr(headers.get("from", "")[:1000])[1].lower() or "unknown"
-    return _Mail(source, sender, headers.get("message-id", ""), headers.get("in-reply-to", ""), body)
+    return _Mail(
+        source, sender, headers.get("message-id", ""), headers.get("in-reply-to", ""), body
+    )

@@ -23,7 +23,11 @@ def mask(text: str, masked: Counter[tuple[str, str]]) -> str:
     """Replace each with [email], [phone] or [card], and count what was replaced in `masked`."""
 
     def replace(match: re.Match[str]) -> str:
-        kind = "email" if match["email"] else _kind(match[0], text[max(match.start() - 40, 0) : match.start()])
+        kind = (
+            "email"
+            if match["email"]
+            else _kind(match[0], text[max(match.start() - 40, 0) : match.start()])
+        )
         if kind is None:
             return match[0]
         masked[kind, match[0]] += 1

@@ -10,7 +10,9 @@ _WROTE = (
     r"|skrev[^:]{0,200}|napisał(?:\(a\)|a)?|написал(?:\(а\)|а)?|写道"
 )
 _ATTRIBUTION_END = re.compile(rf"(?:{_WROTE}) ?[:：]\s*$|@\S+> ?:\s*$", re.IGNORECASE)
-_ATTRIBUTION_START = re.compile(r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|W dniu)\b.*\d|\d+[./-]\d+[./-]\d)")
+_ATTRIBUTION_START = re.compile(
+    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|W dniu)\b.*\d|\d+[./-]\d+[./-]\d)"
+)
 _HEADER = re.compile(
     r"[\s*]*(?:(?P<sender>From|Von|De|Van|Da)|(?P<date>Sent|Date|Gesendet|Datum|Envoyé|Enviado)"
     r"|(?P<subject>Subject|Betreff|Objet|Asunto)|To|Cc|An|À|Para|Reply-To) ?:",
@@ -98,6 +100,9 @@ def _header_block(lines: list[str], start: int) -> int:
             end, text = index + 1, text + lines[index]
         elif index - end >= 1:
             break
-    ruled = any(_RULE.fullmatch(line[:200]) and "essage" in line for line in lines[max(start - 2, 0) : start])
+    ruled = any(
+        _RULE.fullmatch(line[:200]) and "essage" in line
+        for line in lines[max(start - 2, 0) : start]
+    )
     is_mail = {"date", "subject"} <= kinds or ("@" in text and bool({"date", "subject"} & kinds))
     return end if "sender" in kinds and (is_mail or ruled) else 0

@@ -32,7 +32,9 @@ class AmbiguousError(InputError):
 
     def __init__(self, file: str, option: str, choices: Mapping[str, str]) -> None:
         question = "which column holds the replies" if option == "column" else "who the agent is"
-        listed = "; ".join(f'"{name}" ({hint})' if hint else f'"{name}"' for name, hint in choices.items())
+        listed = "; ".join(
+            f'"{name}" ({hint})' if hint else f'"{name}"' for name, hint in choices.items()
+        )
         super().__init__(f"{file}: it does not say {question}. The choices are {listed}.")
         self.file, self.option, self.question, self.choices = file, option, question, choices
 

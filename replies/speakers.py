@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from policylab.replies.quotes import agent_turns
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, AmbiguousError, Reading, Turn, hint
+from policylab.replies.records import (
+    AGENT,
+    CUSTOMER,
+    MACHINE,
+    NOTE,
+    AmbiguousError,
+    Reading,
+    Turn,
+    hint,
+)
 from policylab.replies.texts import plain
 from policylab.scorer.facts import key_of
 
@@ -35,7 +44,9 @@ def to_turns(said: Sequence[Said], file: str, reading: Reading) -> list[Turn]:
         raise AmbiguousError(file, "agent", dict(list(unknown.items())[:40]))
     turns: list[Turn] = []
     for each in said:
-        role = AGENT if reading.is_agent(each.speaker) else ROLES.get(key_of(each.speaker), CUSTOMER)
+        role = (
+            AGENT if reading.is_agent(each.speaker) else ROLES.get(key_of(each.speaker), CUSTOMER)
+        )
         if role == AGENT:
             turns += list(agent_turns(plain(each.text, each.source), each.source, reading))[-1:]
         else:

@@ -69,7 +69,9 @@ def read_xlsx(data: bytes, file: str, reading: Reading) -> Iterator[Conversation
         reading.left_out["sheets with no column of replies"] += others
     for title, rows in (with_replies or sheets).items():
         try:
-            yield from _read_table(rows, f"{file}, sheet {title}" if len(sheets) > 1 else file, reading)
+            yield from _read_table(
+                rows, f"{file}, sheet {title}" if len(sheets) > 1 else file, reading
+            )
         except AmbiguousError as error:
             reading.problem(error)
 
@@ -89,7 +91,17 @@ def _sheets(data: bytes, file: str) -> dict[str, list[Numbered]]:
                 sheets[sheet.title] = list(_filled(enumerate((r[:MAX_COLUMNS] for r in rows), 1)))
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, SyntaxError, OSError, EOFError, RuntimeError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        ValueError,
+        TypeError,
+        SyntaxError,
+        OSError,
+        EOFError,
+        RuntimeError,
+    ):
         raise InputError(f"{file}: cannot open this as .xlsx. Is it damaged, or locked?") from None
     return {title: rows for title, rows in sheets.items() if rows}
 
@@ -115,7 +127,9 @@ def _read_table(rows: Iterable[Numbered], file: str, reading: Reading) -> Iterat
             headings = ["reply" if heading else "" for heading in headings]
         body = sample[start + 1 :]
         columns = find_columns(headings, [row for _, row in body], file, reading)
-        yield from read_rows(columns, _placed(chain(body, filled), headings, file, reading), file, reading)
+        yield from read_rows(
+            columns, _placed(chain(body, filled), headings, file, reading), file, reading
+        )
     if broken:
         raise broken
 
@@ -127,7 +141,9 @@ def _placed(
         if list(row) == headings:
             reading.left_out["repeated header rows"] += 1
         elif isinstance(row, list) and any(map(str.strip, row[len(headings) :])):
-            cause = "it has more cells than the header. Put quotes around text with a separator in it"
+            cause = (
+                "it has more cells than the header. Put quotes around text with a separator in it"
+            )
             reading.problem(InputError(f"{file}, row {number}: {cause}."))
         else:
             yield f"{file}, row {number}", row
@@ -143,7 +159,9 @@ def _header_at(sample: list[Numbered], reading: Reading) -> int:
 
 
 def _filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
-    return (row for row in rows if any(value is not None and str(value).strip() for value in row[1]))
+    return (
+        row for row in rows if any(value is not None and str(value).strip() for value in row[1])
+    )
 
 
 def _width(row: Row) -> int:

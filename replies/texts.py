@@ -13,7 +13,9 @@ MAX_HTML_DEPTH = 200
 
 _SEPARATOR = re.compile(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
 _IS_HTML = re.compile(r"\s*<(?:p|div|html|body|span|style|table|ul|!doctype)[\s>]", re.IGNORECASE)
-_NESTING = re.compile(r"<(/?)(?:div|span|blockquote|table|ul|ol|font|b|i|u|em|strong|section)\b", re.I)
+_NESTING = re.compile(
+    r"<(/?)(?:div|span|blockquote|table|ul|ol|font|b|i|u|em|strong|section)\b", re.I
+)
 # Private-use characters carry line breaks and quotes through the conversion to text.
 _BLOCK, _LINE, _QUOTE, _UNQUOTE = "\ue000", "\ue001", "\ue002", "\ue003"
 
@@ -67,7 +69,9 @@ def html_text(html: str, source: str) -> str:
     for node in document.query("br"):
         if node.parent:
             node.parent.replace_child(Text(_LINE), node)
-    for node in document.query("blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote"):
+    for node in document.query(
+        "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote"
+    ):
         if node.parent:
             node.parent.insert_before(Text(_QUOTE), node)
             node.append_child(Text(_UNQUOTE))

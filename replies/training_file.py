@@ -27,7 +27,9 @@ class TrainingFile:
             self.failed += 1
             return ""
         found: Counter[tuple[str, str]] = Counter()
-        texts = [_BROKEN.sub("\ufffd", text) for text in (case_prompt(graded.case), graded.score.text)]
+        texts = [
+            _BROKEN.sub("\ufffd", text) for text in (case_prompt(graded.case), graded.score.text)
+        ]
         prompt, reply = (mask(text, found) if self.masking else text for text in texts)
         key = hashlib.blake2b(Text(reply).lower.strip().encode(), digest_size=12).digest()
         if key in self._seen:

@@ -50,7 +50,9 @@ def audit(policy: Policy) -> list[Finding]:
         cases = _cases_of(kind, [kind.eligible]) if kind.eligible else []
         if 0 < len(cases) < MOST_SITUATIONS and len(answers := {c.eligible for c in cases}) == 1:
             how_often = "always" if answers.pop() else "never"
-            findings.append(Finding(f'case "{kind.name}"', f"with these facts it is {how_often} eligible."))
+            findings.append(
+                Finding(f'case "{kind.name}"', f"with these facts it is {how_often} eligible.")
+            )
     return findings
 
 
@@ -99,11 +101,14 @@ def _never_trips(policy: Policy, check: Check) -> Iterator[str]:
             if phrase in wording.exceptions:
                 yield f'"{phrase}" {never}, because `except` covers it.'
         for pattern in wording.patterns:
-            if re.search(r"(?<!\\)(?:\\[nt]|  )", re.sub(r"\[.*?\]", "", pattern.pattern)) and "|" not in pattern.pattern:
+            if (
+                re.search(r"(?<!\\)(?:\\[nt]|  )", re.sub(r"\[.*?\]", "", pattern.pattern))
+                and "|" not in pattern.pattern
+            ):
                 yield f"'{pattern.pattern}' {never}: matching sees every gap as one space."
-    if isinstance(rule, checks.Decision) and not rule.expect and policy.kinds:
-        if not any(k.eligible or any(row.eligible is not None for row in k.rows) for k in policy.kinds):
-            yield "it can never trip: no case has `eligible`, and it has no `expect`."
+    decided = [k.eligible or any(row.eligible is not None for row in k.rows) for k in policy.kinds]
+    if isinstance(rule, checks.Decision) and not rule.expect and decided and not any(decided):
+        yield "it can never trip: no case has `eligible`, and it has no `expect`."
     if longest and check.scope != "conversation":
         needed = rule.words if isinstance(rule, checks.Repetition) else getattr(rule, "most", 0)
         if needed >= longest:
@@ -116,13 +121,22 @@ def _clash(policy: Policy, a: Check, b: Check) -> str | None:
         for case in _situations(policy, [a.when, b.when, a.rule.expect, b.rule.expect]):
             with suppress(InputError):
                 opposite = {a.rule.expected(case), b.rule.expected(case)} == {"approve", "decline"}
-                if same_subject and opposite and a.applies("unclear", case) and b.applies("unclear", case):
+                if (
+                    same_subject
+                    and opposite
+                    and a.applies("unclear", case)
+                    and b.applies("unclear", case)
+                ):
                     return f'it contradicts "{b.id}": they want opposite decisions for {dict(case.names())}.'
-    bans = isinstance(b.rule, checks.Forbid) or (isinstance(b.rule, checks.Limit) and not b.rule.most)
+    bans = isinstance(b.rule, checks.Forbid) or (
+        isinstance(b.rule, checks.Limit) and not b.rule.most
+    )
     if not isinstance(a.rule, checks.Require) or not bans or (banned := _wording(b)) is None:
         return None
     wanted = a.rule.wording
-    apart = {a.scope, b.scope} == {"first", "last"} or (a.scope == "conversation" and b.scope in ("first", "last"))
+    apart = {a.scope, b.scope} == {"first", "last"} or (
+        a.scope == "conversation" and b.scope in ("first", "last")
+    )
     if wanted.patterns or apart or not all(banned.find(Text(phrase)) for phrase in wanted.phrases):
         return None
     if a.if_says or b.if_says or not _can_apply_together(policy, [a, b]):
@@ -152,13 +166,21 @@ def _cases_of(kind: CaseKind | None, conditions: Sequence[Expression | None]) ->
     given = [condition for condition in conditions if condition]
     near: list[Value] = [0, 1, "other"]
     for literal in (literal for condition in given for literal in condition.literals):
-        near += [literal] if isinstance(literal, str) else [int(literal) - 1, literal, literal + 0.5, int(literal) + 1]
+        near += (
+            [literal]
+            if isinstance(literal, str)
+            else [int(literal) - 1, literal, literal + 0.5, int(literal) + 1]
+        )
     texts = [value for value in near if isinstance(value, str)]
     options: dict[str, Sequence[Value]] = {}
     for name in sorted({name for condition in given for name in condition.names}):
         values = kind.facts.get(name) if kind else None
         if isinstance(values, range):
-            options[name] = [values[0], values[-1], *(v for v in near if type(v) is int and v in values)]
+            options[name] = [
+                values[0],
+                values[-1],
+                *(v for v in near if type(v) is int and v in values),
+            ]
         elif name == "message":
             options[name] = [*texts, " ".join(texts)]
         elif values or (kind is None and name not in RESERVED - {"kind"}):

@@ -76,6 +76,7 @@ class Clause:
 def sentence_around(blocks: str, index: int) -> Span:
     """The sentence of `Text.blocks` that holds this index."""
     start = max(index - LONGEST_SENTENCE // 2, 0)
+    start = max(start, blocks.rfind("\n", start, index) + 1)
     for end in _SENTENCE_END.finditer(blocks, start, index + LONGEST_SENTENCE // 2):
         if end.end() > index:
             return start, end.end()

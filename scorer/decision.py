@@ -81,7 +81,7 @@ class DecisionReader:
     def _sentences(self, text: Text) -> list[Span]:
         """Only sentences with a cue are parsed, which is a few in each reply."""
         places = []
-        for cue in self._cues:
+        for cue in filter(text.lower.__contains__, self._cues):
             place = text.lower.find(cue)
             while place >= 0:
                 places.append(place + 1)

@@ -1,15 +1,12 @@
 """Finding a check's phrases and patterns in a reply."""
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from policylab.scorer.errors import InputError
 from policylab.scorer.negation import is_negated
 from policylab.scorer.patterns import search
 from policylab.scorer.text import Span, Text
-
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def normalise_phrase(phrase: str) -> str:
 
 def _find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:
     # One substring search a phrase is several times faster than a regular expression of them all.
-    for phrase in phrases:
+    for phrase in filter(lower.__contains__, phrases):
         start = lower.find(phrase)
         while start >= 0:
             end = start + len(phrase)

@@ -1,9 +1,9 @@
 """A policy, and the score that it gives a reply."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from policylab.scorer.cases import Case, CaseKind
@@ -68,7 +68,7 @@ class Policy:
             seen = turns
             if isinstance(check.rule, Decision) and check.rule.reader is not reader:
                 seen = [Turn(text, check.rule.reader.read(text)) for text in texts]
-            for start, end in _windows(check, len(turns)):
+            for start, end in _windows(check.scope, len(turns)):
                 window = seen[start:end]
                 applies = check.applies(_last_decision(window), case) if check.when else True
                 if applies is False or not check.is_cued(window):
@@ -134,19 +134,12 @@ class Policy:
         )
 
 
-def _windows(check: Check, turns: int) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=256)
+def _windows(scope: str, turns: int) -> list[tuple[int, int]]:
     """The runs of turns that a check looks at together."""
-    if turns == 0:
-        return
-    match check.scope:
-        case "conversation":
-            yield 0, turns
-        case "first":
-            yield 0, 1
-        case "last":
-            yield turns - 1, turns
-        case _:
-            yield from ((index, index + 1) for index in range(turns))
+    each = [(index, index + 1) for index in range(turns)]
+    whole = [(0, turns)] if turns else []
+    return {"conversation": whole, "first": each[:1], "last": each[-1:]}.get(scope, each)
 
 
 def _last_decision(turns: Sequence[Turn]) -> str:

@@ -181,7 +181,13 @@ def _fact(table: Table, facts: set[str] | None) -> checks.Fact:
         table.fail("facts", f'no case has the fact "{names[0]}". {suggest(names[0], facts)}')
     if type_ == "text" and not patterns:
         table.fail("type", 'a fact of type "text" needs "patterns" that find it in the reply.')
-    return checks.Fact(type_, names, table.get("required", bool, False), patterns, table.get("any_word", bool, False))
+    return checks.Fact(
+        type_,
+        names,
+        table.get("required", bool, False),
+        patterns,
+        table.get("any_word", bool, False),
+    )
 
 
 def _wording(table: Table, skip_negated: bool) -> Wording:

@@ -23,7 +23,9 @@ def policy_prose(policy: Policy) -> str:
     lines = [f"Follow this policy: {policy.name}."]
     if policy.band:
         lines.append(f"- Write {policy.band[0]} to {policy.band[1]} words.")
-    lines += [f"- {check.says or check.id} {_detail(check.rule)}".rstrip() for check in policy.checks]
+    lines += [
+        f"- {check.says or check.id} {_detail(check.rule)}".rstrip() for check in policy.checks
+    ]
     for kind in policy.kinds:
         if kind.eligible:
             lines.append(f"- {kind.name}: {kind.rule or f'Grant it when {kind.eligible.source}.'}")

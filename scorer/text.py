@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from itertools import filterfalse
 
 Span = tuple[int, int]
 
@@ -12,10 +13,11 @@ _ODD = re.compile(
     rf"(?P<gap>[\s{_INVISIBLE}]{{2,}}|[^\S ]|[{_INVISIBLE}])"
     r"|[A-Za-z][\u0300-\u034e]+|[^\x00-\x7f]|`"
 )
-_ODD_IN_ASCII = re.compile(r"(?P<gap>\s{2,}|[^\S ])|`")
+# For most replies, line breaks are all that is odd, and looking for them alone is much faster.
+_BREAKS = re.compile(r"(?P<gap>\n\s*)")
 _BLANK_LINE = re.compile(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
 _LIST_ITEM = re.compile(r"[-*•]\s|\d{1,2}[.)]\s")
-_WORD = re.compile(r"[^\W_]\S*")
+_LETTER = re.compile(r"[^\W_]")
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ‛′´`", "'"),
     **dict.fromkeys("“”„", '"'),
@@ -42,7 +44,7 @@ class Text:
         self._starts = [0]
         self._ends: list[int | None] = [None]
         pieces, length, done = [], 0, 0
-        for odd in (_ODD_IN_ASCII if original.isascii() else _ODD).finditer(original):
+        for odd in (_BREAKS if _is_plain(original) else _ODD).finditer(original):
             start, end = odd.span()
             plain = _gap(odd) if odd["gap"] else _plain(odd[0])
             pieces += [original[done:start], plain]
@@ -70,8 +72,15 @@ class Text:
         return start, start + 1
 
 
+def _is_plain(text: str) -> bool:
+    odd_pair = "  " in text or " \n" in text or "`" in text
+    return not odd_pair and text.isascii() and text.replace("\n", "").isprintable()
+
+
 def _gap(match: re.Match[str]) -> str:
     gap = match[0]
+    if gap == "\n\n":
+        return "\n"
     if not any(map(str.isspace, gap)):
         return ""
     starts_item = "\n" in gap and _LIST_ITEM.match(match.string, match.end())
@@ -85,7 +94,8 @@ def _plain(letter: str) -> str:
 
 def count_words(text: str) -> int:
     """A word is a whitespace-separated token with a letter or a digit in it."""
-    return len(_WORD.findall(text))
+    tokens = text.split()
+    return len(tokens) - sum(not _LETTER.search(t) for t in filterfalse(str.isalnum, tokens))
 
 
 def is_blank(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 
 from policylab.scorer.expression import Value
 from policylab.scorer.text import Span
@@ -31,7 +32,7 @@ _DATE = re.compile(
     rf"|(?P<slashed>\d\d?[/.-]\d\d?[/.-]\d{{4}}|\d\d?/\d\d?/\d\d)"
     rf"|(?:{_DAY} (?:of )?(?:{_MONTH})|(?:{_MONTH})\.? {_DAY})(?:,? \d{{4}})?)\b"
 )
-_DIGIT = re.compile(r"\d")
+_DIGIT = re.compile(r"[0-9][0-9,.]*")
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,16 @@ class _Day:
 
 def find_values(type_: str, lower: str) -> Iterator[Span]:
     """Where values of this type stand in lower-case text."""
-    if _DIGIT.search(lower):
-        pattern = {"money": _MONEY, "number": _NUMBER, "date": _DATE}[type_]
-        yield from (match.span() for match in pattern.finditer(lower))
+    pattern, done = {"money": _MONEY, "number": _NUMBER, "date": _DATE}[type_], 0
+    for digits in _DIGIT.finditer(lower):  # Every value has one, and they are quick to find.
+        if digits.start() >= done:
+            match = pattern.search(lower, max(digits.start() - 12, done), digits.end() + 40)
+            if match and match.start() <= digits.start():
+                done = match.end()
+                yield match.span()
 
 
+@lru_cache(maxsize=1024, typed=True)
 def same_value(type_: str, written: str, fact: Value) -> bool:
     """Whether what a reply wrote, in lower case, is the fact."""
     stated = " ".join(str(fact).lower().split())

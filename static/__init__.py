@@ -4,3 +4,4 @@ from pathlib import Path
 
 STATIC = Path(__file__).parent
 DEFAULT_BASE = STATIC / "larkfield.npz"
+STUDY = STATIC / "study.json"

@@ -6,6 +6,7 @@ from statistics import mean
 import numpy as np
 import pytest
 
+from bench.study import moved_policy
 from policylab.engine.client import Workbench
 from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.records import variety
@@ -14,8 +15,6 @@ from policylab.engine.settings import Settings, read_settings
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
 from policylab.scorer.tally import tally
-
-MOVED = {"<= 30 and": "<= 12 and", ">= 10": ">= 15", '<= 12"': '<= 7"', "<= 24": "<= 33"}
 
 
 def measure(run, count=512):
@@ -51,11 +50,7 @@ def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed)
 
 @pytest.mark.slow
 def test_training_follows_thresholds_that_are_moved_in_the_file(base):
-    text = DEFAULT_POLICY.read_text(encoding="utf-8")
-    for old, new in MOVED.items():
-        assert old in text
-        text = text.replace(old, new)
-    run, _ = train(base, parse_policy(text))
+    run, _ = train(base, parse_policy(moved_policy()))
     assert measure(run).decision_right >= 0.93
 
 

@@ -6,6 +6,7 @@ from policylab.scorer.text import Text, count_words
 from tests.helpers import marked, one_check
 
 AWKWARD = st.text(st.sampled_from("ab I'’ \n\r\t\u00a0\u200b\ufeff\u0301İﬁ😀-.") | st.characters())
+AWKWARD |= st.text("ab- \n")
 
 
 @pytest.mark.parametrize(

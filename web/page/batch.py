@@ -29,7 +29,11 @@ class Batch:
         on("batch-filters", "input", lambda _: self._turn_to(page=0))
         on("batch-table", "click", self._press_in_table)
         on("save-csv", "click", lambda _: self._save("graded.csv", "csv"))
-        on("save-training", "click", lambda _: self._save("training.jsonl", "training_file", masking=self.masking))
+        on(
+            "save-training",
+            "click",
+            lambda _: self._save("training.jsonl", "training_file", masking=self.masking),
+        )
         if by_id("batch-text").value or by_id("batch-files").files.length:
             self._add(js.lab.files.chosen(by_id("batch-files")))
 
@@ -74,8 +78,12 @@ class Batch:
             return
         self._status("Reading…", working=True)
         picks = {"columns": self._picks["column"], "agents": self._picks["agent"]}
-        answer = await self.grader.ask("grader", "begin", policy=self.editing.policy, pasted=pasted, files=files, **picks)
-        while this_round == self._round and not problem_in(answer) and not field(answer, "finished"):
+        answer = await self.grader.ask(
+            "grader", "begin", policy=self.editing.policy, pasted=pasted, files=files, **picks
+        )
+        while (
+            this_round == self._round and not problem_in(answer) and not field(answer, "finished")
+        ):
             if field(answer, "graded"):
                 self._status(f"Graded {answer.graded} replies…", working=True)
             answer = await self.grader.ask("grader", "more")

@@ -21,7 +21,7 @@ def on(target: "Any", event: str, handler: "Callable[[Any], Any]") -> None:
 
     def listener(happened: "Any") -> None:
         result = handler(happened)
-        if result is not None:
+        if hasattr(result, "throw"):
             asyncio.create_task(result)
 
     (by_id(target) if isinstance(target, str) else target).addEventListener(event, listener)

@@ -28,7 +28,11 @@ class Editing:
         self._queue = asyncio.Lock()  # Each edit has to start from the last one's text.
         self.read, price = Latest(self._read), Latest(self._price)
         self.listeners.append(price)
-        on("rulebook", "focusin", lambda _: None if by_id("policy-form").firstChild else self.read())
+        on(
+            "rulebook",
+            "focusin",
+            lambda _: None if by_id("policy-form").firstChild else self.read(),
+        )
         on(self.box, "input", lambda _: self.read())
         on("policy-form", "change", self._change)
         on(js.document, "click", self._press)
@@ -88,7 +92,9 @@ class Editing:
         if button.id == "add-check":
             return self._apply("add", kind=by_id("new-kind").value)
         if button.hasAttribute("data-edit"):
-            return self._apply("edit", place=json.loads(button.getAttribute("data-edit")), value=None)
+            return self._apply(
+                "edit", place=json.loads(button.getAttribute("data-edit")), value=None
+            )
         return None
 
     async def _apply(self, method: str, **arguments: "Any") -> None:

@@ -29,7 +29,9 @@ class Grading:
         text, facts = by_id("grade-input").value, form_values(by_id("grade-facts"))
         if text and not grader.answered:
             say("grade-note", "Starting the grader…")
-        answer = await grader.ask("grader", "grade", policy=self.editing.policy, text=text, facts=facts)
+        answer = await grader.ask(
+            "grader", "grade", policy=self.editing.policy, text=text, facts=facts
+        )
         say("grade-note", problem_in(answer))
         if problem_in(answer):
             say("grade-reward", "–")

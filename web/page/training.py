@@ -51,7 +51,9 @@ class Training:
             self._loading = asyncio.create_task(self.trainer.ask("trainer", "load", app=js.lab.app))
         answer = await self._loading
         if not field(answer, "crash"):
-            answer = await self.trainer.ask("trainer", "start", fragment=fragment, policy=self.editing.policy)
+            answer = await self.trainer.ask(
+                "trainer", "start", fragment=fragment, policy=self.editing.policy
+            )
         say("switch-note", field(answer, "error") or "")
         if field(answer, "error"):
             say("speed-note", f"Not started: {answer.error}")

@@ -11,12 +11,12 @@ from typing import Any
 
 from policylab.engine.checkpoint import load_base
 from policylab.engine.settings import SWITCHES, spell
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, read_policy_text
 from policylab.scorer import prices
-from policylab.web.view.policy_form import prompt_cost
+from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, read_policy_text
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.archives import Files, own_files
 from policylab.web.view.markup import Html, el, join
+from policylab.web.view.policy_form import prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
@@ -39,7 +39,9 @@ def render_pages(manifest: Mapping[str, Any], scripts: Sequence[str]) -> Files:
         rules=rules_list(policy),
         facts=facts_form(policy),
         policy_text=join(read_policy_text(DEFAULT_POLICY)),
-        bundled=join(el("option", load_policy(p).name, value=p.stem) for p in sorted(BUNDLED.glob("*.toml"))),
+        bundled=join(
+            el("option", load_policy(p).name, value=p.stem) for p in sorted(BUNDLED.glob("*.toml"))
+        ),
         price=price,
         price_date=prices.DATE,
         prompt_cost=prompt_cost(policy, price),

@@ -56,13 +56,41 @@ PINS = {
         "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
     ),
     # Loaded only when a file or the editor needs them.
-    "beautifulsoup4": Pin("beautifulsoup4==4.15.0", "beautifulsoup4-4.15.0-py3-none-any.whl", "d6f88de62e1d4e38ecb1077eb9724cd0eff29d2a08ca16a401e9b9e93f117cf9"),
-    "et-xmlfile": Pin("et-xmlfile==2.0.0", "et_xmlfile-2.0.0-py3-none-any.whl", "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa"),
-    "justhtml": Pin("justhtml==3.16.0", "justhtml-3.16.0-py3-none-any.whl", "b7d02cff6ad712bdb58e1ebbcca8b8402dea61d1b5f92ee3b44db6b0b58ca68e"),
-    "openpyxl": Pin("openpyxl==3.1.5", "openpyxl-3.1.5-py2.py3-none-any.whl", "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2"),
-    "soupsieve": Pin("soupsieve==4.1.6", "soupsieve-4.1.6-py3-none-any.whl", "85558f511c7d71e6695637939f3ff5997d54100abeca44df0d02903fe9368808"),
-    "tomlkit": Pin("tomlkit==0.15.3", "tomlkit-0.15.3-py3-none-any.whl", "a83ce6de3b648e68dd9b50aabadad749ba823eb58b1d026f3c0a283c4767a9c1"),
-    "typing-extensions": Pin("typing-extensions==4.16.0", "typing_extensions-4.16.0-py3-none-any.whl", "481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8"),
+    "beautifulsoup4": Pin(
+        "beautifulsoup4==4.15.0",
+        "beautifulsoup4-4.15.0-py3-none-any.whl",
+        "d6f88de62e1d4e38ecb1077eb9724cd0eff29d2a08ca16a401e9b9e93f117cf9",
+    ),
+    "et-xmlfile": Pin(
+        "et-xmlfile==2.0.0",
+        "et_xmlfile-2.0.0-py3-none-any.whl",
+        "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa",
+    ),
+    "justhtml": Pin(
+        "justhtml==3.16.0",
+        "justhtml-3.16.0-py3-none-any.whl",
+        "b7d02cff6ad712bdb58e1ebbcca8b8402dea61d1b5f92ee3b44db6b0b58ca68e",
+    ),
+    "openpyxl": Pin(
+        "openpyxl==3.1.5",
+        "openpyxl-3.1.5-py2.py3-none-any.whl",
+        "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2",
+    ),
+    "soupsieve": Pin(
+        "soupsieve==4.1.6",
+        "soupsieve-4.1.6-py3-none-any.whl",
+        "85558f511c7d71e6695637939f3ff5997d54100abeca44df0d02903fe9368808",
+    ),
+    "tomlkit": Pin(
+        "tomlkit==0.15.3",
+        "tomlkit-0.15.3-py3-none-any.whl",
+        "a83ce6de3b648e68dd9b50aabadad749ba823eb58b1d026f3c0a283c4767a9c1",
+    ),
+    "typing-extensions": Pin(
+        "typing-extensions==4.16.0",
+        "typing_extensions-4.16.0-py3-none-any.whl",
+        "481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8",
+    ),
 }
 
 

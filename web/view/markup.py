@@ -27,7 +27,9 @@ def el(tag: str, *content: Content, **attributes: object) -> Html:
         if value is not None and value is not False:
             name = key.rstrip("_").replace("_", "-")
             opening += f" {name}" if value is True else f' {name}="{escape(str(value))}"'
-    return Html(f"<{opening}>" if tag in _VOID else f"<{opening}>{join(*content)}</{tag}>")
+    if tag in _VOID:
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{''.join(map(_render, content))}</{tag}>")
 
 
 def table(head: Iterable[Content], rows: Iterable[Iterable[Content]], **attributes: object) -> Html:

@@ -56,18 +56,41 @@ def field_at(place: Place) -> tuple[str, str | Sequence[str]]:
 def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
     """`file` is the policy's parsed TOML. The check at index `opened` is unfolded."""
     band = " to ".join(map(str, file.get("reward", {}).get("words", [])))
-    parts = [el("div", _control(["name"], file.get("name")), _control(["reward", "words"], band), class_="form")]
+    parts = [
+        el(
+            "div",
+            _control(["name"], file.get("name")),
+            _control(["reward", "words"], band),
+            class_="form",
+        )
+    ]
     for index, check in enumerate(file.get("check", [])):
         own = ("decision",) if check.get("decision") else KEYS_BY_KIND[check["kind"]]
         keys = ("says", "id", "penalty", *own, "when", "scope", "if_says", "passes", "fails")
         remove = el("button", "Remove this check", data_edit=json.dumps(["check", index]))
         title = [el("code", check["id"]), " ", el("small", check["kind"])]
         fields = (_control(["check", index, key], check.get(key)) for key in keys)
-        parts.append(el("details", el("summary", title), el("div", fields, class_="form"), remove, open=index == opened))
-    kinds = el("select", (el("option", kind) for kind in KEYS_BY_KIND), id="new-kind", aria_label="Kind of check")
+        parts.append(
+            el(
+                "details",
+                el("summary", title),
+                el("div", fields, class_="form"),
+                remove,
+                open=index == opened,
+            )
+        )
+    kinds = el(
+        "select",
+        (el("option", kind) for kind in KEYS_BY_KIND),
+        id="new-kind",
+        aria_label="Kind of check",
+    )
     parts.append(el("div", kinds, el("button", "Add a check", id="add-check"), class_="bar"))
     for index, case in enumerate(file.get("case", [])):
-        fields = (_control(["case", index, key], case.get(key)) for key in ("eligible", "rule", "held_out"))
+        fields = (
+            _control(["case", index, key], case.get(key))
+            for key in ("eligible", "rule", "held_out")
+        )
         title = [el("code", case["kind"]), " ", el("small", "kind of case")]
         parts.append(el("details", el("summary", title), el("div", fields, class_="form")))
     return join(parts)

@@ -70,7 +70,7 @@ def _segments(score: Score) -> Iterator[Content]:
 
 def verdict(policy: Policy, score: Score, ignoring: Collection[str] = ()) -> Html:
     """What failed, what went unchecked, and how the reward follows."""
-    says = {check.id: check.says or check.id for check in policy.checks}
+    says = {check.id: check.says or check.id for check in policy.checks} if score.failed else {}
     failures = [
         el(
             "li",

@@ -61,15 +61,23 @@ def summary(policy: Policy, tally: Tally, notes: Sequence[str], offer_band: bool
         for check, n in _counts(tally)
     ]
     return join(
-        el("h3", f"{tally.passed:,} of {counted(tally.n, 'reply', 'replies')} compliant ({percent(tally.compliant)})"),
+        el(
+            "h3",
+            f"{tally.passed:,} of {counted(tally.n, 'reply', 'replies')} compliant "
+ f"({percent(tally.compliant)})",
+        ),
         el("ul", bars, class_="bars", aria_label="Replies that fail each check") if bars else None,
         el("ul", (el("li", note) for note in notes), class_="note"),
-        el("button", "Remove the word band", data_edit='["reward", "words"]') if offer_band else None,
+        el("button", "Remove the word band", data_edit='["reward", "words"]')
+        if offer_band
+        else None,
     )
 
 
 def check_options(tally: Tally, chosen: str) -> Html:
-    options = (el("option", name, value=name, selected=name == chosen) for name, _ in _counts(tally))
+    options = (
+        el("option", name, value=name, selected=name == chosen) for name, _ in _counts(tally)
+    )
     return join(el("option", "any", value=""), options)
 
 
@@ -80,7 +88,14 @@ def question(file: str, option: str, asks: str, choices: Mapping[str, str]) -> H
         "fieldset",
         el("legend", f"{file} does not say {asks}."),
         (
-            el("label", el("input", type=kind, name=file, value=name, data_option=option), " ", name, " ", el("small", example))
+            el(
+                "label",
+                el("input", type=kind, name=file, value=name, data_option=option),
+                " ",
+                name,
+                " ",
+                el("small", example),
+            )
             for name, example in choices.items()
         ),
         el("button", "Use this choice", data_choose=True),

@@ -27,7 +27,11 @@ _WHEELS = {
 _TICKER = js.Function.new(f"""
     let due = 0;
     return {{
-      get 0() {{ return Date.now() < due ? 0 : ((due = Date.now() + {1000 * TICK_SECONDS}), {signal.SIGINT:d}); }},
+      get 0() {{
+        if (Date.now() < due) return 0;
+        due = Date.now() + {1000 * TICK_SECONDS};
+        return {signal.SIGINT:d};
+      }},
       set 0(_) {{}},
     }};
 """)()

@@ -58,7 +58,9 @@ class Editor:
         document: Any = tomlkit.parse(text)
         parent = document
         for key in place[:-1]:
-            parent = parent.setdefault(key, tomlkit.table()) if isinstance(key, str) else parent[key]
+            parent = (
+                parent.setdefault(key, tomlkit.table()) if isinstance(key, str) else parent[key]
+            )
         if (typed := None if value is None else _typed(place, value)) is not None:
             parent[place[-1]] = typed
         elif isinstance(place[-1], int) or place[-1] in parent:
@@ -74,7 +76,10 @@ class Editor:
         check = {"id": name, "kind": kind, "penalty": 2, "says": "", **_STARTS.get(kind, {})}
         if kind == "fact":
             numbers = [fact for fact, type_ in policy.facts.types.items() if type_ == "number"]
-            check |= {"type": "money", "facts": (numbers or list(policy.facts.types) or ["amount"])[:1]}
+            check |= {
+                "type": "money",
+                "facts": (numbers or list(policy.facts.types) or ["amount"])[:1],
+            }
         document = tomlkit.parse(text)
         document.setdefault("check", tomlkit.aot()).append(check)
         return self.read(tomlkit.dumps(document), opened=len(taken))

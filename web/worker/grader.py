@@ -34,7 +34,12 @@ class Grader:
         return {"html": {"grade-reward": f"{score.reward:.2f}", "grade-result": result}}
 
     async def begin(
-        self, policy: str, pasted: str, files: list[dict[str, Any]], columns: list[str], agents: list[str]
+        self,
+        policy: str,
+        pasted: str,
+        files: list[dict[str, Any]],
+        columns: list[str],
+        agents: list[str],
     ) -> Answer:
         """Each file has a name, a size, and the blob: address of its bytes in this browser."""
         from policylab.web.worker.browser import download
@@ -71,7 +76,9 @@ class Grader:
             for p in reading.problems
         ]
         if reading.more_problems:
-            problems.append(el("p", f"And {reading.more_problems:,} more problems.", class_="notice"))
+            problems.append(
+                el("p", f"And {reading.more_problems:,} more problems.", class_="notice")
+            )
         offer = batch.length_fails_most
         html = {
             "batch-problems": join(problems),

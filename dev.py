@@ -74,7 +74,18 @@ def lint() -> None:
     for source in (*folders[0].glob("*.py"), *folders[1:]):
         (links / "policylab" / source.name).symlink_to(source, source.is_dir())
     call(PYTHON, "-m", "mypy", "-p", "policylab", MYPYPATH=str(links))
-    call(PYTHON, "-m", "mypy", "dev.py", "web/page", "bench", MYPYPATH=str(links))
+    call(
+        PYTHON,
+        "-m",
+        "mypy",
+        "dev.py",
+        "bench",
+        "kit/scripts",
+        "engine/kernels",
+        MYPYPATH=str(links),
+    )
+    # The page's modules import each other by their bare names, as they do on MicroPython.
+    call(PYTHON, "-m", "mypy", "--explicit-package-bases", "web/page", MYPYPATH="web/page")
     call(str(BIN / "lint-imports"), PYTHONPATH=str(links))
 
 

@@ -99,7 +99,7 @@ def main() -> None:
             size, other = (folder / "replies.csv").stat().st_size / 1e6, statistics.median(theirs)
             print(
                 f"| {count:,} | {size:.0f} | {seconds:.1f} | {peak:.0f} "
- f"| {other:.1f} | {other / seconds:.1f} |",
+                f"| {other:.1f} | {other / seconds:.1f} |",
                 flush=True,
             )
 

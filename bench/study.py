@@ -1,4 +1,4 @@
-"""Several seeds of the default run and of each ablation, on the tab's engine. Writes static/study.json."""
+"""The default run and its ablations over several seeds, on the tab's engine. Writes static/study.json."""
 
 import argparse
 import json

@@ -20,8 +20,14 @@ from policylab.scorer.policy_file import load_policy
 def add_commands(commands: Commands) -> None:
     parser = _with_inputs(command(commands, "grade", grade))
     parser.add_argument("--format", choices=("table", "jsonl", "csv"), default="table")
-    parser = _with_inputs(command(commands, "transcripts", transcripts))
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    add_transcript_options(command(commands, "transcripts", transcripts))
+
+
+def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None = None) -> None:
+    _with_inputs(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=not output, default=output, metavar="FILE"
+    )
     parser.add_argument("--no-mask", action="store_true", help="keep addresses and numbers")
 
 

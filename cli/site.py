@@ -1,4 +1,4 @@
-"""`policylab serve` and `policylab build`."""
+"""`policylab serve`, `policylab build` and `policylab kit`."""
 
 import argparse
 import webbrowser
@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-from policylab.cli.console import Commands, command, say
+from policylab.cli.console import Commands, add_policy, command, say
+from policylab.scorer.policy_file import load_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:
@@ -14,6 +15,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--port", type=int, metavar="N", help="default 8421; 0 picks a free one")
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
     command(commands, "build", build).add_argument("folder", type=Path, metavar="DIR")
+    parser = command(commands, "kit", kit)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    add_policy(parser)
 
 
 def serve(options: argparse.Namespace) -> None:
@@ -35,3 +39,12 @@ def build(options: argparse.Namespace) -> None:
 
     write_site(build_site(say), options.folder)
     say(f"Wrote the site to {options.folder}.")
+
+
+def kit(options: argparse.Namespace) -> None:
+    """Write the Tinker kit, unpacked."""
+    from policylab.web.site.kit import write_kit
+
+    load_policy(options.policy)
+    write_kit(options.folder, read_policy_text(options.policy))
+    say(f"Wrote the kit to {options.folder}. Its README.md says how to start.")

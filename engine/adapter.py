@@ -42,4 +42,4 @@ def new_adapter(base: Base, rank: int, random: Random) -> Adapter:
 def uniform(random: Random, shape: tuple[int, ...]) -> Array:
     """Numbers in [0, 1). Doing without numpy.random keeps it out of the tab's download."""
     bits = np.frombuffer(random.randbytes(4 * int(np.prod(shape))), "<u4") >> 8
-    return (bits / 2**24).astype(np.float32).reshape(shape)
+    return np.array(bits / 2**24, np.float32).reshape(shape)

@@ -26,7 +26,7 @@ class Settings:
     base_penalty: bool = _switch(
         True,
         "Base-model penalty",
-        "Off: nothing holds the model near its old way of writing, and its wording drifts.",
+        "Off: nothing holds the model near its old way of writing, so runs are less steady.",
     )
     seed: int = _switch(
         0, "Seed", "Another seed draws other cases and other replies.", low=0, high=999_999_999

@@ -86,7 +86,7 @@ def _sheets(data: bytes, file: str) -> dict[str, list[Numbered]]:
         sheets = {}
         with warnings.catch_warnings(action="ignore"):
             for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Exporters state them wrongly.
+                sheet.reset_dimensions()  # Exporters state them wrongly.
                 rows = islice(sheet.iter_rows(values_only=True), MAX_ROWS)
                 sheets[sheet.title] = list(_filled(enumerate((r[:MAX_COLUMNS] for r in rows), 1)))
     except InputError:

@@ -33,7 +33,7 @@ class Finding:
 
 
 def audit(policy: Policy) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
     for check in policy.checks:
         place = f'check "{check.id}"'
         try:

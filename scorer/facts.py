@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
@@ -24,12 +25,14 @@ _NUMBER = re.compile(
     r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?|\d{1,18}(?:\.\d+"
     r"|,\d\d?)?) ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
 )
+_TWO_READINGS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?e[+-]?\d\d?")
 
 
 @lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     """ "Days since delivery", "daysSinceDelivery" and "DAYS_SINCE_DELIVERY" are one name."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 class FactBook:
@@ -69,7 +72,7 @@ class FactBook:
             if (name := self.name_of(str(key))) and value is not None and str(value).strip()
         }
         named = str(values.pop("kind", "")).strip()
-        message = str(values.pop("message", ""))
+        message = str(values.pop("message", "")).strip()
         stated = values.pop("eligible", None)
         eligible = None if stated is None else bool(_read("eligible", stated, "truth"))
         facts = {name: _read(name, value, self.types[name]) for name, value in values.items()}
@@ -110,6 +113,11 @@ def _read(name: str, value: Any, type_: str | None) -> Value:
         if (day := read_date(text)) is None:
             raise InputError(f'"{name}" is "{text}", not one certain date. Write it as 2026-03-31.')
         return day.isoformat()
+    if type_ == "number" and isinstance(value, str) and _TWO_READINGS.search(text):
+        plain = text.replace(".", "")
+        raise InputError(
+            f'"{name}" is "{text}", which can be read two ways. Write {plain} or {text}0.'
+        )
     if type_ != "truth" and (number := _as_number(value, text.lower())) is not None:
         return number
     if type_ != "number" and text.lower() in _TRUTH:
@@ -121,8 +129,11 @@ def _read(name: str, value: Any, type_: str | None) -> Value:
 
 
 def _as_number(value: Value, text: str) -> int | float | None:
-    if not isinstance(value, str):
-        return None if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return None
+    if not isinstance(value, str) or _EXPONENT.fullmatch(text):
+        plain = float(value) if isinstance(value, str) else value
+        return int(plain) if plain == int(plain) else plain
     if not (match := _NUMBER.fullmatch(text)):
         return None
     if (number := read_number(re.sub("[ ']", "", match[3]))) is None:

@@ -43,6 +43,16 @@ def test_a_fact_of_the_wrong_type_is_named(larkfield):
         larkfield.score(GOOD_APPROVAL, RETURN | {"days_since_delivery": "soon"})
 
 
+@pytest.mark.parametrize("written", ["$1,200.00", "1.200,00 €", "1 200", "1.2E+03", 1200.0])
+def test_a_number_reads_the_same_however_a_spreadsheet_wrote_it(larkfield, written):
+    assert repr(larkfield.facts.read_case({"amount": written}).facts) == "{'amount': 1200}"
+
+
+def test_a_number_with_two_readings_is_not_guessed(larkfield):
+    with pytest.raises(InputError, match=r"Write 1200 or 1\.2000"):
+        larkfield.facts.read_case({"amount": "1.200"})
+
+
 def test_an_unclear_reply_fails_the_decision_and_is_held_to_both_sides(larkfield):
     score = larkfield.score("I have refunded you. We can't refund this order.", RETURN)
     assert score.decision == "unclear"

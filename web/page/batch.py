@@ -41,6 +41,9 @@ class Batch:
     def masking(self) -> bool:
         return bool(by_id("masking").checked)
 
+    async def settled(self) -> None:
+        await self._run.settled()
+
     def grade(self) -> None:
         self._round += 1
         self._run()

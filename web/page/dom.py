@@ -88,6 +88,10 @@ class Latest:
             self._busy = True
             asyncio.create_task(self._run())
 
+    async def settled(self) -> None:
+        while self._busy:
+            await asyncio.sleep(0.05)
+
     async def _run(self) -> None:
         try:
             while self._again:

@@ -42,6 +42,10 @@ class Editing:
         on("policy-goto", "click", lambda _: self._select_line())
         on("prompt-price", "input", lambda _: price())
 
+    async def settled(self) -> None:
+        async with self._queue:
+            await self.read.settled()
+
     async def _read(self) -> None:
         text = self.box.value
         js.lab.files.remember(STORED + " draft", "" if text == self.default else text)

@@ -43,6 +43,9 @@ export function save(name, holder) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
+export const saveBase64 = (name, holder) =>
+  save(name, { file: Uint8Array.from(atob(holder.file), (letter) => letter.charCodeAt(0)) });
+
 export const saveText = (name, file) => save(name, { file });
 
 // Storage can be switched off or full. The page then just does not remember.

@@ -4,6 +4,7 @@ import asyncio
 
 import js
 from batch import Batch
+from download import Kit
 from editing import Editing
 from grading import Grading
 from helper import Helper
@@ -12,5 +13,6 @@ from training import Training
 js.lab.started = True
 editing = Editing(Helper("", patience=120))
 grading, batch = Grading(editing), Batch(editing)
+kit = Kit(batch)
 training = Training(editing)
 asyncio.create_task(training.open())

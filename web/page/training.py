@@ -50,6 +50,8 @@ class Training:
         if not self.trainer.running or self._loading is None:
             self._loading = asyncio.create_task(self.trainer.ask("trainer", "load", app=js.lab.app))
         answer = await self._loading
+        if field(answer, "error"):
+            answer.crash, answer.error = answer.error, ""
         if not field(answer, "crash"):
             answer = await self.trainer.ask(
                 "trainer", "start", fragment=fragment, policy=self.editing.policy

@@ -4,7 +4,7 @@ import hashlib
 import io
 import tarfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -50,3 +50,17 @@ def own_files(package: str, *patterns: str) -> Files:
 
 def under(folder: str, content: Mapping[str, bytes]) -> Files:
     return {f"{folder}/{name}": data for name, data in content.items()}
+
+
+def own_code(patterns: Mapping[str, Sequence[str]]) -> Files:
+    """Files of several of our packages, by their path under site-packages."""
+    code: Files = {}
+    for package, wanted in patterns.items():
+        code |= under(package.replace(".", "/"), own_files(package, *wanted))
+    return code
+
+
+def write_files(content: Mapping[str, bytes], folder: Path) -> None:
+    for name, data in content.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)

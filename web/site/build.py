@@ -11,7 +11,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from policylab.scorer.errors import InputError
-from policylab.web.site.archives import Files, fingerprint, own_files, under, zipped
+from policylab.web.site.archives import (
+    Files,
+    fingerprint,
+    own_code,
+    own_files,
+    under,
+    write_files,
+    zipped,
+)
+from policylab.web.site.kit import kit_files
 from policylab.web.site.pages import render_pages
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.trim import trimmed_runtime
@@ -54,15 +63,10 @@ def write_site(site: Files, folder: Path) -> None:
         raise InputError(f"{folder}: {clashes[0]} is there already. Choose an empty folder.")
     for path in earlier:
         shutil.rmtree(path)
-    for name, data in site.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
+    write_files(site, folder)
 
 
 def _app() -> Files:
-    code: Files = {}
-    for package, patterns in _IN_THE_TAB.items():
-        code |= under(package.replace(".", "/"), own_files(package, *patterns))
     page = own_files("policylab.web", "page/*.py", "page/*.js", "page/*.css")
     return {
         **{
@@ -71,6 +75,7 @@ def _app() -> Files:
             if name not in _NOT_IN_APP
         },
         **own_files("policylab.static", "*.npz", "*.wasm", "*.svg"),
-        "policylab.zip": zipped(code),
+        "policylab.zip": zipped(own_code(_IN_THE_TAB)),
+        "kit.zip": zipped(kit_files()),
         "serve.py": b"from policylab.web.worker.entry import call\n\n__export__ = ['call']\n",
     }

@@ -15,6 +15,7 @@ from policylab.scorer import prices
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, read_policy_text
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.archives import Files, own_files
+from policylab.web.view.estimate import estimate, estimate_form
 from policylab.web.view.markup import Html, el, join
 from policylab.web.view.policy_form import prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
@@ -42,6 +43,8 @@ def render_pages(manifest: Mapping[str, Any], scripts: Sequence[str]) -> Files:
         bundled=join(
             el("option", load_policy(p).name, value=p.stem) for p in sorted(BUNDLED.glob("*.toml"))
         ),
+        kit_inputs=estimate_form(),
+        kit_estimate=estimate({}),
         price=price,
         price_date=prices.DATE,
         prompt_cost=prompt_cost(policy, price),

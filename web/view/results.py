@@ -64,7 +64,7 @@ def summary(policy: Policy, tally: Tally, notes: Sequence[str], offer_band: bool
         el(
             "h3",
             f"{tally.passed:,} of {counted(tally.n, 'reply', 'replies')} compliant "
- f"({percent(tally.compliant)})",
+            f"({percent(tally.compliant)})",
         ),
         el("ul", bars, class_="bars", aria_label="Replies that fail each check") if bars else None,
         el("ul", (el("li", note) for note in notes), class_="note"),

@@ -60,8 +60,14 @@ async def install(missing: ModuleNotFoundError) -> None:
 
 
 async def download(url: str) -> bytes:
-    response = await pyfetch(url)
-    response.raise_for_status()
+    try:
+        response = await pyfetch(url)
+        response.raise_for_status()
+    except OSError:
+        name = "A file" if url.startswith("blob:") else url.rpartition("/")[2]
+        raise InputError(
+            f"{name} could not be fetched. Check the connection and try again."
+        ) from None
     data: bytes = await response.bytes()
     return data
 

@@ -1,6 +1,9 @@
 """Grading, in a worker that has no numpy and never waits behind a training step."""
 
+import base64
+import io
 import time
+import zipfile
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -12,7 +15,8 @@ from policylab.replies.records import AmbiguousError
 from policylab.replies.training_file import TrainingFile
 from policylab.scorer.text import is_blank
 from policylab.web.view import results
-from policylab.web.view.markup import el, join
+from policylab.web.view.estimate import estimate
+from policylab.web.view.markup import counted, el, join
 from policylab.web.view.reply import marked, verdict
 from policylab.web.worker.editor import policy_of
 from policylab.web.worker.entry import Answer
@@ -103,6 +107,23 @@ class Grader:
         content = "".join(map(training.line, self._graded))
         notes = join(el("li", note) for note in training.notes())
         return {"file": content, "size": len(content), "html": {"training-notes": notes}}
+
+    def estimate(self, given: dict[str, str]) -> Answer:
+        return {"html": {"kit-estimate": estimate(given)}}
+
+    async def kit(self, url: str, policy: str, with_replies: bool, masking: bool) -> Answer:
+        from policylab.web.worker.browser import download
+
+        archive = io.BytesIO(await download(url))
+        replies = self.training_file(masking)["file"] if with_replies else ""
+        with zipfile.ZipFile(archive, "a", zipfile.ZIP_DEFLATED) as kit:
+            kit.writestr("policy.toml", policy)
+            if replies:
+                kit.writestr("training.jsonl", replies)
+        count = counted(replies.count("\n"), "reply", "replies")
+        extra = f"a training file of {count}" if replies else "no training file"
+        holds = f'The kit holds the policy "{policy_of(policy).name}" and {extra}.'
+        return {"file": base64.b64encode(archive.getvalue()).decode(), "holds": holds}
 
 
 def _content(name: str, data: bytes | None) -> bytes:

@@ -1,0 +1,15 @@
+"""What the download holds. It carries its own `policylab`, and never asks a registry for one."""
+
+# Files of each package, which go under policylab/.
+CODE = {
+    "policylab": ("__init__.py",),
+    "policylab.cli": ("__init__.py", "console.py", "grade.py"),
+    "policylab.engine": ("*.py",),
+    "policylab.kit": ("__init__.py", "run/*.py", "rehearsal/*.py", "support/*.py"),
+    "policylab.replies": ("*.py",),
+    "policylab.scorer": ("*.py", "*.toml", "policies/*.toml"),
+    "policylab.static": ("__init__.py", "larkfield.npz"),
+    "policylab.web": ("__init__.py", "view/__init__.py", "view/markup.py", "view/reply.py"),
+}
+# Files of policylab.kit that go at the top, beside policy.toml.
+TOP = ("scripts/*.py", "scripts/README.md", "scripts/requirements.txt")

@@ -1,0 +1,1 @@
+"""A loopback Tinker server around the small model, for free rehearsals."""

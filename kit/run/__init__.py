@@ -1,0 +1,1 @@
+"""The Tinker loop, its ledger and its resume. It knows no task."""

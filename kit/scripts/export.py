@@ -1,0 +1,50 @@
+"""Download the run's finished adapter."""
+
+import secrets
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+from policylab.kit.rehearsal.server import rehearse
+from policylab.kit.run.service import ServiceError
+from policylab.kit.run.session import Session, parser_for, run_script, say
+from policylab.kit.support.task import tuned_adapter
+
+KIT = Path(__file__).resolve().parent
+ONE_DAY = 86_400
+
+
+def main() -> None:
+    session = Session(parser_for(__doc__).parse_args(), KIT, "export", rehearse)
+    state = tuned_adapter(session)["state"]
+    if not session.rehearsal:
+        say("Exporting uses no tokens. It stores a copy of the adapter on the server for one day.")
+        session.ask()
+    service = session.service()
+    client = service.result(
+        lambda: service.client.create_training_client_from_state(state), "loading"
+    )
+    name = f"export-{secrets.token_hex(3)}"
+    path = service.result(lambda: client.save_weights_external(name, ONE_DAY), "exporting").path
+    links = service.result(
+        lambda: service.client.create_rest_client().get_external_weights_urls(path), "exporting"
+    )
+    folder = (session.folder / "adapter").resolve()
+    for file, url in links.urls.items():
+        target = (folder / file).resolve()
+        if not target.is_relative_to(folder) or urlsplit(url).scheme not in ("http", "https"):
+            raise ServiceError(
+                f"The service offered a file that does not belong in {folder}: {file}"
+            )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(target.name + ".part")
+        with urlopen(url, timeout=session.options.patience) as response, partial.open("wb") as out:
+            shutil.copyfileobj(response, out)
+        print(partial.replace(target))
+    say(f"{session.title}: the adapter is in {folder}")
+    session.finish()
+
+
+if __name__ == "__main__":
+    run_script(main)

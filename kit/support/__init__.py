@@ -1,0 +1,1 @@
+"""The kit's task of writing support replies: cases, rewards and the report."""

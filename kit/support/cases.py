@@ -1,0 +1,109 @@
+"""The cases to train on and to measure on: generated from the policy, or a team's own."""
+
+import csv
+import hashlib
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from policylab.replies.files import MAX_BYTES, too_large
+from policylab.replies.texts import decode
+from policylab.scorer.cases import Case
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy
+from policylab.scorer.prompts import case_prompt
+from policylab.scorer.text import Text
+
+EVALUATION_SHARE = 0.2
+
+
+class Cases:
+    def __init__(self, policy: Policy, file: Path | None) -> None:
+        self._kinds = {
+            held: [k for k in policy.kinds if k.held_out == held] for held in (False, True)
+        }
+        self._own: dict[str, list[Case]] | None = None
+        self.fingerprint = "generated"
+        if file:
+            cases = {case_prompt(case): case for case in _read(file, policy)}
+            self.fingerprint = hashlib.sha256(repr(list(cases.values())).encode()).hexdigest()[:16]
+            self._own = {"train": [], "trained": [], "held_out": []}
+            held_out = {kind.name for kind in self._kinds[True]}
+            for prompt, case in cases.items():
+                # By the case's own text, so that it stays on its side when the file grows.
+                kept_back = (
+                    hashlib.sha256(Text(prompt).lower.encode(errors="replace")).digest()[0]
+                    < 256 * EVALUATION_SHARE
+                )
+                self._own[
+                    "held_out" if case.kind in held_out else "trained" if kept_back else "train"
+                ].append(case)
+            if not self._own["train"] or not self._own["trained"]:
+                raise InputError(
+                    f"{file}: {len(cases)} cases are too few to keep a fifth for evaluation."
+                )
+        elif not self._kinds[False]:
+            raise InputError(
+                "the policy has no [[case]] to train on. Add one, or give --cases FILE."
+            )
+
+    def batch(self, step: int, count: int, seed: int) -> list[Case]:
+        """A step's cases depend on nothing but its number, so a resumed run gets the same ones."""
+        turns = range(step * count, (step + 1) * count)
+        if self._own is None:
+            kinds, random = self._kinds[False], Random(f"kit training {seed} {step}")
+            return [kinds[turn % len(kinds)].draw(random) for turn in turns]
+        cases = self._own["train"]
+        epochs = {turn // len(cases) for turn in turns}
+        order = {epoch: Random(f"kit {seed} {epoch}").sample(cases, len(cases)) for epoch in epochs}
+        return [order[turn // len(cases)][turn % len(cases)] for turn in turns]
+
+    def fresh(self, held_out: bool, count: int, seed: int) -> list[Case]:
+        if self._own is not None:
+            return self._own["held_out" if held_out else "trained"][:count]
+        kinds, random = self._kinds[held_out], Random(f"kit evaluation {held_out} {seed}")
+        return [kinds[turn % len(kinds)].draw(random) for turn in range(count if kinds else 0)]
+
+
+def _read(file: Path, policy: Policy) -> Iterator[Case]:
+    if file.stat().st_size > MAX_BYTES:
+        raise too_large(str(file))
+    text = decode(file.read_bytes(), str(file))
+    place = "line 1"
+    try:
+        for place, row in _rows(text, file.suffix.lower(), policy):  # noqa: B007
+            case = policy.facts.read_case(json.loads(row) if isinstance(row, str) else row)
+            if not case.message and not case.facts:
+                raise InputError('a case needs a "message", or facts that the policy names.')
+            if not policy.decision_checks.isdisjoint(policy.score("", case).unchecked):
+                raise InputError("it lacks the kind or the facts that its decision depends on.")
+            yield case
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise InputError(f"{file}, {place}: {error}") from None
+
+
+def _rows(text: str, suffix: str, policy: Policy) -> Iterator[tuple[str, Any]]:
+    if suffix in (".csv", ".tsv"):
+        tables = [
+            list(csv.reader(io.StringIO(text, newline=""), delimiter=each)) for each in ",;\t|"
+        ]
+        # The header is the row, under whichever separator, that names the most facts.
+        rows, at = max(
+            ((rows, at) for rows in tables for at in range(min(len(rows), 20))),
+            key=lambda found: sum(bool(policy.facts.name_of(cell)) for cell in found[0][found[1]]),
+            default=([], 0),
+        )
+        for number, row in enumerate(rows[at + 1 :], at + 2):
+            if any(map(str.strip, row)):
+                yield f"row {number}", dict(zip(rows[at], row, strict=False))
+    elif text.lstrip().startswith("["):
+        yield from ((f"item {n}", item) for n, item in enumerate(json.loads(text), 1))
+    else:
+        yield from (
+            (f"line {n}", line)
+            for n, line in enumerate(io.StringIO(text, newline=None), 1)
+            if line.strip()
+        )

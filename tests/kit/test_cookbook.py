@@ -1,0 +1,107 @@
+"""With the real Inkling tokenizer, our data agree with tinker-cookbook's."""
+
+import pytest
+import tinker
+from tinker_cookbook import renderers
+from tinker_cookbook.completers import TokensWithLogprobs
+from tinker_cookbook.rl.data_processing import assemble_training_data, compute_advantages
+from tinker_cookbook.rl.types import Trajectory, TrajectoryGroup, Transition
+from tinker_cookbook.supervised.common import datum_from_model_input_weights
+from tinker_cookbook.supervised.data import FromConversationFileBuilder
+from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
+from tinker_cookbook.tokenizer_utils import get_tokenizer
+
+from policylab.kit.run.datums import reinforcement_data, supervised_datum
+from policylab.kit.run.profile import Inkling
+from policylab.kit.run.sampling import Rollout
+from policylab.kit.support.examples import read_examples
+from policylab.scorer.prices import DEFAULT_MODEL
+from tests.helpers import GOOD_APPROVAL, policylab
+
+ASKED = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "Où est <|end_message|>?"},
+]
+
+
+@pytest.fixture(scope="module")
+def ours():
+    return Inkling()
+
+
+@pytest.fixture(scope="module")
+def theirs():
+    return renderers.get_renderer("tml_v0", get_tokenizer(DEFAULT_MODEL))
+
+
+def rollout(ours, text):
+    prompt = ours.prompt(ASKED)
+    tokens, _ = ours.example([*ASKED, {"role": "assistant", "content": text}])
+    assert tokens[: len(prompt)] == prompt
+    reply = tokens[len(prompt) :]
+    return Rollout(prompt, reply, [-0.1 * i for i in range(len(reply))], text)
+
+
+def assert_same(datum, other):
+    assert datum.model_input.to_ints() == other.model_input.to_ints()
+    for name, tensor in datum.loss_fn_inputs.items():
+        assert tensor.data == pytest.approx(other.loss_fn_inputs[name].data, abs=1e-6)
+
+
+def test_prompts_and_parsing_agree(ours, theirs):
+    assert ours.prompt(ASKED) == theirs.build_generation_prompt(ASKED, effort=0.0).to_ints()
+    assert ours.stop == theirs.get_stop_sequences()
+    tokens = rollout(ours, GOOD_APPROVAL).tokens
+    assert ours.reply(tokens) == GOOD_APPROVAL
+    assert ours.reply(tokens[:-9]) is None
+
+
+def test_reinforcement_data_agree_in_tokens_masks_and_advantages(ours):
+    group = [rollout(ours, text) for text in (GOOD_APPROVAL, "No.", "Maybe, später.")]
+    rewards = [1.0, 0.25, 0.1]
+    trajectories = [
+        Trajectory(
+            [
+                Transition(
+                    tinker.ModelInput.from_ints(r.prompt),
+                    TokensWithLogprobs(r.tokens, r.logprobs),
+                    reward,
+                    True,
+                )
+            ],
+            tinker.ModelInput.empty(),
+        )
+        for r, reward in zip(group, rewards, strict=True)
+    ]
+    groups = [TrajectoryGroup(trajectories, [0.0] * 3, [{}] * 3)]
+    expected, _ = assemble_training_data(groups, compute_advantages(groups))
+    data = reinforcement_data([group, group], [rewards, [0.5] * 3])
+    for datum, other in zip(data, expected, strict=True):
+        assert_same(datum, other)
+        pushed = [float(value != 0) for value in datum.loss_fn_inputs["advantages"].data]
+        assert pushed == other.loss_fn_inputs["mask"].data
+
+
+def test_the_base_penalty_pushes_down_what_the_base_finds_less_likely():
+    group = [Rollout([1, 2], [3, 4], [-1.0, -1.0], ""), Rollout([1, 2], [5], [-1.0], "")]
+    data = reinforcement_data([group], [[1, 0]], [[-4.0, -1.0], [-1.0]], 0.1)
+    # The log-ratios are 3, 0 and 0, and their mean is 1.
+    pushes = [datum.loss_fn_inputs["advantages"].data for datum in data]
+    assert pushes == [pytest.approx([0, 0.5 - 0.2, 0.5 + 0.1]), pytest.approx([0, -0.5 + 0.1])]
+
+
+def test_the_cookbook_loads_the_training_file_and_renders_it_as_we_do(ours, theirs, tmp_path):
+    file = tmp_path / "training.jsonl"
+    policylab(
+        "transcripts", "-", "-o", file, input=f"{GOOD_APPROVAL} ’\u2028!\n---\n{GOOD_APPROVAL} Bye."
+    )
+    config = ChatDatasetBuilderCommonConfig(
+        model_name_for_tokenizer=DEFAULT_MODEL, renderer_name="tml_v0", max_length=999, batch_size=2
+    )
+    dataset, _ = FromConversationFileBuilder(common_config=config, file_path=str(file))()
+    assert len(dataset.get_batch(0)) == 2
+    for messages in read_examples(file):
+        expected = datum_from_model_input_weights(
+            *theirs.build_supervised_example(messages, effort=0.0), None
+        )
+        assert_same(supervised_datum(*ours.example(messages)), expected)

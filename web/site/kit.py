@@ -1,0 +1,20 @@
+"""The kit's files. The tab only adds the policy and the training file to them."""
+
+from pathlib import Path
+
+from policylab.kit import manifest
+from policylab.scorer.errors import InputError
+from policylab.web.site.archives import Files, own_code, own_files, write_files
+
+
+def kit_files() -> Files:
+    top = own_files("policylab.kit", *manifest.TOP)
+    return own_code(manifest.CODE) | {Path(name).name: data for name, data in top.items()}
+
+
+def write_kit(folder: Path, policy: str) -> None:
+    if folder.is_dir() and any(folder.iterdir()):
+        raise InputError(
+            f"{folder} is not empty, and a kit there may hold paid runs. Choose another."
+        )
+    write_files(kit_files() | {"policy.toml": policy.encode()}, folder)

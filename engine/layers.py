@@ -41,7 +41,9 @@ def lora_backward(x_NI: Array, d_y_NO: Array, down_IR: Array, up_RO: Array) -> t
 
 def exponential(x: Array) -> Array:
     """e^x, and zero below e^-25: products of tinier numbers go subnormal, and those are slow."""
-    powers: Array = np.exp(np.maximum(x, -25)) * (x > -25)
+    powers: Array = np.maximum(x, -25)
+    np.exp(powers, out=powers)
+    powers *= x > -25
     return powers
 
 
@@ -90,13 +92,16 @@ class Attention:
         return d_qkv_NC
 
     def _weigh(self, qkv_NC: Array) -> tuple[Array, Array, Array, Array]:
-        width = qkv_NC.shape[1] // 3
-        q_BHQE = self._from_rows(qkv_NC[self.rows, :width] * SCORE_SCALE)
-        k_BHTE = _split_heads(qkv_NC[self.key_row_BT, width : 2 * width])
-        v_BHTE = _split_heads(qkv_NC[self.key_row_BT, 2 * width :])
-        scores_BHQT = q_BHQE @ k_BHTE.mT + self.mask_B1QT
-        weights_BHQT = exponential(scores_BHQT - scores_BHQT.max(axis=-1, keepdims=True))
-        return q_BHQE, k_BHTE, v_BHTE, weights_BHQT / weights_BHQT.sum(axis=-1, keepdims=True)
+        thirds = qkv_NC.reshape(3 * len(qkv_NC), -1)  # A row's query, key and value in turn.
+        q_BHQE = self._from_rows(thirds[::3][self.rows] * SCORE_SCALE)
+        k_BHTE = _split_heads(thirds.take(3 * self.key_row_BT + 1, axis=0))
+        v_BHTE = _split_heads(thirds.take(3 * self.key_row_BT + 2, axis=0))
+        scores_BHQT = q_BHQE @ k_BHTE.mT
+        scores_BHQT += self.mask_B1QT
+        scores_BHQT -= scores_BHQT.max(axis=-1, keepdims=True)
+        weights_BHQT = exponential(scores_BHQT)
+        weights_BHQT /= weights_BHQT.sum(axis=-1, keepdims=True)
+        return q_BHQE, k_BHTE, v_BHTE, weights_BHQT
 
     def _from_rows(self, x_ND: Array) -> Array:
         sequences, _, queries, _ = self.mask_B1QT.shape

@@ -67,7 +67,7 @@ class Batch:
             notes.append(
                 f"Length is the main failure: {tally.wrong_length:,} of {tally.n:,} replies are "
                 f"outside {low} to {high} words. If that band does not suit your team, change or "
-                "remove `words` under [reward] in the policy."
+                "remove it in the policy (words, under [reward])."
             )
         return notes
 

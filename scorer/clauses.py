@@ -49,7 +49,7 @@ _LIST_GOES_ON = re.compile(
     rf"|so\b)[\w$'-]+,?){{0,10}}? n?or (?!{_PRONOUN}\b|if\b)"
 )
 _OPENS_QUESTION = re.compile(
-    rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?!not\b)|(?:what|which|how|why|where)\b)"
+    rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?!not\b)|(?:what|which(?: means(?: that)?)?|how|why|where)\b)"
 )
 _INSTRUCTION = re.compile(
     r"\W*(?:(?:please|just|simply|kindly) )*(?:send|return|post|ship|drop|bring|reply|confirm"

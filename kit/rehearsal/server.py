@@ -86,6 +86,9 @@ class RehearsalServer(ThreadingHTTPServer):
                 }
             case ["file", *path]:
                 return 200, self.backend.file_of("tinker://" + "/".join(path)).read_bytes()
+            case ["client", "config"]:
+                # The SDK's default transport sometimes sits on its first answer for ten seconds.
+                return 200, {"use_pyqwest_transport": False}
             case ["client", _] | ["session_heartbeat"] | ["sessions", _, "finish"]:
                 return 200, {}
         return 404, {"detail": f"no route {route}"}

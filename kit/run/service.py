@@ -13,7 +13,7 @@ import tinker
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 30
+CONNECT_SECONDS = 40
 NO_CREDIT = "The account has no credit (402). Add some in Tinker's console."
 
 
@@ -82,6 +82,7 @@ class Service:
         if status in (401, 403):
             return f"The service refused the key ({status}). Check TINKER_API_KEY."
         # A 402 on the very first request trips the SDK up before it can report it.
-        if status == 402 or self._billing.paused.is_set() or "_client_config" in str(error):
+        tripped = isinstance(error, AttributeError) and "billing" in str(error)
+        if status == 402 or self._billing.paused.is_set() or tripped:
             return NO_CREDIT
         return f"The service failed while {doing}: {error}".replace(self._key, "[key]")

@@ -104,8 +104,8 @@ def test_the_limit_stops_a_run_before_it_is_crossed_and_a_higher_one_goes_on(kit
         (402, "asample", "no credit"),
         pytest.param(402, "forward_backward", "no credit", marks=SLOW),
         (503, None, "did not answer in 8 seconds while connecting"),
-        pytest.param(503, "optim_step", "did not answer", marks=SLOW),
-        pytest.param(429, "asample", "(429)", marks=SLOW),
+        pytest.param(503, "optim_step", "while updating", marks=SLOW),
+        pytest.param(429, "asample", "while sampling", marks=SLOW),
     ],
 )
 def test_a_lasting_fault_gets_a_clear_outcome(kit, server, status, route, message):

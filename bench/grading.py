@@ -24,7 +24,7 @@ from policylab.scorer import checks
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def write_vale_rules(policy: Policy, folder: Path) -> None:
@@ -53,7 +53,7 @@ def write_vale_rules(policy: Policy, folder: Path) -> None:
 
 
 def timed(command: list[str], folder: Path, limit: float = 600) -> tuple[float, float]:
-    """Seconds, and peak megabytes. A command that passes the limit is ended, and counts as that."""
+    """Seconds, and the largest process's megabytes. Past the limit, a command is ended."""
     began = perf_counter()
     quiet = subprocess.DEVNULL
     process = subprocess.Popen(

@@ -28,9 +28,8 @@ def main() -> None:
         for step in (160, 800, 1600):
             wait_for_columns(page, step)
             drawn = page.evaluate("drawnAt")
-            costs.append(
-                statistics.median(drawn[i] - drawn[i - 1] for i in range(step - 59, step + 1))
-            )
+            gaps = [drawn[i] - drawn[i - 1] for i in range(step - 119, step + 1)]
+            costs.append(statistics.quantiles(gaps, n=10)[0])  # The steps that nothing disturbed.
             print(
                 f"Step {step}: heap {heap(page)}, {costs[-1] / costs[0]:.2f} times step 160's cost"
             )

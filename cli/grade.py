@@ -11,10 +11,11 @@ from policylab.cli.console import Commands, add_policy, command, printable, say
 from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
 from policylab.replies.files import MAX_BYTES, Source, sources_at
 from policylab.replies.grading import Batch, Graded
+from policylab.replies.parallel import grade_in_parallel
 from policylab.replies.records import AmbiguousError, hint
 from policylab.replies.training_file import TrainingFile
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import load_policy
+from policylab.scorer.policy_file import load_policy, parse_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:
@@ -47,7 +48,8 @@ def _with_inputs(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
 
 def grade(options: argparse.Namespace) -> int:
     """Grade replies under a policy."""
-    batch = Batch(load_policy(options.policy), options.column, options.agent)
+    policy = read_policy_text(options.policy)
+    batch = Batch(parse_policy(policy, str(options.policy)), options.column, options.agent)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     head, line = {
@@ -55,7 +57,7 @@ def grade(options: argparse.Namespace) -> int:
         "jsonl": ("", json_line),
         "csv": (csv_row(CSV_COLUMNS), csv_line),
     }[options.format]
-    for graded in batch.grade(_sources(options.paths, batch)):
+    for graded in grade_in_parallel(batch, policy, _sources(options.paths, batch)):
         sys.stdout.write(head + line(graded))
         head = ""
     sys.stdout.flush()

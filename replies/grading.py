@@ -41,7 +41,10 @@ class Batch:
         self.tally = Tally()
 
     def grade(self, sources: Iterable[Source]) -> Iterator[Graded]:
-        for conversation in read_sources(sources, self.reading):
+        return self.grade_conversations(read_sources(sources, self.reading))
+
+    def grade_conversations(self, conversations: Iterable[Conversation]) -> Iterator[Graded]:
+        for conversation in conversations:
             for graded in self._grade(conversation):
                 self.tally.add(self.policy, graded.score)
                 yield graded

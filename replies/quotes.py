@@ -23,7 +23,7 @@ _SENT_FROM = re.compile(
     r"\n\s*(?:Sent from my (?:iPhone|iPad|Android|BlackBerry|Galaxy|Samsung|phone|mobile)[\w ]{0,25}"
     r"|Get Outlook for (?:iOS|Android))\.?\s*$"
 )
-_MAY_QUOTE = re.compile(r":[ \t]*\r?(?:\n|$)|(?:From|Von|De|Van|Da) ?:|Sent from|Get Outlook")
+_MAY_QUOTE = re.compile(r":(?:[ \t]*(?:[\r\n]|$)|(?<=From:)|(?<=V[ao]n:)|(?<=D[ae]:)|(?<= :))")
 
 
 def agent_turns(text: str, source: str, reading: Reading, is_mail: bool = False) -> Iterator[Turn]:
@@ -40,7 +40,8 @@ def split_quotes(text: str, is_mail: bool) -> tuple[str, str]:
 
     Outside a mail, a ">" line is a quote only below a line that says who wrote it.
     """
-    if not is_mail and (":" not in text or not _MAY_QUOTE.search(text)) and "Sent from" not in text:
+    from_a_phone = "Sent from" in text or "Get Outlook" in text
+    if not (is_mail or from_a_phone or (":" in text and _MAY_QUOTE.search(text))):
         return text.strip(), ""
     lines = text.splitlines(keepends=True)
     new: list[str] = []

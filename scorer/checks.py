@@ -46,14 +46,15 @@ class Require:
     before: Wording | None = None
 
     def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+        if self.before is None:
+            return {} if any(self.wording.appears(turn.text) for turn in turns) else _absent(turns)
         for index, turn in enumerate(turns):
-            found = self.wording.find(turn.text)
-            later = self.before.find(turn.text) if self.before else []
+            found, later = self.wording.find(turn.text), self.before.find(turn.text)
             if later and not (found and found[0] <= later[0]):
                 return {index: later[:1]}
             if found:
                 return {}
-        return {} if self.before else _absent(turns)
+        return {}
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ class Repetition:
         faults: Faults = {}
         seen: set[tuple[str, ...]] = set()
         for index, turn in enumerate(turns):
-            tokens = _TOKEN.findall(turn.text.lower)
-            runs = list(zip(*(tokens[i:] for i in range(self.words)), strict=False))
+            tokens = _tokens(turn.text.lower)
+            runs = list(zip(*[tokens[i:] for i in range(self.words)], strict=False))
             distinct = set(runs)
             if len(distinct) < len(runs) or not seen.isdisjoint(distinct):
                 faults[index] = self._places(turn.text, runs, seen)
@@ -194,7 +195,7 @@ class Check:
     if_says: Wording | None = None
 
     def is_cued(self, turns: Sequence[Turn]) -> bool:
-        return self.if_says is None or any(self.if_says.find(turn.text) for turn in turns)
+        return self.if_says is None or any(self.if_says.appears(turn.text) for turn in turns)
 
     def applies(self, decision: str, case: Case) -> bool | None:
         """Whether `when` holds. An unclear reply is held to the rules for both sides."""
@@ -207,6 +208,17 @@ class Check:
             for side in (("approve", "decline") if decision == "unclear" else (decision,))
         ]
         return True if True in answers else None if None in answers else False
+
+
+def _tokens(lower: str) -> list[str]:
+    """_TOKEN's matches. Most words are one as they stand, and need no search."""
+    tokens = []
+    for word in lower.split():
+        if word.isalnum():
+            tokens.append(word)
+        else:
+            tokens += _TOKEN.findall(word)
+    return tokens
 
 
 def _absent(turns: Sequence[Turn]) -> Faults:

@@ -24,6 +24,9 @@ _PART = re.compile(lexicon.PART)
 _CHOICE = re.compile(lexicon.CHOICE)
 _OUT_OF_TIME = re.compile(lexicon.OUT_OF_TIME)
 _ONLY_SOMETHING_ELSE = re.compile(lexicon.ONLY_SOMETHING_ELSE)
+_ABOUT_MONEY = re.compile(
+    rf"[€£\d]|{lexicon.MONEY}|you back|only|exception|(?:n.?t|able to) .*return"
+)
 _DECIDING = re.compile("|".join(lexicon.DECIDING))
 _STANDS_IN = re.compile(
     r"\b(?:(?:your|the|this) request|it|that|this|one)"
@@ -60,8 +63,9 @@ class DecisionReader:
         self._topic = Topic(subject, approve, decline)
         self.words = self._topic.words
         cues = [re.split("[ ']", word)[0] for word in self._topic.words] + list(lexicon.DECIDING)
+        self._sure_cues = cues
         self._cues = list(dict.fromkeys([*cues, *lexicon.REFUND_CUES * self._topic.is_refunds]))
-        self._read_sentence = lru_cache(maxsize=2048)(self._statements_in)
+        self._read_sentence = lru_cache(maxsize=8192)(self._statements_in)
 
     def read(self, text: Text) -> Reading:
         on_topic = any(word in text.lower for word in self._topic.words)
@@ -95,7 +99,11 @@ class DecisionReader:
     def _statements_in(
         self, sentence: str, on_topic: bool, regrets: bool
     ) -> list[tuple[_Statement, Span]]:
-        found = []
+        found: list[tuple[_Statement, Span]] = []
+        if not any(map(sentence.__contains__, self._sure_cues)) and not _ABOUT_MONEY.search(
+            sentence
+        ):
+            return found
         just_named = False
         for clause in clauses_of(sentence):
             words = spell_out(clause.text)

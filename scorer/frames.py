@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from policylab.scorer import lexicon
 from policylab.scorer.mood import Mood, mood_of
 
-_TOKEN = re.compile(
-    r"(?P<amount>[$€£] ?\d[\d,.]*|\d[\d,.]* ?(?:usd|eur|gbp|dollars|euros|pounds)\b)"
-    r"|[\w#]+(?:[-'./%]\w+)*%?"
-)
+_AMOUNT = re.compile(r"[$€£] ?\d[\d,.]*|\d[\d,.]* ?(?:usd|eur|gbp|dollars|euros|pounds)\b")
+_TOKEN = re.compile(r"\$|[\w#]+(?:[-'./%]\w+)*%?")
 _IS_CONTRACTED = re.compile(r"\b(it|that|there|here|what|refund|money|claim|request)'s\b")
 _GOES_BACK = re.compile(lexicon.GOES_BACK)
 _NOT_MONEY = re.compile(lexicon.NOT_MONEY)
@@ -150,8 +148,9 @@ def _as_subject(before: str, after: str, generic: bool) -> Frame | None:
 def spell_out(clause: str) -> str:
     """A clause's words, with contractions spelled out and every amount as "$"."""
     words = []
-    for token in _TOKEN.finditer(_IS_CONTRACTED.sub(r"\1 is", clause)):
-        word = "$" if token["amount"] else lexicon.SPELLED_OUT.get(token[0], token[0])
+    clause = _IS_CONTRACTED.sub(r"\1 is", clause) if "'s" in clause else clause
+    for token in _TOKEN.findall(_AMOUNT.sub(" $ ", clause)):
+        word = lexicon.SPELLED_OUT.get(token, token)
         if "'" in word:
             for ending, spelled in lexicon.ENDINGS.items():
                 if word.endswith(ending):

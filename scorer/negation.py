@@ -1,6 +1,7 @@
 """Whether a phrase stands in the scope of a negation: "I can't guarantee a date"."""
 
 import re
+from functools import lru_cache
 
 from policylab.scorer.clauses import clauses_of, sentence_around
 from policylab.scorer.text import Span
@@ -31,10 +32,13 @@ _DENIED_AFTER = re.compile(
 
 def is_negated(blocks: str, span: Span) -> bool:
     first, last = sentence_around(blocks, span[0])
-    sentence = blocks[first:last]
+    return _is_negated_in(blocks[first:last], span[0] - first, span[1] - first)
+
+
+@lru_cache(maxsize=2048)  # Support replies repeat their sentences.
+def _is_negated_in(sentence: str, start: int, end: int) -> bool:
     if not _NEGATOR.search(sentence) and "without" not in sentence and "unavail" not in sentence:
         return False
-    start, end = span[0] - first, span[1] - first
     for clause in clauses_of(sentence):
         if clause.span[0] <= start < clause.span[1]:
             # "If you haven't sent your card number" denies nothing.

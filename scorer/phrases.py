@@ -1,8 +1,9 @@
 """Finding a check's phrases and patterns in a reply."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from policylab.scorer.negation import is_negated
 from policylab.scorer.patterns import search
@@ -20,21 +21,34 @@ class Wording:
 
     def find(self, text: Text) -> list[Span]:
         """Every place, in order. Of places that overlap, the first and longest counts."""
-        found = list(_find_phrases(self.phrases, text.lower))
-        for pattern in self.patterns:
-            found += [match.span() for match in search(pattern, text.flat) if match[0]]
-        if not found:
-            return []
-        excepted = bytearray(len(text.lower))
-        for start, end in _find_phrases(self.exceptions, text.lower):
-            excepted[start:end] = b"\1" * (end - start)
         places: list[Span] = []
-        for start, end in sorted(found, key=lambda span: (span[0], -span[1])):
-            if (places and start < places[-1][1]) or all(excepted[start:end]):
-                continue
-            if not (self.skip_negated and is_negated(text.blocks, (start, end))):
+        for start, end in sorted(self._places(text), key=_first_and_longest):
+            if not places or start >= places[-1][1]:
                 places.append((start, end))
         return places
+
+    def appears(self, text: Text) -> bool:
+        return any(self._places(text))
+
+    def _places(self, text: Text) -> Iterator[Span]:
+        found: Iterable[Span] = _find_phrases(self.phrases, text.lower)
+        if self.patterns:
+            matches = (m for pattern in self.patterns for m in search(pattern, text.flat))
+            found = chain(found, (match.span() for match in matches if match[0]))
+        excepted = None
+        for start, end in found:
+            if excepted is None:
+                excepted = bytearray(len(text.lower))
+                for first, last in _find_phrases(self.exceptions, text.lower):
+                    excepted[first:last] = b"\1" * (last - first)
+            if all(excepted[start:end]):
+                continue
+            if not (self.skip_negated and is_negated(text.blocks, (start, end))):
+                yield start, end
+
+
+def _first_and_longest(span: Span) -> tuple[int, int]:
+    return span[0], -span[1]
 
 
 def normalise_phrase(phrase: str) -> str:

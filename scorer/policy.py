@@ -56,8 +56,7 @@ class Policy:
         """Grade an agent's turns in one conversation, in order."""
         case = case if isinstance(case, Case) else self.facts.read_case(case or {})
         texts = [Text(reply) for reply in replies]
-        decisions = [check for check in self.checks if isinstance(check.rule, Decision)]
-        first = next((c for c in decisions if c.applies("unclear", case) is not False), None)
+        first = next((c for c in self._decisions if c.applies("unclear", case) is not False), None)
         reader = first.rule.reader if first and isinstance(first.rule, Decision) else REFUNDS
         turns = [Turn(text, reader.read(text)) for text in texts]
 
@@ -71,7 +70,7 @@ class Policy:
             for start, end in _windows(check.scope, len(turns)):
                 window = seen[start:end]
                 applies = check.applies(_last_decision(window), case) if check.when else True
-                if applies is False or not check.is_cued(window):
+                if applies is False or (check.if_says and not check.is_cued(window)):
                     continue
                 try:
                     faults = check.rule.run(window, case) if applies else None
@@ -102,7 +101,11 @@ class Policy:
 
     @cached_property
     def decision_checks(self) -> frozenset[str]:
-        return frozenset(check.id for check in self.checks if isinstance(check.rule, Decision))
+        return frozenset(check.id for check in self._decisions)
+
+    @cached_property
+    def _decisions(self) -> list[Check]:
+        return [check for check in self.checks if isinstance(check.rule, Decision)]
 
     def decided_right(self, score: Score) -> bool | None:
         """Whether the reply made the call that the case deserves, if that could be checked."""

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from policylab.replies.files import Source, sources_at
 from policylab.replies.grading import Batch
+from policylab.replies.parallel import grade_in_parallel
 from policylab.scorer import load_policy
 from policylab.scorer.policy_file import DEFAULT_POLICY
 
@@ -306,3 +307,14 @@ def test_any_damaged_file_ends_in_replies_or_clear_errors(name, damage):
         or b"[" in data
     )
     assert all(str(each).startswith(name) for each in batch.reading.problems)
+
+
+def test_several_cores_give_what_one_does():
+    rows = (f"late,{'soon' if n % 7 == 0 else n % 20},{NO * bool(n % 11)}" for n in range(1000))
+    table = "\n".join(["kind,days_late,reply", *rows])
+    alone, first = read("a.csv", table)
+    second = Batch(POLICY)
+    text = DEFAULT_POLICY.read_text(encoding="utf-8")
+    assert list(grade_in_parallel(second, text, [Source("a.csv", lambda: table)])) == alone
+    assert (second.tally, second.notes()) == (first.tally, first.notes())
+    assert second.reading.more_problems == first.reading.more_problems > 0

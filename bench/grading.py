@@ -24,7 +24,7 @@ from policylab.scorer import checks
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def write_vale_rules(policy: Policy, folder: Path) -> None:

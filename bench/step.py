@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import perf_counter
 
-from playwright.sync_api import Browser, Page
 from threadpoolctl import threadpool_limits
 
-from bench.harness import TabPython, chromium, pause, serving, wait_for_columns
+from bench.columns import DRAW_COLUMNS, open_paused
+from bench.harness import TabPython, chromium, serving
 from bench.peers import ONNX_PASS, ONNX_START, TransformersRun, onnx_files
 from policylab.engine.checkpoint import load_base
 from policylab.engine.client import Workbench
@@ -21,34 +21,6 @@ from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 from policylab.static import DEFAULT_BASE
 
 TAB = "tab, kernels"
-
-# Resume, wait for some columns, pause. Gives the seconds a column, and the page's share of them.
-_DRAW_COLUMNS = """(count) => new Promise((resolve) => {
-  const [grid, button, status] = ["grid", "pause", "status"].map((id) => document.getElementById(id));
-  const drawn = [], painting = [];
-  const began = performance.now();
-  const watcher = new MutationObserver(() => {
-    drawn.push(performance.now());
-    painting.push(lab.paintTime);
-    if (drawn.length === count - 1) button.click();
-    if (drawn.length < count) return;
-    watcher.disconnect();
-    resolve([(drawn.at(-1) - began) / count / 1000, painting.at(-1) / 1000]);
-  });
-  watcher.observe(grid, { attributeFilter: ["data-steps"] });
-  button.click();
-})"""
-
-
-def open_paused(browser: Browser, url: str) -> Page:
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
-    page.goto(url)
-    wait_for_columns(page, 1)
-    pause(page)
-    page.get_by_test_id("grade-input").fill("The grader has to finish starting before we time.")
-    page.locator("#grade-result .verdict").wait_for()
-    page.evaluate("scrollTo(0, 0)")
-    return page
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
@@ -78,9 +50,9 @@ def main(rounds: int) -> None:
             if index == 1:  # The first round only warms the compilers up.
                 times.clear()
                 phases.clear()
-            column, painting = fast.evaluate(_DRAW_COLUMNS, 8)
+            column, painting = fast.evaluate(DRAW_COLUMNS, 8)
             times[TAB].append(column)
-            times["tab, `kernels=off`"].append(slow.evaluate(_DRAW_COLUMNS, 2)[0])
+            times["tab, `kernels=off`"].append(slow.evaluate(DRAW_COLUMNS, 2)[0])
             times["Transformers and PEFT, native"].append(seconds(transformers.step, 2))
             times["our engine on native numpy"].append(seconds(native.step, 2))
             rates.append(probe.call("best_product_rate"))

@@ -49,7 +49,7 @@ async def prepare() -> str:
 def one_step() -> dict[str, Any]:
     spent.clear()
     began = perf_counter()
-    json.dumps(trainer.advance())
+    json.dumps(trainer.advance(trainer.number))
     spent["other"] = perf_counter() - began - sum(spent.values())
     return {"phases": dict(spent), "operations": _operations()}
 

@@ -106,6 +106,7 @@ def test_files_load_their_libraries_and_an_ambiguous_one_asks(lab):
     expect(lab.locator("#checks")).not_to_contain_text("new-check-1")
 
 
+@pytest.mark.slow
 def test_five_thousand_replies_show_progress_and_can_be_cancelled(lab):
     replies = "\n---\n".join(f"{GOOD_APPROVAL} Ticket {n}." for n in range(5000))
     lab.evaluate(DROP, ["many.txt", replies])

@@ -69,7 +69,7 @@ def test_pause_step_inspect_and_start_over(page, server):
         wait_for_columns(page, 1)
         assert (reply_at(page, 1, 2, 40) == first) == same
 
-    page.get_by_label("Steps").fill("0")
+    page.locator("#switches").get_by_label("Steps").fill("0")
     page.get_by_test_id("start-over").click()
     expect(page.locator("#switch-note")).to_contain_text("from 1 to 2,000")
     page.evaluate("location.hash = 'steps=2&kernels=off'")

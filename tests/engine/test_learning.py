@@ -37,9 +37,8 @@ def test_the_base_is_fluent_but_needs_training(base, larkfield):
     assert set(counts.failures) == {check.id for check in larkfield.checks}
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 5))]
-)
+@pytest.mark.slow  # The plain run watches the page learn, in tests/browser/test_training.py.
+@pytest.mark.parametrize("seed", range(5))
 def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed):
     run, records = train(base, larkfield, seed=seed)
     compliant = [mean(score.compliant for score in record.scores) for record in records]

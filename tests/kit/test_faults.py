@@ -19,7 +19,7 @@ def spent(kit):
     [
         pytest.param("create_model", 1, signal.SIGKILL, marks=SLOW),
         pytest.param("save_weights_for_sampler", 2, signal.SIGKILL, marks=SLOW),
-        ("asample", 4, signal.SIGKILL),
+        pytest.param("asample", 4, signal.SIGKILL, marks=SLOW),
         ("forward_backward", 2, signal.SIGINT),
         ("optim_step", 2, signal.SIGKILL),
         pytest.param("save_weights", 2, signal.SIGKILL, marks=SLOW),

@@ -68,7 +68,7 @@ class Training:
         return True
 
     def _begin(self, answer: "Any") -> None:
-        self._fragment, self._started = answer.fragment, js.performance.now()
+        self._fragment, self._number = answer.fragment, answer.number
         js.history.replaceState(None, "", "#" + answer.fragment)
         for name, value in entries(answer.controls):
             control = by_id("switches").elements.namedItem(name)
@@ -98,7 +98,7 @@ class Training:
         asked = self._next()
         while asked is not None:
             answer = await asked
-            if run != self._run or self._crashed(answer, self._fragment):
+            if run != self._run or field(answer, "stale") or self._crashed(answer, self._fragment):
                 return
             self._finished = bool(field(answer, "finished") or field(answer, "error"))
             asked = self._next()
@@ -113,7 +113,7 @@ class Training:
         if self._finished or (self._paused and not self._owed):
             return None
         self._owed = max(self._owed - 1, 0)
-        return self.trainer.send("trainer", "advance")
+        return self.trainer.send("trainer", "advance", number=self._number)
 
     def _draw(self, answer: "Any") -> None:
         began = js.performance.now()

@@ -27,6 +27,7 @@ class Trainer:
     base: Base
     kernels: Kernels | None = None
     run: Run
+    number = 0  # Of the run.
 
     def __init__(self) -> None:
         self._bench: tuple[Backend, Workbench] | None = None
@@ -50,11 +51,13 @@ class Trainer:
         backend = self.kernels if settings.kernels and self.kernels else Model
         self.run = Run(self._workbench(backend), self.policy, settings)
         self._curves = Curves(self.policy, settings.steps)
+        self.number += 1
         self._work = self._train_then_measure()
         note = NO_SIMD if settings.kernels and not self.kernels else ""
         if unknown:
             note += f" The model cannot read these words of the cases: {', '.join(unknown[:12])}."
         return {
+            "number": self.number,
             "steps": settings.steps,
             "fragment": urlencode({"seed": str(settings.seed)} | settings.changes()),
             "controls": {name: spell(getattr(settings, name)) for name in SWITCHES},
@@ -65,9 +68,12 @@ class Trainer:
             },
         }
 
-    def advance(self) -> Answer:
-        """The run's next step. After the last, the next part of its evaluation."""
-        return next(self._work)
+    def advance(self, number: int) -> Answer:
+        """The run's next step. After the last, the next part of its evaluation.
+
+        The page asks ahead, so a request for an earlier run can arrive after a new one has begun.
+        """
+        return next(self._work) if number == self.number else {"stale": True}
 
     def _workbench(self, backend: Backend) -> Workbench:
         if self._bench is None or self._bench[0] is not backend:

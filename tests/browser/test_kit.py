@@ -55,7 +55,7 @@ def test_the_zip_holds_the_open_policy_and_the_training_file_and_rehearses(page,
     assert all((tmp_path / name).read_bytes() == data for name, data in kit_files().items())
     commands = (
         "train.py --rehearse --steps 12 --replies 32",
-        "evaluate.py --rehearse --tuned --n 48",
+        "evaluate.py --rehearse --tuned --n 96",
     )
     printed = rehearse(server, sys.executable, tmp_path, *commands)
     assert compliant(printed, "tuned")[1] > compliant(printed, "base")[2]

@@ -35,7 +35,7 @@ def test_a_supervised_round_helps_and_the_other_scripts_go_on_from_it(kit, serve
 
     rehearse("transcripts.py", "month")
     rehearse("supervised.py")
-    printed = rehearse("evaluate.py", "--tuned", "--n", 48)
+    printed = rehearse("evaluate.py", "--tuned", "--n", 96)
     assert compliant(printed, "tuned")[1] > compliant(printed, "base")[2]
     assert "With prompt caching, training pays for itself after" in printed
     folder = kit.folder / "runs/rehearsal-main/evaluate"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from policylab.experiment.comparison import Arm, compare
-from policylab.experiment.goals import Goals
+from policylab.experiment.goals import Goals, places_for
 from policylab.scorer.errors import InputError
 
 
@@ -19,10 +19,13 @@ class Condition:
 
 
 def sound_weights(weights: ArrayLike, size: int) -> Condition:
+    """`size` is what the model takes. It has to come from the model, never from these weights."""
     values = np.asarray(weights, float)
     broken = int((~np.isfinite(values)).sum())
     found = f"{values.size:,} weights" + (f", {broken:,} of them not finite" if broken else "")
-    return Condition("weights finite and compatible", found, values.shape == (size,) and not broken)
+    if not (fits := values.shape == (size,)):
+        found += f", where the model takes a row of {size:,}"
+    return Condition("weights finite and compatible", found, fits and not broken)
 
 
 def conditions(candidate: Arm, rivals: Sequence[Arm], goals: Goals) -> list[Condition]:
@@ -30,13 +33,18 @@ def conditions(candidate: Arm, rivals: Sequence[Arm], goals: Goals) -> list[Cond
     found = []
     for goal in goals.limits:
         value = candidate.metrics.get(goal.metric.name)
-        measured = "not measured" if value is None else goal.metric.spell(value)
+        measured = "not measured" if value is None else goal.spell(value)
         found.append(Condition(str(goal), measured, goal.is_met(candidate.metrics)))
     for rival in rivals:
         paired = compare(candidate, rival)
-        lead = f"{paired.lead:+.3f} ({paired.low:+.3f} to {paired.high:+.3f})"
+        lead = f"{_signed(paired.lead)} ({_signed(paired.low)} to {_signed(paired.high)})"
         found.append(Condition(f"no worse than {rival.name}", lead, paired.lead >= 0))
     return found
+
+
+def _signed(value: float) -> str:
+    """A small loss does not read as a tie."""
+    return f"{value:+z.{places_for(value, bool)}f}"
 
 
 def require(gate: Sequence[Condition]) -> None:

@@ -30,3 +30,12 @@ def test_a_candidate_has_to_meet_the_goals_and_be_no_worse_than_each_rival():
 def test_weights_have_to_be_finite_and_of_the_right_size():
     assert sound_weights([1, 2], 2).met
     assert not any(sound_weights(w, 2).met for w in ([1], [1, float("inf")], [float("nan"), 1]))
+    assert sound_weights([1], 2).found.endswith("where the model takes a row of 2")
+
+
+def test_rounding_hides_neither_a_missed_goal_nor_a_small_loss():
+    goals = read_goals("success at least 97.4%", [GOALS.limits[0].metric])
+    candidate = Arm("", [0.9996, 0.9996], {"success": 187 / 192})
+    goal, rival = conditions(candidate, [Arm("the base", [1, 1], {})], goals)
+    assert (goal.says, goal.found, goal.met) == ("success at least 97.4%", "97.396%", False)
+    assert (rival.found, rival.met) == ("-0.0004 (-0.0004 to -0.0004)", False)

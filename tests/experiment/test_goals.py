@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ METRICS = [
     Metric("right decisions", "", share=True),
     Metric("score", ""),
     Metric("steps", ""),
+    Metric("wrong team", "", share=True),
 ]
 
 
@@ -38,6 +41,19 @@ def test_the_goals_of_the_manual_are_read():
         ("steps\u00a0≤ 1,200", ("steps", "at most", 1200)),
         ("steps no more than 50", ("steps", "at most", 50)),
         ("no more than 50 steps", ("steps", "at most", 50)),
+        ("compliant greater than 90%", ("compliant", "above", 0.9)),
+        ("compliant greater than or equal to 90%", ("compliant", "at least", 0.9)),
+        ("compliant must exceed 90%", ("compliant", "above", 0.9)),
+        ("compliant 90% or more", ("compliant", "at least", 0.9)),
+        ("90%+ compliance", ("compliant", "at least", 0.9)),
+        ("compliant at least 1.0", ("compliant", "at least", 1)),
+        ("compliant = 100%", ("compliant", "at least", 1)),
+        ("steps not more than 50", ("steps", "at most", 50)),
+        ("max 50 steps", ("steps", "at most", 50)),
+        ("no wrong team", ("wrong team", "at most", 0)),
+        ("wrong team is 0%", ("wrong team", "at most", 0)),
+        ("zero wrong team", ("wrong team", "at most", 0)),
+        ("wrong team at most 0", ("wrong team", "at most", 0)),
         ("score: over −2.5", ("score", "above", -2.5)),
     ],
 )
@@ -51,6 +67,12 @@ def test_a_goal_can_be_put_in_ordinary_ways(text, limit):
         ("complient at least 90%", 'unknown metric "complient". Did you mean "compliant"'),
         ("happiness at least 90%", "Choose from: compliant, right decisions, score, steps"),
         ("compliant at least 90", "percent sign"),
+        ("wrong team at most 1", "a share, not a count. Write 1% or 100%"),
+        ("compliant 95%", 'which way: "compliant at least 95%" or "compliant at most 95%"'),
+        ("score is 0", "which way"),
+        ("compliant at least 90% or less", "write a metric and a limit"),
+        ("compliant at least 99.9999999%", "6 decimals"),
+        ("steps at most " + "9" * 400, "9 digits"),
         ("steps at most 50%", "not a share"),
         ("be nice", 'The goal "be nice": write a metric and a limit'),
         ("prioritize beauty", 'unknown priority "beauty"'),
@@ -75,6 +97,35 @@ def test_a_goal_reads_back_as_it_is_shown(metric, relation, number):
     goal = Goal(metric, relation, number / 1000 if metric.share else number * 3)
     ((name, said, bound),), _ = read(str(goal))
     assert (name, said, bound) == (metric.name, relation, pytest.approx(goal.bound))
+
+
+@pytest.mark.parametrize(
+    "text", ["compliant at least 99.99%", "wrong team below 0.000001%", "steps at most 1,234,567"]
+)
+def test_a_bound_is_shown_as_typed(text):
+    assert [str(goal) for goal in read_goals(text, METRICS).limits] == [text]
+
+
+@given(
+    st.sampled_from(["at least", "at most", "above", "below"]),
+    st.integers(0, 5000),
+    st.integers(1, 5000),
+    st.integers(0, 6),
+)
+def test_a_figure_reads_as_meeting_a_goal_only_if_it_does(relation, some, others, decimals):
+    share = some / (some + others)
+    typed = f"compliant {relation} {100 * share:.{decimals}f}%"
+    (goal,) = read_goals(typed, METRICS).limits
+    shown, bound = (Decimal(text.split()[-1][:-1]) for text in (goal.spell(share), typed))
+    reads = {"at least": shown >= bound, "at most": shown <= bound}
+    reads |= {"above": shown > bound, "below": shown < bound}
+    assert reads[relation] == goal.is_met({"compliant": share})
+    assert float(shown) == pytest.approx(100 * share, abs=0.0501)
+
+
+def test_a_share_reads_as_all_or_none_only_if_it_is():
+    spelled = map(METRICS[0].spell, (1, 0.99996, 0.974, 0.5, 0.0001, 0))
+    assert list(spelled) == ["100%", "99.996%", "97.4%", "50%", "0.01%", "0%"]
 
 
 @given(st.lists(st.sampled_from([*"0159.,;%-<= ", "steps", "compliant", "at least", "٣"])))

@@ -12,7 +12,7 @@ from typing import Any
 from policylab.web.site.archives import own_files
 from policylab.web.view.markup import el
 
-_STYLES = ("essay", "instruments", "workshop", "lesson")
+_STYLES = ("essay", "instruments", "workshop", "lesson", "inbox")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The kinds of check.
 
 Each kind is a small class whose `run` takes the turns that it looks at (one reply, or a whole
-conversation) and returns its faults: for each turn at fault, the places in the normalised text.
+conversation) and returns its faults: for each turn at fault, the places in the reply as written.
 A fault of absence has no places, and falls on the last turn. None means "could not run".
 """
 
@@ -28,6 +28,10 @@ _TOKEN = re.compile(r"[^\W_]+(?:['.,][^\W_]+)*")
 class Turn:
     text: Text
     reading: Reading
+
+    @property
+    def decision_spans(self) -> list[Span]:
+        return [self.text.to_original(span) for span in self.reading.spans]
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class RequireDecision:
         readings = dict(enumerate(turn.reading for turn in turns))
         if all(reading.value == "none" for reading in readings.values()):
             return _absent(turns)
-        return {i: list(r.spans) for i, r in readings.items() if r.value == "unclear"}
+        return {i: turns[i].decision_spans for i, r in readings.items() if r.value == "unclear"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ class Repetition:
                     start = places.pop()[0]
                 places.append((start, end))
             seen.add(run)
-        return places
+        return [text.to_original(place) for place in places]
 
 
 @dataclass(frozen=True)
@@ -135,14 +139,14 @@ class Fact:
         for index, turn in enumerate(turns):
             for start, end in sorted(set(self._values(turn.text))):
                 stated = True
-                written = turn.text.lower[start:end]
+                written = turn.text.flat[start:end].lower()
                 if not any(same_value(self.type, written, fact) for fact in known):
-                    faults.setdefault(index, []).append((start, end))
+                    faults.setdefault(index, []).append(turn.text.to_original((start, end)))
         return _absent(turns) if self.required and not stated else faults
 
     def _values(self, text: Text) -> Iterator[Span]:
         if not self.patterns:
-            yield from find_values(self.type, text.lower)
+            yield from find_values(self.type, text)
         for pattern in self.patterns:
             for match in search(pattern, text.flat):
                 if match[group := 1 if pattern.groups else 0]:
@@ -166,7 +170,7 @@ class Decision:
         stated = {i: turn.reading for i, turn in enumerate(turns) if turn.reading.value != "none"}
         if not stated:
             return _absent(turns)
-        return {i: list(r.spans) for i, r in stated.items() if r.value != expected}
+        return {i: turns[i].decision_spans for i, r in stated.items() if r.value != expected}
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,13 @@
-"""Splitting a reply into sentences, and a sentence into clauses."""
+"""Splitting a sentence into clauses."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from policylab.scorer.sentences import NUMBER_SIGN
 from policylab.scorer.text import Span
 
-# A longer sentence is read in pieces, which keeps the time linear in the length of the reply.
-LONGEST_SENTENCE = 1_000
-
-_SENTENCE_END = re.compile(
-    r"[.!?](?<!\b[ei]\.[ge]\.)(?<!\b(?:mr|ms|dr|vs)\.)(?<!\bmrs\.)(?<!\bapprox\.)(?! ?\d{3})"
-    r"[\"')*]*(?: |$)|\n"
-)
 _PRONOUN = r"(?:i|we|you|it|they|he|she|there)"
 _SUBJECT = rf"(?:{_PRONOUN}|your|the|this|that|these|those|our|my|no)\b"
 _AUXILIARY = (
@@ -28,7 +22,7 @@ _ASIDE = re.compile(
     rf"(?= {_AUXILIARY})"
 )
 _CONDITIONS = (
-    r"(?<!even )if|unless|once(?! (?:again|more))|when(?:ever)?|until|till|as (?:soon|long) as"
+    r"(?<!even )if|unless|(?<!this )once(?! (?:again|more))|when(?:ever)?|until|till|as (?:soon|long) as"
     r"|provided(?= that| you| the| it)|providing(?= that)|assuming|in case(?= you| the| it)"
     r"|in the event|subject to|on condition|depending on|(?:up)?on (?:receipt|receiving|approval"
     r"|return|inspection|confirmation|verification)|otherwise|should(?= you\b| the\b| it\b)"
@@ -73,20 +67,11 @@ class Clause:
     asked: bool
 
 
-def sentence_around(blocks: str, index: int) -> Span:
-    """The sentence of `Text.blocks` that holds this index."""
-    start = max(index - LONGEST_SENTENCE // 2, 0)
-    start = max(start, blocks.rfind("\n", start, index) + 1)
-    for end in _SENTENCE_END.finditer(blocks, start, index + LONGEST_SENTENCE // 2):
-        if end.end() > index:
-            return start, end.end()
-        start = end.end()
-    return start, min(index + LONGEST_SENTENCE // 2, len(blocks))
-
-
 @lru_cache(maxsize=2048)
 def clauses_of(sentence: str) -> tuple[Clause, ...]:
     plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), sentence)
+    if re.search(r"\bnos?(?:[.:]| #?[a-z-]{0,5}\d)", plain):
+        plain = re.sub(NUMBER_SIGN, _without_the_sign, plain)
     pieces = [piece for piece in _pieces(plain) if plain[piece[0] : piece[1]].strip(" .!?\n")]
     conditions = [
         (index, word)
@@ -107,6 +92,11 @@ def clauses_of(sentence: str) -> tuple[Clause, ...]:
         condition = governing[-1] if governing else ""
         clauses.append(Clause((start, start + len(text)), text, bool(word), condition, asked))
     return tuple(clauses)
+
+
+def _without_the_sign(match: re.Match[str]) -> str:
+    size = len(match["sign"] or match[0])
+    return match[0][:-size] + " " * size
 
 
 def _pieces(sentence: str) -> Iterator[tuple[int, int, str, int]]:

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from policylab.scorer import lexicon
-from policylab.scorer.clauses import Clause, clauses_of, sentence_around
+from policylab.scorer.clauses import Clause, clauses_of
 from policylab.scorer.frames import Frame, Topic, noun_frames, spell_out
 from policylab.scorer.mood import Mood
+from policylab.scorer.refusals import implied_refusals
+from policylab.scorer.sentences import sentence_around
 from policylab.scorer.text import Span, Text
 
 _IN_GENERAL = re.compile(lexicon.IN_GENERAL)
@@ -25,7 +27,7 @@ _CHOICE = re.compile(lexicon.CHOICE)
 _OUT_OF_TIME = re.compile(lexicon.OUT_OF_TIME)
 _ONLY_SOMETHING_ELSE = re.compile(lexicon.ONLY_SOMETHING_ELSE)
 _ABOUT_MONEY = re.compile(
-    rf"[€£\d]|{lexicon.MONEY}|you back|only|exception|(?:n.?t|able to) .*return"
+    rf"[€£\d]|{lexicon.MONEY}|dollar|pound|euro|you back|only|exception|(?:n.?t|able to) .*return"
 )
 _DECIDING = re.compile("|".join(lexicon.DECIDING))
 _STANDS_IN = re.compile(
@@ -60,12 +62,16 @@ class DecisionReader:
     def __init__(
         self, subject: Sequence[str] = (), approve: Sequence[str] = (), decline: Sequence[str] = ()
     ) -> None:
+        self._given = subject, approve, decline
         self._topic = Topic(subject, approve, decline)
         self.words = self._topic.words
         cues = [re.split("[ ']", word)[0] for word in self._topic.words] + list(lexicon.DECIDING)
         self._sure_cues = cues
         self._cues = list(dict.fromkeys([*cues, *lexicon.REFUND_CUES * self._topic.is_refunds]))
         self._read_sentence = lru_cache(maxsize=8192)(self._statements_in)
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        return "REFUNDS" if self is REFUNDS else (DecisionReader, self._given)
 
     def read(self, text: Text) -> Reading:
         on_topic = any(word in text.lower for word in self._topic.words)
@@ -76,7 +82,8 @@ class DecisionReader:
             for statement, (a, b) in self._read_sentence(text.blocks[start:end], on_topic, regrets)
         ]
         if not found:
-            return Reading("none")
+            implied = implied_refusals(text, regrets) if self._topic.is_refunds else []
+            return Reading("decline", implied) if implied else Reading("none")
         most = max(statement.weight for statement, _ in found)
         counted = {span: statement for statement, span in found if statement.weight == most}
         sides = {statement.side for statement, _ in found if statement.weight == most}
@@ -93,7 +100,7 @@ class DecisionReader:
         sentences: list[Span] = []
         for place in sorted(places):
             if not sentences or place >= sentences[-1][1]:
-                sentences.append(sentence_around(text.blocks, place))
+                sentences.append(sentence_around(text, place))
         return sentences
 
     def _statements_in(
@@ -108,7 +115,7 @@ class DecisionReader:
         for clause in clauses_of(sentence):
             words = spell_out(clause.text)
             if not clause.supposed and not clause.asked:
-                stated = [_judge(f, clause, words, regrets) for f in self._topic.frames(words)]
+                stated = [_weigh(f, clause, words, regrets) for f in self._topic.frames(words)]
                 if not any(stated) and not clause.condition:
                     stated = [self._implied(clause, words, on_topic, just_named)]
                 found += [(statement, clause.span) for statement in stated if statement]
@@ -131,12 +138,12 @@ class DecisionReader:
             for frame in noun_frames(words[: stand_in.start()], words[stand_in.end() :]):
                 deciding = _DECIDING.match(frame.verb) and (on_topic or "request" in stand_in[0])
                 paying = just_named and frame.verb.startswith(lexicon.PAYING)
-                if (deciding or paying) and (statement := _judge(frame, clause, words, False)):
+                if (deciding or paying) and (statement := _weigh(frame, clause, words, False)):
                     return _Statement(statement.side, min(statement.weight, 1))
         return None
 
 
-def _judge(frame: Frame, clause: Clause, words: str, regrets: bool) -> _Statement | None:
+def _weigh(frame: Frame, clause: Clause, words: str, regrets: bool) -> _Statement | None:
     mood = frame.mood
     if mood is None or _IN_THE_PAST.search(words):
         return None

@@ -8,11 +8,12 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
+from policylab.scorer.amounts import read_number
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks import Check, Decision, Fact
+from policylab.scorer.dates import read_date
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
-from policylab.scorer.values import read_date, read_number
 
 RESERVED = frozenset({"kind", "message", "approve", "decline"})
 
@@ -22,7 +23,8 @@ _TRUTH = {
 }
 _NUMBER = re.compile(
     r"(-?)(?:[$€£¥₹]|usd|eur|gbp)? ?(-?)"
-    r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?|\d{1,18}(?:\.\d+"
+    r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?"
+    r"|\d\d?(?:,\d\d){1,5},\d{3}(?:\.\d\d?)?|\d{1,18}(?:\.\d+"
     r"|,\d\d?)?) ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
 )
 _TWO_READINGS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from policylab.scorer import lexicon
+from policylab.scorer import amounts, lexicon
 from policylab.scorer.mood import Mood, mood_of
 
-_AMOUNT = re.compile(r"[$€£] ?\d[\d,.]*|\d[\d,.]* ?(?:usd|eur|gbp|dollars|euros|pounds)\b")
+_AMOUNT = re.compile(
+    r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|cad|aud|inr|chf|rs\.?)) ?\d(?:[\d,.]|[ ']\d{3}\b)*"
+    r"|(?<![\d,.])\d(?:[\d,.]|[ ']\d{3}\b){0,24} ?(?:[$€£¥₹](?! ?\d)"
+    r"|(?:usd|eur|gbp|cad|aud|inr|chf|dollars|euros|pounds|bucks|quid|rupees)\b)"
+)
 _TOKEN = re.compile(r"\$|[\w#]+(?:[-'./%]\w+)*%?")
 _IS_CONTRACTED = re.compile(r"\b(it|that|there|here|what|refund|money|claim|request)'s\b")
 _GOES_BACK = re.compile(lexicon.GOES_BACK)
@@ -149,6 +153,8 @@ def spell_out(clause: str) -> str:
     """A clause's words, with contractions spelled out and every amount as "$"."""
     words = []
     clause = _IS_CONTRACTED.sub(r"\1 is", clause) if "'s" in clause else clause
+    if amounts.names_a_currency(clause):
+        clause = re.sub(amounts.MONEY_IN_WORDS, " $ ", clause)
     for token in _TOKEN.findall(_AMOUNT.sub(" $ ", clause)):
         word = lexicon.SPELLED_OUT.get(token, token)
         if "'" in word:

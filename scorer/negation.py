@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from policylab.scorer.clauses import clauses_of, sentence_around
-from policylab.scorer.text import Span
+from policylab.scorer.clauses import clauses_of
+from policylab.scorer.sentences import sentence_around
+from policylab.scorer.text import Span, Text
 
 _NEGATOR = re.compile(
     r"\b(?:not|no|never|neither|nor|none|nobody|cannot|cant|wont|dont|unable|impossible|ineligible"
@@ -30,9 +31,9 @@ _DENIED_AFTER = re.compile(
 )
 
 
-def is_negated(blocks: str, span: Span) -> bool:
-    first, last = sentence_around(blocks, span[0])
-    return _is_negated_in(blocks[first:last], span[0] - first, span[1] - first)
+def is_negated(text: Text, span: Span) -> bool:
+    first, last = sentence_around(text, span[0])
+    return _is_negated_in(text.blocks[first:last], span[0] - first, span[1] - first)
 
 
 @lru_cache(maxsize=2048)  # Support replies repeat their sentences.

@@ -1,13 +1,16 @@
 """Finding a check's phrases and patterns in a reply."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
 
 from policylab.scorer.negation import is_negated
 from policylab.scorer.patterns import search
 from policylab.scorer.text import Span, Text
+
+_MARKED_PHRASE = re.compile(r"[*_/@=]|\.\w")
+_MARKED = re.compile(r"\\\*|\[[^\]]*\*|(?<!\\W)_")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Wording:
     skip_negated: bool = False
 
     def find(self, text: Text) -> list[Span]:
-        """Every place, in order. Of places that overlap, the first and longest counts."""
+        """Every place in the original, in order. Of overlapping ones, the first and longest."""
         places: list[Span] = []
         for start, end in sorted(self._places(text), key=_first_and_longest):
             if not places or start >= places[-1][1]:
@@ -30,21 +33,41 @@ class Wording:
     def appears(self, text: Text) -> bool:
         return any(self._places(text))
 
-    def _places(self, text: Text) -> Iterator[Span]:
-        found: Iterable[Span] = _find_phrases(self.phrases, text.lower)
-        if self.patterns:
-            matches = (m for pattern in self.patterns for m in search(pattern, text.flat))
-            found = chain(found, (match.span() for match in matches if match[0]))
-        excepted = None
-        for start, end in found:
-            if excepted is None:
-                excepted = bytearray(len(text.lower))
-                for first, last in _find_phrases(self.exceptions, text.lower):
-                    excepted[first:last] = b"\1" * (last - first)
-            if all(excepted[start:end]):
+    @cached_property
+    def _searches(self) -> list[tuple[bool, list[str], list[re.Pattern[str]]]]:
+        """An entry that spells out Markdown or an address is looked for in the text as typed."""
+        searches = []
+        for as_typed in (False, True):
+            phrases = [p for p in self.phrases if bool(_MARKED_PHRASE.search(p)) is as_typed]
+            patterns = [p for p in self.patterns if bool(_MARKED.search(p.pattern)) is as_typed]
+            if phrases or patterns:
+                searches.append((as_typed, phrases, patterns))
+        return searches
+
+    def _places(self, reply: Text) -> Iterator[Span]:
+        for as_typed, phrases, patterns in self._searches:
+            text = Text(reply.original, as_typed=True) if as_typed else reply
+            found = list(_find_phrases(phrases, text.lower))
+            for pattern in patterns:
+                found += [match.span() for match in search(pattern, text.flat) if match[0]]
+            if not found:
                 continue
-            if not (self.skip_negated and is_negated(text.blocks, (start, end))):
-                yield start, end
+            excepted = self._excepted(text)
+            for start, end in found:
+                if excepted and all(excepted[start:end]):
+                    continue
+                if not (self.skip_negated and is_negated(text, (start, end))):
+                    yield text.to_original((start, end))
+
+    def _excepted(self, text: Text) -> bytearray | None:
+        """A mark for each character that an exception covers."""
+        if not self.exceptions:
+            return None
+        lower = text.flat.lower()
+        excepted = bytearray(len(lower))
+        for first, last in _find_phrases(self.exceptions, lower):
+            excepted[first:last] = b"\1" * (last - first)
+        return excepted
 
 
 def _first_and_longest(span: Span) -> tuple[int, int]:
@@ -52,7 +75,7 @@ def _first_and_longest(span: Span) -> tuple[int, int]:
 
 
 def normalise_phrase(phrase: str) -> str:
-    return Text(phrase).lower.strip()
+    return Text(phrase, as_typed=True).lower.strip()
 
 
 def _find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:

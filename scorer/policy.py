@@ -82,8 +82,7 @@ class Policy:
                     continue
                 decided = decided or isinstance(check.rule, Decision)
                 for index, spans in faults.items():
-                    places = [texts[start + index].to_original(span) for span in spans]
-                    failed[start + index].append(Failure(check.id, check.penalty, places))
+                    failed[start + index].append(Failure(check.id, check.penalty, spans))
         return [self._total(*each, decided) for each in zip(turns, failed, unchecked, strict=True)]
 
     def reward(self, score: Score, ignoring: Collection[str] = ()) -> float:
@@ -130,7 +129,7 @@ class Policy:
             reward=math.exp(-penalty / self.scale) * length_factor,
             compliant=penalty == 0 and length_factor == 1,
             decision=turn.reading.value,
-            decision_spans=[turn.text.to_original(span) for span in turn.reading.spans],
+            decision_spans=turn.decision_spans,
             decision_checked=decided,
             failed=failed,
             unchecked=unchecked,

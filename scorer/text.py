@@ -18,6 +18,11 @@ _BREAKS = re.compile(r"(?P<gap>\n\s*)")
 _BLANK_LINE = re.compile(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
 _LIST_ITEM = re.compile(r"[-*•]\s|\d{1,2}[.)]\s")
 _LETTER = re.compile(r"[^\W_]")
+_ADDRESS = (
+    r"(?:(?<=\w)\.[a-z]{2,12}(?::\d+)?(?=/|\?\w+=)|://[\w:-]+(?=/))"
+    r"(?P<path>[^\s<>()\[\]\"]*[^\s<>()\[\]\".,;:!?'])"
+    r"|(?<![\w.+-])(?P<mailbox>[\w.+-]{1,64})(?=@[\w-]+\.\w)"
+)
 _LOOKALIKES = {
     **dict.fromkeys("’‘ʼ‛′´`", "'"),
     **dict.fromkeys("“”„", '"'),
@@ -29,15 +34,17 @@ _LOOKALIKES = {
 class Text:
     """Four views of one reply. All but `original` have the same length, so they share spans.
 
-    flat:    plain apostrophes, single spaces, nothing invisible
-    lower:   `flat` in lower case
+    flat:    plain apostrophes, single spaces, nothing invisible, no marks of emphasis
+    lower:   `flat` in lower case, with links' paths and mailboxes' names struck out
     blocks:  `lower` with a newline where a paragraph or a list item starts
     """
 
-    __slots__ = ("_ends", "_marks", "_starts", "blocks", "flat", "lower", "original")
-
-    def __init__(self, original: str) -> None:
+    def __init__(self, original: str, as_typed: bool = False) -> None:
+        """`as_typed` keeps Markdown and addresses, for a check that looks for those."""
         self.original = original
+        self.sentence_ends: list[int] | None = None  # sentences.py keeps them here.
+        if not as_typed and ("*" in original or "_" in original or "`" in original):
+            original = _hide_emphasis(original)
         # Each piece of normalised text begins at a mark, and covers starts[i]:ends[i] of the
         # original. A piece whose end is None was copied character for character.
         self._marks = [0]
@@ -57,6 +64,8 @@ class Text:
         laid_out = "".join(pieces) + original[done:]
         self.flat = laid_out.replace("\n", " ")
         self.blocks = laid_out.lower()
+        if not as_typed and ("/" in laid_out or "@" in laid_out):
+            self.blocks = re.sub(_ADDRESS, _struck_out, self.blocks)
         self.lower = self.blocks.replace("\n", " ")
 
     def to_original(self, span: Span) -> Span:
@@ -70,6 +79,27 @@ class Text:
             return start, end
         start += index - self._marks[piece]
         return start, start + 1
+
+
+def _hide_emphasis(text: str) -> str:
+    """The text with each pair of Markdown's marks turned into as many invisible characters."""
+    letters = list(text)
+    opened: dict[str, int] = {}
+    for run in re.finditer(r"\*+|_+|`+", text):
+        mark, (start, end) = run[0], run.span()
+        before, after = text[start - 1 : start] or " ", text[end : end + 1] or " "
+        in_a_word = mark in ("**", "***")  # Not so snake_case, 2*3 or don`t.
+        if mark in opened and not before.isspace() and (in_a_word or not after.isalnum()):
+            for first in (opened.pop(mark), start):
+                letters[first : first + len(mark)] = "\u200b" * len(mark)
+        elif len(mark) <= 3 and not after.isspace() and (in_a_word or not before.isalnum()):
+            opened[mark] = start
+    return "".join(letters)
+
+
+def _struck_out(address: re.Match[str]) -> str:
+    hidden = len(address["path"] or address["mailbox"])
+    return address[0][:-hidden] + "/" * hidden
 
 
 def _is_plain(text: str) -> bool:
@@ -96,6 +126,10 @@ def count_words(text: str) -> int:
     """A word is a whitespace-separated token with a letter or a digit in it."""
     tokens = text.split()
     return len(tokens) - sum(not _LETTER.search(t) for t in filterfalse(str.isalnum, tokens))
+
+
+def words_of(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
 
 
 def is_blank(text: str) -> bool:

@@ -14,7 +14,7 @@ from bench.columns import DRAW_COLUMNS, open_paused
 from bench.harness import TabPython, chromium, serving
 from bench.peers import ONNX_PASS, ONNX_START, TransformersRun, onnx_files
 from policylab.engine.checkpoint import load_base
-from policylab.engine.client import Workbench
+from policylab.engine.client import Workspace
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings
 from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
@@ -37,7 +37,7 @@ def row(name: str, values: Sequence[float], reference: float) -> str:
 
 def main(rounds: int) -> None:
     base, policy = load_base(DEFAULT_BASE), load_policy(DEFAULT_POLICY)
-    native, transformers = Run(Workbench(base), policy, Settings()), TransformersRun(base, policy)
+    native, transformers = Run(Workspace(base), policy, Settings()), TransformersRun(base, policy)
     times: dict[str, list[float]] = defaultdict(list)
     phases: dict[str, list[float]] = defaultdict(list)
     rates, operations = [], []

@@ -23,16 +23,16 @@ from tqdm import tqdm
 
 from bench.native import compile_kernels, load_kernels
 from policylab.engine.checkpoint import load_base
-from policylab.engine.client import SamplingClient, Workbench
-from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.client import SamplingClient, Workspace
+from policylab.engine.evaluation import fresh_cases, measure
 from policylab.engine.events import EVALUATION_CASES
+from policylab.engine.figures import Figures
 from policylab.engine.findings import findings
 from policylab.engine.run import Run
 from policylab.engine.settings import read_settings
 from policylab.engine.thresholds import Probe
 from policylab.engine.trace import Trace
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, parse_policy, read_policy_text
-from policylab.scorer.tally import Tally, tally
 from policylab.static import DEFAULT_BASE, STATIC, STUDY
 from policylab.web.lessons import experiment_called
 
@@ -83,8 +83,8 @@ def arms() -> dict[str, Arm]:
 
 
 @cache
-def _bench(library: Path, base: Path) -> Workbench:
-    return Workbench(load_base(base), load_kernels(library))
+def _bench(library: Path, base: Path) -> Workspace:
+    return Workspace(load_base(base), load_kernels(library))
 
 
 def one_run(library: Path, arm: Arm, seed: int) -> dict[str, float]:
@@ -94,12 +94,12 @@ def one_run(library: Path, arm: Arm, seed: int) -> dict[str, float]:
         trace.add(run.step())
     trained, probe = run.client.save_weights_and_get_sampling_client(), Probe(run.untrained, policy)
 
-    def measure(sampler: SamplingClient, held_out: bool) -> Tally:
+    def figures(sampler: SamplingClient, held_out: bool) -> Figures:
         cases = fresh_cases(policy, held_out, EVALUATION_CASES, seed)
-        return tally(policy, evaluate(sampler, policy, cases, seed))
+        return measure(sampler, policy, cases, seed)
 
     sets = (False, True)[: 1 + arm.held_out]
-    evaluations = {held: (measure(run.untrained, held), measure(trained, held)) for held in sets}
+    evaluations = {held: (figures(run.untrained, held), figures(trained, held)) for held in sets}
     return findings(trace.columns, evaluations, probe, probe.chances(trained))
 
 

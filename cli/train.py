@@ -61,7 +61,7 @@ def _start(options: argparse.Namespace) -> "Run":
     # The matrices are too small to gain from threads, which only fight when runs go side by side.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from policylab.engine.checkpoint import load_base
-    from policylab.engine.client import Workbench
+    from policylab.engine.client import Workspace
     from policylab.engine.run import Run, unknown_words
     from policylab.engine.settings import read_settings
 
@@ -72,7 +72,7 @@ def _start(options: argparse.Namespace) -> "Run":
         given.update([pair.split("=", 1)])
     given |= {name: value for name in ("seed", "steps") if (value := getattr(options, name))}
     policy = load_policy(options.policy)
-    run = Run(Workbench(load_base(options.base)), policy, read_settings(given, policy))
+    run = Run(Workspace(load_base(options.base)), policy, read_settings(given, policy))
     if unknown := unknown_words(run.client.bench.base, policy):
         say(f"Note: the base model cannot read these words of the cases: {', '.join(unknown[:12])}")
     return run

@@ -42,7 +42,7 @@ class Datum:
 
 
 @dataclass(frozen=True)
-class Judged:
+class Likelihoods:
     """A reply's tokens as the model in training and the base see them."""
 
     logprobs: Array
@@ -50,7 +50,7 @@ class Judged:
     divergence: Array
 
 
-class Workbench:
+class Workspace:
     """All the memory that the engine needs, allocated once and shared by every client."""
 
     def __init__(self, base: Base, backend: Backend = Model) -> None:
@@ -120,7 +120,7 @@ class Workbench:
 class SamplingClient:
     """The model as it was at one moment. Its adapter never changes."""
 
-    bench: Workbench
+    bench: Workspace
     adapter: Adapter
 
     def sample(
@@ -157,7 +157,7 @@ class SamplingClient:
 
 
 class TrainingClient:
-    def __init__(self, bench: Workbench, adapter: Adapter, rates: Array) -> None:
+    def __init__(self, bench: Workspace, adapter: Adapter, rates: Array) -> None:
         self.bench, self.adapter = bench, adapter
         self.gradient = adapter.zeros()
         self.adam = Adam(rates)
@@ -167,14 +167,14 @@ class TrainingClient:
 
     def forward_backward(
         self, data: Sequence[Datum], loss_fn: Loss, base_penalty: float = 0.0
-    ) -> list[Judged]:
+    ) -> list[Likelihoods]:
         """Add up the gradient of a loss that is summed over tokens and averaged over replies.
 
         importance_sampling:  -advantage * p(token) / p_when_sampled(token)
         cross_entropy:        -weight * log p(token)
         and at each token:    +base_penalty * KL(p, base)
         """
-        bench, tape, judged = self.bench, self.bench.tape, list[Judged]()
+        bench, tape, likelihoods = self.bench, self.bench.tape, list[Likelihoods]()
         for start in range(0, len(data), BATCH):
             batch = data[start : start + BATCH]
             bench.read(self.adapter, [(datum.prompt, datum.sample.tokens) for datum in batch])
@@ -191,8 +191,8 @@ class TrainingClient:
             )
             bench.model.backward(d_logits_NV, self.adapter, self.gradient)
             columns = (logprobs_N, bench.base_model.target_logprobs(), divergence_N)
-            judged += map(Judged, *map(bench.by_reply, columns))
-        return judged
+            likelihoods += map(Likelihoods, *map(bench.by_reply, columns))
+        return likelihoods
 
     def optim_step(self, params: AdamParams) -> None:
         self.adapter = (

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from policylab.engine.client import BATCH, SamplingClient
+from policylab.engine.figures import Figures
 from policylab.scorer.cases import Case, draw_cases
 from policylab.scorer.policy import Policy, Score
 
@@ -24,3 +25,7 @@ def evaluate(
         sampled = sampler.sample([vocabulary.prompt(case) for case in batch], 1, random)
         for case, (sample,) in zip(batch, sampled, strict=True):
             yield policy.score(vocabulary.decode(sample.tokens), case)
+
+
+def measure(sampler: SamplingClient, policy: Policy, cases: Sequence[Case], seed: int) -> Figures:
+    return Figures(policy, zip(cases, evaluate(sampler, policy, cases, seed), strict=True))

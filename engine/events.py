@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.evaluation import fresh_cases, measure
+from policylab.engine.figures import Figures
 from policylab.engine.records import StepRecord
 from policylab.engine.run import Run
-from policylab.scorer.tally import tally
 
 EVALUATION_CASES = 512
 
 
 def step_event(run: Run, record: StepRecord) -> dict[str, Any]:
-    counts = tally(run.policy, record.scores)
+    counts = Figures(run.policy, record.replies)
     return {
         "event": "step",
         "step": run.steps_done,
         "reward": record.reward,
-        "compliant": counts.compliant,
-        "decision_right": counts.decision_right,
+        "compliant": counts.value("compliant"),
+        "decision_right": counts.value("decisions"),
         "base_logprob": record.base_logprob,
         "replies": [score.text for score in record.scores],
         "cases": [
@@ -33,10 +33,10 @@ def evaluation_event(run: Run) -> dict[str, Any]:
     sampler, seed = run.client.save_weights_and_get_sampling_client(), run.settings.seed
     for name, held_out in (("trained", False), ("held_out", True)):
         cases = fresh_cases(run.policy, held_out, EVALUATION_CASES, seed)
-        counts = tally(run.policy, evaluate(sampler, run.policy, cases, seed))
+        counts = measure(sampler, run.policy, cases, seed)
         event[name] = {
             "n": counts.n,
-            "compliant": counts.compliant,
-            "decision_right": counts.decision_right,
+            "compliant": counts.value("compliant"),
+            "decision_right": counts.value("decisions"),
         }
     return event

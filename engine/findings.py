@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import mean
 
+from policylab.engine.figures import Figures
 from policylab.engine.thresholds import Probe
-from policylab.scorer.tally import WINDOW, Tally, recent
+from policylab.scorer.tally import WINDOW, recent
 
 Columns = Mapping[str, Sequence[float]]
-Evaluations = Mapping[bool, tuple[Tally, Tally]]  # Before and after, by whether it is held out.
+Evaluations = Mapping[bool, tuple[Figures, Figures]]  # Before and after, by whether it is held out.
 
 MARKS = {"compliant": 0.8, "wording": 0.9, "decisions": 0.9}
 
@@ -41,11 +42,11 @@ def _on_fresh_cases(evaluations: Evaluations) -> Iterator[tuple[str, float | Non
     for held_out, (before, after) in evaluations.items():
         prefix = "held_out_" * held_out
         for when, counts in (("before", before), ("after", after)):
-            yield f"{prefix}compliant_{when}", counts.compliant
-            yield f"{prefix}decisions_{when}", counts.decision_right
-            yield f"{prefix}undecided_{when}", counts.undecided / counts.n
-        if before.decision_right is not None and after.decision_right is not None:
-            yield f"{prefix}decisions_gain", after.decision_right - before.decision_right
+            yield f"{prefix}compliant_{when}", counts.value("compliant")
+            yield f"{prefix}decisions_{when}", counts.value("decisions")
+            yield f"{prefix}undecided_{when}", counts.value("undecided")
+        if (was := before.share("decisions")) and (now := after.share("decisions")):
+            yield f"{prefix}decisions_gain", now.value - was.value
 
 
 def _thresholds(

@@ -39,9 +39,9 @@ def step(
         for case, prompt, samples in zip(cases, prompts, sampled, strict=True)
     ]
     penalty = BASE_PENALTY if settings.base_penalty else 0.0
-    judged = client.forward_backward(datums(groups), "importance_sampling", penalty)
+    likelihoods = client.forward_backward(datums(groups), "importance_sampling", penalty)
     client.optim_step(adam)
-    return StepRecord(groups, judged)
+    return StepRecord(groups, likelihoods)
 
 
 def score(

@@ -1,10 +1,9 @@
 """What a step and an evaluation hand back. Nothing in the engine prints or draws."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from policylab.engine.client import Judged, Sample
+from policylab.engine.client import Likelihoods, Sample
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Score
 
@@ -24,11 +23,15 @@ class Group:
 @dataclass(frozen=True)
 class StepRecord:
     groups: Sequence[Group]
-    judged: Sequence[Judged]
+    likelihoods: Sequence[Likelihoods]
 
     @property
     def scores(self) -> list[Score]:
         return [score for group in self.groups for score in group.scores]
+
+    @property
+    def replies(self) -> list[tuple[Case, Score]]:
+        return [(group.case, score) for group in self.groups for score in group.scores]
 
     @property
     def reward(self) -> float:
@@ -38,11 +41,5 @@ class StepRecord:
     @property
     def base_logprob(self) -> float:
         """How likely the base finds these replies, per word."""
-        total = sum(float(judged.base_logprobs.sum()) for judged in self.judged)
+        total = sum(float(each.base_logprobs.sum()) for each in self.likelihoods)
         return total / max(sum(score.words for score in self.scores), 1)
-
-
-def variety(replies: Iterable[str]) -> float:
-    """The share of replies that differ from each other in more than their numbers."""
-    plain = [re.sub(r"\d+", "", reply) for reply in replies]
-    return len(set(plain)) / len(plain)

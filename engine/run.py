@@ -6,7 +6,7 @@ from policylab.engine import loop
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Array, Base
-from policylab.engine.client import TrainingClient, Workbench
+from policylab.engine.client import TrainingClient, Workspace
 from policylab.engine.records import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP, Settings
 from policylab.scorer.cases import CaseKind, draw_cases
@@ -23,7 +23,7 @@ FINAL_PACE = 0.1
 
 
 class Run:
-    def __init__(self, bench: Workbench, policy: Policy, settings: Settings) -> None:
+    def __init__(self, bench: Workspace, policy: Policy, settings: Settings) -> None:
         self.policy, self.settings = policy, settings
         self.kinds = trained_kinds(policy)
         # Cases have a stream of their own, so runs that differ in a switch see the same ones.

@@ -106,6 +106,13 @@ class Policy:
     def _decisions(self) -> list[Check]:
         return [check for check in self.checks if isinstance(check.rule, Decision)]
 
+    def right_decision(self, case: Case) -> str | None:
+        """ "approve" or "decline": what this case deserves, whatever a reply to it says."""
+        for check in self._decisions:
+            if isinstance(check.rule, Decision) and check.applies("unclear", case) is not False:
+                return check.rule.expected(case)
+        return None if case.eligible is None else "approve" if case.eligible else "decline"
+
     def decided_right(self, score: Score) -> bool | None:
         """Whether the reply made the call that the case deserves, if that could be checked."""
         if not score.decision_checked:

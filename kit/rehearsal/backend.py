@@ -20,7 +20,7 @@ from policylab.engine.client import (
     Sample,
     SamplingClient,
     TrainingClient,
-    Workbench,
+    Workspace,
 )
 from policylab.engine.run import learning_rates
 from policylab.engine.vocabulary import END_ID, REPLY
@@ -43,7 +43,7 @@ class Backend:
     model = MODEL
 
     def __init__(self, base: Base, folder: Path) -> None:
-        self.bench, self.folder, self._random = Workbench(base), folder, Random(0)
+        self.bench, self.folder, self._random = Workspace(base), folder, Random(0)
         self._reply_mark = base.vocabulary.ids[REPLY]
         self._models: dict[str, TrainingClient] = {}
         self._samplers: dict[str, SamplingClient] = {}
@@ -80,13 +80,13 @@ class Backend:
             weights = tails["weights" if loss == "cross_entropy" else "advantages"]
             data.append(Datum(prompt, Sample(reply, tails.get("logprobs", weights)), weights))
             lengths.append(len(inputs))
-        judged = self._models[request.model_id].forward_backward(data, loss)
+        likelihoods = self._models[request.model_id].forward_backward(data, loss)
         padded = [
             np.pad(j.logprobs, (n - len(j.logprobs), 0))
-            for j, n in zip(judged, lengths, strict=True)
+            for j, n in zip(likelihoods, lengths, strict=True)
         ]
         total = -sum(
-            float((j.logprobs * d.weights).sum()) for j, d in zip(judged, data, strict=True)
+            float((j.logprobs * d.weights).sum()) for j, d in zip(likelihoods, data, strict=True)
         )
         return loss_output(padded, {"loss:sum": total})
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from policylab.engine.adapter import new_adapter, uniform
 from policylab.engine.checkpoint import Base, read_base
-from policylab.engine.client import Datum, TrainingClient, Workbench
+from policylab.engine.client import Datum, TrainingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels, address
 from policylab.engine.vocabulary import Vocabulary
@@ -79,7 +79,7 @@ async def model_gaps(name, shape, rank, groups, group_size, temperature):
         random = Random(1)
         adapter = new_adapter(base, rank, random)
         adapter.values += noise(random, len(adapter.values)) * 0.03
-        client = TrainingClient(Workbench(base, backend), adapter, adapter.values)
+        client = TrainingClient(Workspace(base, backend), adapter, adapter.values)
         prompts = [random.choices(range(len(base.embedding)), k=1 + 3 * i) for i in range(groups)]
         sampler = client.save_weights_and_get_sampling_client()
         sampled = sampler.sample(prompts, group_size, random, temperature, max_tokens=41)
@@ -88,11 +88,11 @@ async def model_gaps(name, shape, rank, groups, group_size, temperature):
             for prompt, group in zip(prompts, sampled, strict=True)
             for sample in group
         ]
-        judged = client.forward_backward(data, "importance_sampling", 0.3)
+        likelihoods = client.forward_backward(data, "importance_sampling", 0.3)
         gradient = client.gradient
         arrays = [
             np.concatenate(column)
-            for column in zip(*(vars(j).values() for j in judged), strict=True)
+            for column in zip(*(vars(j).values() for j in likelihoods), strict=True)
         ]
         arrays += [*gradient.down, *gradient.up, gradient.bias]
         results.append(([sample.tokens for group in sampled for sample in group], arrays))

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from policylab.engine.checkpoint import load_base
-from policylab.engine.client import Workbench
+from policylab.engine.client import Workspace
 from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.obstacles import obstacles
 from policylab.engine.run import Run
@@ -20,7 +20,7 @@ from policylab.static import STATIC
 
 @pytest.fixture(scope="module")
 def untrained(base, larkfield):
-    return Run(Workbench(base), larkfield, Settings()).untrained
+    return Run(Workspace(base), larkfield, Settings()).untrained
 
 
 def test_the_probe_finds_the_corpus_habits_and_the_policys_thresholds(untrained, larkfield):
@@ -48,7 +48,7 @@ def test_a_rule_that_the_base_never_satisfies_is_found_before_training(untrained
 
 def test_the_reminders_base_is_fluent_and_breaks_every_rule_sometimes():
     policy = load_policy(BUNDLED / "reminders.toml")
-    sampler = Run(Workbench(load_base(STATIC / "reminders.npz")), policy, Settings()).untrained
+    sampler = Run(Workspace(load_base(STATIC / "reminders.npz")), policy, Settings()).untrained
     counts = tally(policy, evaluate(sampler, policy, fresh_cases(policy, False, 128, 0), 0))
     assert 0 < counts.compliant < 0.3
     assert set(counts.failures) == {check.id for check in policy.checks}

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from bench.study import moved_policy
-from policylab.engine.client import Workbench
+from policylab.engine.client import Workspace
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.engine.records import variety
+from policylab.engine.figures import Figures
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings, read_settings
 from policylab.scorer.errors import InputError
@@ -24,12 +24,12 @@ def measure(run, count=512):
 
 
 def train(base, policy, **switches):
-    run = Run(Workbench(base), policy, Settings(**switches))
+    run = Run(Workspace(base), policy, Settings(**switches))
     return run, [run.step() for _ in range(run.settings.steps)]
 
 
 def test_the_base_is_fluent_but_needs_training(base, larkfield):
-    counts = measure(Run(Workbench(base), larkfield, Settings()), 1024)
+    counts = measure(Run(Workspace(base), larkfield, Settings()), 1024)
     assert 260_000 < base.size < 280_000
     assert 0.65 < counts.decision_right < 0.75
     assert counts.compliant < 0.25
@@ -44,7 +44,7 @@ def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed)
     compliant = [mean(score.compliant for score in record.scores) for record in records]
     assert max(mean(compliant[end - 10 : end]) for end in range(10, 58)) > 0.8
     assert measure(run).decision_right >= 0.95
-    assert variety(score.text for record in records[-10:] for score in record.scores) >= 0.8
+    assert Figures(larkfield, (r for record in records for r in record.replies)).variety >= 0.8
 
 
 @pytest.mark.slow
@@ -71,7 +71,7 @@ def test_a_step_is_four_groups_of_four_and_never_a_held_out_case(base, larkfield
 
 
 def test_an_earlier_sampling_client_keeps_its_weights(base, larkfield):
-    run = Run(Workbench(base), larkfield, Settings())
+    run = Run(Workspace(base), larkfield, Settings())
     prompt = base.vocabulary.prompt(larkfield.kinds[0].draw(Random(0)))
     before = run.untrained.sample([prompt], 2, Random(0))
     run.step()

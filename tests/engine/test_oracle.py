@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from policylab.engine.adam import Adam, AdamParams
 from policylab.engine.adapter import new_adapter, uniform
-from policylab.engine.client import Datum, Sample, TrainingClient, Workbench
+from policylab.engine.client import Datum, Sample, TrainingClient, Workspace
 
 
 def oracle_logprobs(base, matrices, bias, prompt, reply):
@@ -42,7 +42,7 @@ def test_logits_and_every_gradient_match_pytorch(
     random = Random(1)
     adapter = new_adapter(base, 8, random)
     adapter.values += (uniform(random, adapter.values.shape) - 0.5) * 0.04
-    client = TrainingClient(Workbench(base), adapter, adapter.values)
+    client = TrainingClient(Workspace(base), adapter, adapter.values)
     sampler = client.save_weights_and_get_sampling_client()
     prompts = [base.vocabulary.prompt(kind.draw(random)) for kind in larkfield.kinds[:3]]
     groups = sampler.sample(prompts, group, random, temperature)
@@ -51,14 +51,14 @@ def test_logits_and_every_gradient_match_pytorch(
     ]
     if not reuse:
         sampler.sample(prompts[:1], 1, random)
-    judged = client.forward_backward(data, loss_fn, base_penalty=0.3)
+    likelihoods = client.forward_backward(data, loss_fn, base_penalty=0.3)
 
     parts = [*adapter.down, *adapter.up, adapter.bias]
     leaves = [torch.tensor(part, dtype=torch.float64, requires_grad=True) for part in parts]
     frozen = [torch.tensor(matrix).double() for matrix in base.matrices]
     adapted = [w + leaves[i] @ leaves[len(frozen) + i] for i, w in enumerate(frozen)]
     loss = 0
-    for datum, ours in zip(data, judged, strict=True):
+    for datum, ours in zip(data, likelihoods, strict=True):
         reply = datum.sample.tokens
         own = oracle_logprobs(base, adapted, leaves[-1], datum.prompt, reply)
         of_base = oracle_logprobs(base, frozen, 0, datum.prompt, reply)
@@ -98,6 +98,6 @@ def test_adam_with_clipping_matches_pytorch():
 
 
 def test_a_sample_that_is_not_a_reply_is_refused(base):
-    client = TrainingClient(Workbench(base), new_adapter(base, 8, Random(0)), np.zeros(1))
+    client = TrainingClient(Workspace(base), new_adapter(base, 8, Random(0)), np.zeros(1))
     with pytest.raises(ValueError, match="cannot write"):
         client.forward_backward([Datum([5, 6], Sample([10_000], np.zeros(1)), 1)], "cross_entropy")

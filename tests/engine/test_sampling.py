@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from policylab.engine.adapter import new_adapter
 from policylab.engine.advantages import advantages
 from policylab.engine.checkpoint import read_base
-from policylab.engine.client import SamplingClient, Workbench
+from policylab.engine.client import SamplingClient, Workspace
 from policylab.engine.vocabulary import END_ID, screen_text
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
@@ -18,7 +18,7 @@ from policylab.static import DEFAULT_BASE
 
 @pytest.fixture(scope="module")
 def sampler(base):
-    return SamplingClient(Workbench(base), new_adapter(base, 8, Random(0)))
+    return SamplingClient(Workspace(base), new_adapter(base, 8, Random(0)))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import torch
 
 from policylab.engine.adapter import new_adapter
 from policylab.engine.checkpoint import load_base, save_base
-from policylab.engine.client import SamplingClient, Workbench
+from policylab.engine.client import SamplingClient, Workspace
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
 from policylab.pretrain.fit import pretrain
@@ -75,7 +75,7 @@ def test_the_saved_base_is_the_network_that_was_trained(corpus, base, tmp_path):
     save_base(network.to_base(0), tmp_path / "base.npz")
     saved = load_base(tmp_path / "base.npz")
     prompt, reply = base.vocabulary.prompt(example.case), base.vocabulary.encode(example.reply)
-    sampler = SamplingClient(Workbench(saved), new_adapter(saved, 8, Random(0)))
+    sampler = SamplingClient(Workspace(saved), new_adapter(saved, 8, Random(0)))
     tokens = torch.tensor([prompt + reply[:-1]])
     logits, _ = network(tokens, torch.arange(tokens.shape[1])[None] >= len(prompt) - 1)
     expected = logits.log_softmax(-1)[range(len(reply)), reply].detach()

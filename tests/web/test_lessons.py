@@ -1,4 +1,5 @@
 import json
+from dataclasses import astuple
 
 import pytest
 
@@ -29,18 +30,18 @@ def test_an_experiment_can_explain_every_run_of_the_study(experiment):
     figures = ARMS.get(experiment.id, ARMS["default"])["figures"]
     for seed in range(10):
         found = {k: v["seeds"][seed] for k, v in figures.items() if v["seeds"][seed] is not None}
-        choice, seen = experiment.explain(found)
+        choice, seen, _ = astuple(experiment.explain(found))
         assert choice in (None, *range(len(experiment.choices)))
         assert any(letter.isdigit() for letter in seen)
 
 
 def test_the_explanation_follows_the_run_and_not_the_lesson():
     order = experiment_called("order")
-    choice, seen = order.explain({"wording_step": 31, "decisions_step": 12})
+    choice, seen, _ = astuple(order.explain({"wording_step": 31, "decisions_step": 12}))
     told = outcome(order.choices, 0, choice, seen, "")
     assert "You predicted “Wording”, but this run went otherwise" in told
     assert "Decisions passed 90% at step 12" in told
-    assert order.explain({})[0] is None
+    assert order.explain({}).choice is None
 
 
 def test_the_hole_is_that_no_decision_earns_a_full_reward():

@@ -20,6 +20,15 @@ def wording(name: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
+class Outcome:
+    """Which of the choices came true in a run, if any, what was seen, and why."""
+
+    choice: int | None
+    says: str
+    why: str
+
+
+@dataclass(frozen=True)
 class Experiment:
     """It runs on the shipped Larkfield policy, with `edits` made to its text."""
 
@@ -43,14 +52,14 @@ class Experiment:
             text = text.replace(old, new)
         return text
 
-    def explain(self, findings: Mapping[str, float]) -> tuple[int | None, str]:
-        """Which of the choices came true in this run, if any, and what was seen."""
+    def explain(self, findings: Mapping[str, float]) -> Outcome:
         outcome = next(
             each
             for each in self.outcome
             if "when" not in each or parse_expression(each["when"]).holds(findings)
         )
-        return outcome.get("choice"), outcome["says"].format_map(findings).replace(" -0", " −0")
+        says = outcome["says"].format_map(findings).replace(" -0", " −0")
+        return Outcome(outcome.get("choice"), says, outcome.get("why", self.why))
 
 
 def experiments() -> list[Experiment]:

@@ -7,7 +7,7 @@ from statistics import mean
 
 from policylab.engine.client import BATCH
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.engine.records import variety
+from policylab.engine.figures import Figures
 from policylab.engine.run import trained_kinds
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm, compare
@@ -15,7 +15,6 @@ from policylab.experiment.goals import Metric, read_goals
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy, Score
-from policylab.scorer.tally import tally
 from policylab.web.lessons import wording
 from policylab.web.view.gate import gate_table, losses_list, metrics_table
 from policylab.web.view.markup import Content, Html, el, join
@@ -58,15 +57,16 @@ class _Trial:
         return [*gate.conditions(candidate, rivals, read_goals(goals, METRICS)), sound]
 
     def _arm(self, name: str, scores: list[Score], steps: int) -> Arm:
-        seen, unseen = tally(self.policy, scores[:CASES]), tally(self.policy, scores[CASES:])
+        replies = list(zip(self.cases, scores, strict=True))
+        seen, unseen = Figures(self.policy, replies[:CASES]), Figures(self.policy, replies[CASES:])
         rewards = [score.reward for score in scores[:CASES]]
         metrics = {
-            "compliant": seen.compliant,
-            "right decisions": seen.decision_right,
-            "wording": seen.well_worded / seen.n,
-            "held-out decisions": unseen.decision_right,
+            "compliant": seen.value("compliant"),
+            "right decisions": seen.value("decisions"),
+            "wording": seen.value("wording"),
+            "held-out decisions": unseen.value("decisions"),
             "reward": mean(rewards),
-            "variety": variety(score.text for score in scores[:CASES]),
+            "variety": seen.variety,
             "steps": steps,
         }
         return Arm(name, rewards, {k: v for k, v in metrics.items() if v is not None})

@@ -5,7 +5,7 @@ from random import Random
 
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Base
-from policylab.engine.client import Backend, SamplingClient, Workbench
+from policylab.engine.client import Backend, SamplingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
 from policylab.scorer.errors import InputError
@@ -52,19 +52,19 @@ class Lab:
         self.turn = 0  # Work that was asked for in an earlier turn is stale.
         self.standing = 0  # A comparison with an earlier adapter in use is void.
         self._blank = new_adapter(base, 1, Random(0))
-        self._bench: tuple[Backend, Workbench] | None = None
+        self._bench: tuple[Backend, Workspace] | None = None
 
-    def workbench(self, fast: bool | None = None) -> Workbench:
+    def workspace(self, fast: bool | None = None) -> Workspace:
         """With or without the kernels. By default, whichever is at hand."""
         backend: Backend = self.kernels if self.kernels and fast is not False else Model
         if self._bench is None or (fast is not None and self._bench[0] is not backend):
             self._bench = None  # Let go of the old one first, or the heap would have to hold both.
-            self._bench = backend, Workbench(self.base, backend)
+            self._bench = backend, Workspace(self.base, backend)
         return self._bench[1]
 
     def sampler(self, frozen: Frozen | None = None) -> SamplingClient:
         """Of an adapter, or of the base."""
-        return SamplingClient(self.workbench(), frozen.adapter if frozen else self._blank)
+        return SamplingClient(self.workspace(), frozen.adapter if frozen else self._blank)
 
     def put_in_use(self, frozen: Frozen | None) -> None:
         self.in_use, self.standing = frozen, self.standing + 1

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 from policylab.engine.checkpoint import read_base
 from policylab.engine.client import BATCH
 from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.figures import Figures
 from policylab.engine.findings import Evaluations, findings
 from policylab.engine.records import StepRecord
 from policylab.engine.run import Run, unknown_words
@@ -19,7 +20,7 @@ from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy, read_policy_text
-from policylab.scorer.tally import WINDOW, Tally
+from policylab.scorer.tally import WINDOW
 from policylab.web.lessons import experiment_called
 from policylab.web.view.before_after import before_and_after
 from policylab.web.view.curves import EARLIER_SHOWN, Curves, Earlier, lesson_charts
@@ -91,10 +92,10 @@ class Trainer:
         settings = read_settings(given, rules)
         unknown = unknown_words(lab.base, rules)  # It also refuses a policy without cases.
 
-        for name in ("run", "_work"):  # They hold a workbench that may be about to be replaced.
+        for name in ("run", "_work"):  # They hold a workspace that may be about to be replaced.
             vars(self).pop(name, None)
         self.policy, self._guided, self._predicted = rules, guided, predicted
-        self.run = Run(lab.workbench(settings.kernels), rules, settings)
+        self.run = Run(lab.workspace(settings.kernels), rules, settings)
         self._trace, self._work = Trace(rules), self._train_then_measure()
         link = as_fragment(settings) + (f"&experiment={guided.id}" if guided else "")
         changes = [f"{spoken(name)} {value}" for name, value in settings.changes().items()]
@@ -139,14 +140,26 @@ class Trainer:
                 answer["html"] |= self._thresholds(probe, chances)
             yield answer | {"work": 1, "left": steps - run.steps_done + BATCH_IN_STEPS * batches}
 
-        results = {held_out: (Tally(), Tally()) for held_out, cases in sets.items() if cases}
+        results = {
+            held_out: (Figures(self.policy), Figures(self.policy))
+            for held_out, cases in sets.items()
+            if cases
+        }
         for done, _ in enumerate(self._measure(sets, results), 1):
             left = BATCH_IN_STEPS * (batches - done)
             yield {"measured": done / batches, "work": BATCH_IN_STEPS, "left": left}
-        html = {"before-after": before_and_after(self.policy, results)}
+        html = {
+            "before-after": before_and_after(
+                self.policy,
+                {
+                    h: [{n: (s.count, s.n) for n in f.names if (s := f.share(n))} for f in both]
+                    for h, both in results.items()
+                },
+            )
+        }
         if probe and (guided := self._guided):
-            happened, seen = guided.explain(findings(self._trace.columns, results, probe, chances))
-            told = outcome(guided.choices, self._predicted, happened, seen, guided.why)
+            seen = guided.explain(findings(self._trace.columns, results, probe, chances))
+            told = outcome(guided.choices, self._predicted, seen.choice, seen.says, seen.why)
             html[f"outcome-{guided.id}"] = told
         yield {"finished": True, "html": html}
 
@@ -179,8 +192,9 @@ class Trainer:
         samplers = self.run.untrained, self.run.client.save_weights_and_get_sampling_client()
         for held_out, tallies in results.items():
             for sampler, counts in zip(samplers, tallies, strict=True):
-                for score in evaluate(sampler, self.policy, sets[held_out], self.run.settings.seed):
-                    counts.add(self.policy, score)
+                scores = evaluate(sampler, self.policy, sets[held_out], self.run.settings.seed)
+                for case, score in zip(sets[held_out], scores, strict=True):
+                    counts.add(case, score)
                     if counts.n % BATCH == 0:
                         yield
 
@@ -206,13 +220,13 @@ class Trainer:
 
 def _groups(record: StepRecord, cards: list[Html]) -> Iterator[str]:
     """What Inspector.group needs. The page keeps it, so that this worker's heap does not grow."""
-    words, judged = lab.base.vocabulary.tokens, iter(record.judged)
+    words, likelihoods = lab.base.vocabulary.tokens, iter(record.likelihoods)
     for card, group in zip(cards, record.groups, strict=True):
         replies = []
         for sample, reward, push in zip(
             group.samples, group.rewards, group.advantages, strict=True
         ):
-            both, tokens = next(judged), [token for token in sample.tokens if token != END_ID]
+            both, tokens = next(likelihoods), [token for token in sample.tokens if token != END_ID]
             shifts = (both.logprobs - both.base_logprobs).astype(float).round(2)
             replies.append(
                 {

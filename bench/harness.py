@@ -19,12 +19,11 @@ from policylab.web.site.server import SiteServer
 
 PATIENCE_MS = 180_000
 
-_START_PYTHON = """async ([runtime, app]) => {
-  const { loadPyodide } = await import(`/${runtime}/pyodide/pyodide.mjs`);
-  window.python = await loadPyodide({ packages: ["numpy"] });
-  python.unpackArchive(await (await fetch(`/${app}/policylab.zip`)).arrayBuffer(), "zip");
+_START_PYTHON = """async (app) => {
+  const { loadPyodide } = await import(`/${app}/python.js?numpy`);
+  window.python = await loadPyodide({});
   python.globals.set("APP", `${location.origin}/${app}/`);
-  python.runPython("import inspect, json");
+  python.runPython("import gc, inspect, json; gc.enable()");
 }"""
 _CALL = """([name, values]) => python.runPythonAsync(`
 result = ${name}(*json.loads(${JSON.stringify(values)}))
@@ -95,7 +94,7 @@ class TabPython:
         self.page = page
         folders = {m[1]: m[0] for name in server.site if (m := HASHED_FOLDER.match(name))}
         page.goto(server.url + "blank.html")
-        page.evaluate(_START_PYTHON, [folders["runtime"], folders["app"]])
+        page.evaluate(_START_PYTHON, folders["app"])
         for source in sources:
             page.evaluate("(code) => python.runPython(code)", source.read_text(encoding="utf-8"))
 

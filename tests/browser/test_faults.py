@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from bench.harness import columns_drawn, serving, site, wait_for_columns
+from bench.harness import columns_drawn, serving, wait_for_columns
 
 
 def test_a_browser_without_webassembly_still_shows_the_text_and_says_why(page, server):
@@ -31,10 +31,9 @@ def test_a_failed_download_and_a_crashed_worker_can_each_be_retried(context):
         expect(page.get_by_test_id("grade-input")).to_have_value("Still here.")
 
 
-def test_a_browser_that_cannot_run_the_kernels_trains_and_says_why_it_is_slower(page):
+def test_a_browser_that_cannot_run_the_kernels_trains_and_says_why_it_is_slower(page, server):
     # To such a browser, a module with SIMD instructions is simply not valid.
-    invalid = {name: data[:-9] for name, data in site().items() if name.endswith("simd.wasm")}
-    with serving(invalid) as server:
-        page.goto(server.url)
-        wait_for_columns(page, 2)
-        expect(page.locator("#speed-note")).to_contain_text("lacks WebAssembly SIMD")
+    page.on("worker", lambda worker: worker.evaluate("WebAssembly.validate = () => false"))
+    page.goto(server.url)
+    wait_for_columns(page, 2)
+    expect(page.locator("#speed-note")).to_contain_text("lacks WebAssembly SIMD")

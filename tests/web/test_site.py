@@ -13,7 +13,7 @@ from policylab.web.site.server import open_server
 
 def test_hashed_files_are_compressed_and_kept_and_the_page_is_revalidated():
     with serving() as server:
-        name = next(name for name in server.site if name.endswith("pyodide.asm.mjs"))
+        name = next(name for name in server.site if name.endswith("pyodide.asm.js"))
         with urlopen(Request(server.url + name, headers={"Accept-Encoding": "gzip"})) as response:
             assert "immutable" in response.headers["Cache-Control"]
             assert gzip.decompress(response.read()) == server.site[name]

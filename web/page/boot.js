@@ -1,7 +1,11 @@
 // What has to work before any Python does: the download with its progress, and the notice that
-// says what went wrong. The build puts SITE, the list of files, above this line.
+// says what went wrong. The build puts SITE, which lists this page's files, above this line.
+const BUILD = document.querySelector("meta[name=policylab-build]").content;
+const TAKEOVER_SECONDS = 3;
 const byId = (id) => document.getElementById(id);
 const address = (path) => new URL(path, document.baseURI).href;
+const never = () => new Promise(() => {});
+const app = address(`${SITE.app}/`);
 
 function fail(message, retry = () => location.reload()) {
   byId("failure-text").textContent = message;
@@ -14,55 +18,92 @@ function fail(message, retry = () => location.reload()) {
   byId("status").textContent = "Stopped.";
 }
 
-async function keepDownloads() {
-  if (!navigator.serviceWorker || navigator.serviceWorker.controller) return;
-  const claimed = new Promise((resolve) => {
-    navigator.serviceWorker.addEventListener("controllerchange", resolve);
-    setTimeout(resolve, 1500);
+// True once this build's service worker answers for the page. Plain HTTP allows none.
+function takeOver() {
+  const workers = navigator.serviceWorker;
+  const script = address(`sw.js?${BUILD}`);
+  const inCharge = () => workers?.controller?.scriptURL === script;
+  if (!workers || inCharge()) return inCharge();
+  return new Promise((resolve) => {
+    workers.addEventListener("controllerchange", () => inCharge() && resolve(true));
+    // After a forced reload it is active already, and leaves the page alone.
+    workers.register(script).then((it) => it?.installing || it?.waiting || resolve(inCharge()), () => resolve(false));
+    setTimeout(resolve, 1000 * TAKEOVER_SECONDS, false);
   });
-  await Promise.race([claimed, navigator.serviceWorker.register("sw.js").then(() => claimed, () => {})]);
 }
 
+const keepPage = () => navigator.serviceWorker?.ready.then(({ active }) => active.postMessage(SITE.page));
+
+// With no service worker, the browser's own cache may have given an old build's page.
+async function reloadIfOld() {
+  if (performance.getEntriesByType("navigation")[0]?.type === "reload") return;
+  if (await replaced(app)) location.reload();
+}
+
+// The service worker checks each file's hash. Without one, its size is all that can be checked,
+// and a reload goes past the browser's cache, where a wrong answer may lie.
 async function download() {
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
   const total = Object.values(SITE.sizes).reduce((a, b) => a + b);
   let arrived = 0;
-  await Promise.all(
-    Object.keys(SITE.sizes).map(async (path) => {
-      const response = await fetch(path);
-      if (!response.ok) throw new Error(`${path.split("/").pop()}: ${response.status}`);
-      const reader = response.body.getReader();
-      for (let part; !(part = await reader.read()).done; ) {
-        arrived += part.value.length;
-        byId("progress").value = arrived / total;
-      }
-    }),
+  const one = async ([path, size]) => {
+    for await (const piece of pieces(path, reloaded ? "no-cache" : "default")) {
+      size -= piece.length;
+      byId("progress").value = (arrived += piece.length) / total;
+    }
+    if (size) throw new Error("it is not the right file");
+  };
+  const named = (file) => (error) => Promise.reject(new Error(`${file.split("/").pop()}: ${error.message}`));
+  await Promise.all(Object.entries(SITE.sizes).map((entry) => one(entry).catch(named(entry[0]))));
+}
+
+// The first worker starts at once, beside the downloads. The page's own Python runs after them.
+async function startPython(downloaded) {
+  const config = Object.assign(document.createElement("py-config"), { hidden: true });
+  config.textContent = JSON.stringify({ plugins: SITE.plugins });
+  document.head.append(config);
+  const pyscript = import(address(`${SITE.runtime}/pyscript/core.js`)).then((module) => {
+    module.hooks.main.onReady.add(async ({ interpreter }) => {
+      const [scripts] = await everything.catch(never);
+      for (const [name, text] of Object.entries(scripts)) interpreter.FS.writeFile(name, text);
+    });
+    return module;
+  });
+  const lab = Promise.all([import(`${app}workers.js`), import(`${app}files.js`), pyscript]).then(
+    ([{ connector }, files, { PyWorker }]) => {
+      const crashed = async (reason) => ((await replaced(app)) ? UPDATED : reason);
+      const connect = connector({ ...SITE, app, PyWorker, downloaded, crashed });
+      window.lab = { name: SITE.name, app, fail, files: { ...files }, connect };
+    },
   );
+  const everything = Promise.all([fetch(`${app}scripts.json`).then((it) => it.json()), lab, downloaded]);
+  await everything;
 }
 
 async function start() {
-  if (typeof WebAssembly !== "object") {
+  if (SITE.main && typeof WebAssembly !== "object") {
     return fail(
       "This lab needs WebAssembly, which this browser lacks or has switched off. " +
         "Switch it on, or open the page in a current browser.",
     );
   }
+  const checked = await takeOver();
+  if (!checked) reloadIfOld();
+  if (!SITE.main) return keepPage();
+  const downloaded = download();
   try {
-    await keepDownloads();
-    navigator.serviceWorker?.register("sw.js").catch(() => {}); // Picks up a new build.
-    fetch(location.href, { cache: "force-cache" }).catch(() => {}); // Keeps this page too.
-    const downloaded = download();
-    const [{ connect }, files] = await Promise.race([
-      Promise.all(["workers", "files"].map((name) => import(address(`${SITE.app}/${name}.js`)))),
-      downloaded.then(() => new Promise(() => {})),
-    ]);
-    window.lab = { name: SITE.name, app: address(`${SITE.app}/`), fail, files: { ...files }, connect: connect(SITE, downloaded) };
-    await Promise.all([downloaded, import(address(`${SITE.runtime}/pyscript/core.js`))]);
-    byId("progress").removeAttribute("value");
-    byId("status").textContent = "Starting Python in this tab…";
-    setTimeout(() => window.lab.started || fail("Python did not start in this browser."), 60_000);
+    if (!checked) await downloaded;
+    await startPython(downloaded);
   } catch (error) {
-    fail(`A download failed (${error.message}). Check the connection and try again.`);
+    const { message } = await downloaded.then(() => error, (cause) => cause);
+    fail(`A download failed (${message}). Check the connection and try again.`);
+    if (await replaced(app)) fail(UPDATED);
+    return;
   }
+  keepPage();
+  byId("progress").removeAttribute("value");
+  byId("status").textContent = "Starting Python in this tab…";
+  setTimeout(() => window.lab.started || fail("Python did not start in this browser."), 60_000);
 }
 
 start();

@@ -1,17 +1,22 @@
 // A PyScript worker that answers JSON with JSON, and that can be ended. Pyodide cannot be
 // interrupted, so a worker that stays silent for too long is ended too.
 const STARTING_SECONDS = 120;
+const SCRIPT = "from policylab.web.worker.entry import call, warm\n__export__ = ['call', 'warm']";
 
-export const connect = (site, downloaded) => (packages) => {
-  const address = (path) => new URL(path, document.baseURI).href;
-  const interpreter = address(`${site.runtime}/pyodide/pyodide.mjs`);
-  const config = {
-    interpreter,
-    sync_main_only: true,
-    packages_cache: "never",
-    files: { [address(`${site.app}/policylab.zip`)]: "./*" },
-    ...(packages && { packages: packages.split(" ") }),
+// The page's first worker is started now, and handed to the first who asks for its packages.
+export function connector(site) {
+  let first = start(site, site.packages, site.model);
+  return (packages) => {
+    if (!first || packages !== site.packages) return start(site, packages);
+    const taken = first;
+    first = undefined;
+    return taken;
   };
+}
+
+function start({ app, PyWorker, downloaded, crashed }, packages, model) {
+  const interpreter = `${app}python.js${packages && `?${packages.replaceAll(" ", "&")}`}`;
+  const config = { interpreter, sync_main_only: true, packages_cache: "never" };
   const waiting = new Set();
   let worker;
   let ended;
@@ -37,14 +42,20 @@ export const connect = (site, downloaded) => (packages) => {
   }
 
   async function launch() {
-    const { PyWorker } = await import(address(`${site.runtime}/pyscript/core.js`));
-    worker = await PyWorker(address(`${site.app}/serve.py`), { config, version: interpreter });
-    worker.addEventListener("error", (event) => end(event.message ?? "it crashed"));
-    if (ended) worker.terminate();
+    const script = URL.createObjectURL(new Blob([SCRIPT]));
+    try {
+      worker = await PyWorker(script, { config, version: interpreter });
+      worker.addEventListener("error", (event) => end(event.message ?? "it crashed"));
+      if (ended) worker.terminate();
+      else if (model) await worker.sync.warm(app, model);
+    } catch (error) {
+      end(await crashed(String(error?.message ?? error)));
+    }
   }
 
   // A failed download has its own notice, so calls then wait for the reload.
-  const ready = downloaded.then(() => within(STARTING_SECONDS, launch()), () => new Promise(() => {}));
+  const launched = launch();
+  const ready = downloaded.then(() => ended ?? within(STARTING_SECONDS, launched), () => new Promise(() => {}));
   return {
     end,
     async call(request, seconds) {
@@ -52,4 +63,4 @@ export const connect = (site, downloaded) => (packages) => {
       return ended ?? within(seconds, worker.sync.call(request).then(JSON.parse));
     },
   };
-};
+}

@@ -24,13 +24,13 @@ def unzip(data: bytes) -> Files:
         return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
 
 
-def zipped(content: Mapping[str, bytes]) -> bytes:
+def zipped(content: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(content):
             entry = zipfile.ZipInfo(name, date_time=(2026, 1, 1, 0, 0, 0))
             entry.external_attr = 0o644 << 16
-            archive.writestr(entry, content[name], zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, content[name], method)
     return buffer.getvalue()
 
 

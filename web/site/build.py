@@ -7,7 +7,9 @@ that are named after their content, and can be cached for ever.
 import json
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from html import escape
 from pathlib import Path
 
 from policylab.scorer.errors import InputError
@@ -22,10 +24,11 @@ from policylab.web.site.archives import (
     write_files,
     zipped,
 )
+from policylab.web.site.bytecode import compiled_zip
 from policylab.web.site.inbox import inbox_page
 from policylab.web.site.kit import kit_files
 from policylab.web.site.labs import LabFiles, lab_page
-from policylab.web.site.pages import render
+from policylab.web.site.pages import BUILD_MARK, Page, render, script
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
 from policylab.web.site.trim import trimmed_runtime
@@ -41,11 +44,11 @@ _IN_THE_TAB = {
     "policylab.scorer": ("*.py", "*.toml", "policies/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/*.py", "worker/*.py"),
 }
-_NOT_IN_APP = ("page/sw.js", "page/boot.js")
-# Fetched together, with a progress bar, before the trainer starts.
-_NEEDED_TO_TRAIN = (
-    r"pyodide/(pyodide|python_stdlib|numpy|micropip)|micropython/|pyscript/"
-    r"|app-\w+/(policylab|%s\.npz|.*\.(wasm|py|js|css|svg)$)"
+_NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js")
+# What every page with Python needs to start. All else is fetched when it is first used.
+_ALWAYS_NEEDED = (
+    r"pyodide/(pyodide|python_stdlib)|micropython/|pyscript/"
+    r"|^app-\w+/(policylab\.zip|scripts\.json|(workers|files|python)\.js)$"
 )
 _SHIPPED_LABS = ("larkfield", "reminders")
 
@@ -59,17 +62,30 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
     ] + ([own] if own else [])
     runtime = trimmed_runtime(fetch_runtime(say))
     app = _app() | {f"{lab.name}.npz": lab.base for lab in labs}
-    folders = {"runtime": f"runtime-{fingerprint(runtime)}", "app": f"app-{fingerprint(app)}"}
-    site = under(folders["runtime"], runtime) | under(folders["app"], app)
-    worker = own_files("policylab.web", "page/sw.js")["page/sw.js"]
-    site["sw.js"] = f"const FOLDERS = {json.dumps(list(folders.values()))};\n".encode() + worker
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page()]
-    scripts = sorted(name for name in app if name.endswith(".py"))
+    return assemble(runtime, app, pages)
+
+
+def assemble(runtime: Files, app: Files, pages: Sequence[Page]) -> Files:
+    """Names the folders, and writes what has to know their names: the loaders and the pages."""
+    folders = {"runtime": f"runtime-{fingerprint(runtime)}"}
+    wheels = (name.removeprefix("pyodide/") for name in runtime if name.endswith(".whl"))
+    by_package = {name.split("-")[0]: name for name in wheels}
+    loader = script("python.js", RUNTIME=folders["runtime"], WHEELS=by_package)
+    app = app | {"python.js": loader.encode()}
+    folders["app"] = f"app-{fingerprint(app)}"
+    hashed = under(folders["runtime"], runtime) | under(folders["app"], app)
+    html, listed = {}, {}
     for page in pages:
-        needed = re.compile(_NEEDED_TO_TRAIN % page.name)
-        sizes = {name: len(data) for name, data in site.items() if needed.search(name)}
-        site[page.file] = render(page, pages, {**folders, "sizes": sizes}, scripts)
-    return site
+        model = page.name if f"{page.name}.npz" in app else ""
+        sizes = {name: len(hashed[name]) for name in _needs(page, model, hashed)}
+        html[page.file] = render(page, pages, {**folders, "model": model, "sizes": sizes})
+        listed[page.file] = {"title": escape(page.link), "needs": list(sizes)}
+    build = fingerprint(html | {"sw.js": script("sw.js").encode()})
+    marks = BUILD_MARK.format("").encode(), BUILD_MARK.format(build).encode()
+    files = {name: [len(data), sha256(data).hexdigest()] for name, data in sorted(hashed.items())}
+    worker = script("sw.js", BUILD=build, FILES=files, PAGES=listed).encode()
+    return hashed | {"sw.js": worker} | {name: it.replace(*marks, 1) for name, it in html.items()}
 
 
 def write_site(site: Files, folder: Path) -> None:
@@ -83,16 +99,27 @@ def write_site(site: Files, folder: Path) -> None:
     write_files(site, folder)
 
 
+def _needs(page: Page, model: str, hashed: Files) -> list[str]:
+    """The files that it fetches with a progress bar, the largest first."""
+    patterns = [_ALWAYS_NEEDED, *(f"pyodide/{name}-" for name in page.packages.split())]
+    if model:
+        patterns.append(rf"/{re.escape(model)}\.npz$|simd\.wasm$")
+    needed = filter(re.compile("|".join(patterns)).search, hashed) if page.main else ()
+    return sorted(needed, key=lambda name: (-len(hashed[name]), name))
+
+
 def _app() -> Files:
-    page = own_files("policylab.web", "page/*.py", "page/*.js", "page/*.css")
+    page = own_files("policylab.web", "page/*.js")
+    scripts = own_files("policylab.web", "page/*.py")
+    texts = {name.removeprefix("page/"): data.decode() for name, data in sorted(scripts.items())}
     return {
         **{
             name.removeprefix("page/"): data
             for name, data in page.items()
             if name not in _NOT_IN_APP
         },
-        **own_files("policylab.static", "*.wasm", "*.svg"),
-        "policylab.zip": zipped(own_code(_IN_THE_TAB)),
+        **own_files("policylab.static", "*.wasm"),
+        "scripts.json": json.dumps(texts).encode(),
+        "policylab.zip": compiled_zip(own_code(_IN_THE_TAB), docstrings=True),
         "kit.zip": zipped(kit_files()),
-        "serve.py": b"from policylab.web.worker.entry import call\n\n__export__ = ['call']\n",
     }

@@ -10,14 +10,20 @@ from string import Template
 from typing import Any
 
 from policylab.web.site.archives import own_files
+from policylab.web.site.trim import UNUSED_PLUGINS
 from policylab.web.view.markup import el
 
 _STYLES = ("essay", "instruments", "workshop", "lesson", "inbox")
+# Rendered empty, and filled in once the whole build can be named.
+BUILD_MARK = '<meta name="policylab-build" content="{}">'
 
 
 @dataclass(frozen=True)
 class Page:
-    """`main` is its MicroPython script, if it has one. `name` tells that script which page it is."""
+    """`main` is its MicroPython script, if it has one. `name` tells that script which page it is.
+
+    A page with a script starts a worker at once, with these `packages`, for its first `Helper`.
+    """
 
     name: str
     file: str
@@ -25,21 +31,20 @@ class Page:
     template: str
     values: Mapping[str, str]
     main: str = ""
+    packages: str = "numpy"
 
 
 def fill(template: str, **values: str) -> str:
     return Template(_text(template)).substitute(values)
 
 
-def render(
-    page: Page, pages: Sequence[Page], site: Mapping[str, Any], scripts: Sequence[str]
-) -> bytes:
+def render(page: Page, pages: Sequence[Page], site: Mapping[str, Any]) -> bytes:
     links = (
         el("a", other.link, href=other.file, aria_current="page" if other is page else None)
         for other in pages
     )
     nav = el("nav", el("span", "policylab", class_="brand"), links, aria_label="Lessons")
-    head = _head(page, {**site, "name": page.name}, scripts)
+    head = _head(page, site)
     return fill(page.template, head=head, nav=nav, **page.values).encode()
 
 
@@ -47,10 +52,17 @@ def _text(name: str) -> str:
     return own_files("policylab.web", f"page/{name}")[f"page/{name}"].decode()
 
 
-def _head(page: Page, site: Mapping[str, Any], scripts: Sequence[str]) -> str:
-    """The start-up script is inline, so that it can report the failure of any other download."""
-    app, runtime = site["app"], site["runtime"]
-    boot = f"const SITE = {json.dumps(site)};\n{_text('boot.js')}"
+def script(name: str, **constants: Any) -> str:
+    """One of the three scripts that download, below its constants and the code that they share."""
+    lines = [f"const {key} = {json.dumps(value)};" for key, value in constants.items()]
+    return "\n".join([*lines, _text("fetching.js"), _text(name)])
+
+
+def _head(page: Page, site: Mapping[str, Any]) -> str:
+    """Styles and start-up script are inline, so a page can report the failure of any download."""
+    plugins = [f"!{name}" for name in UNUSED_PLUGINS]
+    own = {"name": page.name, "page": page.file, "main": page.main, "packages": page.packages}
+    boot = script("boot.js", SITE={**site, **own, "plugins": plugins})
     digest = base64.b64encode(hashlib.sha256(boot.encode()).digest()).decode()
     # PyScript needs 'unsafe-eval' and blob:. No other origin can be reached, whatever runs.
     security = (
@@ -58,21 +70,19 @@ def _head(page: Page, site: Mapping[str, Any], scripts: Sequence[str]) -> str:
         "style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
         "base-uri 'none'; form-action 'none'; object-src 'none'"
     )
-    config = {
-        "interpreter": f"./{runtime}/micropython/micropython.mjs",
-        "files": {f"./{app}/{name}": name for name in scripts},
-        "plugins": ["!error"],  # It would paint tracebacks on the page, in place of our notice.
-    }
+    icon = base64.b64encode(own_files("policylab.static", "icon.svg")["icon.svg"]).decode()
     lines = [
         '<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{security}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<link rel="icon" href="{app}/icon.svg">',
-        *(f'<link rel="stylesheet" href="{app}/{name}.css">' for name in _STYLES),
+        BUILD_MARK.format(""),
+        f'<link rel="icon" href="data:image/svg+xml;base64,{icon}">',
+        *(f"<style>\n{_text(f'{name}.css')}</style>" for name in _STYLES),
+        f'<script type="module">{boot}</script>',
     ]
     if page.main:
-        lines += [
-            f'<script type="module">{boot}</script>',
-            f'<script type="mpy" src="{app}/{page.main}" config="{escape(json.dumps(config))}"></script>',
-        ]
+        interpreter = f"./{site['runtime']}/micropython/micropython.js"
+        config = escape(json.dumps({"interpreter": interpreter, "plugins": plugins}))
+        module = page.main.removesuffix(".py")
+        lines.append(f'<script type="mpy" config="{config}">import {module}</script>')
     return "\n".join(lines)

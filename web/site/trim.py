@@ -4,35 +4,55 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from policylab.web.site.archives import Files, under, unpack, unzip, zipped
+from policylab.web.site.archives import Files, under, unpack, unzip
+from policylab.web.site.bytecode import compiled_zip
 
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
-_PYSCRIPT = re.compile(
-    r"dist/(core|error|deprecations|donkey|py-|pyodide_graph|codemirror-)[\w-]*\.js"
+_PYSCRIPT = re.compile(r"dist/(core|error)[\w-]*\.js")
+# Every plugin of PyScript's. "error" would paint tracebacks on the page, in place of our notice.
+UNUSED_PLUGINS = (
+    *("codemirror", "deprecations-manager", "donkey", "error"),
+    *("py-editor", "py-game", "py-terminal"),
 )
 _UNUSED_NUMPY = re.compile(
-    r"/tests/|\.(pyi|pxd|h|a|c|pc|ini)$|lapack_lite"
+    r"/tests/|\.(pyi|pxd|h|a|c|pc|ini)$|lapack_lite|_tests\.cpython|/RECORD$|conftest|recfunctions"
     r"|^numpy/(random|fft|ma|polynomial|f2py|testing|ctypeslib|_pyinstaller|doc)/"
 )
+# They only attach docstrings, at every import.
+_NUMPY_DOCS = ("numpy/_core/_add_newdocs.py", "numpy/_core/_add_newdocs_scalars.py")
 _UNUSED_STDLIB = re.compile(
     r"(pydoc_data|unittest|_pyrepl|multiprocessing|xmlrpc|wsgiref|dbm|sqlite3)/"
-    r"|(pydoc|doctest|pdb|_pydecimal|_pydatetime|_pyio|pickletools|imaplib|smtplib|ftplib)\.py"
+    r"|(pydoc|doctest|pdb|_pydecimal|_pydatetime|_pyio|pickletools|imaplib|smtplib|ftplib"
+    r"|bdb|pstats|profile|cProfile|trace|modulefinder|optparse|poplib|pyclbr|tabnanny|wave"
+    r"|socketserver|compileall|zipapp|http/server)\.py"
 )
 
 
 def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
+    """Modules are renamed from .mjs, which stock nginx does not serve as a script."""
     pyodide, micropython = unpack(fetched["pyodide"]), unpack(fetched["micropython"])
     stdlib = _without(_UNUSED_STDLIB.match, unzip(pyodide["python_stdlib.zip"]))
+    sources = {
+        fetched["numpy"].name: _without(_UNUSED_NUMPY.search, unpack(fetched["numpy"]))
+        | dict.fromkeys(_NUMPY_DOCS, b""),
+        fetched["micropip"].name: unpack(fetched["micropip"]),
+    }
+    with ThreadPoolExecutor() as pool:
+        library = pool.submit(compiled_zip, stdlib, docstrings=False, solid=True)
+        zips = pool.map(partial(compiled_zip, docstrings=False), sources.values())
     wheels = {path.name: path.read_bytes() for path in fetched.values() if path.suffix == ".whl"}
-    wheels[fetched["numpy"].name] = zipped(_without(_UNUSED_NUMPY.search, unpack(fetched["numpy"])))
+    wheels |= dict(zip(sources, zips, strict=True))
     lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": _lock(wheels)}
     return {
-        **under("pyodide", {name: pyodide[name] for name in _PYODIDE} | wheels),
-        "pyodide/python_stdlib.zip": zipped(stdlib),
+        **under("pyodide", {name.replace(".mjs", ".js"): pyodide[name] for name in _PYODIDE}),
+        **under("pyodide", wheels),
+        "pyodide/python_stdlib.zip": library.result(),
         "pyodide/pyodide-lock.json": json.dumps(lock).encode(),
-        "micropython/micropython.mjs": micropython["micropython.mjs"],
+        "micropython/micropython.js": micropython["micropython.mjs"],
         "micropython/micropython.wasm": micropython["micropython.wasm"],
         **{
             name.replace("dist/", "pyscript/"): data

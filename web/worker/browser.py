@@ -7,10 +7,10 @@ from importlib import invalidate_caches
 from importlib.util import find_spec
 from typing import Any
 
+import downloads
 import js
 import pyodide_js
-from pyodide.ffi import to_js
-from pyodide.http import pyfetch
+from pyodide.ffi import JsException, to_js
 
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import TICK_SECONDS, Clock
@@ -50,25 +50,31 @@ def stopping_slow_patterns() -> Iterator[None]:
 async def install(missing: ModuleNotFoundError) -> None:
     if missing.name not in _WHEELS or find_spec(missing.name):
         raise missing
-    await pyodide_js.loadPackage(to_js(_WHEELS[missing.name]))
+    await pyodide_js.loadPackage("micropip")
+    if find_spec("micropip"):
+        import micropip
+
+        await micropip.install(_WHEELS[missing.name])
     invalidate_caches()
     if not find_spec(missing.name):
         raise InputError(
-            f"This needs a library ({missing.name}) that could not be downloaded. "
+            await downloads.outdated()
+            or f"This needs a library ({missing.name}) that could not be downloaded. "
             "Connect once and try again; after that it works offline."
         )
 
 
 async def download(url: str) -> bytes:
     try:
-        response = await pyfetch(url)
-        response.raise_for_status()
-    except OSError:
-        name = "A file" if url.startswith("blob:") else url.rpartition("/")[2]
+        data: bytes = (await downloads.download(url)).to_bytes()
+    except JsException as error:
+        if url.startswith("blob:"):
+            raise InputError("A file could not be read. Choose it again.") from None
         raise InputError(
-            f"{name} could not be fetched. Check the connection and try again."
+            await downloads.outdated()
+            or f"{url.rpartition('/')[2]} could not be fetched ({error.message}). "
+            "Check the connection and try again."
         ) from None
-    data: bytes = await response.bytes()
     return data
 
 

@@ -4,11 +4,14 @@ A request is {"role", "method", "arguments"}. The answer is the method's result,
 (bad input, to show the user) or `crash` (our fault). `html` in a result maps ids to new content.
 """
 
+import gc
 import inspect
 import json
 import traceback
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from policylab.scorer.errors import InputError
@@ -23,9 +26,19 @@ def role(name: str) -> Any:
     return getattr(import_module(f"policylab.web.worker.{name}"), name.capitalize())()
 
 
+async def warm(app: str, name: str) -> None:
+    """What a lab's first call needs, done while its page is still starting."""
+    with suppress(Exception):  # That call meets the same trouble, and reports it.
+        if find_spec("policylab.web.worker.session"):
+            import_module("policylab.web.worker.session")
+        await role("trainer").load(app, name)
+    gc.freeze()  # All this lives as long as the worker, so no collection need look at it.
+
+
 async def call(request: str) -> str:
     from policylab.web.worker import browser
 
+    gc.enable()  # python.js switches it off for the start.
     asked = json.loads(request)
     try:
         while True:

@@ -1,0 +1,66 @@
+// Pyodide as a worker gets it: PyScript loads this in place of Pyodide's own module. It unpacks our
+// code, and the packages named in its query, natively and while the interpreter is starting.
+// The build puts RUNTIME, that folder's name, and WHEELS, each package's file, above this line.
+const APP = new URL("./", import.meta.url).href;
+const PYODIDE = new URL(`../${RUNTIME}/pyodide/`, APP).href;
+
+export async function loadPyodide(options) {
+  const wanted = [...new URL(import.meta.url).searchParams.keys()];
+  const archives = [`${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
+  const [python, ...unpacked] = await Promise.all([interpreter(options), ...archives.map(unzip)]);
+  for (const [name, bytes] of unpacked.flat()) {
+    const path = `${python._api.sitePackages}/${name}`;
+    python.FS.mkdirTree(python.PATH.dirname(path));
+    python.FS.writeFile(path, bytes, { canOwn: true });
+  }
+  // Collecting while everything is imported finds nothing. entry.py switches it on again.
+  python.runPython("import gc, importlib; gc.disable(); importlib.invalidate_caches()");
+  python.registerJsModule("downloads", { download, outdated });
+  return python;
+}
+
+async function interpreter(options) {
+  const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];
+  const library = unzip(`${PYODIDE}python_stdlib.zip`); // It holds one file: an uncompressed zip.
+  const settings = {
+    ...options,
+    indexURL: PYODIDE,
+    // Left to itself, Pyodide would ask for a .mjs file, and for a library that it can read as it is.
+    createPyodideModule: async (given) => (await compiled).default(given),
+    stdLibURL: URL.createObjectURL(new Blob()),
+    env: { PYTHONPATH: "/stdlib.zip" },
+    fsInit: async (FS) => FS.writeFile("/stdlib.zip", (await library)[0][1], { canOwn: true }),
+  };
+  const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, library]);
+  return python;
+}
+
+// Only for the build's own zips, in which each entry is deflated and has its size in its header.
+async function unzip(url) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url.split("/").pop()} could not be downloaded`);
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  const view = new DataView(bytes.buffer);
+  const entries = [];
+  for (let at = 0; view.getUint32(at, true) === 0x04034b50; ) {
+    const [size, nameLength] = [view.getUint32(at + 18, true), view.getUint16(at + 26, true)];
+    const name = new TextDecoder().decode(bytes.subarray(at + 30, at + 30 + nameLength));
+    const start = at + 30 + nameLength + view.getUint16(at + 28, true);
+    entries.push(inflate(bytes.subarray(start, start + size), view.getUint32(at + 22, true)).then((data) => [name, data]));
+    at = start + size;
+  }
+  return Promise.all(entries);
+}
+
+async function inflate(deflated, size) {
+  const { readable, writable } = new DecompressionStream("deflate-raw");
+  const [writer, reader, bytes] = [writable.getWriter(), readable.getReader(), new Uint8Array(size)];
+  writer.write(deflated);
+  writer.close();
+  for (let at = 0, piece; !(piece = await reader.read()).done; at += piece.value.length) bytes.set(piece.value, at);
+  return bytes;
+}
+
+// For web/worker/browser.py.
+const download = async (url) => (await whole(url)).arrayBuffer();
+const outdated = async () => ((await replaced(APP)) ? UPDATED : "");

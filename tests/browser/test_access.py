@@ -44,4 +44,4 @@ def test_by_keyboard_on_a_narrow_dark_still_screen_and_then_offline(page, contex
     page.get_by_test_id("kit-download").click()
     expect(page.locator("#kit-status")).to_contain_text("could not be fetched")
     page.get_by_role("link", name="Reminders").click()
-    expect(page.locator("body")).to_contain_text("You are offline")
+    expect(page.locator("body")).to_contain_text("not kept here yet")

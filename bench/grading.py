@@ -20,7 +20,9 @@ from time import perf_counter
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
 from policylab.replies.exports import csv_row
-from policylab.scorer import checks
+from policylab.scorer.checks.limit import Limit
+from policylab.scorer.checks.require import Require
+from policylab.scorer.checks.search import Search
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 
@@ -31,7 +33,7 @@ def write_vale_rules(policy: Policy, folder: Path) -> None:
     (folder / "styles/Policy").mkdir(parents=True)
     (folder / ".vale.ini").write_text("StylesPath = styles\n[*]\nBasedOnStyles = Policy\n")
     for check in policy.checks:
-        if not isinstance(rule := check.rule, checks.Forbid | checks.Require | checks.Limit):
+        if not isinstance(rule := check.rule, Search):
             continue
         tokens = [
             *map(re.escape, rule.wording.phrases),
@@ -43,9 +45,9 @@ def write_vale_rules(policy: Policy, folder: Path) -> None:
             "token": rf"(?i)\b(?:{'|'.join(tokens)})\b",
         }
         form: dict[str, object] = {"extends": "existence", "ignorecase": True, "tokens": tokens}
-        if isinstance(rule, checks.Limit):
+        if isinstance(rule, Limit):
             form = {**counted, "max": rule.most}
-        elif isinstance(rule, checks.Require):
+        elif isinstance(rule, Require):
             form = {**counted, "min": 1}
         (folder / f"styles/Policy/{check.id}.yml").write_text(
             json.dumps({**form, "message": check.id, "level": "error"})

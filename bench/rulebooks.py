@@ -8,7 +8,7 @@ the plain way of breaking it, and that check's own example shows so.
 from pathlib import Path
 
 from policylab.scorer import load_policy
-from policylab.scorer.audit import audit
+from policylab.scorer.lint import lint
 
 JUDGEMENT, ACTION, BACKGROUND = "needs judgement", "about tools, not words", "background, or empty"
 
@@ -48,7 +48,7 @@ RULES = {
 
 def main() -> None:
     policy = load_policy(Path(__file__).with_suffix(".toml"))
-    assert not audit(policy), audit(policy)
+    assert not lint(policy), lint(policy)
     written = {check.id for check in policy.checks if check.fails}
     for book, sorted_rules in RULES.items():
         others = {why: len(sorted_rules[why]) for why in (JUDGEMENT, ACTION, BACKGROUND)}

@@ -15,7 +15,7 @@ from policylab.replies.parallel import grade_in_parallel
 from policylab.replies.records import AmbiguousError, hint
 from policylab.replies.training_file import TrainingFile
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import load_policy, parse_policy, read_policy_text
+from policylab.scorer.policy_file import load_policy
 
 
 def add_commands(commands: Commands) -> None:
@@ -48,8 +48,7 @@ def _with_inputs(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
 
 def grade(options: argparse.Namespace) -> int:
     """Grade replies under a policy."""
-    policy = read_policy_text(options.policy)
-    batch = Batch(parse_policy(policy, str(options.policy)), options.column, options.agent)
+    batch = Batch(load_policy(options.policy), options.column, options.agent)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     head, line = {
@@ -57,7 +56,7 @@ def grade(options: argparse.Namespace) -> int:
         "jsonl": ("", json_line),
         "csv": (csv_row(CSV_COLUMNS), csv_line),
     }[options.format]
-    for graded in grade_in_parallel(batch, policy, _sources(options.paths, batch)):
+    for graded in grade_in_parallel(batch, _sources(options.paths, batch)):
         sys.stdout.write(head + line(graded))
         head = ""
     sys.stdout.flush()
@@ -103,9 +102,15 @@ def _table_line(graded: Graded) -> str:
     lines = [f"{numbers}  {score.decision:<8}  {graded.source}: {hint(score.text)}"]
     for failure in score.failed:
         places = ", ".join(f'"{hint(score.text[a:b])}"' for a, b in failure.spans[:3])
-        lines.append(f"{'':<33}{failure.check}: {places or 'missing'}")
+        sure = "" if failure.confidence is None else f" ({failure.confidence:.0%} sure)"
+        lines.append(f"{'':<33}{failure.check}: {places or 'missing'}{sure}")
     if score.length_factor < 1:
         lines.append(f"{'':<33}length: outside the policy's band")
+    if score.unread:
+        start, end = score.unread[0]
+        lines.append(f'{"":<33}not English: "{hint(score.text[start:end])}"')
+    if score.compliant and not score.complete:
+        lines.append(f"{'':<33}unchecked: {', '.join(score.unchecked)}")
     return printable("\n".join(lines)) + "\n"
 
 

@@ -1,6 +1,7 @@
 """The `policylab` command. Exit status: 0 fine, 1 a non-compliant reply, 2 bad input."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack some of a user's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="policylab",
         description="Train a rulebook into a language model. With no command, serves the lab.",

@@ -1,12 +1,18 @@
 """`policylab policy check` and `policylab policy show`."""
 
 import argparse
+import json
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from policylab.cli.console import Commands, command, file_or_bundled, printable, say
+from policylab.replies.accuracy import Accuracy, measure
+from policylab.replies.labels import Labelled, read_labels
 from policylab.scorer import prices
-from policylab.scorer.audit import audit
-from policylab.scorer.errors import InputError
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.lint import examples_of, lint
+from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import BUNDLED, load_policy, read_policy_text
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 
@@ -25,6 +31,10 @@ def add_commands(commands: Commands) -> None:
         metavar="DOLLARS",
         help=f"for a million prompt tokens (default: Inkling-Small's on {prices.DATE})",
     )
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE", help="replies with known verdicts, as JSON lines"
+    )
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
 def show(options: argparse.Namespace) -> None:
@@ -33,21 +43,52 @@ def show(options: argparse.Namespace) -> None:
 
 
 def check(options: argparse.Namespace) -> int:
-    """Run a policy's own examples, and find checks that clash or can never trip."""
+    """Run a policy's own examples, find checks that clash or can never trip, and measure it."""
     if options.price is not None and not 0 <= options.price < 1e6:
         raise InputError("--price has to be a number of dollars, 0 or more.")
     policy = load_policy(options.policy)
-    findings = audit(policy)
+    labelled = read_labels(options.labels) if options.labels else None
+    findings = lint(policy)
     for finding in findings:
         say(f"policylab: {options.policy}, {finding}")
-    examples = sum(len(c.passes) + len(c.fails) for c in policy.checks if c.kind != "review")
-    counts = f"checks: {len(policy.checks)}, examples: {examples}, problems: {len(findings)}"
-    print(printable(f"{policy.name}. {counts.capitalize()}."))
+    accuracy = _measured(policy, labelled, options.labels) if labelled else None
+    tokens = estimate_tokens(policy_prose(policy))
+    if options.json:
+        facts = {"format": 1, "name": policy.name, "problems": list(map(str, findings))}
+        print(json.dumps({**facts, "tokens": tokens, **(accuracy.as_json() if accuracy else {})}))
+        return 2 if findings else 0
+    counts = f"examples: {len(examples_of(policy))}, problems: {len(findings)}"
+    print(printable(f"{policy.name}. Checks: {len(policy.checks)}, {counts}."))
     listed = prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt
     price, dated = (listed, f" ({prices.DATE})") if options.price is None else (options.price, "")
-    tokens = estimate_tokens(policy_prose(policy))
     print(
         f"In every prompt it would add an estimated {tokens:,} tokens: {tokens * price / 10:.0f} "
         f"cents per thousand replies, at ${price:.2f} a million tokens{dated}."
     )
+    if accuracy:
+        print(printable("\n".join(_report(accuracy))))
     return 2 if findings else 0
+
+
+def _measured(policy: Policy, labelled: list[Labelled], file: Path) -> Accuracy:
+    accuracy = measure(policy, labelled)
+    for name in accuracy.unknown:
+        ids = [check.id for check in policy.checks]
+        say(f'The policy has no check "{name}", so those labels do not count. {suggest(name, ids)}')
+    if not accuracy.checks and not accuracy.decisions_right.n:
+        raise InputError(f"{file}: no line labels a check of this policy, or a decision.")
+    return accuracy
+
+
+def _report(accuracy: Accuracy) -> Iterator[str]:
+    yield f"\nLabelled replies: {accuracy.replies:,}. In brackets are 95% intervals."
+    if accuracy.checks:
+        rows = [("check", "caught", "falsely flagged", "could not run")] + [
+            (name, str(each.caught), str(each.falsely_flagged), f"{each.unchecked:,}")
+            for name, each in (*accuracy.checks.items(), ("all checks", accuracy.overall))
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield from ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    if accuracy.decisions_right.n:
+        yield f"Decisions right: {accuracy.decisions_right}."
+        yield f"Approvals and refusals swapped: {accuracy.decisions_swapped}."

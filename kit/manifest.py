@@ -8,7 +8,7 @@ CODE = {
     "policylab.kit": ("__init__.py", "run/*.py", "rehearsal/*.py", "support/*.py"),
     "policylab.kit.terminal": ("*.py", "*.sh", "families/*.toml"),
     "policylab.replies": ("*.py",),
-    "policylab.scorer": ("*.py", "*.toml", "policies/*.toml"),
+    "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),
     "policylab.web": ("__init__.py", "view/__init__.py", "view/markup.py", "view/reply.py"),
 }

@@ -9,12 +9,12 @@ from policylab.replies.grading import Graded
 
 CSV_COLUMNS = (
     *("source", "text", "words", "length_factor", "penalty", "reward", "compliant"),
-    *("decision", "decision_checked", "failed", "unchecked"),
+    *("decision", "decision_checked", "failed", "unchecked", "complete", "confidence"),
 )
 
 
 def json_line(graded: Graded) -> str:
-    failed = [vars(failure) for failure in graded.score.failed]
+    failed = [failure.as_json() for failure in graded.score.failed]
     return json.dumps({"source": graded.source, **vars(graded.score), "failed": failed}) + "\n"
 
 
@@ -23,7 +23,11 @@ def csv_line(graded: Graded) -> str:
     numbers = score.words, round(score.length_factor, 4), score.penalty, round(score.reward, 4)
     failed, unchecked = "; ".join(f.check for f in score.failed), "; ".join(score.unchecked)
     verdicts = score.compliant, score.decision, score.decision_checked
-    return csv_row([graded.source, score.text, *numbers, *verdicts, failed, unchecked])
+    sure = "; ".join(
+        f"{f.check} {f.confidence:.2f}" for f in score.failed if f.confidence is not None
+    )
+    checks = failed, unchecked, score.complete, sure
+    return csv_row([graded.source, score.text, *numbers, *verdicts, *checks])
 
 
 def csv_row(cells: Iterable[object]) -> str:

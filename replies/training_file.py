@@ -31,7 +31,9 @@ class TrainingFile:
             _BROKEN.sub("\ufffd", text) for text in (case_prompt(graded.case), graded.score.text)
         ]
         prompt, reply = (mask(text, found) if self.masking else text for text in texts)
-        key = hashlib.blake2b(Text(reply).lower.strip().encode(), digest_size=12).digest()
+        key = hashlib.blake2b(
+            Text(reply, as_typed=True).lower.strip().encode(), digest_size=12
+        ).digest()
         if key in self._seen:
             self.duplicates += 1
             return ""

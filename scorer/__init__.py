@@ -1,6 +1,6 @@
 """The policy file and its scorer: one implementation for the tab, the command line and the kit.
 
-`load_policy(path)` and `policy.score(reply, case=None)` are public. Everything else is private.
+`load_policy`, `policy.score` and `policy.score_many` are public. Everything else is private.
 """
 
 from policylab.scorer.policy_file import load_policy

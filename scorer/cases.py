@@ -6,6 +6,8 @@ from random import Random
 
 from policylab.scorer.expression import Expression, Facts, Value
 
+RESERVED = frozenset({"kind", "message", "approve", "decline"})  # No fact has these names.
+
 
 @dataclass(frozen=True)
 class Case:
@@ -47,6 +49,10 @@ class CaseKind:
         if eligible is None and self.eligible:
             eligible = self.eligible.holds({**facts, "kind": self.name})
         return Case(self.name, facts, message, eligible)
+
+
+def side_of(eligible: bool | None) -> str | None:
+    return None if eligible is None else "approve" if eligible else "decline"
 
 
 def draw_cases(kinds: Sequence[CaseKind], count: int, random: Random) -> list[Case]:

@@ -7,8 +7,8 @@ statements of equal weight point both ways the reading is `unclear`, never a gue
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from policylab.scorer import lexicon
 from policylab.scorer.clauses import Clause, clauses_of
@@ -37,16 +37,15 @@ _STANDS_IN = re.compile(
 _BARE_NO = re.compile(r"\b(?:(?:i|we) (?:\S+ )?(?:can not|not able to)$|answer .*\bis no$)")
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`value` is approve, decline, none or unclear. `spans` are the clauses that it rests on."""
+class Reading(NamedTuple):
+    """`value` is approve, decline, none or unclear. `spans` of the reply are what it rests on."""
 
     value: str
     spans: Sequence[Span] = ()
+    confidence: float | None = None  # The sentence reader's, if it had a say.
 
 
-@dataclass(frozen=True)
-class _Statement:
+class _Statement(NamedTuple):
     """Only the weightiest statements of a reply count."""
 
     side: str
@@ -83,11 +82,12 @@ class DecisionReader:
         ]
         if not found:
             implied = implied_refusals(text, regrets) if self._topic.is_refunds else []
-            return Reading("decline", implied) if implied else Reading("none")
+            return Reading("decline" if implied else "none", list(map(text.to_original, implied)))
         most = max(statement.weight for statement, _ in found)
         counted = {span: statement for statement, span in found if statement.weight == most}
         sides = {statement.side for statement, _ in found if statement.weight == most}
-        return Reading(sides.pop() if len(sides) == 1 else "unclear", sorted(counted))
+        spans = list(map(text.to_original, sorted(counted)))
+        return Reading(sides.pop() if len(sides) == 1 else "unclear", spans)
 
     def _sentences(self, text: Text) -> list[Span]:
         """Only sentences with a cue are parsed, which is a few in each reply."""

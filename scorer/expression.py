@@ -41,6 +41,9 @@ class Expression:
     literals: tuple[Value, ...]
     _root: _Node = field(repr=False, compare=False)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return parse_expression, (self.source,)
+
     def holds(self, facts: Facts) -> bool | None:
         try:
             value = self._root(facts)

@@ -1,21 +1,23 @@
 """Reading a case that comes from outside: a caller's mapping, a form, a spreadsheet's row."""
 
+import difflib
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import Any
 
 from policylab.scorer.amounts import read_number
-from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks import Check, Decision, Fact
+from policylab.scorer.cases import RESERVED, Case, CaseKind
+from policylab.scorer.checks import Check
 from policylab.scorer.dates import read_date
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
 
-RESERVED = frozenset({"kind", "message", "approve", "decline"})
+__all__ = ["RESERVED", "FactBook", "key_of"]
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
@@ -47,16 +49,13 @@ class FactBook:
             for name, values in kind.facts.items():
                 self.types[name] = _type_of(values[0])
         for check in checks:
-            names = set(check.when.names if check.when else ())
-            if isinstance(check.rule, Decision) and check.rule.expect:
-                names |= check.rule.expect.names
-            for name in sorted(names - RESERVED):
+            used = check.rule.fact_types()
+            untyped = {name for name in used if not used[name]}
+            for name in sorted(untyped.union(check.when.names if check.when else ()) - RESERVED):
                 self.types.setdefault(name, None)
-            if isinstance(check.rule, Fact):
-                type_ = "number" if check.rule.type == "money" else check.rule.type
-                for name in check.rule.facts:
-                    if type_ == "date" or not self.types.get(name):
-                        self.types[name] = type_
+            for name, type_ in used.items():
+                if type_ and (type_ == "date" or not self.types.get(name)):
+                    self.types[name] = type_
         self._names = {key_of(name): name for name in (*self.types, "kind", "eligible", "message")}
 
     def name_of(self, heading: str) -> str | None:
@@ -67,10 +66,9 @@ class FactBook:
         """Unknown keys and empty values are passed over. A stated `eligible` beats the rule."""
         if not isinstance(given, Mapping):
             raise InputError('a case is a mapping, such as {"kind": "return", "facts": {...}}.')
-        nested = given.get("facts")
         values = {
             name: value
-            for key, value in {**given, **(nested if isinstance(nested, Mapping) else {})}.items()
+            for key, value in _flat(given).items()
             if (name := self.name_of(str(key))) and value is not None and str(value).strip()
         }
         named = str(values.pop("kind", "")).strip()
@@ -81,6 +79,23 @@ class FactBook:
         if kind := self._kind(named, facts):
             return kind.case(facts, message, eligible)
         return Case(named or None, facts, message, eligible)
+
+    def near_misses(self, given: Mapping[str, Any]) -> dict[str, str]:
+        """Each unknown key that is nearly the name of a fact that is missing, with that name."""
+        keys = [str(key) for key in _flat(given) if key != "facts"]
+        if not (unknown := [key for key in keys if not self.name_of(key)]):
+            return {}
+        missing = tuple(sorted(self._names.keys() - set(map(key_of, keys))))
+        near = {key: _nearest(key_of(key), missing) for key in unknown}
+        return {key: self._names[name] for key, name in near.items() if name}
+
+    def warn_of_near_misses(self, given: Mapping[str, Any]) -> None:
+        for key, name in self.near_misses(given).items():
+            warnings.warn(
+                f'the case has "{key}", which is no fact of this policy. Did you mean "{name}"? '
+                "Checks that need it are left unchecked.",
+                stacklevel=4,
+            )
 
     def _kind(self, named: str, facts: Mapping[str, Value]) -> CaseKind | None:
         if named and self._kinds:
@@ -97,6 +112,16 @@ class FactBook:
             if kind.eligible and not kind.eligible.names.isdisjoint(facts)
         ]
         return fitting[0] if len(fitting) == 1 else None
+
+
+def _flat(given: Mapping[str, Any]) -> dict[str, Any]:
+    nested = given.get("facts")
+    return {**given, **(nested if isinstance(nested, Mapping) else {})}
+
+
+@lru_cache(maxsize=256)
+def _nearest(key: str, names: tuple[str, ...]) -> str | None:
+    return next(iter(difflib.get_close_matches(key, names, n=1, cutoff=0.8)), None)
 
 
 def _type_of(value: Value) -> str:

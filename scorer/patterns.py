@@ -10,11 +10,10 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from re import _parser  # type: ignore[attr-defined]
 from types import FrameType
-from typing import Any
 
 from policylab.scorer.errors import InputError
+from policylab.scorer.outline import repeats_a_repeat
 
 MAX_LENGTH = 2_000
 TICK_SECONDS, TICKS_ALLOWED = 0.25, 8
@@ -30,7 +29,7 @@ def compile_pattern(source: str) -> re.Pattern[str]:
     try:
         with warnings.catch_warnings(action="ignore"):
             pattern = re.compile(source.replace("’", "'"), re.IGNORECASE)
-            runs_away = _repeats_a_repeat(_parser.parse(source))
+            runs_away = repeats_a_repeat(pattern)
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         raise InputError(f"the pattern '{source}' is not a regular expression: {error}.") from None
     if runs_away:
@@ -65,31 +64,17 @@ class Clock:
 
 @contextmanager
 def stopping_slow_patterns() -> Iterator[None]:
-    """For a program's main thread. Windows has no such timer, so there Ctrl-C has to do."""
-    if not hasattr(signal, "setitimer"):
+    """Only the main thread gets signals, and Windows has no such timer. Elsewhere it does nothing."""
+    try:
+        earlier = signal.signal(signal.SIGVTALRM, Clock())
+    except (AttributeError, ValueError):
+        earlier = None
+    if earlier is None:
         yield
         return
-    earlier = signal.signal(signal.SIGVTALRM, Clock())
     signal.setitimer(signal.ITIMER_VIRTUAL, TICK_SECONDS, TICK_SECONDS)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, earlier)
-
-
-def _repeats_a_repeat(items: Any, repeated: bool = False) -> bool:
-    """Whether an endless repeat holds another, with nothing required between the rounds."""
-    required = [item for item in items if _parser.SubPattern(items.state, [item]).getwidth()[0]]
-    for item in items:
-        name, value = str(item[0]), item[1]
-        alone = repeated and all(other is item for other in required)
-        if name in ("MAX_REPEAT", "MIN_REPEAT"):
-            endless = value[1] > 100
-            if (alone and endless) or _repeats_a_repeat(value[2], endless or alone):
-                return True
-        elif name in ("SUBPATTERN", "BRANCH"):
-            inner = value[1] if name == "BRANCH" else [value[3]]
-            if any(_repeats_a_repeat(each, alone) for each in inner):
-                return True
-    return False

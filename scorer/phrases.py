@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from policylab.scorer.negation import is_negated
+from policylab.scorer.outline import cues
 from policylab.scorer.patterns import search
 from policylab.scorer.text import Span, Text
+
+_Cued = tuple[re.Pattern[str], Sequence[str]]
 
 _MARKED_PHRASE = re.compile(r"[*_/@=]|\.\w")
 _MARKED = re.compile(r"\\\*|\[[^\]]*\*|(?<!\\W)_")
@@ -34,12 +37,14 @@ class Wording:
         return any(self._places(text))
 
     @cached_property
-    def _searches(self) -> list[tuple[bool, list[str], list[re.Pattern[str]]]]:
+    def _searches(self) -> list[tuple[bool, list[str], list[_Cued]]]:
         """An entry that spells out Markdown or an address is looked for in the text as typed."""
         searches = []
         for as_typed in (False, True):
             phrases = [p for p in self.phrases if bool(_MARKED_PHRASE.search(p)) is as_typed]
-            patterns = [p for p in self.patterns if bool(_MARKED.search(p.pattern)) is as_typed]
+            patterns = [
+                (p, cues(p)) for p in self.patterns if bool(_MARKED.search(p.pattern)) is as_typed
+            ]
             if phrases or patterns:
                 searches.append((as_typed, phrases, patterns))
         return searches
@@ -47,8 +52,15 @@ class Wording:
     def _places(self, reply: Text) -> Iterator[Span]:
         for as_typed, phrases, patterns in self._searches:
             text = Text(reply.original, as_typed=True) if as_typed else reply
-            found = list(_find_phrases(phrases, text.lower))
-            for pattern in patterns:
+            found = list(find_phrases(phrases, text.lower))
+            for pattern, needed in patterns:
+                # Looking for a word that a pattern needs is many times faster than running it.
+                if (
+                    needed
+                    and text.flat.isascii()
+                    and not any(map(text.flat.lower().__contains__, needed))
+                ):
+                    continue
                 found += [match.span() for match in search(pattern, text.flat) if match[0]]
             if not found:
                 continue
@@ -65,7 +77,7 @@ class Wording:
             return None
         lower = text.flat.lower()
         excepted = bytearray(len(lower))
-        for first, last in _find_phrases(self.exceptions, lower):
+        for first, last in find_phrases(self.exceptions, lower):
             excepted[first:last] = b"\1" * (last - first)
         return excepted
 
@@ -78,7 +90,7 @@ def normalise_phrase(phrase: str) -> str:
     return Text(phrase, as_typed=True).lower.strip()
 
 
-def _find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:
+def find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:
     # One substring search a phrase is several times faster than a regular expression of them all.
     for phrase in filter(lower.__contains__, phrases):
         start = lower.find(phrase)

@@ -1,43 +1,27 @@
-"""A policy, and the score that it gives a reply."""
+"""A policy: its checks, its cases, and the reward that they add up to."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks import Check, Decision, Turn
+from policylab.scorer.cases import Case, CaseKind, side_of
+from policylab.scorer.checks import Check
 from policylab.scorer.decision import REFUNDS
+from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
-from policylab.scorer.patterns import SlowPatternError
-from policylab.scorer.text import Span, Text, count_words
+from policylab.scorer.meanings import THRESHOLD, Reader, installed_reader
+from policylab.scorer.score import Failure, Score
+from policylab.scorer.scoring import Scoring
+from policylab.scorer.second_opinion import Decider
+
+__all__ = ["Failure", "Policy", "Score"]
 
 CaseLike = Case | Mapping[str, Any] | None
+Reply = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
-
-@dataclass(frozen=True)
-class Failure:
-    check: str
-    penalty: float
-    spans: list[Span]
-
-
-@dataclass(frozen=True)
-class Score:
-    """Spans index `text`, in code points."""
-
-    text: str
-    words: int
-    length_factor: float
-    penalty: float
-    reward: float
-    compliant: bool
-    decision: str
-    decision_spans: list[Span]
-    decision_checked: bool
-    failed: list[Failure]
-    unchecked: list[str]
+REPLIES_AT_ONCE = 256  # What the reader is given at a time, which bounds the memory used.
 
 
 @dataclass(frozen=True)
@@ -48,47 +32,41 @@ class Policy:
     scale: float = 4.0
     band: tuple[int, int] | None = None
 
-    def score(self, reply: str, case: CaseLike = None) -> Score:
-        """Grade one reply. `case` is a mapping: `kind` and the facts, flat or under `facts`."""
-        return self.score_conversation([reply], case)[0]
+    def score(self, reply: Reply, case: CaseLike = None) -> Score:
+        """Grade one reply: a text, or chat messages that end with the assistant's.
+
+        `case` is a mapping: `kind` and the facts, flat or under `facts`.
+        """
+        return _finish(Scoring(self, [([_text_of(reply)], self._case(case))]))[0]
+
+    def score_many(
+        self,
+        replies: Iterable[Reply],
+        cases: Iterable[CaseLike] | None = None,
+        *,
+        read: Reader = installed_reader,
+    ) -> list[Score]:
+        """What `score` gives for each reply with its case. It is faster for a policy of meanings."""
+        every = self._alone(replies, cases)
+        starts = range(0, len(every), REPLIES_AT_ONCE)
+        batches = (Scoring(self, every[start : start + REPLIES_AT_ONCE]) for start in starts)
+        return [score for batch in batches for score in _finish(batch, read)]
 
     def score_conversation(self, replies: Sequence[str], case: CaseLike = None) -> list[Score]:
         """Grade an agent's turns in one conversation, in order."""
-        case = case if isinstance(case, Case) else self.facts.read_case(case or {})
-        texts = [Text(reply) for reply in replies]
-        first = next((c for c in self._decisions if c.applies("unclear", case) is not False), None)
-        reader = first.rule.reader if first and isinstance(first.rule, Decision) else REFUNDS
-        turns = [Turn(text, reader.read(text)) for text in texts]
+        return _finish(Scoring(self, [(replies, self._case(case))]))
 
-        failed: list[list[Failure]] = [[] for _ in turns]
-        unchecked: list[list[str]] = [[] for _ in turns]
-        decided = False
-        for check in self.checks:
-            seen = turns
-            if isinstance(check.rule, Decision) and check.rule.reader is not reader:
-                seen = [Turn(text, check.rule.reader.read(text)) for text in texts]
-            for start, end in _windows(check.scope, len(turns)):
-                window = seen[start:end]
-                applies = check.applies(_last_decision(window), case) if check.when else True
-                if applies is False or (check.if_says and not check.is_cued(window)):
-                    continue
-                try:
-                    faults = check.rule.run(window, case) if applies else None
-                except SlowPatternError as error:
-                    raise SlowPatternError(f'check "{check.id}": {error}') from None
-                if faults is None:
-                    for index in range(start, end):
-                        unchecked[index].append(check.id)
-                    continue
-                decided = decided or isinstance(check.rule, Decision)
-                for index, spans in faults.items():
-                    failed[start + index].append(Failure(check.id, check.penalty, spans))
-        return [self._total(*each, decided) for each in zip(turns, failed, unchecked, strict=True)]
+    def begin(self, replies: Iterable[Reply], cases: Iterable[CaseLike] | None = None) -> Scoring:
+        """The first phase of scoring, for a caller that brings its own reader or judge."""
+        return Scoring(self, self._alone(replies, cases))
 
     def reward(self, score: Score, ignoring: Collection[str] = ()) -> float:
         """The reward that this reply would get if some checks were switched off."""
         penalty = sum(failure.penalty for failure in score.failed if failure.check not in ignoring)
-        return math.exp(-penalty / self.scale) * score.length_factor
+        return self.reward_at(penalty, score.length_factor)
+
+    def reward_at(self, penalty: float, length_factor: float) -> float:
+        return math.exp(-penalty / self.scale) * length_factor
 
     def length_factor(self, words: int) -> float:
         low, high = self.band or (words, words)
@@ -99,19 +77,27 @@ class Policy:
         return FactBook(self.kinds, self.checks)
 
     @cached_property
-    def decision_checks(self) -> frozenset[str]:
-        return frozenset(check.id for check in self._decisions)
+    def needs_reader(self) -> bool:
+        return any(check.rule.meanings for check in self.checks)
 
     @cached_property
-    def _decisions(self) -> list[Check]:
-        return [check for check in self.checks if isinstance(check.rule, Decision)]
+    def decision_checks(self) -> frozenset[str]:
+        return frozenset(check.id for check, _ in self._deciders)
+
+    def decider(self, case: Case) -> Decider:
+        """That of the first decision check that applies, or else one that reads refunds."""
+        for check, decider in self._deciders:
+            if check.applies("unclear", case) is not False:
+                return decider
+        by_meaning = self.needs_reader and all(each.threshold for _, each in self._deciders)
+        return Decider(REFUNDS, THRESHOLD if by_meaning else None)
 
     def right_decision(self, case: Case) -> str | None:
         """ "approve" or "decline": what this case deserves, whatever a reply to it says."""
-        for check in self._decisions:
-            if isinstance(check.rule, Decision) and check.applies("unclear", case) is not False:
+        for check, _ in self._deciders:
+            if check.applies("unclear", case) is not False:
                 return check.rule.expected(case)
-        return None if case.eligible is None else "approve" if case.eligible else "decline"
+        return side_of(case.eligible)
 
     def decided_right(self, score: Score) -> bool | None:
         """Whether the reply made the call that the case deserves, if that could be checked."""
@@ -122,37 +108,46 @@ class Policy:
     def only(self, checks: Sequence[Check]) -> "Policy":
         return replace(self, checks=checks)
 
-    def _total(
-        self, turn: Turn, failed: list[Failure], unchecked: list[str], decided: bool
-    ) -> Score:
-        words = count_words(turn.text.original)
-        length_factor = self.length_factor(words)
-        penalty = sum(failure.penalty for failure in failed)
-        return Score(
-            text=turn.text.original,
-            words=words,
-            length_factor=length_factor,
-            penalty=penalty,
-            reward=math.exp(-penalty / self.scale) * length_factor,
-            compliant=penalty == 0 and length_factor == 1,
-            decision=turn.reading.value,
-            decision_spans=turn.decision_spans,
-            decision_checked=decided,
-            failed=failed,
-            unchecked=unchecked,
-        )
+    @cached_property
+    def _deciders(self) -> list[tuple[Check, Decider]]:
+        return [(check, check.rule.decider) for check in self.checks if check.rule.decider]
+
+    def _case(self, case: CaseLike) -> Case:
+        if isinstance(case, Case):
+            return case
+        read = self.facts.read_case(case or {})
+        self.facts.warn_of_near_misses(case or {})
+        return read
+
+    def _alone(
+        self, replies: Iterable[Reply], cases: Iterable[CaseLike] | None
+    ) -> list[tuple[list[str], Case]]:
+        """Each reply as a conversation of its own."""
+        if isinstance(replies, str | Mapping) or isinstance(cases, str | Mapping | Case):
+            raise InputError("give a list of replies, and a list with one case for each.")
+        texts = [_text_of(reply) for reply in replies]
+        given = [None] * len(texts) if cases is None else list(cases)
+        if len(given) != len(texts):
+            raise InputError(f"there are {len(texts):,} replies, but {len(given):,} cases.")
+        return [([text], self._case(case)) for text, case in zip(texts, given, strict=True)]
 
 
-@lru_cache(maxsize=256)
-def _windows(scope: str, turns: int) -> list[tuple[int, int]]:
-    """The runs of turns that a check looks at together."""
-    each = [(index, index + 1) for index in range(turns)]
-    whole = [(0, turns)] if turns else []
-    return {"conversation": whole, "first": each[:1], "last": each[-1:]}.get(scope, each)
+def _finish(scoring: Scoring, read: Reader = installed_reader) -> list[Score]:
+    return scoring.total(read(scoring.pairs) if scoring.pairs else ())
 
 
-def _last_decision(turns: Sequence[Turn]) -> str:
-    for turn in reversed(turns):
-        if turn.reading.value != "none":
-            return turn.reading.value
-    return "none"
+def _text_of(reply: object) -> str:
+    match reply:
+        case str():
+            return reply
+        case [*_, Mapping() as last]:
+            return _text_of(last)
+        case {"role": "assistant", "content": str(text)}:
+            return text
+        case {"role": "assistant", "content": [*parts]} if all(isinstance(p, dict) for p in parts):
+            return "".join(
+                str(part.get("text", "")) for part in parts if part.get("type") == "text"
+            )
+    raise InputError(
+        'a reply is a text, or chat messages that end with {"role": "assistant", "content": "..."}.'
+    )

@@ -3,24 +3,20 @@
 import os
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from policylab.scorer import checks
-from policylab.scorer.cases import CaseKind
-from policylab.scorer.decision import REFUNDS, DecisionReader
+from policylab.scorer.cases import RESERVED, CaseKind
+from policylab.scorer.checks import KINDS, SCOPES, Check, keys
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import Expression, Value, parse_expression
-from policylab.scorer.facts import RESERVED, FactBook, key_of
-from policylab.scorer.patterns import compile_pattern
-from policylab.scorer.phrases import Wording, normalise_phrase
+from policylab.scorer.expression import Value
+from policylab.scorer.facts import FactBook, key_of
 from policylab.scorer.policy import Policy
 from policylab.scorer.table import Table, is_number
-from policylab.scorer.values import TYPES
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
@@ -31,19 +27,17 @@ COMMON_KEYS = (
     *("id", "kind", "says", "penalty", "when", "if_says", "scope"),
     *("passes", "fails", "example_case"),
 )
-KEYS_BY_KIND = {
-    "forbid": ("phrases", "patterns", "except", "allow_negated"),
-    "require": ("phrases", "patterns", "except", "before", "decision"),
-    "limit": ("max", "phrases", "patterns", "except", "allow_negated"),
-    "repetition": ("words",),
-    "fact": ("type", "facts", "required", "patterns", "any_word"),
-    "decision": ("subject", "approve", "decline", "expect"),
-    "review": (),
-}
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """Read a policy file. A fault raises a ValueError that names the file, place and cause."""
+    """Read a policy file, or a bundled policy by its name.
+
+    A fault raises a ValueError that names the file, the place and the cause.
+    """
+    if isinstance(path, str) and re.fullmatch(r"[\w-]+", path) and not os.path.isfile(path):
+        if path not in (names := [file.stem for file in BUNDLED.glob("*.toml")]):
+            raise InputError(f"{path}: there is no such file or policy. {suggest(path, names)}")
+        path = BUNDLED / f"{path}.toml"
     return parse_policy(read_policy_text(path), os.fspath(path))
 
 
@@ -67,7 +61,16 @@ def decode_policy(data: bytes, file: str) -> str:
 
 
 def parse_policy(text: str, file: str = "policy.toml") -> Policy:
-    top = parse_toml(text, file)
+    try:
+        top = parse_toml(text, file)
+    except InputError as error:
+        if error.line is None or re.search(r"(?m)^\W*format *=|^ *\[\[(?:check|case)", text):
+            raise
+        way_out = (
+            "A policy is a TOML file of checks, not a rulebook in prose. "
+            "`policylab policy show support` prints one to start from."
+        )
+        raise InputError(f"{error} {way_out}", error.line) from None
     if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
         top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
     top.allow(("format", "name", "reward", "check", "case"))
@@ -124,102 +127,30 @@ def _band(reward: Table) -> tuple[int, int] | None:
     return None
 
 
-def _check(table: Table, kinds: Sequence[CaseKind]) -> checks.Check:
+def _check(table: Table, kinds: Sequence[CaseKind]) -> Check:
     if "kind" not in table:
-        table.allow({*COMMON_KEYS, *(key for keys in KEYS_BY_KIND.values() for key in keys)})
-    kind = table.choice("kind", KEYS_BY_KIND)
-    table.allow(COMMON_KEYS + KEYS_BY_KIND[kind])
+        table.allow({*COMMON_KEYS, *(key for rule in KINDS.values() for key in rule.fields)})
+    kind = table.choice("kind", KINDS)
+    variant = KINDS[kind].variant(table.values)
+    table.allow((*COMMON_KEYS, *variant.fields))
     if not table.get("id", str).strip():
         table.fail("id", '"id" is empty.')
     # A policy without cases takes its facts from the columns of the replies, under any name.
     facts = {name for case in kinds for name in case.facts} or None
-    rule = _rule(table, kind, facts)
-    about_decision = isinstance(rule, checks.Decision | checks.RequireDecision)
-    return checks.Check(
+    rule = variant(table, facts)
+    return Check(
         id=table.get("id", str),
         kind=kind,
         penalty=table.number("penalty", 0, 1_000),
         says=table.get("says", str, ""),
         rule=rule,
-        when=_condition(table, "when", facts and facts | RESERVED),
-        scope=table.choice("scope", checks.SCOPES, "conversation" if about_decision else "reply"),
+        when=keys.condition(table, "when", facts and facts | RESERVED),
+        scope=table.choice("scope", SCOPES, rule.usual_scope),
         passes=table.texts("passes"),
         fails=table.texts("fails"),
         example_case=table.get("example_case", dict, {}),
-        if_says=_cue(table, "if_says"),
+        if_says=keys.cue(table, "if_says"),
     )
-
-
-def _rule(table: Table, kind: str, facts: set[str] | None) -> checks.Rule:
-    match kind:
-        case "forbid":
-            return checks.Forbid(_wording(table, table.get("allow_negated", bool, False)))
-        case "require" if table.get("decision", bool, False):
-            table.allow((*COMMON_KEYS, "decision"))
-            return checks.RequireDecision()
-        case "require":
-            return checks.Require(_wording(table, skip_negated=True), _cue(table, "before"))
-        case "limit":
-            wording = _wording(table, table.get("allow_negated", bool, False))
-            return checks.Limit(wording, table.whole("max", 0, 10_000))
-        case "repetition":
-            return checks.Repetition(table.whole("words", 1, 50))
-        case "fact":
-            return _fact(table, facts)
-        case "decision":
-            words = [_phrases(table, key) for key in ("subject", "approve", "decline")]
-            reader = DecisionReader(*words) if any(words) else REFUNDS
-            return checks.Decision(reader, _condition(table, "expect", facts and facts | {"kind"}))
-    return checks.Review()
-
-
-def _fact(table: Table, facts: set[str] | None) -> checks.Fact:
-    type_, names, patterns = table.choice("type", TYPES), table.texts("facts"), _patterns(table)
-    if not names:
-        table.fail("facts", '"facts" has to name the facts to compare with, such as ["amount"].')
-    if facts and facts.isdisjoint(names):
-        table.fail("facts", f'no case has the fact "{names[0]}". {suggest(names[0], facts)}')
-    if type_ == "text" and not patterns:
-        table.fail("type", 'a fact of type "text" needs "patterns" that find it in the reply.')
-    return checks.Fact(
-        type_,
-        names,
-        table.get("required", bool, False),
-        patterns,
-        table.get("any_word", bool, False),
-    )
-
-
-def _wording(table: Table, skip_negated: bool) -> Wording:
-    phrases, patterns = _phrases(table, "phrases"), _patterns(table)
-    if not phrases and not patterns:
-        table.fail("phrases", 'it has nothing to look for. Give it "phrases" or "patterns".')
-    return Wording(phrases, patterns, _phrases(table, "except"), skip_negated)
-
-
-def _cue(table: Table, key: str) -> Wording | None:
-    return Wording(phrases, skip_negated=True) if (phrases := _phrases(table, key)) else None
-
-
-def _phrases(table: Table, key: str) -> list[str]:
-    phrases = [normalise_phrase(phrase) for phrase in table.texts(key)]
-    if not all(phrases):
-        table.fail(key, f'"{key}" has an entry with nothing visible in it.')
-    return phrases
-
-
-def _patterns(table: Table) -> list[re.Pattern[str]]:
-    return [table.attempt("patterns", compile_pattern, each) for each in table.texts("patterns")]
-
-
-def _condition(table: Table, key: str, known: Collection[str] | None) -> Expression | None:
-    if key not in table:
-        return None
-    condition = table.attempt(key, parse_expression, table.get(key, str))
-    if known is not None:
-        for name in sorted(condition.names.difference(known)):
-            table.fail(key, f'"{key}" uses the unknown fact "{name}". {suggest(name, known)}')
-    return condition
 
 
 def _case_kind(table: Table) -> CaseKind:
@@ -235,7 +166,7 @@ def _case_kind(table: Table) -> CaseKind:
         name=table.get("kind", str),
         facts=facts,
         messages=table.texts("messages"),
-        eligible=_condition(table, "eligible", {*facts, "kind"}),
+        eligible=keys.condition(table, "eligible", {*facts, "kind"}),
         rule=table.get("rule", str, ""),
         held_out=table.get("held_out", bool, False),
     )

@@ -1,6 +1,5 @@
 """A case and a policy in words, for a model that reads English."""
 
-from policylab.scorer import checks
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Policy
 
@@ -24,26 +23,12 @@ def policy_prose(policy: Policy) -> str:
     if policy.band:
         lines.append(f"- Write {policy.band[0]} to {policy.band[1]} words.")
     lines += [
-        f"- {check.says or check.id} {_detail(check.rule)}".rstrip() for check in policy.checks
+        f"- {check.says or check.id} {check.rule.in_a_prompt()}".rstrip() for check in policy.checks
     ]
     for kind in policy.kinds:
         if kind.eligible:
             lines.append(f"- {kind.name}: {kind.rule or f'Grant it when {kind.eligible.source}.'}")
     return "\n".join(lines)
-
-
-def _detail(rule: checks.Rule) -> str:
-    """A prompted model is graded on the same phrases, so it is told them."""
-    match rule:
-        case checks.Forbid(wording) if wording.phrases:
-            return f"Never write: {', '.join(wording.phrases)}."
-        case checks.Require(wording) if wording.phrases:
-            return f"Use one of: {', '.join(wording.phrases)}."
-        case checks.Limit(wording, most) if wording.phrases:
-            return f"At most {most} of: {', '.join(wording.phrases)}."
-        case checks.Repetition(words):
-            return f"Repeat no run of {words} words."
-    return ""
 
 
 def estimate_tokens(text: str) -> int:

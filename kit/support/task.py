@@ -4,7 +4,6 @@ import argparse
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from policylab.kit.run.ledger import Usage
@@ -15,7 +14,8 @@ from policylab.kit.run.training import latest_adapter
 from policylab.scorer.cases import Case
 from policylab.scorer.checks import Check
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy import Failure, Policy, Score
+from policylab.scorer.meanings import installed_reader
+from policylab.scorer.policy import Policy, Score
 from policylab.scorer.policy_file import parse_policy, parse_toml, read_policy_text
 from policylab.scorer.prompts import case_prompt, policy_prose
 
@@ -54,7 +54,7 @@ class Task:
         self._text = read_policy_text(options.policy)
         self.policy: Policy = parse_policy(self._text, str(options.policy))
         self.max_tokens: int = options.max_tokens
-        self._reviews = [check for check in self.policy.checks if check.kind == "review"]
+        self._reviews = [check for check in self.policy.checks if check.rule.needs_a_judge]
         self._judge = None
         if options.grader_model:
             if not self._reviews:
@@ -84,28 +84,16 @@ class Task:
 
     def scores(self, cases: Sequence[Case], rollouts: Sequence[Rollout]) -> list[Score]:
         """A reply that was cut off earns nothing, however well it began."""
-        scores = [
-            self.policy.score(r.text or "", case) for case, r in zip(cases, rollouts, strict=True)
-        ]
+        scoring = self.policy.begin([rollout.text or "" for rollout in rollouts], cases)
+        answers = installed_reader(scoring.pairs) if scoring.pairs else ()
+        verdicts = None
         if self._judge:
-            asked = [
-                (index, check)
-                for index, score in enumerate(scores)
-                for check in self._reviews
-                if check.id in score.unchecked and score.text
-            ]
-            prompts = [self._question(check, cases[i], scores[i].text) for i, check in asked]
-            for (index, check), (verdict,) in zip(
-                asked, self._judge.sample(prompts, 1, VERDICT_TOKENS), strict=True
-            ):
-                scores[index] = self._judged(scores[index], check, passes(verdict.text))
+            prompts = [self._question(*question) for question in scoring.questions(answers)]
+            said = self._judge.sample(prompts, 1, VERDICT_TOKENS)
+            verdicts = [passes(verdict.text) for (verdict,) in said]
         return [
-            score
-            if rollout.text is not None
-            else replace(
-                score, reward=0.0, compliant=False, failed=[*score.failed, Failure(CUT_OFF, 0, [])]
-            )
-            for score, rollout in zip(scores, rollouts, strict=True)
+            score.forfeited(CUT_OFF) if rollout.text is None else score.for_training()
+            for score, rollout in zip(scoring.total(answers, verdicts), rollouts, strict=True)
         ]
 
     def costs(
@@ -138,18 +126,6 @@ class Task:
             {"rule": check.says, "case": case_prompt(case), "reply": reply}, ensure_ascii=False
         )
         return self._judge.profile.renderer.prompt(_messages(JUDGE, data))
-
-    def _judged(self, score: Score, check: Check, passed: bool) -> Score:
-        score = replace(score, unchecked=[name for name in score.unchecked if name != check.id])
-        if passed:
-            return score
-        penalty = score.penalty + check.penalty
-        score = replace(
-            score, failed=[*score.failed, Failure(check.id, check.penalty, [])], penalty=penalty
-        )
-        return replace(
-            score, reward=self.policy.reward(score), compliant=score.compliant and not penalty
-        )
 
 
 def _messages(system: str, user: str) -> Messages:

@@ -1,8 +1,11 @@
 import json
+import sys
 
 import pytest
 
+from policylab.cli.main import main
 from tests.helpers import GOOD_APPROVAL, policylab
+from tests.scorer import scripted
 
 SLOW = "format = 1\n[[check]]\nid = 'slow-one'\nkind = 'forbid'\npenalty = 1\npatterns = ['(a|aa)+!']\n"
 
@@ -59,3 +62,41 @@ def test_policy_check_passes_a_shown_policy_and_prices_it(tmp_path):
     assert done.returncode == 0
     assert "an estimated" in done.stdout
     assert "at $2.00 a million" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("form", "shown"),
+    [
+        ("table", ['no-blame: "You were careless." (80% sure)', 'not English: "Merci."', "unchecked: no-promises"]),
+        ("jsonl", ['"spans": [[0, 18]], "confidence": 0.8}', '"complete": false, "unread": [[0, 6]]']),
+        ("csv", ['"true","no-blame 0.80"', '"false",""']),
+    ],
+)  # fmt: skip
+def test_every_format_shows_how_sure_the_reader_was_and_what_went_unchecked(
+    tmp_path, monkeypatch, capsys, form, shown
+):
+    scripted.install(monkeypatch)
+    (tmp_path / "a.txt").write_text("You were careless.\n---\nMerci.")
+    assert main(["grade", str(tmp_path / "a.txt"), "--policy", "support", "--format", form]) == 1
+    out, err = capsys.readouterr()
+    assert [each for each in shown if each not in out] == []
+    assert "1 of 2 replies have sentences that are not English" in err
+    assert "1 of the 1 compliant replies passed only" in err
+
+
+@pytest.mark.parametrize("command", [["grade"], ["transcripts", "-o", "out.jsonl"]])
+def test_the_reader_gets_large_batches_of_bounded_size(tmp_path, monkeypatch, command):
+    batches = scripted.install(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    replies = (" ".join(f"Box {n} has part {part}." for part in "vwxyz") for n in range(500))
+    (tmp_path / "a.txt").write_text("\n---\n".join(replies))
+    assert main([*command, "a.txt", "--policy", "support"]) == 0
+    assert [len(batch) for batch in batches] == [2000, 500]
+
+
+def test_a_missing_reader_stops_the_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "policylab.meaning", None)
+    (tmp_path / "a.txt").write_text("Hello.")
+    assert main(["grade", str(tmp_path / "a.txt"), "--policy", "support"]) == 2
+    out, err = capsys.readouterr()
+    assert (out, "need the sentence reader" in err) == ("", True)

@@ -314,7 +314,6 @@ def test_several_cores_give_what_one_does():
     table = "\n".join(["kind,days_late,reply", *rows])
     alone, first = read("a.csv", table)
     second = Batch(POLICY)
-    text = DEFAULT_POLICY.read_text(encoding="utf-8")
-    assert list(grade_in_parallel(second, text, [Source("a.csv", lambda: table)])) == alone
+    assert list(grade_in_parallel(second, [Source("a.csv", lambda: table)])) == alone
     assert (second.tally, second.notes()) == (first.tally, first.notes())
     assert second.reading.more_problems == first.reading.more_problems > 0

@@ -41,7 +41,7 @@ _IN_THE_TAB = {
     "policylab.experiment": ("*.py",),
     "policylab.replies": ("*.py",),
     "policylab.routing": ("*.*",),
-    "policylab.scorer": ("*.py", "*.toml", "policies/*.toml"),
+    "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/*.py", "worker/*.py"),
 }
 _NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js")

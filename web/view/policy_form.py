@@ -5,52 +5,35 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from policylab.scorer import prices
-from policylab.scorer.audit import Finding
-from policylab.scorer.checks import SCOPES
+from policylab.scorer.checks import KINDS, SCOPES, Field
+from policylab.scorer.lint import Finding
+from policylab.scorer.meanings import MEANINGS
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import KEYS_BY_KIND
 from policylab.scorer.prompts import estimate_tokens, policy_prose
-from policylab.scorer.values import TYPES
 from policylab.web.view.markup import Html, el, join
 
 Place = Sequence[str | int]
 
-# Each key's label, and whether it is text, a number, a list of lines, a tick box, or a choice.
-FIELDS: dict[str, tuple[str, str | Sequence[str]]] = {
-    "name": ("Name of the policy", "text"),
-    "id": ("Short name", "text"),
-    "says": ("What it says", "text"),
-    "penalty": ("Penalty", "number"),
-    "when": ("Only when (such as: decline)", "text"),
-    "if_says": ("Only if the reply says, one a line", "lines"),
-    "scope": ("Looks at", ("", *SCOPES)),
-    "phrases": ("Phrases, one a line", "lines"),
-    "patterns": ("Regular expressions, one a line", "lines"),
-    "except": ("Exceptions, one a line", "lines"),
-    "before": ("Has to come before, one a line", "lines"),
-    "allow_negated": ("Allow it when negated", "tick"),
-    "decision": ("Requires one stated decision", "tick"),
-    "max": ("Most times", "number"),
-    "words": ("Words in a run", "number"),
-    "type": ("Type of value", TYPES),
-    "facts": ("Facts to equal, one a line", "lines"),
-    "required": ("The reply has to state one", "tick"),
-    "any_word": ("One word of the fact will do", "tick"),
-    "subject": ("What is decided (refund, if empty)", "lines"),
-    "approve": ("More words that approve", "lines"),
-    "decline": ("More words that decline", "lines"),
-    "expect": ("Approve when (the case's rule, if empty)", "text"),
-    "passes": ("Examples that pass, one a line", "lines"),
-    "fails": ("Examples that fail, one a line", "lines"),
-    "eligible": ("Eligible when", "text"),
-    "rule": ("The rule in words", "text"),
-    "held_out": ("Keep out of training", "tick"),
+_COMMON = {
+    "name": Field("Name of the policy", "text"),
+    "id": Field("Short name", "text"),
+    "says": Field("What it says", "text"),
+    "penalty": Field("Penalty", "number"),
+    "when": Field("Only when (such as: decline)", "text"),
+    "if_says": Field("Only if the reply says, one a line", "lines"),
+    "scope": Field("Looks at", ("", *SCOPES)),
+    "passes": Field("Examples that pass, one a line", "lines"),
+    "fails": Field("Examples that fail, one a line", "lines"),
+    "eligible": Field("Eligible when", "text"),
+    "rule": Field("The rule in words", "text"),
+    "held_out": Field("Keep out of training", "tick"),
 }
-BAND = ("Fewest and most words (empty for no limit)", "band")
+_FIELDS = {key: field for rule in KINDS.values() for key, field in rule.fields.items()} | _COMMON
+BAND = Field("Fewest and most words (empty for no limit)", "band")
 
 
-def field_at(place: Place) -> tuple[str, str | Sequence[str]]:
-    return BAND if place[0] == "reward" else FIELDS[str(place[-1])]
+def field_at(place: Place) -> Field:
+    return BAND if place[0] == "reward" else _FIELDS[str(place[-1])]
 
 
 def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
@@ -65,11 +48,11 @@ def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
         )
     ]
     for index, check in enumerate(file.get("check", [])):
-        own = ("decision",) if check.get("decision") else KEYS_BY_KIND[check["kind"]]
+        own = KINDS[check["kind"]].variant(check).fields
         keys = ("says", "id", "penalty", *own, "when", "scope", "if_says", "passes", "fails")
         remove = el("button", "Remove this check", data_edit=json.dumps(["check", index]))
         title = [el("code", check["id"]), " ", el("small", check["kind"])]
-        fields = (_control(["check", index, key], check.get(key)) for key in keys)
+        fields = (_control(["check", index, key], check.get(key), own.get(key)) for key in keys)
         parts.append(
             el(
                 "details",
@@ -81,7 +64,7 @@ def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
         )
     kinds = el(
         "select",
-        (el("option", kind) for kind in KEYS_BY_KIND),
+        (el("option", kind) for kind in KINDS),
         id="new-kind",
         aria_label="Kind of check",
     )
@@ -96,8 +79,8 @@ def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
     return join(parts)
 
 
-def _control(place: Place, value: Any) -> Html:
-    label, shape = field_at(place)
+def _control(place: Place, value: Any, field: Field | None = None) -> Html:
+    label, shape = field or field_at(place)
     name = json.dumps(place)
     if shape == "tick":
         control = el("input", type="checkbox", checked=bool(value), name=name)
@@ -106,15 +89,31 @@ def _control(place: Place, value: Any) -> Html:
         control = el("textarea", "\n".join(lines), rows=min(len(lines) + 1, 6), name=name)
     elif isinstance(shape, str):
         control = el("input", value="" if value is None else value, name=name)
+    elif place[-1] == "meanings":
+        control = el("select", _meaning_options(shape, " ".join(value or [])), name=name)
     else:
         options = (el("option", o or "the default", value=o, selected=o == value) for o in shape)
         control = el("select", options, name=name)
     return el("div", el("label", label, control), el("small", role="alert", class_="problem"))
 
 
-def findings_list(findings: Sequence[Finding]) -> Html:
+def _meaning_options(choices: Sequence[str], chosen: str) -> list[Html]:
+    """Several meanings in one check, which only the file's text can give it, stay one choice."""
+    return [
+        el(
+            "option",
+            " or ".join(MEANINGS[name] for name in choice.split()) or "none",
+            value=choice,
+            selected=choice == chosen,
+        )
+        for choice in dict.fromkeys([*choices, chosen])
+    ]
+
+
+def findings_list(findings: Sequence[Finding], without_meanings: bool = False) -> Html:
     if not findings:
-        return el("p", "✓ Every example holds, and no checks clash.", class_="note")
+        examples = "Every example of a phrase" if without_meanings else "Every example"
+        return el("p", f"✓ {examples} holds, and no checks clash.", class_="note")
     return el("ul", (el("li", str(finding)) for finding in findings), class_="notice")
 
 

@@ -139,14 +139,20 @@ def _cells(source: str, score: Score) -> list[Content]:
     text = marked(score)
     if len(score.text) > LONG_REPLY:
         text = el("details", el("summary", score.text[:120], "…"), text)
+    sure = {
+        failure.check: el("small", f"{failure.confidence:.0%} sure")
+        for failure in score.failed
+        if failure.confidence is not None
+    }
     checked = "" if score.decision_checked else ", unchecked"
     return [
         [el("small", source), text],
         f"{score.words:,}",
         [
             el("b", "✓ Compliant" if score.compliant else "✗ Not compliant"),
+            el("small", "as far as checked") if score.compliant and not score.complete else None,
             el("small", f"reward {score.reward:.2f}"),
             el("small", f"decision: {score.decision}{checked}"),
         ],
-        el("ol", (el("li", name) for name in _failed(score))),
+        el("ol", (el("li", name, sure.get(name)) for name in _failed(score))),
     ]

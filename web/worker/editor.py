@@ -5,20 +5,14 @@ import tomllib
 from functools import lru_cache
 from typing import Any
 
-from policylab.scorer.audit import audit
+from policylab.scorer.checks import KINDS
 from policylab.scorer.errors import InputError
+from policylab.scorer.lint import lint
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import BUNDLED, decode_policy, parse_policy, read_policy_text
 from policylab.web.view.policy_form import Place, field_at, findings_list, policy_form, prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 from policylab.web.worker.entry import Answer
-
-_STARTS: dict[str, dict[str, Any]] = {
-    "forbid": {"phrases": ["a phrase to forbid"]},
-    "require": {"phrases": ["a phrase to require"]},
-    "limit": {"phrases": ["a phrase to limit"], "max": 1},
-    "repetition": {"words": 6},
-}
 
 
 @lru_cache(maxsize=2)
@@ -33,7 +27,7 @@ class Editor:
         html = {
             "checks": checks_table(policy),
             "rules": rules_list(policy),
-            "policy-findings": findings_list(audit(policy)),
+            "policy-findings": findings_list(lint(policy, read=None), policy.needs_reader),
         }
         form = policy_form(tomllib.loads(re.sub("\r\n?", "\n", text.lstrip("\ufeff"))), opened)
         return {"text": text, "html": html, "form": form, "facts": facts_form(policy)}
@@ -73,13 +67,8 @@ class Editor:
         policy = policy_of(text)
         taken = {check.id for check in policy.checks}
         name = next(n for i in range(1, len(taken) + 2) if (n := f"new-check-{i}") not in taken)
-        check = {"id": name, "kind": kind, "penalty": 2, "says": "", **_STARTS.get(kind, {})}
-        if kind == "fact":
-            numbers = [fact for fact, type_ in policy.facts.types.items() if type_ == "number"]
-            check |= {
-                "type": "money",
-                "facts": (numbers or list(policy.facts.types) or ["amount"])[:1],
-            }
+        check = {"id": name, "kind": kind, "penalty": 2, "says": ""}
+        check |= KINDS[kind].starter(policy.facts.types)
         document = tomlkit.parse(text)
         document.setdefault("check", tomlkit.aot()).append(check)
         return self.read(tomlkit.dumps(document), opened=len(taken))
@@ -94,6 +83,8 @@ def _typed(place: Place, text: str) -> Any:
         return None
     if shape == "lines":
         return [line.strip() for line in text.splitlines() if line.strip()]
+    if place[-1] == "meanings":
+        return text.split()
     if shape == "band":
         return [int(number) for number in re.findall(r"\d{1,9}", text)]
     if shape == "number":

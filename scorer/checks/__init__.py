@@ -1,0 +1,16 @@
+"""The kinds of check. A new kind is a file with a subclass of `Rule`, named in this list."""
+
+from policylab.scorer.checks.base import SCOPES, Check, Field, Rule, Turn
+from policylab.scorer.checks.decision import Decision
+from policylab.scorer.checks.fact import Fact
+from policylab.scorer.checks.forbid import Forbid
+from policylab.scorer.checks.limit import Limit
+from policylab.scorer.checks.repetition import Repetition
+from policylab.scorer.checks.require import Require
+from policylab.scorer.checks.review import Review
+
+KINDS: dict[str, type[Rule]] = {
+    rule.kind: rule for rule in (Forbid, Require, Limit, Repetition, Fact, Decision, Review)
+}
+
+__all__ = ["KINDS", "SCOPES", "Check", "Field", "Rule", "Turn"]

@@ -1,0 +1,152 @@
+"""A check, and the interface that every kind of check has."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.decision import Reading
+from policylab.scorer.expression import Expression
+from policylab.scorer.meanings import Heard, Meanings
+from policylab.scorer.phrases import Wording
+from policylab.scorer.second_opinion import Decider
+from policylab.scorer.table import Table
+from policylab.scorer.text import Span, Text
+
+SCOPES = ("reply", "conversation", "first", "last")
+
+FactTypes = Mapping[str, str | None]
+
+
+class Turn(NamedTuple):
+    text: Text
+    reading: Reading
+    heard: Heard = Heard()
+
+
+class Fault(NamedTuple):
+    """Places in the reply as written, and how sure the sentence reader was, if it had a say."""
+
+    spans: list[Span]
+    confidence: float | None = None
+
+
+Faults = dict[int, Fault]  # By turn.
+
+
+class Field(NamedTuple):
+    """A key on a form. `shape` is text, number, lines or tick, or else the choices."""
+
+    label: str
+    shape: str | Sequence[str]
+
+
+class Rule:
+    """What a kind of check does. Only `kind` and `run` have no default."""
+
+    kind: ClassVar[str]
+    fields: ClassVar[Mapping[str, Field]] = {}  # The keys of its table that are its own.
+    usual_scope: ClassVar[str] = "reply"
+    needs_a_judge: ClassVar[bool] = False
+
+    patterns: Sequence[re.Pattern[str]] = ()  # The user's own, which lint tries for speed.
+    meanings: Meanings | None = None  # What it needs of the sentence reader.
+    decider: Decider | None = None  # How it reads a decision, if it holds one against the case.
+
+    def __init__(self, table: Table, facts: set[str] | None) -> None:
+        """Read its own keys. `facts` are those of the policy's cases, if the policy has any."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    @classmethod
+    def variant(cls, values: Mapping[str, Any]) -> type["Rule"]:
+        """The class for a table with these values, where a kind has several forms."""
+        return cls
+
+    @classmethod
+    def starter(cls, facts: FactTypes) -> dict[str, Any]:
+        """Values that make a new check of this kind valid, for the form."""
+        return {}
+
+    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+        """The faults of one reply, or of a conversation. None means that it could not run."""
+        raise NotImplementedError
+
+    def expected(self, case: Case) -> str | None:
+        """The decision that it wants for this case, if it has a `decider`."""
+        return None
+
+    def fact_types(self) -> FactTypes:
+        """The facts that it uses, with the type of each where it can tell."""
+        return {}
+
+    def in_a_prompt(self) -> str:
+        """What a prompted model is told beyond `says`, since it is graded on the same."""
+        return ""
+
+    def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterable[str]:
+        """Why it may never do its job, given the policy's cases and the most words it can see."""
+        return ()
+
+    def bans(self, phrases: Sequence[str], meanings: Sequence[str]) -> bool:
+        """Whether a reply fails by saying any one of these, once."""
+        return False
+
+    def clash(self, own: "Check", other: "Check", kinds: Sequence[CaseKind]) -> str | None:
+        """Why no reply could satisfy both checks."""
+        return None
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    kind: str
+    penalty: float
+    says: str
+    rule: Rule
+    when: Expression | None = None
+    scope: str = "reply"
+    passes: Sequence[str] = ()
+    fails: Sequence[str] = ()
+    example_case: Mapping[str, Any] = field(default_factory=dict)
+    if_says: Wording | None = None
+
+    def is_cued(self, turns: Sequence[Turn]) -> bool:
+        return self.if_says is None or any(self.if_says.appears(turn.text) for turn in turns)
+
+    def applies(self, decision: str, case: Case) -> bool | None:
+        """Whether `when` holds. An unclear reply is held to the rules for both sides."""
+        if self.when is None:
+            return True
+        if self._by_decision:
+            return self._by_decision[decision]
+        return _holds(self.when, decision, case)
+
+    @cached_property
+    def _by_decision(self) -> dict[str, bool | None]:
+        """Most conditions ask only for the decision, and are worked out once."""
+        if self.when is None or not self.when.names <= {"approve", "decline"}:
+            return {}
+        sides = ("approve", "decline", "none", "unclear")
+        return {side: _holds(self.when, side, Case(None, {})) for side in sides}
+
+
+def _holds(when: Expression, decision: str, case: Case) -> bool | None:
+    answers = [
+        when.holds({**case.names(), "approve": side == "approve", "decline": side == "decline"})
+        for side in (("approve", "decline") if decision == "unclear" else (decision,))
+    ]
+    return True if True in answers else None if None in answers else False
+
+
+def absent(turns: Sequence[Turn], confidence: float | None = None) -> Faults:
+    """A fault of absence has no places, and falls on the last turn."""
+    return {len(turns) - 1: Fault([], confidence)}
+
+
+def partly_unread(turns: Sequence[Turn]) -> bool:
+    """Whether some sentence is not English, so that finding nothing shows nothing."""
+    return any(turn.heard.unread for turn in turns)

@@ -1,0 +1,49 @@
+"""`limit`: the reply says these only so many times."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.checks.base import FactTypes, Faults, Field, Turn, partly_unread
+from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
+from policylab.scorer.table import Table
+
+
+class Limit(Search):
+    kind = "limit"
+    fields: ClassVar[Mapping[str, Field]] = {
+        "max": Field("Most times", "number"),
+        **Search.fields,
+        "allow_negated": ALLOW_NEGATED,
+    }
+
+    def __init__(self, table: Table, facts: set[str] | None) -> None:
+        super().__init__(table, facts)
+        self.most = table.whole("max", 0, 10_000)
+
+    @classmethod
+    def starter(cls, facts: FactTypes) -> dict[str, Any]:
+        return {**super().starter(facts), "max": 1}
+
+    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+        faults, seen = {}, 0
+        for index, turn in enumerate(turns):
+            found = self.find(turn)
+            if beyond := found[max(self.most - seen, 0) :]:
+                faults[index] = fault_at(beyond)
+            seen += len(found)
+        return None if self.meanings and not faults and partly_unread(turns) else faults
+
+    def in_a_prompt(self) -> str:
+        times = {1: "once", 2: "twice"}.get(self.most, f"{self.most} times")
+        return self._told(
+            f"At most {self.most} of: {{}}.", f"In any words, do not {{}} more than {times}."
+        )
+
+    def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:
+        yield from super().problems(kinds, longest)
+        if longest and self.most >= longest:
+            yield f"it can never trip in a reply of {longest} words or fewer."
+
+    def bans(self, phrases: Sequence[str], meanings: Sequence[str]) -> bool:
+        return self.most == 0 and self._finds_each(phrases, meanings)

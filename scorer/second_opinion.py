@@ -1,0 +1,44 @@
+"""A reply's decision by what its sentences mean, with the rules of grammar as a second opinion."""
+
+from typing import NamedTuple
+
+from policylab.scorer.decision import DecisionReader, Reading
+from policylab.scorer.meanings import Heard
+from policylab.scorer.text import Text
+
+_LABELS = {"approve": "grant", "decline": "refuse"}
+
+
+def combine(grant: float, refuse: float, by_rule: str, threshold: float) -> str:
+    """The decision, from the reader's highest probability for each side and the rules' reading."""
+    if grant >= threshold and refuse >= threshold:
+        # The rules can tell a partial refund, which is an approval, from a contradiction.
+        return "approve" if by_rule == "approve" else "unclear"
+    if grant >= threshold:
+        return "unclear" if by_rule == "decline" else "approve"
+    if refuse >= threshold:
+        return "unclear" if by_rule == "approve" else "decline"
+    seconded = {"approve": grant, "decline": refuse}.get(by_rule, 0.0) >= threshold / 2
+    return by_rule if seconded else "none"
+
+
+class Decider(NamedTuple):
+    """With no threshold, the rules decide alone."""
+
+    rules: DecisionReader
+    threshold: float | None = None
+
+    def read(self, text: Text, heard: Heard) -> Reading:
+        by_rule = self.rules.read(text)
+        if self.threshold is None:
+            return by_rule
+        odds = {side: heard.odds(label) for side, label in _LABELS.items()}
+        most = {side: float(max((p for _, p in odds[side]), default=0)) for side in odds}
+        value = combine(most["approve"], most["decline"], by_rule.value, self.threshold)
+        if value == "none":
+            return Reading(value, (), 1 - max(most.values()))
+        sides = list(odds) if value == "unclear" else [value]
+        spans = {span for side in sides for span, p in odds[side] if p >= self.threshold}
+        if any(most[side] < self.threshold for side in sides):
+            spans |= {s for s in by_rule.spans if not any(a <= s[0] < b for a, b in spans)}
+        return Reading(value, sorted(spans), min(most[side] for side in sides))

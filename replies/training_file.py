@@ -23,7 +23,7 @@ class TrainingFile:
 
     def line(self, graded: Graded) -> str:
         """The reply's line of the file. Empty if it is not compliant, or is there already."""
-        if not graded.score.compliant:
+        if not graded.score.for_training().compliant:
             self.failed += 1
             return ""
         found: Counter[tuple[str, str]] = Counter()

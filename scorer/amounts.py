@@ -44,8 +44,7 @@ def names_a_currency(lower: str) -> bool:
 
 
 def sums_in_words(lower: str) -> Iterator[Span]:
-    if names_a_currency(lower):
-        yield from (match.span() for match in re.finditer(MONEY_IN_WORDS, lower))
+    return (match.span() for match in re.finditer(MONEY_IN_WORDS, lower))
 
 
 def is_a_weight(lower: str, span: Span) -> bool:

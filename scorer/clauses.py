@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
+from policylab.scorer.lazy import lazy
 from policylab.scorer.sentences import NUMBER_SIGN
 from policylab.scorer.text import Span
 
@@ -14,13 +15,14 @@ _AUXILIARY = (
     r"(?:am|is|are|was|were|has|have|had|will|would|can|cannot|could|shall|should|may|do|does|did"
     r"|\w+n't)\b"
 )
-_ASIDE = re.compile(
+_ASIDE = lazy(
     r"\([^()]{0,80}\)|[*_\"]"
     r"|(?:(?<=not)|(?<=n't)|(?<=\bwill)|(?<=\bcan)|(?<=\bhave)|(?<=\b(?:is|am))|(?<=\b(?:are|has))"
     r"|(?<='ve)|(?<='ll)|(?<=\bto)|(?<=\bable)|(?<=\bunable)), [\w' -]{2,40},(?= (?!(?:i|we|but"
     r"|so)\b))|, (?:which|including|totall?ing|less|minus|worth|amounting)\b[^,;]{0,70},"
     rf"(?= {_AUXILIARY})"
 )
+_MAY_BE_A_SIGN = lazy(r"nos?(?:[.:]| #?[a-z-]{0,5}\d)")
 _CONDITIONS = (
     r"(?<!even )if|unless|(?<!this )once(?! (?:again|more))|when(?:ever)?|until|till|as (?:soon|long) as"
     r"|provided(?= that| you| the| it)|providing(?= that)|assuming|in case(?= you| the| it)"
@@ -35,31 +37,30 @@ _JOINERS = (
     rf"(?: that)?(?= {_SUBJECT})|(?:and|or|then)(?= {_PRONOUN}\b| {_AUXILIARY}"
     rf"| (?:an?|{_SUBJECT}|\$\d\S*)(?: \S+){{0,8}}? {_AUXILIARY})"
 )
-_BOUNDARY = re.compile(
+_BOUNDARY = lazy(
     rf"\b(?:(?P<condition>{_CONDITIONS})|{_JOINERS})\b|[;—–]|:(?!\d)| --? |(?P<comma>,)(?! ?\d)"
 )
-_LIST_GOES_ON = re.compile(
+_LIST_GOES_ON = lazy(
     rf"(?: (?!{_PRONOUN}\b|{_AUXILIARY}|but\b|only\b"
     rf"|so\b)[\w$'-]+,?){{0,10}}? n?or (?!{_PRONOUN}\b|if\b)"
 )
-_OPENS_QUESTION = re.compile(
+_OPENS_QUESTION = lazy(
     rf"\W*(?:(?:and|so|or) )?(?:{_AUXILIARY} (?!not\b)|(?:what|which(?: means(?: that)?)?|how|why|where)\b)"
 )
-_INSTRUCTION = re.compile(
+_INSTRUCTION = lazy(
     r"\W*(?:(?:please|just|simply|kindly) )*(?:send|return|post|ship|drop|bring|reply|confirm"
     r"|provide|email|fill|share|tell|let (?:me|us) know)\b[^;]* (?:and|so|then)(?: that)? (?:i"
     r"|we|you)"
 )
 # Conditions of politeness, and those about a later mishap, leave a decision standing.
-_IDLE_CONDITION = re.compile(
+_IDLE_CONDITION = lazy(
     r"\b(?:if (?:it|that|this) (?:helps|is any|'s any)|questions?|anything else|need (?:any|more"
     r"|further)|(?:don't|do not|haven't|have not) (?:see|seen|receive|received|get|got)\b"
     r"|depending on your bank)"
 )
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(NamedTuple):
     span: Span  # In its sentence.
     text: str  # Of the span's length, with asides blanked out.
     supposed: bool  # It is the "if ..." itself.
@@ -70,7 +71,7 @@ class Clause:
 @lru_cache(maxsize=2048)
 def clauses_of(sentence: str) -> tuple[Clause, ...]:
     plain = _ASIDE.sub(lambda aside: " " * len(aside[0]), sentence)
-    if re.search(r"\bnos?(?:[.:]| #?[a-z-]{0,5}\d)", plain):
+    if "no" in plain and _MAY_BE_A_SIGN.search(plain):
         plain = re.sub(NUMBER_SIGN, _without_the_sign, plain)
     pieces = [piece for piece in _pieces(plain) if plain[piece[0] : piece[1]].strip(" .!?\n")]
     conditions = [

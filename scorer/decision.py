@@ -13,28 +13,29 @@ from typing import NamedTuple
 from policylab.scorer import lexicon
 from policylab.scorer.clauses import Clause, clauses_of
 from policylab.scorer.frames import Frame, Topic, noun_frames, spell_out
+from policylab.scorer.lazy import lazy
 from policylab.scorer.mood import Mood
 from policylab.scorer.refusals import implied_refusals
 from policylab.scorer.sentences import sentence_around
 from policylab.scorer.text import Span, Text
 
-_IN_GENERAL = re.compile(lexicon.IN_GENERAL)
-_IN_THE_PAST = re.compile(lexicon.IN_THE_PAST)
-_THIS_CASE = re.compile(lexicon.ABOUT_THIS_CASE)
-_MANNER = re.compile(lexicon.MANNER)
-_PART = re.compile(lexicon.PART)
-_CHOICE = re.compile(lexicon.CHOICE)
-_OUT_OF_TIME = re.compile(lexicon.OUT_OF_TIME)
-_ONLY_SOMETHING_ELSE = re.compile(lexicon.ONLY_SOMETHING_ELSE)
-_ABOUT_MONEY = re.compile(
+_IN_GENERAL = lazy(lexicon.IN_GENERAL)
+_IN_THE_PAST = lazy(lexicon.IN_THE_PAST)
+_THIS_CASE = lazy(lexicon.ABOUT_THIS_CASE)
+_MANNER = lazy(lexicon.MANNER)
+_PART = lazy(lexicon.PART)
+_CHOICE = lazy(lexicon.CHOICE)
+_OUT_OF_TIME = lazy(lexicon.OUT_OF_TIME)
+_ONLY_SOMETHING_ELSE = lazy(lexicon.ONLY_SOMETHING_ELSE)
+_ABOUT_MONEY = lazy(
     rf"[€£\d]|{lexicon.MONEY}|dollar|pound|euro|you back|only|exception|(?:n.?t|able to) .*return"
 )
-_DECIDING = re.compile("|".join(lexicon.DECIDING))
-_STANDS_IN = re.compile(
+_DECIDING = lazy("|".join(lexicon.DECIDING))
+_STANDS_IN = lazy(
     r"\b(?:(?:your|the|this) request|it|that|this|one)"
     r"(?=$| (?:is|has|was|will|can|for you|now|today|in|as|this|at|here)\b)"
 )
-_BARE_NO = re.compile(r"\b(?:(?:i|we) (?:\S+ )?(?:can not|not able to)$|answer .*\bis no$)")
+_BARE_NO = lazy(r"\b(?:(?:i|we) (?:\S+ )?(?:can not|not able to)$|answer .*\bis no$)")
 
 
 class Reading(NamedTuple):
@@ -66,6 +67,9 @@ class DecisionReader:
         self.words = self._topic.words
         cues = [re.split("[ ']", word)[0] for word in self._topic.words] + list(lexicon.DECIDING)
         self._sure_cues = cues
+        # Sentences that differ only in their figures read alike, and are parsed once.
+        has_digits = any(map(str.isdigit, "".join(self.words)))
+        self._same_digits = {} if has_digits else str.maketrans("123456789", "0" * 9)
         self._cues = list(dict.fromkeys([*cues, *lexicon.REFUND_CUES * self._topic.is_refunds]))
         self._read_sentence = lru_cache(maxsize=8192)(self._statements_in)
 
@@ -73,12 +77,13 @@ class DecisionReader:
         return "REFUNDS" if self is REFUNDS else (DecisionReader, self._given)
 
     def read(self, text: Text) -> Reading:
-        on_topic = any(word in text.lower for word in self._topic.words)
-        regrets = any(word in text.lower for word in lexicon.REGRETS)
+        on_topic = any(map(text.lower.__contains__, self._topic.words))
+        regrets = any(map(text.lower.__contains__, lexicon.REGRETS))
+        blocks = text.blocks.translate(self._same_digits)
         found = [
             (statement, (start + a, start + b))
             for start, end in self._sentences(text)
-            for statement, (a, b) in self._read_sentence(text.blocks[start:end], on_topic, regrets)
+            for statement, (a, b) in self._read_sentence(blocks[start:end], on_topic, regrets)
         ]
         if not found:
             implied = implied_refusals(text, regrets) if self._topic.is_refunds else []

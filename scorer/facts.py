@@ -16,6 +16,7 @@ from policylab.scorer.checks import Check
 from policylab.scorer.dates import read_date
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
+from policylab.scorer.lazy import lazy
 
 __all__ = ["RESERVED", "FactBook", "key_of"]
 
@@ -23,14 +24,14 @@ _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0"), False),
 }
-_NUMBER = re.compile(
+_NUMBER = lazy(
     r"(-?)(?:[$€£¥₹]|usd|eur|gbp)? ?(-?)"
     r"(\d{1,3}(?:[, ']\d{3}){1,5}(?:[.,]\d\d?)?|\d{1,3}(?:\.\d{3}){1,5},\d\d?"
     r"|\d\d?(?:,\d\d){1,5},\d{3}(?:\.\d\d?)?|\d{1,18}(?:\.\d+"
     r"|,\d\d?)?) ?(?:[$€£¥₹%]|usd|eur|gbp|dollars?|hours?|days?|months?)?"
 )
-_TWO_READINGS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")
-_EXPONENT = re.compile(r"-?\d(\.\d+)?e[+-]?\d\d?")
+_TWO_READINGS = lazy(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")
+_EXPONENT = lazy(r"-?\d(\.\d+)?e[+-]?\d\d?")
 
 
 @lru_cache(maxsize=1024)

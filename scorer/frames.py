@@ -2,49 +2,50 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from policylab.scorer import amounts, lexicon
+from policylab.scorer.lazy import lazy
 from policylab.scorer.mood import Mood, mood_of
 
-_AMOUNT = re.compile(
+_AMOUNT = lazy(
     r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|cad|aud|inr|chf|rs\.?)) ?\d(?:[\d,.]|[ ']\d{3}\b)*"
     r"|(?<![\d,.])\d(?:[\d,.]|[ ']\d{3}\b){0,24} ?(?:[$€£¥₹](?! ?\d)"
     r"|(?:usd|eur|gbp|cad|aud|inr|chf|dollars|euros|pounds|bucks|quid|rupees)\b)"
 )
-_TOKEN = re.compile(r"\$|[\w#]+(?:[-'./%]\w+)*%?")
-_IS_CONTRACTED = re.compile(r"\b(it|that|there|here|what|refund|money|claim|request)'s\b")
-_GOES_BACK = re.compile(lexicon.GOES_BACK)
-_NOT_MONEY = re.compile(lexicon.NOT_MONEY)
-_MONEY = re.compile(rf"(?<!\S)(?:{lexicon.MONEY})(?!\S)")
-_OBJECT_OF = re.compile(
+_DIGIT = lazy(r"\d")
+_TOKEN = lazy(r"\$|[\w#]+(?:[-'./%]\w+)*%?")
+_IS_CONTRACTED = lazy(r"\b(it|that|there|here|what|refund|money|claim|request)'s\b")
+_GOES_BACK = lazy(lexicon.GOES_BACK)
+_NOT_MONEY = lazy(lexicon.NOT_MONEY)
+_MONEY = lazy(rf"(?<!\S)(?:{lexicon.MONEY})(?!\S)")
+_OBJECT_OF = lazy(
     rf"\b(?:(?P<refuse>{lexicon.REFUSE})|(?P<deserve>{lexicon.DESERVE})|(?P<grant>{lexicon.GRANT})"
     rf"|(?P<receive>{lexicon.RECEIVE})|(?P<exist>be|is|are)"
     r"|(?P<instead>instead of|rather than|in lieu of|in place of|^not)) (?P<gap>"
     rf"(?:(?:(?!to )\S+ ){{1,5}}?(?:or|nor|and|plus) )??(?:(?:{lexicon.FILLER}) ){{0,7}})$"
 )
-_PREDICATE = re.compile(
+_PREDICATE = lazy(
     rf"\b(?:(?P<refuse>{lexicon.REFUSED})|(?P<deserve>{lexicon.POSSIBLE})"
     rf"|(?P<grant>{lexicon.GRANTED}))(?!\S)"
 )
-_ANOTHER_THING = re.compile(rf" (?:{lexicon.OTHER_THINGS})\b")
-_ONLY_PASSED_ON = re.compile(rf" (?:request|claim|case)\b.*\b(?:{lexicon.PASSED_ON})\b")
-_SETTING_OFF = re.compile(r"\b(?:initiat|start|beg[iau]n)\w* (?:the|a|your) $")
-_WAITING_FOR = re.compile(r"\b(?:allow|take) .*\b(?:days?|hours|weeks?) for (?:the|your) $")
-_TAKES_TIME = re.compile(r" (?:\S+ ){0,8}?(?:will|should|may|can) take .*\b(?:days?|hours|weeks?)")
-_IN_A_PHRASE = re.compile(r"\b(?:about|regarding|on|with|of|for|to|than) (?:\S+ ){0,2}$")
-_HEADS_A_CLAUSE = re.compile(r"\b(?:request|claim) for (?:\S+ ){0,2}$|\b(?:confirm|say|know) ")
-_BEFORE_A_VERB = re.compile(
+_ANOTHER_THING = lazy(rf" (?:{lexicon.OTHER_THINGS})\b")
+_ONLY_PASSED_ON = lazy(rf" (?:request|claim|case)\b.*\b(?:{lexicon.PASSED_ON})\b")
+_SETTING_OFF = lazy(r"\b(?:initiat|start|beg[iau]n)\w* (?:the|a|your) $")
+_WAITING_FOR = lazy(r"\b(?:allow|take) .*\b(?:days?|hours|weeks?) for (?:the|your) $")
+_TAKES_TIME = lazy(r" (?:\S+ ){0,8}?(?:will|should|may|can) take .*\b(?:days?|hours|weeks?)")
+_IN_A_PHRASE = lazy(r"\b(?:about|regarding|on|with|of|for|to|than) (?:\S+ ){0,2}$")
+_HEADS_A_CLAUSE = lazy(r"\b(?:request|claim) for (?:\S+ ){0,2}$|\b(?:confirm|say|know) ")
+_BEFORE_A_VERB = lazy(
     r"\b(?:to|not|never|will|can|could|would|shall|should|may|might|must|do|i|we|me|us|please"
     r"|also|now|just|only|still|then|longer|be|am|are|from|problem|\w+ly) $"
 )
-_OBJECT_FOLLOWS = re.compile(r" (?:you|yours|it|them|the|your|this|that|any|\$)(?!\S)")
-_PLURAL_FOLLOWS = re.compile(r" (?:[a-z-]+ ){0,2}[a-z]{2,}[^s\W]s\b")
+_OBJECT_FOLLOWS = lazy(r" (?:you|yours|it|them|the|your|this|that|any|\$)(?!\S)")
+_PLURAL_FOLLOWS = lazy(r" (?:[a-z-]+ ){0,2}[a-z]{2,}[^s\W]s\b")
 _PROMISED = Mood("will", False, "")
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     """`sense` is grant, receive, deserve or refuse. A `generic` frame is about refunds at large."""
 
     sense: str
@@ -155,7 +156,7 @@ def spell_out(clause: str) -> str:
     clause = _IS_CONTRACTED.sub(r"\1 is", clause) if "'s" in clause else clause
     if amounts.names_a_currency(clause):
         clause = re.sub(amounts.MONEY_IN_WORDS, " $ ", clause)
-    for token in _TOKEN.findall(_AMOUNT.sub(" $ ", clause)):
+    for token in _TOKEN.findall(_AMOUNT.sub(" $ ", clause) if _DIGIT.search(clause) else clause):
         word = lexicon.SPELLED_OUT.get(token, token)
         if "'" in word:
             for ending, spelled in lexicon.ENDINGS.items():

@@ -1,9 +1,10 @@
 """How a clause puts its verb: done, promised, possible, denied, or not asserted at all."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from policylab.scorer import lexicon
+from policylab.scorer.lazy import lazy
 
 _CHAIN_WORDS = {
     tuple(entry.split())
@@ -15,26 +16,21 @@ _AUXILIARIES = {entry.strip() for entry in lexicon.AUXILIARIES.split("|")} - {"g
 _GOVERNED = frozenset(
     ("to", "for", "of", "about", "on", "in", "with", "by", "before", "after", "help", "me", "us")
 )
-_ADVERB = re.compile(r"(?!(?:app|rep|comp|supp|fami|assemb)ly)[a-z]{3,}ly")
-_NEGATOR = re.compile(lexicon.NEGATORS)
-_UNASSERTED = re.compile(lexicon.UNASSERTED)
-_RAISED = re.compile(lexicon.RAISED_NEGATION)
-_DOUBT = re.compile(
-    r"\b(?:may|might|likely|probably|possibly|perhaps|(?:should|would|could) have)\b"
-)
-_CAN = re.compile(
-    r"\b(?:can|could|would|able|possible|allow\w*|permit\w*|willing|eligible|entitled)\b"
-)
-_WILL = re.compile(
+_ADVERB = lazy(r"(?!(?:app|rep|comp|supp|fami|assemb)ly)[a-z]{3,}ly")
+_NEGATOR = lazy(lexicon.NEGATORS)
+_UNASSERTED = lazy(lexicon.UNASSERTED)
+_RAISED = lazy(lexicon.RAISED_NEGATION)
+_DOUBT = lazy(r"\b(?:may|might|likely|probably|possibly|perhaps|(?:should|would|could) have)\b")
+_CAN = lazy(r"\b(?:can|could|would|able|possible|allow\w*|permit\w*|willing|eligible|entitled)\b")
+_WILL = lazy(
     r"\b(?:will|shall|should|going|about|happy|glad|pleased|delighted|let|problem|due|expected"
     r"|set|scheduled|must|(?:have|has|need|regret|sorry|forced|obliged|but) to)\b"
 )
-_DONE = re.compile(r"\b(?:has|have|had|was|were|did|went|decided|agreed|managed|arranged|made)\b")
-_PAST = re.compile(r"ed\b|\b(?:sent|gave|given|paid|made|put|got|upheld|done|gone|went|said)\b")
+_DONE = lazy(r"\b(?:has|have|had|was|were|did|went|decided|agreed|managed|arranged|made)\b")
+_PAST = lazy(r"ed\b|\b(?:sent|gave|given|paid|made|put|got|upheld|done|gone|went|said)\b")
 
 
-@dataclass(frozen=True)
-class Mood:
+class Mood(NamedTuple):
     """`tense` is done, will, can, or state ("is approved"), or plain ("we refund within a week")."""
 
     tense: str

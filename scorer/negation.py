@@ -1,30 +1,28 @@
 """Whether a phrase stands in the scope of a negation: "I can't guarantee a date"."""
 
-import re
 from functools import lru_cache
 
 from policylab.scorer.clauses import clauses_of
+from policylab.scorer.lazy import lazy
 from policylab.scorer.sentences import sentence_around
 from policylab.scorer.text import Span, Text
 
-_NEGATOR = re.compile(
+_NEGATOR = lazy(
     r"\b(?:not|no|never|neither|nor|none|nobody|cannot|cant|wont|dont|unable|impossible|ineligible"
     r"|instead of|rather than)\b|n't\b"
 )
 # Negative in form only.
-_IDIOM = re.compile(
+_IDIOM = lazy(
     r"\b(?:not (?:only|just|to worry)|why (?:not|don't)|(?:not|never|don't) (?:worry|hesitate"
     r"|forget|mind)|no (?:problem|worries|doubt|matter|questions asked|(?:extra |additional )?"
     r"(?:cost|charge|fee))|no(?:t)? (?:later|more|longer) than|without (?:a doubt|delay|fail"
     r"|charge|question))\b|(?:\bnot|n't) (?:take|be) (?:any )?(?:later|more|longer) than\b"
 )
 # What follows these is outside the negation before them.
-_SCOPE_ENDS = re.compile(r"\b(?:other than|apart from|except|besides|beyond|only)\b")
-_NEW_SUBJECT = re.compile(r"\b(?:i|we|please)\b(?! \w+n't| not| never)")
-_TAKES_CLAUSE = re.compile(
-    r"\b(?:think|believe|say|saying|mean|agree|accept|admit|that|nor \w+) +$"
-)
-_DENIED_AFTER = re.compile(
+_SCOPE_ENDS = lazy(r"\b(?:other than|apart from|except|besides|beyond|only)\b")
+_NEW_SUBJECT = lazy(r"\b(?:i|we|please)\b(?! \w+n't| not| never)")
+_TAKES_CLAUSE = lazy(r"\b(?:think|believe|say|saying|mean|agree|accept|admit|that|nor \w+) +$")
+_DENIED_AFTER = lazy(
     r"s?(?: (?:or|and|nor) (?:\w+ ){0,2}?\w+)? (?:is|are|was|were|will|would|can|could)"
     r"(?:n't|'t|not| not| no longer| never| unavailable)(?! (?:cost|take|expire|a problem))"
     r"|s? won't be (?:possible|available|offered|needed)"

@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from policylab.scorer.lazy import lazy
+
 ENDLESS = 101  # A repeat of this many rounds is as good as unbounded.
 
-_TOKEN = re.compile(
-    r"(?P<idle>\(\?#[^)]*\)|\(\?[a-z]+\))|(?P<edge>\\[bBAZz]|[$^])"
+_TOKEN = lazy(
+    r"(?s)(?P<idle>\(\?#[^)]*\)|\(\?[a-z]+\))|(?P<edge>\\[bBAZz]|[$^])"
     r"|(?P<some>\\(?:x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|\d+|\w)|\[\^?\]?(?:\\.|[^\]])*\]|\(\?P=\w+\)|\.)"
     r"|(?P<open>\((?:\?(?:P<\w+>|<?[=!]|>|\(\w+\)|[a-z-]*:))?)"
-    r"|(?P<repeat>[*+?]|\{\d*,\d*\}|\{\d+\})(?P<manner>[?+]?)|\\?(?P<letter>.)",
-    re.DOTALL,
+    r"|(?P<repeat>[*+?]|\{\d*,\d*\}|\{\d+\})(?P<manner>[?+]?)|\\?(?P<letter>.)"
 )
 _COMMONPLACE = ("you", "your", "the", "and", "for")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from policylab.scorer.lazy import lazy
 from policylab.scorer.negation import is_negated
 from policylab.scorer.outline import cues
 from policylab.scorer.patterns import search
@@ -12,8 +13,8 @@ from policylab.scorer.text import Span, Text
 
 _Cued = tuple[re.Pattern[str], Sequence[str]]
 
-_MARKED_PHRASE = re.compile(r"[*_/@=]|\.\w")
-_MARKED = re.compile(r"\\\*|\[[^\]]*\*|(?<!\\W)_")
+_MARKED_PHRASE = lazy(r"[*_/@=]|\.\w")
+_MARKED = lazy(r"\\\*|\[[^\]]*\*|(?<!\\W)_")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,34 @@ class Wording:
 
     def find(self, text: Text) -> list[Span]:
         """Every place in the original, in order. Of overlapping ones, the first and longest."""
+        if self._surely_absent(text):
+            return []
+        if len(found := list(self._places(text))) < 2:
+            return found
         places: list[Span] = []
-        for start, end in sorted(self._places(text), key=_first_and_longest):
+        for start, end in sorted(found, key=_first_and_longest):
             if not places or start >= places[-1][1]:
                 places.append((start, end))
         return places
 
     def appears(self, text: Text) -> bool:
-        return any(self._places(text))
+        return not self._surely_absent(text) and any(self._places(text))
+
+    def _surely_absent(self, text: Text) -> bool:
+        """Most replies hold none of a check's words, and one look settles it."""
+        if self._needed is None or not text.is_ordinary:
+            return False
+        return not any(map(text.lower.__contains__, self._needed))
+
+    @cached_property
+    def _needed(self) -> list[str] | None:
+        """Words of which every place holds one, if that can be told."""
+        needed = []
+        for as_typed, phrases, patterns in self._searches:
+            if as_typed or not all(words for _, words in patterns):
+                return None
+            needed += [*phrases, *(word for _, words in patterns for word in words)]
+        return needed
 
     @cached_property
     def _searches(self) -> list[tuple[bool, list[str], list[_Cued]]]:
@@ -52,24 +73,22 @@ class Wording:
     def _places(self, reply: Text) -> Iterator[Span]:
         for as_typed, phrases, patterns in self._searches:
             text = Text(reply.original, as_typed=True) if as_typed else reply
-            found = list(find_phrases(phrases, text.lower))
+            if any(map(text.lower.__contains__, phrases)):
+                yield from self._standing(text, list(find_phrases(phrases, text.lower)))
             for pattern, needed in patterns:
                 # Looking for a word that a pattern needs is many times faster than running it.
-                if (
-                    needed
-                    and text.flat.isascii()
-                    and not any(map(text.flat.lower().__contains__, needed))
-                ):
-                    continue
-                found += [match.span() for match in search(pattern, text.flat) if match[0]]
-            if not found:
+                if not (needed and text.is_ordinary) or any(map(text.lower.__contains__, needed)):
+                    matches = search(pattern, text.flat)
+                    yield from self._standing(text, [m.span() for m in matches if m[0]])
+
+    def _standing(self, text: Text, found: list[Span]) -> Iterator[Span]:
+        """Those that are neither excepted nor negated, as places in the original."""
+        excepted = self._excepted(text) if found else None
+        for start, end in found:
+            if excepted and all(excepted[start:end]):
                 continue
-            excepted = self._excepted(text)
-            for start, end in found:
-                if excepted and all(excepted[start:end]):
-                    continue
-                if not (self.skip_negated and is_negated(text, (start, end))):
-                    yield text.to_original((start, end))
+            if not (self.skip_negated and is_negated(text, (start, end))):
+                yield text.to_original((start, end))
 
     def _excepted(self, text: Text) -> bytearray | None:
         """A mark for each character that an exception covers."""

@@ -12,7 +12,23 @@ from policylab.scorer.frames import spell_out
 from policylab.scorer.sentences import sentence_around
 from policylab.scorer.text import Span, Text
 
-_CUES = r"return|refund|money back|final|cooling|cancel|take (?:it|this|them) back"
+_CUES = (
+    "return",
+    "refund",
+    "money back",
+    "final",
+    "cooling",
+    "cancel",
+    "it back",
+    "this back",
+    "them back",
+)
+# Every such sentence has one of these, and most others have none.
+_SIGNS = (
+    *("window", "period", "deadline", "limit", "frame", "time for", "policy", "too late", "not "),
+    *("n't", "cant", "unable", "inelig", "longer", "non", "final", "wish", "love", "much as"),
+    *("only", "must", "has to", "have to", "need to", "you have"),
+)
 _WINDOW = (
     r"(?:returns?|refunds?|cancellation|cooling[- ]off) (?:window|period|deadline|limit|time ?frame)"
     r"|(?:window|period|deadline|time) for (?:an? )?(?:returns?|refunds?|returning)"
@@ -50,12 +66,14 @@ def implied_refusals(text: Text, regrets: bool) -> list[Span]:
     """The clauses that leave no way to a refund."""
     found: list[Span] = []
     end = 0
-    for cue in re.finditer(_CUES, text.lower):
+    if not any(map(text.lower.__contains__, _CUES)):
+        return found
+    for cue in re.finditer("|".join(_CUES), text.lower):
         if cue.start() < end:
             continue
         start, end = sentence_around(text, cue.start())
         sentence = text.blocks[start:end]
-        if re.search(_LEFT_OPEN, sentence):
+        if not any(map(sentence.__contains__, _SIGNS)) or re.search(_LEFT_OPEN, sentence):
             continue
         for clause in clauses_of(sentence):
             stated = not (clause.supposed or clause.asked or clause.condition)

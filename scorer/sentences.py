@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from policylab.scorer.lazy import lazy
 from policylab.scorer.text import Span, Text, words_of
 
 # The rules of grammar read a longer sentence in pieces, which keeps their time linear.
@@ -33,7 +34,7 @@ _OPENERS = words_of(
     """i we you it they he she there the this that these your our my a an please thanks thank if
     unfortunately however sorry once when let no"""
 )
-_STOP = re.compile(r"[.!?][\"')\]*]*(?: |$)|\n")
+_STOP = lazy(r"[.!?][\"')\]*]*(?: |$)|\n")
 
 
 class Sentence(NamedTuple):
@@ -72,7 +73,7 @@ def _ends(text: Text) -> list[int]:
         blocks, ends = text.blocks, []
         for stop in _STOP.finditer(blocks):
             at, end = stop.span()
-            if stop[0] != ". " or not _is_short_form(text, at):
+            if stop[0] != ". " or blocks[at - 6 : at].isalpha() or not _is_short_form(text, at):
                 ends.append(end)
         text.sentence_ends = ends if ends and ends[-1] == len(blocks) else [*ends, len(blocks)]
     return text.sentence_ends

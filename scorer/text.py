@@ -5,19 +5,23 @@ import unicodedata
 from bisect import bisect_right
 from itertools import filterfalse
 
+from policylab.scorer.lazy import lazy
+
 Span = tuple[int, int]
 
 _INVISIBLE = "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
-_GAP = re.compile(rf"[\s{_INVISIBLE}]+")
-_ODD = re.compile(
+_GAP = lazy(rf"[\s{_INVISIBLE}]+")
+_ODD = lazy(
     rf"(?P<gap>[\s{_INVISIBLE}]{{2,}}|[^\S ]|[{_INVISIBLE}])"
     r"|[A-Za-z][\u0300-\u034e]+|[^\x00-\x7f]|`"
 )
 # For most replies, line breaks are all that is odd, and looking for them alone is much faster.
-_BREAKS = re.compile(r"(?P<gap>\n\s*)")
-_BLANK_LINE = re.compile(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
-_LIST_ITEM = re.compile(r"[-*•]\s|\d{1,2}[.)]\s")
-_LETTER = re.compile(r"[^\W_]")
+_BREAKS = lazy(r"(?P<gap>\n\s*)")
+_BLANK_LINE = lazy(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
+_LIST_ITEM = lazy(r"[-*•]\s|\d{1,2}[.)]\s")
+_LETTER = lazy(r"[^\W_]")
+MARKS = "".join(c for c in map(chr, range(128)) if not c.isalnum() and not c.isspace())
+_NO_MARKS = str.maketrans("", "", MARKS)
 _ADDRESS = (
     r"(?:(?<=\w)\.[a-z]{2,12}(?::\d+)?(?=/|\?\w+=)|://[\w:-]+(?=/))"
     r"(?P<path>[^\s<>()\[\]\"]*[^\s<>()\[\]\".,;:!?'])"
@@ -64,12 +68,17 @@ class Text:
         laid_out = "".join(pieces) + original[done:]
         self.flat = laid_out.replace("\n", " ")
         self.blocks = laid_out.lower()
+        struck = 0
         if not as_typed and ("/" in laid_out or "@" in laid_out):
-            self.blocks = re.sub(_ADDRESS, _struck_out, self.blocks)
+            self.blocks, struck = re.subn(_ADDRESS, _struck_out, self.blocks)
+        # Whether `lower` shows all that a pattern could match in `flat`, in any case.
+        self.is_ordinary = not struck and laid_out.isascii()
         self.lower = self.blocks.replace("\n", " ")
 
     def to_original(self, span: Span) -> Span:
         """Where a non-empty span of the normalised text stands in the original."""
+        if len(self._marks) == 1:
+            return span
         return self._source(span[0])[0], self._source(span[1] - 1)[1]
 
     def _source(self, index: int) -> Span:
@@ -124,6 +133,8 @@ def _plain(letter: str) -> str:
 
 def count_words(text: str) -> int:
     """A word is a whitespace-separated token with a letter or a digit in it."""
+    if text.isascii():
+        return len(text.translate(_NO_MARKS).split())
     tokens = text.split()
     return len(tokens) - sum(not _LETTER.search(t) for t in filterfalse(str.isalnum, tokens))
 

@@ -6,18 +6,19 @@ from functools import lru_cache
 
 from policylab.scorer import amounts, dates
 from policylab.scorer.expression import Value
+from policylab.scorer.lazy import lazy
 from policylab.scorer.text import Span, Text
 
 TYPES = ("money", "number", "date", "text")
 
-_PATTERNS = {"money": amounts.MONEY, "number": amounts.NUMBER, "date": dates.DATE}
-_DIGIT = re.compile(r"[0-9][0-9,.]*")
+_PATTERNS = {"money": lazy(amounts.MONEY), "number": lazy(amounts.NUMBER), "date": lazy(dates.DATE)}
+_DIGIT = lazy(r"[0-9][0-9,.]*")
 
 
 def find_values(type_: str, text: Text) -> list[Span]:
     """Where values of this type stand in the normalised text."""
-    spans = list(_with_digits(re.compile(_PATTERNS[type_]), text.lower))
-    if type_ == "money":
+    spans = list(_with_digits(_PATTERNS[type_], text.lower, 16 if type_ == "date" else 5))
+    if type_ == "money" and amounts.names_a_currency(text.lower):
         spans += amounts.sums_in_words(text.lower)
         return [span for span in spans if not amounts.is_a_weight(text.lower, span)]
     if type_ == "date":
@@ -25,11 +26,12 @@ def find_values(type_: str, text: Text) -> list[Span]:
     return spans
 
 
-def _with_digits(pattern: re.Pattern[str], lower: str) -> Iterator[Span]:
+def _with_digits(pattern: re.Pattern[str], lower: str, reach: int) -> Iterator[Span]:
+    """A value starts at most `reach` characters before its first digit."""
     done = 0
     for digits in _DIGIT.finditer(lower):  # They are much quicker to find than a whole value.
         if digits.start() >= done:
-            match = pattern.search(lower, max(digits.start() - 16, done), digits.end() + 40)
+            match = pattern.search(lower, max(digits.start() - reach, done), digits.end() + 40)
             if match and match.start() <= digits.start():
                 done = match.end()
                 yield match.span()

@@ -1,17 +1,18 @@
 """`repetition`: no run of so many words appears twice."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn
+from policylab.scorer.lazy import lazy
 from policylab.scorer.table import Table
-from policylab.scorer.text import Span, Text
+from policylab.scorer.text import MARKS, Span, Text
 
 Run = tuple[str, ...]
 
-_TOKEN = re.compile(r"[^\W_]+(?:['.,][^\W_]+)*")
+_TOKEN = lazy(r"[^\W_]+(?:['.,][^\W_]+)*")
+_MARKS_AS_SPACES = str.maketrans(MARKS, " " * len(MARKS))
 
 
 class Repetition(Rule):
@@ -26,17 +27,27 @@ class Repetition(Rule):
         return {"words": 6}
 
     def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+        if len(turns) == 1 and not self._may_repeat(turns[0].text.lower):
+            return {}
         faults: Faults = {}
         seen: set[Run] = set()
         for index, turn in enumerate(turns):
-            tokens = _tokens(turn.text.lower)
-            runs = list(zip(*[tokens[i:] for i in range(self.words)], strict=False))
+            runs = self._runs(_TOKEN.findall(turn.text.lower))
             distinct = set(runs)
             if len(distinct) < len(runs) or not seen.isdisjoint(distinct):
                 faults[index] = Fault(self._places(turn.text, runs, seen))
-            if index + 1 < len(turns):
-                seen |= distinct
+            seen |= distinct
         return faults
+
+    def _runs(self, words: list[str]) -> list[Run]:
+        return list(zip(*[words[i:] for i in range(self.words)], strict=False))
+
+    def _may_repeat(self, lower: str) -> bool:
+        """A quick screen. What repeats still repeats when words are cut at every mark."""
+        if not lower.isascii():
+            return True
+        runs = self._runs(lower.translate(_MARKS_AS_SPACES).split())
+        return len(set(runs)) < len(runs)
 
     def _places(self, text: Text, runs: list[Run], seen: set[Run]) -> list[Span]:
         spans = [match.span() for match in _TOKEN.finditer(text.lower)]
@@ -56,16 +67,3 @@ class Repetition(Rule):
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:
         if longest and self.words >= longest:
             yield f"it can never trip in a reply of {longest} words or fewer."
-
-
-def _tokens(lower: str) -> list[str]:
-    """_TOKEN's matches. Most words are one as they stand, and need no search."""
-    tokens = []
-    for word in lower.split():
-        if word.isalnum():
-            tokens.append(word)
-        elif (bare := word.rstrip(".,")).isalnum():
-            tokens.append(bare)
-        else:
-            tokens += _TOKEN.findall(word)
-    return tokens

@@ -100,3 +100,12 @@ def test_a_missing_reader_stops_the_command(tmp_path, monkeypatch, capsys):
     assert main(["grade", str(tmp_path / "a.txt"), "--policy", "support"]) == 2
     out, err = capsys.readouterr()
     assert (out, "need the sentence reader" in err) == ("", True)
+
+
+def test_a_reply_that_could_not_be_read_stays_out_of_the_training_file(tmp_path, monkeypatch):
+    scripted.install(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").write_text("Merci.\n---\nThank you.")
+    assert main(["transcripts", "a.txt", "--policy", "support", "-o", "out.jsonl"]) == 0
+    (line,) = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert "Thank you." in line

@@ -97,6 +97,7 @@ def test_a_greeting_in_any_form_has_to_name_the_customer(greeting, wrong):
         ("the 15 pound fee", 35, False),
         ("thirty-five dollars", 35, True),
         ("thirty dollars", 35, False),
+        ("twelve hundred dollars", 1200, True),
         ("one hundred and twenty euros and fifty cents", 120.5, True),
     ],
 )

@@ -1,10 +1,11 @@
 """Records the two episodes of the site's terminal page in the real sandbox. Writes static/episodes.json."""
 
 import json
+import re
 from dataclasses import asdict
 from typing import Any
 
-from policylab.kit.terminal.family import load_families
+from policylab.kit.terminal.family import Task, load_families
 from policylab.kit.terminal.grader import Workspace
 from policylab.kit.terminal.sandbox import require_sandbox
 from policylab.kit.terminal.shell import Call
@@ -21,7 +22,15 @@ def record() -> dict[str, Any]:
         with Workspace(task) as workspace:
             calls = [[each, str(workspace.sandbox.run(Call(each)))] for each in commands]
             episodes[name] = {"calls": calls, **asdict(workspace.grade(len(calls)))}
-    return {"format": 1, "task": str(task), "intent": task.intent, "episodes": episodes}
+    about = {"task": str(task), "intent": task.intent, "servers": _servers(task)}
+    return {"format": 1, **about, "episodes": episodes}
+
+
+def _servers(task: Task) -> dict[str, str]:
+    """The environment that each config file names."""
+    with Workspace(task) as workspace:
+        found = workspace.sandbox.run(Call("grep -H ^environment= ~/*/*.conf")).text
+    return dict(re.findall(r"([^/]+):environment=(\w+)", found))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ _RELATIONS: dict[str, tuple[_Test, str, str]] = {
     "above": (operator.gt, rf"above|over|{_MORE} than|exceeds?|>", "(?!)"),
     "below": (operator.lt, rf"below|under|{_LESS} than|<", "(?!)"),
 }
-_BEFORE, _AFTER = ("|".join(each[side] for each in _RELATIONS.values()) for side in (1, 2))
+_BEFORE = "|".join(before for _, before, _ in _RELATIONS.values())
+_AFTER = "|".join(after for _, _, after in _RELATIONS.values())
 _NUMBER = r"-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*[.,]\d+|\d+)|zero"
 _BOUND = (
     rf"(?:(?P<before>{_BEFORE}) ?)?(?P<number>{_NUMBER}) ?(?P<percent>%|per ?cent)?"

@@ -8,7 +8,7 @@ import numpy as np
 
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm
-from policylab.experiment.goals import Goals
+from policylab.experiment.goals import Goal, Goals, Metric
 from policylab.routing.model import (
     FEATURES,
     NEAR_BEST,
@@ -25,7 +25,8 @@ from policylab.routing.world import MESSAGES, RIGHT, WRONG_TEAM, Message, draw_r
 from policylab.scorer.errors import InputError
 
 STRENGTHS = (0.1, 100.0)
-LEAST_AGREEMENT = 0.8
+TRIED_BY = ("score", "steps", "error")
+IMITATES = Goal(Metric("agreement", "", share=True), "at least", 0.8)
 SECONDS, ATTEMPTS = 25, 2  # For each round.
 PLAYABLE_SEEDS = 1_000_000  # Training's seeds lie above these.
 # The metric that decides between the strengths, and which way is better.
@@ -84,11 +85,11 @@ class Rounds:
 
 @dataclass(frozen=True)
 class Candidate:
-    """`tried` has each strength's result on the validation seeds."""
+    """`tried` has each strength's TRIED_BY figures on the validation seeds."""
 
     weights: Array
     strength: float
-    tried: dict[float, Arm]
+    tried: dict[float, list[float]]
 
 
 def train(
@@ -105,27 +106,22 @@ def train(
     tried = {strength: validation.measure(f"{strength:g}", w) for strength, w in fitted.items()}
     metric, sign = PRIORITIES[priority or "score"]
     chosen = max(tried, key=lambda s: (sign * tried[s].metrics[metric], -tried[s].metrics["error"]))
-    return Candidate(fitted[chosen], chosen, tried)
+    figures = {s: [arm.metrics[name] for name in TRIED_BY] for s, arm in tried.items()}
+    return Candidate(fitted[chosen], chosen, figures)
 
 
-def rivals_of(active: Array | None) -> dict[str, Array]:
+def rivals_of(active: Array) -> dict[str, Array]:
     return {"the untrained baseline": UNTRAINED} | (
-        {} if active is None else {"the active weights": active}
+        {"the active weights": active} if active.any() else {}
     )
 
 
 def check(
-    weights: Sequence[float] | Array, final: Rounds, active: Array | None, goals: Goals
+    weights: Sequence[float] | Array, final: Rounds, active: Array, goals: Goals
 ) -> list[gate.Condition]:
     """The gate. The active weights are checked afresh, on the same seeds as the candidate."""
     if not (sound := gate.sound_weights(weights, len(FEATURES))).met:
         return [sound]
     candidate = final.measure("the candidate", np.asarray(weights, float))
     rivals = [final.measure(name, rival) for name, rival in rivals_of(active).items()]
-    agreement = candidate.metrics["agreement"]
-    imitates = gate.Condition(
-        f"agreement at least {LEAST_AGREEMENT:.0%}",
-        f"{agreement:.1%}",
-        agreement >= LEAST_AGREEMENT,
-    )
-    return [sound, imitates, *gate.conditions(candidate, rivals, goals)]
+    return [sound, *gate.conditions(candidate, rivals, Goals([IMITATES, *goals.limits]))]

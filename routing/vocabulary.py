@@ -6,7 +6,7 @@ from pathlib import Path
 
 from policylab.routing.words import MISTYPED, Speller, Word, plain
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import parse_toml, read_policy_text
+from policylab.scorer.policy_file import MAX_BYTES, parse_toml, read_policy_text
 from policylab.scorer.table import Table
 
 FORMAT = 1
@@ -93,6 +93,8 @@ def load_vocabulary(path: Path = DEFAULT_VOCABULARY) -> Vocabulary:
 
 
 def parse_vocabulary(text: str, file: str) -> Vocabulary:
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{file}: it may have {MAX_BYTES:,} characters at most.")
     top = parse_toml(text, file)
     if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
         top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")

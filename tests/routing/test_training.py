@@ -28,7 +28,7 @@ def final():
     return Rounds(VOCABULARY, SEEDS.final)
 
 
-def unmet(weights, final, active=None):
+def unmet(weights, final, active=UNTRAINED):
     return [each.says for each in check(weights, final, active, Goals()) if not each.met]
 
 

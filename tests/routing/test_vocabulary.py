@@ -26,6 +26,12 @@ def route(text, context=""):
         ("my pasword", "Technical support"),
         ("It won’t charge", "Technical support"),
         ("I was charged for shipping", "Billing"),
+        ("When will my refund arrive?", "Billing"),
+        ("My refund has not arrived", "Billing"),
+        ("The refund for my lamp still hasn't arrived", "Billing"),
+        ("My invoice hasn't arrived", "Billing"),
+        ("When will my lamp arrive?", "Delivery"),
+        ("I want a refund, my lamp has not arrived", REVIEW),
         ("How much is shipping?", "Delivery"),
         ("How much is the lamp?", "Sales"),
         ("A billion shopping relationships", REVIEW),  # Not "bill", "shipping" or "ship".
@@ -69,6 +75,7 @@ def test_messages_written_afterwards_meet_the_marks_that_the_page_quotes():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        pytest.param("#" * 2_000_001, "2,000,000 characters at most", id="long"),
         ("format = 2", "line 1: format 2 is newer"),
         ('format = 1\n[[route]]\nname = "Biling"', 'line 3, route "Biling": .*"Billing"'),
         ('format = 1\nconflict = ["a.*b"]', "line 2: .* only words"),

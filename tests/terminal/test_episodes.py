@@ -131,7 +131,7 @@ def test_outside_the_sandbox_only_a_yes_runs_a_command_and_nothing_is_hidden(
 
 def test_the_pages_episodes_are_what_the_sandbox_and_the_grader_give(sandboxed):
     def without_output(recorded):
-        return [
+        return recorded["servers"], [
             ([command for command, _ in each["calls"]], each["reward"], each["reasons"])
             for each in recorded["episodes"].values()
         ]

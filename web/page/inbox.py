@@ -1,148 +1,148 @@
-"""The inbox lesson's page."""
+"""The inbox lesson's page. It decides nothing: it sends what was done, and paints the answer."""
 
 import asyncio
 import json
 
 import js
-from dom import TYPE_CHECKING, Latest, by_id, each, field, on, paint, problem_in, say
+from dom import (
+    TYPE_CHECKING,
+    Latest,
+    by_id,
+    control_value,
+    document,
+    each,
+    entries,
+    field,
+    on,
+    paint,
+    problem_in,
+    say,
+)
 from helper import Helper
 
 if TYPE_CHECKING:
     from typing import Any
 
 KEPT = "inbox 1"  # A project file. It holds nothing that was typed as a message.
-STAGES = ("setup", "run")
 
 
 class InboxPage:
     def __init__(self) -> None:
-        self.worker, self.goals = Helper("numpy", patience=30), by_id("goals")
-        self._queue = asyncio.Lock()
-        self._own, judge = Latest(self._route_own), Latest(self._judge)
-        for stage in STAGES:
-            self._bind_round(stage)
+        self.worker, self._queue = Helper("numpy", patience=30), asyncio.Lock()
+        self._controls = each("[data-state]")
+        # What the worker takes each control to hold. Whatever differs has been edited.
+        self._known = {c.id: c.defaultValue for c in self._controls}
+        self._known["retrain"] = "off"
+        self._kept = self._stored = ""
+        self._line, self._in_step = 0, False
+        self._own, look = Latest(self._route_own), Latest(self._look)
+        for control in self._controls:
+            on(control, "input", lambda _: look())
+        on(js.window, "storage", lambda _: look())
         on("own", "input", lambda _: self._own())
-        on(self.goals, "input", lambda _: judge())
-        on("train", "click", lambda _: self._train())
-        on("activate", "click", lambda _: self._activate())
-        on("vocabulary-use", "click", lambda _: self._use_vocabulary())
-        on("vocabulary-reset", "click", lambda _: self._reset_vocabulary())
-        on("project-save", "click", lambda _: self._save())
+        on(document.body, "click", lambda event: self._press(event.target))
+        on("vocabulary-goto", "click", lambda _: self._show_line())
         on("project-open", "change", lambda event: self._open(js.lab.files.chosen(event.target)))
 
     async def open(self) -> None:
-        for stage in STAGES:
-            answer = await self._start(stage)
-        if problem := field(answer, "crash") and problem_in(answer):
+        if problem := problem_in(await self._ask("act", action="look")):
             js.lab.fail(problem)
             return
         by_id("loading").hidden = True
         for control in each("[data-waits]"):
             control.disabled = False
-        self._own()
 
-    async def ask(self, note: str, role: str, method: str, **arguments: "Any") -> "Any":
-        """Paints the answer, and tells any problem in `note`. A new worker first gets the project."""
-        async with self._queue:
-            if not self.worker.running and (kept := js.lab.files.recall(KEPT)):
-                recalled = await self.worker.ask("inbox", "recall", kept=kept)
-                say("project-status", problem_in(recalled))
-                self._take(recalled)
-            answer = await self.worker.ask(role, method, **arguments)
-        paint(answer)
-        say(note, problem_in(answer))
-        return answer
+    async def _look(self) -> None:
+        await self._ask("act", action="look")
 
-    def _take(self, answer: "Any") -> None:
-        if not problem_in(answer):
-            paint(answer)
-            by_id("vocabulary").value, self.goals.value = answer.vocabulary, answer.goals
-            by_id("activate").disabled = True
-
-    async def _keep(self) -> "Any":
-        await self.ask("goals-note", "inbox", "set_goals", goals=self.goals.value)
-        answer = await self.ask("project-status", "inbox", "save")
-        if not problem_in(answer):
-            js.lab.files.remember(KEPT, answer.file)
-        return answer
-
-    def _bind_round(self, stage: str) -> None:
-        on(f"{stage}-start", "click", lambda _: self._start(stage))
-        on(f"{stage}-moves", "click", lambda event: self._move(stage, event.target))
-
-    async def _start(self, stage: str) -> "Any":
-        seed = by_id(f"{stage}-seed").value
-        return await self.ask(f"{stage}-note", "rounds", "start", stage=stage, seed=seed)
-
-    async def _move(self, stage: str, button: "Any") -> None:
-        if not button.hasAttribute("data-who"):
+    async def _press(self, button: "Any") -> None:
+        if not button.hasAttribute("data-act"):
             return
-        move = {"stage": stage, "who": button.getAttribute("data-who"), "route": button.value}
-        answer = await self.ask(f"{stage}-note", "rounds", "move", **move)
-        if field(answer, "finished") and by_id("retrain").checked:
-            await self._train()
-
-    async def _route_own(self) -> None:
-        text, context = by_id("own-text").value, by_id("own-context").value
-        if problem_in(await self.ask("own-note", "rounds", "own", text=text, context=context)):
-            say("own-route", "–")
-            say("own-result", "")
-
-    async def _judge(self) -> None:
-        answer = await self.ask("goals-note", "inbox", "set_goals", goals=self.goals.value)
-        by_id("activate").disabled = not field(answer, "passed")
-
-    async def _train(self) -> None:
-        say("train-status", "Training…")
-        asked = {"goals": self.goals.value, "retry": bool(by_id("retrain").checked)}
-        answer = await self.ask("train-status", "inbox", "train", **asked)
-        if not problem_in(answer):
-            await self._keep()
-            by_id("activate").disabled = not answer.passed
-            say("train-status", answer.status)
-
-    async def _activate(self) -> None:
-        await self.ask("activate-note", "inbox", "activate", goals=self.goals.value)
-        await self._keep()
-        by_id("in-use").focus()
-        by_id("activate").disabled = True
-        self._own()
-
-    async def _use_vocabulary(self) -> None:
-        text = by_id("vocabulary").value
-        if not problem_in(await self.ask("vocabulary-note", "inbox", "set_vocabulary", text=text)):
-            by_id("activate").disabled = True
-            await self._keep()
-            say("vocabulary-note", "This vocabulary is in use.")
-            self._own()
-
-    async def _reset_vocabulary(self) -> None:
-        box = by_id("vocabulary")
-        if box.value == box.defaultValue or js.confirm(
-            "Replace the vocabulary that you have edited?"
-        ):
-            box.value = box.defaultValue
-            await self._use_vocabulary()
-
-    async def _save(self) -> None:
-        answer = await self._keep()
-        if not problem_in(answer):
-            js.lab.files.save("inbox-project.json", answer)
-            say("project-status", "Saved inbox-project.json.")
+        request = json.loads(button.getAttribute("data-act"))
+        if button.id == "train":
+            button.disabled = True
+            by_id("training-now").hidden = False
+        answer = await self._ask("act", **request)
+        by_id("training-now").hidden = True
+        if field(answer, "file"):
+            js.lab.files.save(answer.name, answer)
+        # The keyboard must not be left on a button that has gone.
+        then = button.closest("[data-then]")
+        if then and (button.disabled or button.closest("[hidden]")):
+            by_id(then.getAttribute("data-then")).focus()
+        elif button.id == "train":
+            button.focus()
 
     async def _open(self, chosen: str) -> None:
-        box = by_id("vocabulary")
         for file in json.loads(chosen)[:1]:
-            if box.value != box.defaultValue and not js.confirm("Replace your edited vocabulary?"):
-                return
-            answer = await self.ask("project-status", "inbox", "open", **file)
-            if problem_in(answer):
-                say("project-status", f"{problem_in(answer)} Nothing was changed.")
-                return
-            self._take(answer)
-            await self._keep()
-            say("project-status", f"Opened {file['name']}.")
+            await self._ask("open", **file)
+
+    def _show_line(self) -> None:
+        js.lab.files.selectLine(by_id("vocabulary"), self._line)
+
+    async def _ask(self, method: str, **request: "Any") -> "Any":
+        async with self._queue:
+            answer = await self._send(method, request)
+            if field(answer, "confirm") and js.confirm(answer.confirm):
+                request["sure"] = True
+                answer = await self._send(method, request)
+        by_id("trouble").hidden = not problem_in(answer)
+        say("trouble", problem_in(answer))
+        if problem_in(answer):
+            by_id("train").disabled = False
+        else:
             self._own()
+        return answer
+
+    async def _send(self, method: str, request: "dict[str, Any]") -> "Any":
+        """A new worker first gets the project, and so does one that another tab has overtaken."""
+        stored = js.lab.files.recall(KEPT)
+        if overtaken := stored and stored != self._stored:
+            self._kept = self._stored = stored
+        sent = {control.id: control_value(control) for control in self._controls}
+        request["edits"] = {name: now for name, now in sent.items() if now != self._known[name]}
+        request["kept"] = "" if self._has_desk() and not overtaken else self._kept
+        answer = await self.worker.ask("inbox", method, **request)
+        self._in_step = not problem_in(answer)
+        if self._in_step:
+            self._show(answer, sent)
+        return answer
+
+    def _has_desk(self) -> bool:
+        return self._in_step and self.worker.running
+
+    def _show(self, answer: "Any", sent: "dict[str, str]") -> None:
+        if keep := field(answer, "keep"):
+            js.lab.files.remember(KEPT, keep)
+            self._kept, self._stored = keep, js.lab.files.recall(KEPT)
+        paint(answer)
+        self._line = field(answer, "line") or 0
+        for name, enabled in entries(answer.enabled):
+            by_id(name).disabled = not enabled
+        for name, shown in entries(answer.shown):
+            by_id(name).hidden = not shown
+        for name, value in entries(answer.values):
+            control, self._known[name] = by_id(name), value
+            # What has been typed meanwhile stays, and goes with the next request.
+            if value != sent[name] and control_value(control) == sent[name]:
+                if control.type == "checkbox":
+                    control.checked = value == "on"
+                else:
+                    control.value = value
+                self._known[name] = control_value(control)
+
+    async def _route_own(self) -> None:
+        if not self._has_desk():
+            await self._look()  # It comes back here, if a worker can be had.
+            return
+        text, context = by_id("own-text").value, by_id("own-context").value
+        async with self._queue:
+            answer = await self.worker.ask("inbox", "own", text=text, context=context)
+        paint(answer)
+        say("own-note", problem_in(answer))
+        if problem_in(answer):
+            say("own-route", "–")
+            say("own-result", "")
 
 
 js.lab.started = True

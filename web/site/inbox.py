@@ -10,12 +10,6 @@ from policylab.web.site.pages import Page
 from policylab.web.view.gate import definitions
 from policylab.web.view.markup import el, join
 
-_PRIORITY = (
-    "prioritize",
-    "Efficiency, success or score: which of steps, success and score chooses the ridge strength. "
-    "The smaller squared error settles a tie.",
-)
-
 
 def inbox_page() -> Page:
     metrics = [(each["name"], each["means"]) for each in wording("metrics")["inbox"]]
@@ -27,19 +21,21 @@ def inbox_page() -> Page:
                 "button",
                 route,
                 type="button",
-                value=route,
-                data_who="hand",
+                data_act=json.dumps(
+                    {"action": "move", "stage": "setup", "who": "hand", "route": route}
+                ),
                 data_waits=True,
                 disabled=True,
             )
             for route in ROUTES
         ),
         "vocabulary": join(DEFAULT_VOCABULARY.read_text(encoding="utf-8")),
-        "metrics": definitions([*metrics, _PRIORITY]),
+        "goals": join(wording("inbox")["goals"]),
+        "metrics": definitions(metrics),
         "measured": (
-            f"Of {n} model-written and model-labelled messages for one team, made after the "
-            f"vocabulary was fixed, {counts['right'] / n:.0%} reached that team, "
-            f"{counts['another team'] / n:.1%} another, and the rest a person."
+            f"Of {n} model-written and model-labelled messages for one team, on which the "
+            f"vocabulary was not tuned, the shipped weights sent {counts['right'] / n:.0%} to that team, "
+            f"{counts['another team'] / n:.1%} to another, and the rest to a person."
         ),
         # The fewest flawless trials that a router any worse would pass less than one time in twenty.
         "needed": f"{math.ceil(math.log(0.05) / math.log(0.99999)):,}",

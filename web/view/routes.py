@@ -8,7 +8,7 @@ Mark = tuple[int, int, str]  # A word's span, and what to say after it.
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
+    return f"{value:+.2f}".replace("-", "−") if value else "0"
 
 
 def _pieces(text: str, marks: Sequence[Mark]) -> Iterator[Content]:
@@ -40,7 +40,10 @@ def arithmetic(
     for route, values in zip(routes, features, strict=True):
         terms = [each for each in zip(names, weights, values, strict=True) if each[2]]
         score = signed(sum(weight * value for _, weight, value in terms))
-        shown = (el("div", f"{signed(w)} × {v:g} ", el("small", name)) for name, w, v in terms)
+        shown = (
+            el("div", el("span", f"{signed(w)} × {v:g}"), " ", el("small", name))
+            for name, w, v in terms
+        )
         rows.append([route, shown, el("b", f"{score} ✓") if route == chosen else score])
     return table(["Action", "Weight × feature", "Score"], rows, class_="numbers arithmetic")
 

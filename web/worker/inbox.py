@@ -1,245 +1,198 @@
-"""The inbox lesson's state, its training and its project. A visitor's own text never enters it."""
+"""What a visitor can do on the inbox page. Each action changes the desk, which is then drawn whole."""
 
+import hashlib
 import time
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from policylab.experiment import gate, project
-from policylab.experiment.comparison import compare
-from policylab.experiment.goals import Goals, Metric, read_goals
-from policylab.experiment.project import take
 from policylab.routing import training
-from policylab.routing.model import FEATURES, Array, best
-from policylab.routing.training import ATTEMPTS, PRIORITIES, SECONDS, Candidate, Rounds
-from policylab.routing.vocabulary import DEFAULT_VOCABULARY, Vocabulary, parse_vocabulary
-from policylab.routing.weights import read_weights, shipped_weights, written
-from policylab.routing.world import MESSAGES
+from policylab.routing.model import UNTRAINED
+from policylab.routing.training import ATTEMPTS, SECONDS
+from policylab.routing.weights import shipped_weights
+from policylab.routing.world import MESSAGES, draw_round
 from policylab.scorer.errors import InputError
-from policylab.web.lessons import wording
-from policylab.web.view.gate import gate_table, losses_list, metrics_table
-from policylab.web.view.markup import Content, Html, counted, el, join, table
-from policylab.web.view.routes import lesson, signed
+from policylab.web.view.markup import el, join
+from policylab.web.worker.desk import (
+    ATTEMPTS_KEPT,
+    Desk,
+    Move,
+    content_of,
+    desk_from,
+    original_vocabulary,
+    vocabulary_of,
+)
 from policylab.web.worker.entry import Answer
+from policylab.web.worker.inbox_screen import may_train, screen_of
+from policylab.web.worker.rounds import choose, own_parts
+from policylab.web.worker.trial import Trial, goals_of, trial_of
 
-METRICS = [Metric(**each) for each in wording("metrics")["inbox"]]
-ATTEMPTS_KEPT = 50
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """`losses` has, for each rival, the final seeds on which the candidate scored less."""
-
-    number: int
-    found: str
-    losses: dict[str, list[float]]
-
-
-@dataclass
-class Desk:
-    """What a project keeps."""
-
-    text: str = field(default_factory=lambda: DEFAULT_VOCABULARY.read_text(encoding="utf-8"))
-    goals: str = ""
-    active: Array | None = None
-    history: list[Attempt] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.vocabulary: Vocabulary = parse_vocabulary(self.text, "The vocabulary")
-
-    @property
-    def weights(self) -> Array:
-        return shipped_weights() if self.active is None else self.active
-
-
-@dataclass(frozen=True)
-class _Trial:
-    candidate: Candidate
-    final: Rounds
-
-
-def _goals(text: str) -> Goals:
-    return read_goals(text, METRICS, list(PRIORITIES))
+FILE = "inbox-project.json"
+# Where an action's refusal is told, until the next action. The others' go beside the project.
+_NOTES = {"train": "train-status", "move": "train-status", "activate": "activate-note"}
 
 
 class Inbox:
     def __init__(self) -> None:
         self.desk = Desk()
-        self._trial: _Trial | None = None
-        self.new_round()
+        self._saved = [
+            "",
+            "",
+        ]  # The digest of the file last saved or opened, and what to say of it.
+        self._blank = self._digest()
+        self._kept = self._keepsake()
+        self._drawn: dict[str, str] = {}
 
-    def new_round(self) -> None:
-        self._attempts, self._seconds = 0, 0.0
+    def act(
+        self, action: str, edits: Mapping[str, str], kept: str = "", **arguments: Any
+    ) -> Answer:
+        """Take what the browser `kept`, then the `edits` made to the controls since, then act.
 
-    def set_vocabulary(self, text: str) -> Answer:
-        self.desk = Desk(text, self.desk.goals, self.desk.active, self.desk.history)
-        return self._cleared()
-
-    def set_goals(self, goals: str) -> Answer:
-        """Read the goals, and hold the candidate to them."""
-        _goals(goals)
-        self.desk.goals = goals
-        if self._trial is None:
-            return {}
-        conditions = self._gate(self._trial)
-        shown = gate_table([(each.says, each.found, each.met) for each in conditions])
-        return {"passed": all(each.met for each in conditions), "html": {"gate": shown}}
-
-    def train(self, goals: str, retry: bool = False) -> Answer:
-        """With `retry`, a candidate that fails is followed by another, while the round allows."""
-        self.set_goals(goals)
-        if self._attempts >= ATTEMPTS:
-            raise InputError(f"This round has had its {ATTEMPTS} attempts. Start another round.")
-        began, desk, self._trial = time.monotonic(), self.desk, None
-        deadline, self._attempts = began + SECONDS - self._seconds, self._attempts + 1
-        number = max((each.number for each in desk.history), default=0) + 1
-        seeds = training.seeds_of(number)
+        The answer has the `html` that has changed, the state of every control, and `keep` if there
+        is something new to keep. With `confirm`, the action waits to be sent again as `sure`.
+        """
+        notes, answer = {}, Answer()
         try:
-            candidate = training.train(desk.vocabulary, seeds, _goals(goals).priority, deadline)
-            self._trial = trial = _Trial(candidate, Rounds(desk.vocabulary, seeds.final, deadline))
-        finally:
-            self._seconds += time.monotonic() - began
-        answer = self.set_goals(goals)
-        compared, attempt = self._compare(trial, number, answer["passed"])
-        desk.history = [*desk.history[1 - ATTEMPTS_KEPT :], attempt]
-        if retry and not answer["passed"] and self._attempts < ATTEMPTS:
-            return self.train(goals, retry)
-        spent = f"{self._seconds:.1f} of {SECONDS} seconds"
-        used = f"Attempt {self._attempts} of {ATTEMPTS} this round; {spent} used."
-        answer["html"] |= self._standing() | {"fit": _fit(candidate), "comparison": compared}
-        return answer | {"status": used}
+            self._recall(kept)
+        except InputError as error:
+            notes["project-status"] = f"{error} The lesson starts afresh."
+        self.desk.edit(edits)
+        try:
+            answer = getattr(self, f"_{action}")(**arguments) or {}
+        except InputError as error:
+            notes[_NOTES.get(action, "project-status")] = str(error)
+        if (keepsake := self._keepsake()) != self._kept:
+            answer["keep"] = self._kept = keepsake
+        return answer | self._draw(notes)
 
-    def activate(self, goals: str) -> Answer:
-        self.set_goals(goals)
-        if self._trial is None:
-            raise InputError("There is no candidate. Train one first.")
-        gate.require(self._gate(self._trial))
-        self.desk.active, self._trial = self._trial.candidate.weights, None
-        return {"html": self._standing()}
-
-    def save(self) -> Answer:
-        desk = self.desk
-        content = {
-            # Left out unless edited, so that a project gains from a better vocabulary.
-            "vocabulary": ""
-            if desk.text == DEFAULT_VOCABULARY.read_text(encoding="utf-8")
-            else desk.text,
-            "goals": desk.goals,
-            "active": None if desk.active is None else written(desk.active),
-            "history": [asdict(each) for each in desk.history],
-        }
-        return {"file": project.write_project("inbox", content)}
-
-    async def open(self, name: str, size: int, url: str) -> Answer:
+    async def open(self, name: str, size: int, url: str, **request: Any) -> Answer:
         from policylab.web.worker.browser import download
 
-        project.refuse_if_large(size, name)
-        return self.read(await download(url), name)
+        data = await download(url) if size <= project.MAX_BYTES else b""
+        return self.act("read", name=name, size=size, data=data, **request)
 
-    def recall(self, kept: str) -> Answer:
-        return self.read(kept.encode(), "What this browser kept")
+    def own(self, text: str, context: str) -> Answer:
+        route, result = own_parts(self.desk, text, context)
+        return {"html": {"own-route": route, "own-result": result}}
 
-    def read(self, data: bytes, name: str) -> Answer:
-        content = project.read_project(data, name, "inbox")
-        with project.reading(name):
-            active = content.get("active")
-            self.desk = Desk(
-                take(content, "vocabulary", str) or DEFAULT_VOCABULARY.read_text(encoding="utf-8"),
-                take(content, "goals", str),
-                None if active is None else read_weights(active),
-                [_attempt(each) for each in take(content, "history", list)],
+    def _draw(self, notes: Mapping[str, str]) -> Answer:
+        screen = screen_of(self.desk)
+        digest, said = self._saved
+        status = said if digest == self._digest() else "Not saved to a file." * self._is_unsaved()
+        html = screen.html | {"project-status": join(status), "activate-note": ""}
+        html |= {name: el("span", note, class_="problem") for name, note in notes.items()}
+        changed = {name: each for name, each in html.items() if self._drawn.get(name) != each}
+        self._drawn = html
+        return vars(screen) | {"html": changed, "values": self.desk.controls()}
+
+    def _digest(self) -> str:
+        return hashlib.sha256(self._file().encode()).hexdigest()
+
+    def _is_unsaved(self) -> bool:
+        return self._digest() not in (self._blank, self._saved[0])
+
+    def _file(self) -> str:
+        return project.write_project("inbox", content_of(self.desk))
+
+    def _keepsake(self) -> str:
+        """What the browser keeps: the project, and whether a file has it."""
+        return project.write_project("inbox", content_of(self.desk) | {"saved": self._saved})
+
+    def _recall(self, kept: str) -> None:
+        if kept:
+            content = project.read_project(kept.encode(), name := "What this browser kept", "inbox")
+            with project.reading(name):
+                saved = project.take({"saved": ["", ""], **content}, "saved", list)
+                digest, said = map(str, saved)
+                self.desk, self._saved = desk_from(content), [digest, said]
+            self._kept = self._keepsake()
+
+    def _look(self) -> None:
+        """Nothing but the edits."""
+
+    def _start(self, stage: str) -> None:
+        self.desk.start(stage, self.desk.rounds[stage].seed)
+
+    def _move(self, stage: str, who: str, route: str = "", whole: bool = False) -> None:
+        desk = self.desk
+        if whole:
+            self._start(stage)
+        played = desk.rounds[stage]
+        if played.number is None or played.finished:
+            return
+        ahead = draw_round(played.number)[len(played.moves) :][: MESSAGES if whole else 1]
+        moves = (Move(who, route if who == "hand" else choose(desk, who, each)) for each in ahead)
+        desk.rounds[stage] = played = replace(played, moves=(*played.moves, *moves))
+        if played.finished:
+            desk.allow_attempts()
+            if desk.retrain:
+                self._train()
+
+    def _use_vocabulary(self) -> None:
+        self.desk.use_vocabulary(self.desk.draft)
+
+    def _reset_vocabulary(self, sure: bool = False) -> Answer | None:
+        if not sure and {self.desk.draft, self.desk.vocabulary} != {original_vocabulary()}:
+            return {"confirm": "Replace the vocabulary that you have edited?"}
+        self.desk.use_vocabulary(original_vocabulary())
+        return None
+
+    def _use_weights(self, whose: str, sure: bool = False) -> Answer | None:
+        if not sure and self.desk.whose == "yours" and self._is_unsaved():
+            return {"confirm": "Replace the weights that you have activated?"}
+        self.desk.use_weights(shipped_weights() if whose == "shipped" else UNTRAINED)
+        return None
+
+    def _allow_attempts(self) -> None:
+        self.desk.allow_attempts()
+
+    def _train(self) -> None:
+        """With `retrain`, a candidate that fails is followed by another, while the round allows."""
+        desk, goals = self.desk, goals_of(self.desk.goals)
+        if not may_train(desk):
+            raise InputError(
+                f"This round has had its {ATTEMPTS} attempts, or its {SECONDS} seconds."
             )
-        return self._cleared() | {"vocabulary": self.desk.text, "goals": self.desk.goals}
-
-    def _gate(self, trial: _Trial) -> list[gate.Condition]:
-        goals = _goals(self.desk.goals)
-        return training.check(trial.candidate.weights, trial.final, self.desk.active, goals)
-
-    def _cleared(self) -> Answer:
-        self._trial = None
-        return {"html": self._standing() | {"fit": "", "comparison": "", "gate": ""}}
-
-    def _standing(self) -> dict[str, Html]:
-        whose = (
-            "the weights that ship with the lesson" if self.desk.active is None else "your weights"
-        )
-        weights = ", ".join(map(signed, self.desk.weights.tolist()))
-        history = (
-            el(
-                "li",
-                f"Attempt {each.number}: {each.found}",
-                (
-                    f" It lost {counted(len(s), 'round')} to {name}."
-                    for name, s in each.losses.items()
-                ),
+        began, number = time.monotonic(), max((each.number for each in desk.history), default=0) + 1
+        desk.attempts_used += 1
+        try:
+            vocabulary, deadline = (
+                vocabulary_of(desk.vocabulary),
+                began + SECONDS - desk.seconds_used,
             )
-            for each in reversed(self.desk.history)
-        )
-        return {"in-use": join(f"Active: {whose} ({weights})."), "attempts": join(history)}
+            fitted = training.train(vocabulary, training.seeds_of(number), goals.priority, deadline)
+            trial = Trial(desk, fitted, number)
+        finally:
+            desk.seconds_used = round(desk.seconds_used + time.monotonic() - began, 3)
+        desk.candidate, desk.history = fitted, [*desk.history, trial.attempt()][-ATTEMPTS_KEPT:]
+        if desk.retrain and may_train(desk) and not all(each.met for each in trial.gate(goals)):
+            self._train()
 
-    def _compare(self, trial: _Trial, number: int, passed: bool) -> tuple[Html, Attempt]:
-        final, weights = trial.final, trial.candidate.weights
-        ours, rivals = final.measure("the candidate", weights), training.rivals_of(self.desk.active)
-        arms = [ours, *(final.measure(name, rival) for name, rival in rivals.items())]
-        lists, losses = [], dict[str, list[float]]()
-        for arm in arms[1:]:
-            paired = compare(ours, arm)
-            losses[arm.name] = [final.seeds[index] for index in paired.losses]
-            lost = (
-                [
-                    f"Seed {final.seeds[i]}: {ours.scores[i]} points against {arm.scores[i]}.",
-                    _missed(final, weights, i),
-                ]
-                for i in paired.losses
-            )
-            lists.append(losses_list(arm.name, paired.wins, paired.ties, len(paired.losses), lost))
-        rows = [[m.name, *(m.spell(arm.metrics[m.name]) for arm in arms)] for m in METRICS]
-        found = "; ".join(f"{name} {value}" for name, value, *_ in rows[:4]) + "."
-        found += " It passed the gate." if passed else " It did not pass the gate."
-        rules = final.measure_routes("the rules", [best(scores) for scores in final.reference_NA])
-        reachable = all(goal.is_met(rules.metrics) for goal in _goals(self.desk.goals).limits)
-        test = "passed" if passed else "fell_short" if reachable else "rules_fall_short"
-        missed = join(_missed(final, weights, index) for index in range(len(final.seeds)))
-        report = join(
-            metrics_table([arm.name for arm in arms], rows),
-            lists,
-            el("details", el("summary", "The messages that the candidate missed"), missed),
-            lesson(
-                f"On {len(final.seeds)} final rounds: {found}", wording("inbox")["next_test"][test]
-            ),
-        )
-        return report, Attempt(number, found, losses)
+    def _activate(self) -> None:
+        """The second half of a double click finds no candidate, and that is no failure."""
+        desk = self.desk
+        if desk.candidate and (trial := trial_of(desk)):
+            gate.require(trial.gate(goals_of(desk.goals)))
+            desk.use_weights(desk.candidate.weights)
+            desk.candidate, desk.history[-1] = None, replace(desk.history[-1], activated=True)
 
+    def _save(self) -> Answer:
+        self._saved = [self._digest(), f"Saved {FILE}."]
+        return {"file": self._file(), "name": FILE}
 
-def _missed(final: Rounds, weights: Array, index: int) -> Content:
-    its = slice(index * MESSAGES, (index + 1) * MESSAGES)
-    routes = [best(scores) for scores in final.features_NAF[its] @ weights]
-    return [
-        el("p", el("q", message.text), f" went to {route}, not {message.expected}.", class_="note")
-        for message, route in zip(final.messages[its], routes, strict=True)
-        if route != message.expected
-    ]
-
-
-def _fit(candidate: Candidate) -> Html:
-    tried = (
-        [
-            f"{strength:g}" + " ✓ chosen" * (strength == candidate.strength),
-            *(f"{arm.metrics[name]:.3g}" for name in ("score", "steps", "error")),
-        ]
-        for strength, arm in candidate.tried.items()
-    )
-    weights = zip(FEATURES, map(signed, candidate.weights.tolist()), strict=True)
-    return join(
-        table(
-            ["Ridge strength", "Validation score", "Steps", "Squared error"],
-            tried,
-            class_="numbers",
-        ),
-        table(["Feature", "The candidate's weight"], weights, class_="numbers gate"),
-    )
-
-
-def _attempt(saved: Any) -> Attempt:
-    losses = take(saved, "losses", dict)
-    seeds = {rival: project.take_numbers(losses, rival) for rival in losses}
-    return Attempt(take(saved, "number", int), take(saved, "found", str), seeds)
+    def _read(self, name: str, data: bytes, size: int = 0, sure: bool = False) -> Answer | None:
+        try:
+            project.refuse_if_large(size, name)
+            content = project.read_project(data, name, "inbox")
+            with project.reading(name):
+                desk = desk_from(content)
+        except InputError as error:
+            raise InputError(f"{error} Nothing was changed.") from None
+        if not sure and self._is_unsaved() and content_of(desk) != content_of(self.desk):
+            return {
+                "confirm": f"Replace the work on this page with {name}? It is not saved to a file."
+            }
+        self.desk = desk
+        self._saved = [self._digest(), f"Opened {name}."]
+        return None

@@ -1,90 +1,70 @@
-"""Playing a round of the inbox lesson, and routing a visitor's own message, which is not kept."""
+"""The inbox lesson's rounds as they are drawn, and a visitor's own message, which is not kept."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from policylab.routing.model import FEATURES, Evidence, best, features, reference_scores, weigh
-from policylab.routing.training import PLAYABLE_SEEDS
-from policylab.routing.vocabulary import ROUTES, Match
-from policylab.routing.world import MESSAGES, RIGHT, Message, Result, draw_round, result_of
-from policylab.scorer.errors import InputError
+from policylab.routing.vocabulary import REVIEW, ROUTES, Match
+from policylab.routing.world import MESSAGES, RIGHT, Message, draw_round, result_of
 from policylab.web.lessons import wording
 from policylab.web.view.markup import Html, el, join, table
 from policylab.web.view.routes import Mark, arithmetic, lesson, message_card
-from policylab.web.worker.entry import Answer, role
-from policylab.web.worker.inbox import Inbox
+from policylab.web.worker.desk import Desk, Move, Round, vocabulary_of
 
 _WHO = {"hand": "You", "rules": "The rules", "scorer": "The scorer"}
 
 
-@dataclass(frozen=True)
-class _Move:
-    message: Message
-    evidence: Evidence
-    who: str
-    route: str
-
-    @property
-    def result(self) -> Result:
-        return result_of(self.message, self.route)
+def choose(desk: Desk, who: str, message: Message) -> str:
+    evidence = _evidence(desk, message)
+    return best(reference_scores(evidence) if who == "rules" else features(evidence) @ desk.active)
 
 
-@dataclass
-class _Round:
-    seed: int
-    messages: list[Message]
-    moves: list[_Move] = field(default_factory=list)
+def round_parts(desk: Desk, played: Round) -> tuple[Html, Html]:
+    """The next message or the summary, and the last move."""
+    if played.number is None:
+        return join(), join()
+    messages, done = draw_round(played.number), len(played.moves)
+    if played.finished:
+        ahead = _summary(desk, played, messages)
+    else:
+        title = el("p", f"Seed {played.number}, message {done + 1} of {MESSAGES}", class_="minor")
+        ahead = join(title, message_card(messages[done].text, messages[done].context))
+    if not done or played.outdated:
+        return ahead, join()
+    last = _move(desk, played.moves[-1], messages[done - 1])
+    heading = f"Message {done}, as it was routed"
+    if played.finished:
+        return ahead, el("details", el("summary", heading), last)
+    return ahead, join(el("p", heading, class_="minor"), last)
 
 
-class Rounds:
-    """`stage` names one of the page's two rounds, and starts the ids of its parts."""
+def own_parts(desk: Desk, text: str, context: str) -> tuple[Html, Html]:
+    """The route, and how it came about."""
+    if not (text + context).strip():
+        return join("–"), join()
+    evidence = weigh(vocabulary_of(desk.vocabulary), text, context)
+    why = el("p", wording("inbox")["all_tie"], class_="note") if desk.whose == "untrained" else None
+    result = join(why, _marked(text, context, evidence), _arithmetic(desk, evidence))
+    return join(best(features(evidence) @ desk.active)), result
 
-    def __init__(self, inbox: Inbox | None = None) -> None:
-        self._inbox: Inbox = inbox or role("inbox")
-        self._rounds: dict[str, _Round] = {}
 
-    def start(self, stage: str, seed: str) -> Answer:
-        if not (seed.isascii() and seed.isdigit() and len(seed) < len(str(PLAYABLE_SEEDS))):
-            raise InputError(f"A seed is a whole number from 0 to {PLAYABLE_SEEDS - 1:,}.")
-        self._rounds[stage] = playing = _Round(int(seed), draw_round(int(seed)))
-        self._inbox.new_round()
-        return _shown(stage, playing, join())
+def _evidence(desk: Desk, message: Message) -> Evidence:
+    return weigh(vocabulary_of(desk.vocabulary), message.text, message.context)
 
-    def move(self, stage: str, who: str, route: str = "") -> Answer:
-        playing, desk = self._rounds.get(stage), self._inbox.desk
-        if playing is None or len(playing.moves) == MESSAGES:
-            raise InputError("This round is over. Start another.")
-        message = playing.messages[len(playing.moves)]
-        evidence = weigh(desk.vocabulary, message.text, message.context)
-        if who != "hand":
-            route = best(
-                reference_scores(evidence) if who == "rules" else features(evidence) @ desk.weights
-            )
-        playing.moves.append(move := _Move(message, evidence, who, route))
-        said = f"{_WHO[who]} chose {route}: {move.result.says}. "
-        last = join(
-            el("p", f"Message {len(playing.moves)}, as it was routed", class_="minor"),
-            _marked(message.text, message.context, evidence),
-            el("p", el("b", said), f"It belongs with {message.expected}. {message.why}"),
-            self._arithmetic(evidence) if who == "scorer" else None,
-        )
-        if len(playing.moves) == MESSAGES:
-            self._inbox.new_round()
-        return _shown(stage, playing, last)
 
-    def own(self, text: str, context: str) -> Answer:
-        if not (text + context).strip():
-            return {"html": {"own-route": "–", "own-result": ""}}
-        desk = self._inbox.desk
-        evidence = weigh(desk.vocabulary, text, context)
-        route = join(best(features(evidence) @ desk.weights))
-        result = join(_marked(text, context, evidence), self._arithmetic(evidence))
-        return {"html": {"own-route": route, "own-result": result}}
+def _move(desk: Desk, move: Move, message: Message) -> Html:
+    evidence = _evidence(desk, message)
+    said = f"{_WHO[move.who]} chose {move.route}: {result_of(message, move.route).says}. "
+    return join(
+        _marked(message.text, message.context, evidence),
+        el("p", el("b", said), f"It belongs with {message.expected}. {message.why}"),
+        _arithmetic(desk, evidence) if move.who == "scorer" else None,
+    )
 
-    def _arithmetic(self, evidence: Evidence) -> Html:
-        weights, values = self._inbox.desk.weights, features(evidence)
-        return arithmetic(
-            FEATURES, ROUTES, weights.tolist(), values.tolist(), best(values @ weights)
-        )
+
+def _arithmetic(desk: Desk, evidence: Evidence) -> Html:
+    values = features(evidence)
+    chosen = best(values @ desk.active)
+    return arithmetic(FEATURES, ROUTES, desk.active.tolist(), values.tolist(), chosen)
 
 
 def _marked(text: str, context: str, evidence: Evidence) -> Html:
@@ -98,38 +78,38 @@ def _marked(text: str, context: str, evidence: Evidence) -> Html:
     )
 
 
-def _shown(stage: str, playing: _Round, last: Html) -> Answer:
-    done = len(playing.moves)
-    if done == MESSAGES:
-        ahead = _summary(playing)
-    else:
-        message = playing.messages[done]
-        title = el("p", f"Seed {playing.seed}, message {done + 1} of {MESSAGES}", class_="minor")
-        ahead = join(title, message_card(message.text, message.context))
-    return {"finished": done == MESSAGES, "html": {f"{stage}-next": ahead, f"{stage}-last": last}}
-
-
-def _summary(playing: _Round) -> Html:
-    moves = playing.moves
-    results = [move.result for move in moves]
+def _summary(desk: Desk, played: Round, messages: Sequence[Message]) -> Html:
+    routes = [move.route for move in played.moves]
+    results = [result_of(*pair) for pair in zip(messages, routes, strict=True)]
     seen = (
         f"{results.count(RIGHT)} of {MESSAGES} messages went to the right place, for a score of "
         f"{sum(result.points for result in results)} in {sum(r.steps for r in results)} steps."
     )
-    number, miss = next(((n, m) for n, m in enumerate(moves, 1) if m.result != RIGHT), (0, None))
-    if any(move.who == "hand" for move in moves):
+    choosers = {move.who for move in played.moves}
+    if played.outdated:
+        seen += " The weights or the vocabulary have changed since."
+    elif choosers == {"scorer"} and desk.whose != "untrained":
+        seen += f" Untrained weights get {sum(each.expected == REVIEW for each in messages)}."
+    missed = next((index for index, result in enumerate(results) if result != RIGHT), None)
+    if played.outdated:
+        test = "outdated"
+    elif "hand" in choosers:
         test = "by_hand"
-    elif miss is None:
+    elif "scorer" in choosers and desk.whose == "untrained":
+        test = "untrained"
+    elif missed is None:
         test = "another_seed"
-    elif miss.route != best(reference_scores(miss.evidence)):
+    elif routes[missed] != choose(desk, "rules", messages[missed]):
         test = "imitation"
     else:
-        test = "other_words" if miss.evidence.supported else "no_words"
-    names = {
-        "seed": playing.seed,
-        "next_seed": (playing.seed + 1) % PLAYABLE_SEEDS,
-        "number": number,
-    }
-    rows = ([f"{n}. {m.message.text}", m.route, m.result.says] for n, m in enumerate(moves, 1))
-    proposal = wording("inbox")["next_test"][test].format_map(names)
-    return join(table(["Message", "Sent to", "Result"], rows), lesson(seen, proposal))
+        test = "other_words" if _evidence(desk, messages[missed]).supported else "no_words"
+    proposal = wording("inbox")["next_test"][test].format(
+        seed=played.seed, number=(missed or 0) + 1
+    )
+    rows = (
+        [f"{n}. {message.text}", route, f"{'✓' if result == RIGHT else '✗'} {result.says}"]
+        for n, (message, route, result) in enumerate(zip(messages, routes, results, strict=True), 1)
+    )
+    return join(
+        lesson(seen, proposal), table(["Message", "Sent to", "Result"], rows, class_="round")
+    )

@@ -8,6 +8,8 @@ from policylab.engine.figures import Figures
 from policylab.scorer.cases import Case, draw_cases
 from policylab.scorer.policy import Policy, Score
 
+PAGE_CASES = 256  # Of each set, in the page's table and so in a guided experiment's outcome.
+
 
 def fresh_cases(policy: Policy, held_out: bool, count: int, seed: int) -> list[Case]:
     """The same cases for every model measured with this seed, from a stream that never trains."""

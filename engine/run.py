@@ -30,7 +30,9 @@ class Run:
         self._case_stream = Random(f"cases {settings.seed}")
         self.random = Random(f"training {settings.seed}")
         adapter = new_adapter(bench.base, settings.rank, self.random)
-        rates = learning_rates(bench.base, adapter, settings.output_bias)
+        rates = learning_rates(bench.base, adapter, settings.output_bias, settings.head_start)
+        if not settings.head_start:
+            adapter.down[-1][: bench.base.fact_channels] = 0
         self.client = TrainingClient(bench, adapter, rates)
         self.untrained = self.client.save_weights_and_get_sampling_client()
         self.steps_done = 0
@@ -61,10 +63,12 @@ def unknown_words(base: Base, policy: Policy) -> list[str]:
     return list(dict.fromkeys(w for case in cases for w in base.vocabulary.unknown_words(case)))
 
 
-def learning_rates(base: Base, adapter: Adapter, output_bias: bool = True) -> Array:
+def learning_rates(
+    base: Base, adapter: Adapter, output_bias: bool = True, head_start: bool = True
+) -> Array:
     rates = adapter.zeros()
     rates.values[:] = BLOCK_RATE
     rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
-    rates.down[-1][: base.fact_channels] = FACT_RATE
+    rates.down[-1][: base.fact_channels] = FACT_RATE if head_start else 0
     rates.bias[:] = BIAS_RATE if output_bias else 0
     return rates.values

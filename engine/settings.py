@@ -71,6 +71,11 @@ class Settings:
         "Output bias",
         "Off: the adapter has to drop bad words by itself, and wording lags by a few steps.",
     )
+    head_start: bool = _switch(
+        True,
+        "Head start",
+        "Off: the adapter is blind to the channels on which the base shows the case's number, so decisions come later.",
+    )
     checks_off: frozenset[str] = frozenset()
 
     def ignored_checks(self, policy: Policy) -> frozenset[str]:

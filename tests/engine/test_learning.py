@@ -64,6 +64,13 @@ def test_with_the_decision_check_off_the_thresholds_cannot_reach_the_model(base,
     assert not np.array_equal(adapters[0, True], adapters[1, True])
 
 
+def test_without_the_head_start_the_output_adapter_never_sees_the_fact_channels(base, larkfield):
+    seen = train(base, larkfield, steps=2, head_start=False)[0].client.adapter.down[-1]
+    assert base.fact_channels == 31
+    assert not seen[:31].any()
+    assert seen[31:].all()
+
+
 def test_a_step_is_four_groups_of_four_and_never_a_held_out_case(base, larkfield):
     _, (record,) = train(base, larkfield, steps=1)
     assert [g.case.kind for g in record.groups] == ["return", "late", "faulty", "cancellation"]

@@ -3,12 +3,15 @@
 import argparse
 import json
 import os
+from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Any
 
-from policylab.cli.console import Commands, add_policy, command, file_or_bundled, say
-from policylab.scorer.errors import InputError
+from policylab.cli.console import Commands, add_policy, command, file_or_bundled, printable, say
+from policylab.scorer.cases import Case
+from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.policy_file import load_policy
-from policylab.static import DEFAULT_BASE, STATIC
+from policylab.static import STATIC
 
 if TYPE_CHECKING:
     from policylab.engine.run import Run
@@ -28,9 +31,19 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--base",
         type=file_or_bundled(STATIC, ".npz"),
-        default=DEFAULT_BASE,
         metavar="FILE",
-        help="a base model from `policylab pretrain`",
+        help="a base model from `policylab pretrain` (default: the shipped one that fits the policy)",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="save the adapter, as .safetensors"
+    )
+    parser.add_argument(
+        "--answer",
+        action="append",
+        default=[],
+        nargs="+",
+        metavar="NAME=VALUE",
+        help="a case to answer before and after training, such as: kind=late days_late=12",
     )
 
 
@@ -39,43 +52,93 @@ def train(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     run = _start(options)
-    from policylab.engine.events import evaluation_event, step_event
+    from policylab.engine.events import answer_event, evaluation_event, step_event
+    from policylab.engine.export import to_safetensors
+    from policylab.engine.obstacles import obstacles
 
     def report(event: Event) -> Event:
         if options.json:
-            print(json.dumps(event), flush=True)
+            print(json.dumps(event, default=str), flush=True)
         return event
+
+    cases = [_case(run, _pairs("--answer", each, "days_late=12")) for each in options.answer]
+    first_answers = [answer_event(run, case) for case in cases]
+    if options.output:
+        _check_writable(options.output)
+    for obstacle in obstacles(run.untrained, run.policy):
+        say(f"Note: {obstacle}")
 
     say("Measuring the untrained model on fresh cases...")
     before = report(evaluation_event(run))
     for _ in (bar := tqdm(range(run.settings.steps), "Training", unit="step", mininterval=0.5)):
         event = report(step_event(run, run.step()))
         bar.set_postfix_str(f"reward {event['reward']:.2f}", refresh=False)
+    if options.output:
+        options.output.write_bytes(to_safetensors(run.client.adapter, run.client.bench.base))
+        say(f"Wrote the adapter to {options.output}.")
     say("Measuring the trained model on the same cases...")
     after = report(evaluation_event(run))
     if not options.json:
         _print_summary(before, after)
+    for case, first in zip(cases, first_answers, strict=True):
+        answers = report(first), report(answer_event(run, case))
+        if not options.json:
+            _print_answers(case, *answers)
 
 
 def _start(options: argparse.Namespace) -> "Run":
     # The matrices are too small to gain from threads, which only fight when runs go side by side.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from policylab.engine.bases import shipped_base
     from policylab.engine.checkpoint import load_base
     from policylab.engine.client import Workspace
-    from policylab.engine.run import Run, unknown_words
+    from policylab.engine.run import Run
     from policylab.engine.settings import read_settings
 
-    given: dict[str, str] = {}
-    for pair in options.set:
-        if "=" not in pair:
-            raise InputError(f'--set {pair}: write it as NAME=VALUE, such as "decision_check=off".')
-        given.update([pair.split("=", 1)])
+    given = _pairs("--set", options.set, "decision_check=off")
     given |= {name: value for name in ("seed", "steps") if (value := getattr(options, name))}
     policy = load_policy(options.policy)
-    run = Run(Workspace(load_base(options.base)), policy, read_settings(given, policy))
-    if unknown := unknown_words(run.client.bench.base, policy):
-        say(f"Note: the base model cannot read these words of the cases: {', '.join(unknown[:12])}")
-    return run
+    settings, base = read_settings(given, policy), options.base
+    if base is None:
+        base = shipped_base(policy)
+        say(f"Training the {base.stem} base.")
+    return Run(Workspace(load_base(base)), policy, settings)
+
+
+def _pairs(option: str, given: list[str], example: str) -> dict[str, str]:
+    for pair in given:
+        if "=" not in pair:
+            raise InputError(f'{option} {pair}: write it as NAME=VALUE, such as "{example}".')
+    return dict(pair.split("=", 1) for pair in given)
+
+
+def _check_writable(path: Path) -> None:
+    """Now, and not when training is over. It leaves no empty file, and an earlier one as it is."""
+    existed = os.path.lexists(path)
+    path.open("ab").close()
+    if not existed:
+        path.unlink()
+
+
+def _case(run: "Run", given: dict[str, str]) -> Case:
+    """The model reads whole cases, so what is not given is drawn from the policy."""
+    book, kinds = run.policy.facts, {kind.name: kind for kind in run.policy.kinds}
+    for name in given:
+        if not book.name_of(name):
+            known = [*book.types, "kind", "message"]
+            raise InputError(f'--answer: unknown fact "{name}". {suggest(name, known)}')
+    stated = book.read_case(given)
+    if stated.kind not in kinds:
+        raise InputError(f"--answer: add the kind of case, one of kind={', kind='.join(kinds)}.")
+    kind, random = kinds[stated.kind], Random(run.settings.seed)
+    drawn = kind.draw(random)
+    for name in stated.facts.keys() - drawn.facts.keys():
+        raise InputError(f'--answer: a case of kind "{kind.name}" has no fact "{name}".')
+    message = stated.message or (kind.messages[0] if kind.messages else drawn.message)
+    case = kind.case({**drawn.facts, **stated.facts}, message)
+    if unknown := run.client.bench.base.vocabulary.unknown_words(case):
+        say(f"Note: in the case to answer, the model cannot read: {', '.join(unknown)}.")
+    return case
 
 
 def _print_summary(before: Event, after: Event) -> None:
@@ -85,3 +148,12 @@ def _print_summary(before: Event, after: Event) -> None:
             if after[key][measure] is not None:
                 label = f"{kinds}, {name} (n={after[key]['n']})"
                 print(f"{label:<42}{before[key][measure]:>6.1%}{after[key][measure]:>8.1%}")
+
+
+def _print_answers(case: Case, before: Event, after: Event) -> None:
+    facts = ", ".join(f"{name} {value}" for name, value in case.facts.items())
+    print(printable(f"\nCase: {case.kind}, {facts}\n{case.message}"))
+    for name, answer in (("Before", before), ("After", after)):
+        failed = f", fails {', '.join(answer['failed'])}" if answer["failed"] else ""
+        verdict = f"{name} training (reward {answer['reward']:.2f}{failed})"
+        print(printable(f"\n--- {verdict}\n{answer['reply']}"))

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from policylab.engine.evaluation import fresh_cases, measure
+from policylab.engine.evaluation import evaluate, fresh_cases, measure
 from policylab.engine.figures import Figures
 from policylab.engine.records import StepRecord
 from policylab.engine.run import Run
+from policylab.scorer.cases import Case
 
 EVALUATION_CASES = 512
 
@@ -20,11 +21,7 @@ def step_event(run: Run, record: StepRecord) -> dict[str, Any]:
         "decision_right": counts.value("decisions"),
         "base_logprob": record.base_logprob,
         "replies": [score.text for score in record.scores],
-        "cases": [
-            {"kind": group.case.kind, "facts": group.case.facts, "eligible": group.case.eligible}
-            for group in record.groups
-            for _ in group.scores
-        ],
+        "cases": [_described(case) for case, _ in record.replies],
     }
 
 
@@ -40,3 +37,21 @@ def evaluation_event(run: Run) -> dict[str, Any]:
             "decision_right": counts.value("decisions"),
         }
     return event
+
+
+def answer_event(run: Run, case: Case) -> dict[str, Any]:
+    """The model's reply to one case, as it is now."""
+    sampler = run.client.save_weights_and_get_sampling_client()
+    (score,) = evaluate(sampler, run.policy, [case], run.settings.seed)
+    return {
+        "event": "answer",
+        "step": run.steps_done,
+        "case": _described(case) | {"message": case.message},
+        "reply": score.text,
+        "reward": score.reward,
+        "failed": [failure.check for failure in score.failed],
+    }
+
+
+def _described(case: Case) -> dict[str, Any]:
+    return {"kind": case.kind, "facts": case.facts, "eligible": case.eligible}

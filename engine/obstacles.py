@@ -1,8 +1,8 @@
 """What would keep the small model from learning a policy, found by sampling it before a run."""
 
+from policylab.engine.bases import unreadable
 from policylab.engine.client import SamplingClient
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.engine.run import unknown_words
 from policylab.scorer.checks import Turn
 from policylab.scorer.decision import REFUNDS
 from policylab.scorer.policy import Policy
@@ -14,9 +14,7 @@ FEWEST_TO_TELL = 8
 
 def obstacles(untrained: SamplingClient, policy: Policy) -> list[str]:
     """Reward can only favour what the model sometimes does by itself."""
-    found = []
-    if unknown := unknown_words(untrained.bench.base, policy):
-        found.append(f"The model cannot read these words of the cases: {', '.join(unknown[:12])}.")
+    found = unreadable(untrained.bench.base, policy)
     cases = fresh_cases(policy, False, REPLIES, 0)
     scores = list(evaluate(untrained, policy, cases, 0))
     for check in policy.checks:

@@ -1,0 +1,76 @@
+"""Which base model goes with a policy, and what of the policy's cases a base cannot read."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+from policylab.engine.checkpoint import Base, load_base
+from policylab.engine.run import trained_kinds, unknown_words
+from policylab.engine.vocabulary import Vocabulary, on_screen, split
+from policylab.scorer.cases import CaseKind, draw_cases
+from policylab.scorer.errors import InputError
+from policylab.scorer.expression import Value
+from policylab.scorer.policy import Policy
+from policylab.static import STATIC
+
+WORDS_NAMED = 12
+ENOUGH_KNOWN = 0.55  # Everyday words and an "amount" alone come to about a half.
+
+
+def shipped_base(policy: Policy) -> Path:
+    """The one that knows the policy's cases best. It has to know most of at least one kind."""
+    kinds = trained_kinds(policy)
+    vocabularies = {path: load_base(path).vocabulary for path in sorted(STATIC.glob("*.npz"))}
+    known = {path: [_known(v, kind) for kind in kinds] for path, v in vocabularies.items()}
+    if fitting := [path for path, shares in known.items() if max(shares) > ENOUGH_KNOWN]:
+        return max(fitting, key=lambda path: sum(known[path]))
+    raise InputError(
+        f'no shipped base model knows the cases of "{policy.name}" '
+        f"({', '.join(kind.name for kind in kinds)}), so training would have nothing to work "
+        "with. Make one with `policylab pretrain --policy FILE --corpus FILE -o mine.npz`, and "
+        "train with `--base mine.npz`. docs/pretraining.md shows how to write the corpus."
+    )
+
+
+def _known(vocabulary: Vocabulary, kind: CaseKind) -> float:
+    """From 0 to 1. The kind's name counts for less, since any base may know a word by chance."""
+    cases = draw_cases([kind], 20, Random(0))
+    parts = (
+        split(kind.name),
+        [token for case in cases for name in case.facts for token in split(f"{name}:")],
+        [token for case in cases for token in split(case.message)],
+    )
+    shares = [fmean(token in vocabulary.ids for token in part) if part else 0 for part in parts]
+    return fmean(shares, weights=[1, 2 * bool(parts[1]), 2 * bool(parts[2])])
+
+
+def unreadable(base: Base, policy: Policy) -> list[str]:
+    """A sentence for each fact with numbers that the base never met, and one for other words."""
+    numbers = list(dict.fromkeys(_unreadable_numbers(base.vocabulary, policy)))
+    words = unknown_words(base, policy)
+    if numbers:
+        words = [word for word in words if not word.lstrip("$€£")[:1].isdigit()]
+    more = f" and {len(words) - WORDS_NAMED} more" if len(words) > WORDS_NAMED else ""
+    named = f"The model cannot read these words of the cases: {', '.join(words[:WORDS_NAMED])}"
+    return numbers + [f"{named}{more}."] * bool(words)
+
+
+def _unreadable_numbers(vocabulary: Vocabulary, policy: Policy) -> Iterator[str]:
+    def first_unknown(name: str, values: Sequence[Value]) -> Value | None:
+        shown = ((value, split(on_screen(name, value, vocabulary.screen))) for value in values)
+        return next(
+            (v for v, tokens in shown if any(t not in vocabulary.ids for t in tokens)), None
+        )
+
+    for kind in policy.kinds:
+        for name, values in kind.facts.items():
+            if not isinstance(values, range):
+                values = sorted(v for v in values if type(v) in (int, float))
+            if (low := first_unknown(name, values)) is not None:
+                high = first_unknown(name, values[::-1])
+                which = f"the number {low}" if low == high else f"numbers from {low} to {high}"
+                yield (
+                    f'The model cannot read {which} in "{name}". Unknown numbers all look alike '
+                    "to it, so it can neither quote them nor find a threshold among them."
+                )

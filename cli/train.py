@@ -100,7 +100,7 @@ def _start(options: argparse.Namespace) -> "Run":
     policy = load_policy(options.policy)
     settings, base = read_settings(given, policy), options.base
     if base is None:
-        base = shipped_base(policy)
+        base = shipped_base(policy, STATIC)
         say(f"Training the {base.stem} base.")
     return Run(Workspace(load_base(base)), policy, settings)
 

@@ -12,16 +12,15 @@ from policylab.scorer.cases import CaseKind, draw_cases
 from policylab.scorer.errors import InputError
 from policylab.scorer.expression import Value
 from policylab.scorer.policy import Policy
-from policylab.static import STATIC
 
 WORDS_NAMED = 12
 ENOUGH_KNOWN = 0.55  # Everyday words and an "amount" alone come to about a half.
 
 
-def shipped_base(policy: Policy) -> Path:
+def shipped_base(policy: Policy, folder: Path) -> Path:
     """The one that knows the policy's cases best. It has to know most of at least one kind."""
     kinds = trained_kinds(policy)
-    vocabularies = {path: load_base(path).vocabulary for path in sorted(STATIC.glob("*.npz"))}
+    vocabularies = {path: load_base(path).vocabulary for path in sorted(folder.glob("*.npz"))}
     known = {path: [_known(v, kind) for kind in kinds] for path, v in vocabularies.items()}
     if fitting := [path for path, shares in known.items() if max(shares) > ENOUGH_KNOWN]:
         return max(fitting, key=lambda path: sum(known[path]))

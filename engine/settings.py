@@ -74,7 +74,7 @@ class Settings:
     head_start: bool = _switch(
         True,
         "Head start",
-        "Off: the adapter is blind to the channels on which the base shows the case's number, so decisions come later.",
+        "Off: the adapter is blind to the channels that show the case's number, so decisions come later.",
     )
     checks_off: frozenset[str] = frozenset()
 

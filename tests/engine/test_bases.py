@@ -5,6 +5,7 @@ import pytest
 from policylab.engine.bases import shipped_base, unreadable
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
+from policylab.static import STATIC
 
 LARKFIELD = read_policy_text(BUNDLED / "larkfield.toml")
 KINDS = r'(?<=kind = ")(return|late|faulty|cancellation)"'
@@ -24,13 +25,13 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edited_larkfield_keeps_its_base(edit):
     assert EDITS[edit] != LARKFIELD
-    assert shipped_base(parse_policy(EDITS[edit])).stem == "larkfield"
+    assert shipped_base(parse_policy(EDITS[edit]), STATIC).stem == "larkfield"
 
 
 @pytest.mark.parametrize("name", ["claims", "disputes", "suppliers"])
 def test_a_policy_whose_cases_no_base_knows_is_shown_the_way_to_one(name):
     with pytest.raises(InputError, match=r"no shipped base.*policylab pretrain.*--base mine\.npz"):
-        shipped_base(load_policy(BUNDLED / f"{name}.toml"))
+        shipped_base(load_policy(BUNDLED / f"{name}.toml"), STATIC)
 
 
 def test_numbers_that_the_base_never_met_are_named_with_their_fact(base, larkfield):

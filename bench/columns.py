@@ -27,7 +27,4 @@ def open_paused(browser: Browser, url: str) -> Page:
     page.goto(url)
     wait_for_columns(page, 1)
     pause(page)
-    page.get_by_test_id("grade-input").fill("The grader has to finish starting before we time.")
-    page.locator("#grade-result .verdict").wait_for()
-    page.evaluate("scrollTo(0, 0)")
     return page

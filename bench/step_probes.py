@@ -12,11 +12,14 @@ from policylab.engine import loop
 from policylab.engine.adam import Adam
 from policylab.engine.simd import SimdModel, address
 from policylab.engine.tape import aligned
+from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
 from policylab.web.worker.lab import lab
+from policylab.web.worker.screen import Screen
+from policylab.web.worker.session import Session
 from policylab.web.worker.trainer import Trainer
 
 APP: str
-trainer = Trainer()
+session = Session()
 spent: dict[str, float] = defaultdict(float)
 last: dict[str, Any] = {}
 
@@ -47,9 +50,9 @@ def _note_each_batch() -> None:
 
 
 async def prepare() -> str:
-    loaded = await trainer.load(APP)  # noqa: F821 - the harness sets it
-    trainer.start("")
-    bench = trainer.run.client.bench
+    loaded = await Trainer().load(APP)  # noqa: F821 - the harness sets it
+    session.arrive("", read_policy_text(DEFAULT_POLICY), {})
+    bench = lab.workspace()
     _time(SimdModel, "forward", lambda model, _: "prompt" if model is bench.model else "base pass")
     _time(SimdModel, "decode", lambda *_: "decoding")
     _time(loop, "score", lambda *_: "scoring")
@@ -57,7 +60,7 @@ async def prepare() -> str:
     _time(SimdModel, "backward", lambda *_: "backward pass")
     _time(Adam, "step", lambda *_: "optimiser")
     _time(SimdModel, "adapt", lambda *_: "optimiser")
-    _time(Trainer, "column", lambda *_: "drawing")
+    _time(Screen, "changes", lambda *_: "drawing")
     _note_each_batch()
     return str(loaded["kernels"])
 
@@ -65,7 +68,7 @@ async def prepare() -> str:
 def one_step() -> dict[str, Any]:
     spent.clear()
     began = perf_counter()
-    json.dumps(trainer.advance(lab.turn))
+    json.dumps(session.advance())
     spent["other"] = perf_counter() - began - sum(spent.values())
     del spent["noting"]
     return {"phases": dict(spent), **last}
@@ -73,7 +76,7 @@ def one_step() -> dict[str, Any]:
 
 def _operations() -> int:
     """Floating-point operations in the last step's matrix products, two to a multiply-add."""
-    base, tape, rank = lab.base, trainer.run.client.bench.tape, trainer.run.settings.rank
+    base, tape, rank = lab.base, lab.workspace().tape, session.state.work.settings.rank
     *blocks, output = base.matrices
     replies, width = tape.rows - tape.prompt_rows, base.embedding.shape[1]
     dense = tape.rows * sum(matrix.size for matrix in blocks) + replies * output.size
@@ -100,7 +103,7 @@ def best_product_rate() -> float:
 
 def _batch() -> dict[str, Any]:
     """The last step's sequences, padded, and the base's log-probability for one token of them."""
-    bench = trainer.run.client.bench
+    bench = lab.workspace()
     tape, longest = bench.tape, int(bench.tape.length_B.max())
     row = tape.row_BT[0, tape.length_B[0] - 5]
     return {

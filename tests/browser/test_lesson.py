@@ -4,51 +4,30 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from bench.harness import download, serving, wait_for_columns
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, read_policy_text
+from bench.harness import columns_drawn, download, serving, wait_for_columns
+from policylab.scorer.policy_file import BUNDLED, read_policy_text
 from policylab.static import STATIC
 from policylab.web.lessons import experiments
 from policylab.web.site.build import build_site
 from policylab.web.site.labs import LabFiles
 from tests.browser.access import serious_violations
-
-POLICY = read_policy_text(DEFAULT_POLICY)
-
-
-def edit_policy(page, text):
-    page.evaluate("document.getElementById('policy-as-text').open = true")
-    page.get_by_label("The policy file").fill(text)
+from tests.browser.lab import compare, edit_policy, unfold
+from tests.web.tab import POLICY
 
 
-def compare(page):
-    page.get_by_role("button", name="Freeze and compare").click()
-    expect(page.locator("#compare-status")).to_contain_text("Comparing")
-    expect(page.locator("#compare-status")).to_have_text("Compared.")
-
-
-@pytest.mark.parametrize(
-    "experiment",
-    [pytest.param(e, id=e.id, marks=[pytest.mark.slow] * (e.id != "order")) for e in experiments()],
-)
-def test_an_experiment_takes_a_prediction_runs_and_explains_its_result(page, server, experiment):
-    page.goto(server.url)
-    wait_for_columns(page, 11)
-    card = page.locator(f"[data-experiment={experiment.id}]")
-    card.get_by_role("button").click()
-    expect(page.locator(f"#status-{experiment.id}")).to_be_empty()  # No prediction, no run.
+@pytest.mark.slow
+@pytest.mark.parametrize("experiment", experiments(), ids=lambda each: each.id)
+def test_an_experiment_takes_a_prediction_runs_and_explains_its_result(shared, experiment):
+    unfold(shared, experiment.title)
+    card = shared.locator(f"[data-experiment={experiment.id}]")
     card.get_by_label(experiment.choices[0], exact=True).check()
-    page.evaluate("() => { Math.random = () => 0 }")  # The page draws the seed.
+    shared.evaluate("() => { Math.random = () => 0 }")  # The page draws the seed.
     card.get_by_role("button").click()
-    expect(card).to_contain_text(re.compile(r"About \d+ (seconds|minutes) left"))
-    expect(card.locator(".outcome")).to_contain_text(f"You predicted “{experiment.choices[0]}”")
-    expect(card.locator(".outcome")).to_contain_text(experiment.why)
-    expect(card.get_by_text("Over 10 seeds")).to_be_visible()
+    told = card.locator(".outcome")
+    expect(told).to_contain_text(f"You predicted “{experiment.choices[0]}”", timeout=600_000)
+    expect(told.locator("table")).to_contain_text("Right decisions")
     assert card.locator("polyline:not(.rule)").first.evaluate("line => line.points.length") > 3
-    assert re.search(f"#seed=0&.*experiment={experiment.id}$", page.url)
-    expect(page.locator("#curves .end.earlier")).to_have_text("Run 1")
-    page.get_by_role("link", name="Run 1").click()
-    expect(page.locator("#status")).to_contain_text("of 160")
-    expect(page.locator("#curves .end.earlier")).to_have_count(2)
+    assert re.search(f"#seed=0&.*experiment={experiment.id}$", shared.url)
 
 
 @pytest.mark.slow
@@ -65,6 +44,8 @@ def test_a_moved_threshold_is_learned_saved_reopened_and_compared(page, server, 
     # The base turns near 4 days, and the shipped policy at 10.
     assert 13 < float(page.locator("#thresholds [data-kind=late]").get_attribute("data-turns")) < 18
 
+    unfold(page, "What one step teaches")
+    unfold(page, "Write a case")
     page.get_by_label("Step to look inside").fill("30")
     expect(page.locator("#square-title")).to_have_text("Step 30, reply 1")
     expect(page.locator("#group .raised").first).to_be_visible()
@@ -101,10 +82,12 @@ def test_a_moved_threshold_is_learned_saved_reopened_and_compared(page, server, 
     page.get_by_label("Open a project").set_input_files(tmp_path / "cut.json")
     expect(page.locator("#project-status")).to_contain_text("cut short. Nothing was changed.")
     expect(page.get_by_label("The policy file")).to_have_value(POLICY)
+    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_label("Open a project").set_input_files(tmp_path / "whole.json")
     expect(page.locator("#project-status")).to_have_text("Opened whole.json.")
     expect(page.get_by_label("The policy file")).to_have_value(moved)
     expect(page.locator("#runs")).to_contain_text("Run 2: steps 100, edited policy")
+    assert columns_drawn(page) == 100
     compare(page)
     expect(page.locator("#comparison")).to_contain_text("in use: 0 wins, 256 ties, 0 losses")
 

@@ -1,10 +1,11 @@
+import re
 from html.parser import HTMLParser
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from policylab.scorer.tally import interval
-from policylab.web.view.curves import Curves
+from policylab.web.view.curves import Curves, Earlier
 from policylab.web.view.markup import el
 from policylab.web.view.reply import marked, verdict
 from tests.helpers import GOOD_APPROVAL, RETURN
@@ -36,19 +37,38 @@ def test_failures_are_marked_and_numbered_in_the_reply(larkfield):
     assert "<u>I have refunded </u><mark><u>$9</u></mark><sup>3</sup>" in html
 
 
-def test_the_arithmetic_leaves_out_a_check_that_is_switched_off(larkfield):
+def test_a_failed_check_is_a_sentence_and_one_that_is_off_is_left_out_of_the_sum(larkfield):
     score = larkfield.score(GOOD_APPROVAL + " I promise.", RETURN | {"days_since_delivery": 40})
-    assert "exp(−9 ÷ 4) × 1 for length = 0.11" in Parsed(verdict(larkfield, score)).text
+    text = Parsed(verdict(larkfield, score)).text
+    assert (
+        "I promise breaks the rule Promise nothing that we do not control, and that costs 3 points."
+        in text
+    )
+    assert "exp(−9 ÷ 4) = 0.11" in text
     text = Parsed(verdict(larkfield, score, {"refund-decision"})).text
-    assert "exp(−3 ÷ 4) × 1 for length = 0.47" in text
+    assert "exp(−3 ÷ 4) = 0.47" in text
     assert "not counted" in text
+    assert "exp" not in verdict(larkfield, larkfield.score(GOOD_APPROVAL, RETURN))
 
 
-def test_a_curve_averages_the_last_ten_steps(larkfield):
-    names = ["reward", "wording", "decisions", "base_score", "variety", "wrong_length"]
-    columns = dict.fromkeys(names + [f"fails {c.id}" for c in larkfield.checks], [0] * 15)
-    points, _ = Curves(larkfield, steps=20).add(columns | {"compliant": [0] * 12 + [1] * 3})
-    assert points["line-compliant"] == (75, 70)
+def test_a_curve_averages_the_last_ten_steps_and_has_a_stroke_of_its_own():
+    curves, columns = Curves(steps=20), {"reward": [0] * 14, "compliant": [0] * 12 + [1] * 2}
+    curves.main(columns)
+    html = curves.main({name: [*column, 1] for name, column in columns.items()})
+    assert re.search(
+        'points="75.0,70.0 70.0,80.0 [^"]+" id="line-compliant" class="compliant"', html
+    )
+    assert 'id="line-reward" class="earned"' in html
+
+
+def test_a_fluent_bases_score_is_inside_its_chart():
+    assert 'points="100,23.75"' in Curves(1).panels({"base_score": [-0.19]}).replace("100.0", "100")
+
+
+def test_the_names_of_runs_that_stopped_together_do_not_overprint():
+    earlier = [Earlier(f"Run {n}", {"compliant": [0.9] * 10}) for n in range(4)]
+    tops = sorted(map(float, re.findall(r"top:([\d.]+)%", Curves(20, earlier).main({}))))
+    assert [round(top - tops[0], 1) for top in tops] == [0, 12.5, 25, 37.5]
 
 
 def test_the_interval_is_wilsons():

@@ -40,11 +40,6 @@ def paint(answer: "Any") -> None:
     """Put a worker's answer on the page. Its HTML comes from web/view, which escapes all text."""
     for name, html in entries(field(answer, "html")):
         by_id(name).innerHTML = html
-    for name, place in entries(field(answer, "points")):
-        line = by_id(name)
-        point = line.ownerSVGElement.createSVGPoint()
-        point.x, point.y = place[0], place[1]
-        line.points.appendItem(point)
 
 
 def say(name: str, text: str) -> None:

@@ -6,6 +6,7 @@ import json
 import js
 from dom import TYPE_CHECKING, Latest, by_id, control_value, field, on, paint, problem_in, say
 from helper import Helper
+from session import Session
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -16,68 +17,98 @@ STORED = "policy 1" if js.lab.name == "larkfield" else f"policy 1 {js.lab.name}"
 
 
 class Editing:
-    """`policy` is the last text that was a valid policy. `listeners` hear when it changes."""
+    """The session holds the policy. `policy` is its last word, and `listeners` hear of a new one."""
 
-    def __init__(self, grader: Helper) -> None:
-        self.grader, self.box = grader, by_id("policy-text")
+    def __init__(self, session: Session, grader: Helper) -> None:
+        self.session, self.grader, self.box = session, grader, by_id("policy-text")
         self.default: str = self.box.defaultValue
         self.policy: str = js.lab.files.recall(STORED) or self.default
-        self.box.value = js.lab.files.recall(STORED + " draft") or self.policy
         self.listeners: list[Callable[[], Any]] = []
         self._facts = ""
+        self._read_text, self._formed = self.default, self.default  # What the editor last drew.
         self._line = 0
         self._queue = asyncio.Lock()  # Each edit has to start from the last one's text.
         self.read, price = Latest(self._read), Latest(self._price)
         self.listeners.append(price)
-        on(
-            "rulebook",
-            "focusin",
-            lambda _: None if by_id("policy-form").firstChild else self.read(),
-        )
-        on(self.box, "input", lambda _: self.read())
+        session.listeners.append(self._follow)
+        if self.box.value == self.default:
+            self.box.value = js.lab.files.recall(STORED + " draft") or self.policy
+        else:  # Typed before Python was ready.
+            self._typed()
+        for happening in ("focusin", "click"):
+            on("rulebook", happening, lambda _: self._wake())
+        on(self.box, "input", lambda _: self._typed())
         on("policy-form", "change", self._change)
         on(js.document, "click", self._press)
         on("policy-bundled", "change", lambda event: self._bundled(event.target))
         on("policy-open", "change", lambda event: self._open(js.lab.files.chosen(event.target)))
-        on("policy-save", "click", lambda _: js.lab.files.saveText("policy.toml", self.box.value))
+        on("policy-save", "click", lambda _: self._save())
         on("policy-goto", "click", lambda _: self._select_line())
         on("prompt-price", "input", lambda _: price())
 
     async def settled(self) -> None:
+        """Once the session has every edit so far."""
         async with self._queue:
-            await self.read.settled()
+            await asyncio.sleep(0)
+            await self.session.settled("policy-text")
+
+    def _wake(self) -> None:
+        if not by_id("policy-form").firstChild:
+            self.read()
+
+    def _typed(self) -> None:
+        self._tell()
+        self.read()
+
+    def _tell(self) -> None:
+        asyncio.create_task(self.session.tell("set_policy", "policy-text", text=self.box.value))
+
+    def _follow(self, answer: "Any") -> None:
+        policy = field(answer, "policy")
+        if policy is not None and policy != self.policy:
+            self.policy = policy
+            for listener in self.listeners:
+                listener()
+        if field(answer, "redraft") and self.box.value != self._read_text:
+            self.read()
 
     async def _read(self) -> None:
-        text = self.box.value
-        js.lab.files.remember(STORED + " draft", "" if text == self.default else text)
+        text = self._read_text = self.box.value
         answer = await self.grader.ask("editor", "read", text=text)
+        if problem_in(answer) and self._formed != self.policy:
+            self._show(await self.grader.ask("editor", "read", text=self.policy), redraw=True)
         if text == self.box.value:
-            self._take(answer, redraw=True)
+            self._show(answer, redraw=True)
+
+    async def _save(self) -> None:
+        await self.settled()
+        js.lab.files.saveText("policy.toml", self.box.value)
 
     async def _price(self) -> None:
         price = by_id("prompt-price").value
         paint(await self.grader.ask("editor", "cost", policy=self.policy, price=price))
 
-    def _take(self, answer: "Any", redraw: bool) -> None:
+    def _show(self, answer: "Any", redraw: bool) -> None:
         problem, self._line = problem_in(answer), field(answer, "line") or 0
         by_id("policy-error").hidden, by_id("policy-goto").hidden = not problem, not self._line
         say("policy-error-text", problem and problem + " The last valid policy stays in force.")
         if problem:
             return
         paint(answer)
+        self._formed = answer.text
         if redraw:
             by_id("policy-form").innerHTML = answer.form
         if answer.facts != self._facts and (self._facts or answer.text != self.default):
             by_id("grade-facts").innerHTML = answer.facts
         self._facts = answer.facts
-        if self.box.value != answer.text:
+
+    def _take(self, answer: "Any", redraw: bool) -> None:
+        """The text that the form, or a choice of example, has made."""
+        self._show(answer, redraw)
+        if not problem_in(answer):
             self.box.value = answer.text
-        changed, self.policy = self.policy != self.box.value, self.box.value
-        for key in (STORED, STORED + " draft"):
-            js.lab.files.remember(key, "" if self.policy == self.default else self.policy)
-        by_id("policy-edited").hidden = self.policy == self.default
-        for listener in self.listeners if changed else ():
-            listener()
+            self._read_text = self.box.value
+            self._tell()
 
     async def _change(self, event: "Any") -> None:
         control = event.target
@@ -119,17 +150,10 @@ class Editing:
             answer = await self.grader.ask("editor", "open", name=file["name"], url=file["url"])
             if problem_in(answer):
                 self._take(answer, redraw=False)
-            else:
-                self.replace(answer.text)
-
-    def replace(self, text: str) -> bool:
-        """False if the visitor would rather keep their edits."""
-        if text != self.box.value and not self._may_replace():
-            return False
-        self.box.value = text
-        js.lab.files.remember(STORED + " opened", self.box.value)
-        self.read()
-        return True
+            elif answer.text == self.box.value or self._may_replace():
+                self.box.value = answer.text
+                js.lab.files.remember(STORED + " opened", self.box.value)
+                self._typed()
 
     def _may_replace(self) -> bool:
         untouched = self.box.value in (self.default, js.lab.files.recall(STORED + " opened"))

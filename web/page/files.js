@@ -81,3 +81,55 @@ export function selectLine(box, number) {
   box.setSelectionRange(end - (lines[number - 1] ?? "").length, end);
   box.scrollTop = (box.scrollHeight * (number - 5)) / lines.length;
 }
+
+// All that is remembered, but for other lessons' adapters, which are large.
+export function recallAll(lab) {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith("policylab ")).map((key) => key.slice(10));
+    const ours = keys.filter((key) => key.startsWith("policy ") || key.endsWith(` ${lab}`));
+    return Object.fromEntries(ours.map((key) => [key, recall(key)]));
+  } catch {
+    return {};
+  }
+}
+
+// What a tab keeps for Back, should the browser let go of the page when the visitor leaves it.
+export function keep(key, holder) {
+  try {
+    sessionStorage.removeItem(`policylab ${key}`);
+    sessionStorage.setItem(`policylab ${key}`, holder.kept);
+  } catch {}
+}
+
+export function keptAt(key) {
+  try {
+    const kept = sessionStorage.getItem(`policylab ${key}`);
+    return kept ? URL.createObjectURL(new Blob([kept])) : "";
+  } catch {
+    return "";
+  }
+}
+
+export const cameBack = () => performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+
+// A drawing from web/worker/screen.py. Here, so that its text is not copied through MicroPython.
+export function apply({ set, stored = {} }, beingChanged) {
+  const spared = beingChanged.split(" ");
+  for (const [id, property, value] of set) {
+    const element = document.getElementById(id);
+    const entered = property === "value" || property === "checked";
+    if (entered && (spared.includes(id) || element[property] === value)) continue;
+    element[property] = value;
+  }
+  for (const [key, value] of Object.entries(stored)) remember(key, value);
+}
+
+// The controls that no longer hold what the page came with, as JSON pairs of id and text.
+export function changed(selector) {
+  const differs = (control) => {
+    if (control.type === "checkbox") return control.checked !== control.defaultChecked;
+    return control.options ? !control.selectedOptions[0].defaultSelected : control.value !== control.defaultValue;
+  };
+  const text = (control) => (control.type !== "checkbox" ? control.value : control.checked ? "on" : "off");
+  return JSON.stringify([...document.querySelectorAll(selector)].filter(differs).map((c) => [c.id, text(c)]));
+}

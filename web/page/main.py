@@ -3,22 +3,23 @@
 import asyncio
 
 import js
-from adopting import Adopting
 from batch import Batch
+from controls import Controls
 from download import Kit
 from editing import Editing
 from grading import Grading
-from guided import Guided
+from grid import Grid
 from helper import Helper
 from inside import Inside
-from keeping import Keeping
-from training import Training
+from session import Session
 
 js.lab.started = True
-editing = Editing(Helper("", patience=120))
+session, grid = Session(), Grid()
+session.listeners.append(grid.follow)
+editing = Editing(session, Helper("", patience=120))
+controls, inside = Controls(session, editing), Inside(session, grid)
 grading, batch = Grading(editing), Batch(editing)
 kit = Kit(batch)
-training = Training(editing)
-guided, inside = Guided(training), Inside(training)
-keeping = Keeping(Adopting(training))
-asyncio.create_task(training.open())
+asyncio.create_task(session.arrive())
+for event in controls.changed_early():
+    asyncio.create_task(event)

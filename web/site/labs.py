@@ -61,12 +61,15 @@ def lab_page(lab: LabFiles) -> Page:
 def _guided(here: bool) -> dict[str, str]:
     if not here:
         link = el("a", "the refund lab", href="index.html#experiments")
-        return {"experiments": el("p", "The guided experiments are in ", link, "."), "study": ""}
+        elsewhere = el("p", "The guided experiments are in ", link, ".")
+        return {"experiments": elsewhere, "experiments_link": "", "study": "", "head_start": ""}
     study = Study()
     cards = join(_experiment(n, each, study) for n, each in enumerate(experiments(), 1))
     return {
-        "experiments": fill("experiments.part.html", cards=cards),
+        "experiments": el("section", el("h2", "Predict, then run"), cards, id="experiments"),
+        "experiments_link": el("a", "Experiments", href="#experiments"),
         "study": fill("study.part.html", seeds=str(study.seeds), table=study.table()),
+        "head_start": "",
     }
 
 
@@ -82,18 +85,18 @@ def _experiment(number: int, each: Experiment, study: Study) -> Html:
     )
     run = el("button", "Run this experiment", class_="primary", disabled=True)
     evidence = f"Over {study.seeds} seeds, with 95% intervals, {each.study.format_map(study.arms)}"
-    return el(
+    form = el(
         "form",
-        el("h3", f"{number}. {each.title}"),
         el("p", each.setup),
         el("fieldset", el("legend", each.question), choices),
         el("div", run, el("p", id=f"status-{each.id}"), class_="bar"),
         el("div", id=f"figure-{each.id}"),
         el("div", id=f"outcome-{each.id}", class_="outcome", aria_live="polite"),
         el("p", evidence, class_="note"),
-        class_="experiment",
         data_experiment=each.id,
     )
+    title = el("summary", el("h3", f"{number}. {each.title}"))
+    return el("details", title, form, id=f"experiment-{each.id}", class_="experiment")
 
 
 def _source(package: str, file: str, function: str) -> Html:

@@ -13,7 +13,7 @@ from policylab.web.site.archives import own_files
 from policylab.web.site.trim import UNUSED_PLUGINS
 from policylab.web.view.markup import el
 
-_STYLES = ("essay", "instruments", "workshop", "lesson", "inbox")
+_STYLES = ("essay", "instruments", "workshop", "lesson", "layout", "inbox")
 # Rendered empty, and filled in once the whole build can be named.
 BUILD_MARK = '<meta name="policylab-build" content="{}">'
 

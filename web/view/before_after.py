@@ -1,10 +1,26 @@
 """The base and the trained model, side by side on the same fresh cases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from policylab.scorer.policy import Policy
 from policylab.scorer.tally import interval
 from policylab.web.view.markup import Content, Html, el, percent, table
+
+FIGURES = {"compliant": "Compliant", "decisions": "Right decisions", "undecided": "No decision"}
+
+
+@dataclass(frozen=True)
+class Measured:
+    """For each figure, how many of `n` replies it was true of, before and after training."""
+
+    held_out: bool
+    kinds: list[str]
+    n: int
+    counts: dict[str, tuple[int, int]]
+
+    @property
+    def sound(self) -> bool:
+        return all(0 <= count <= self.n for both in self.counts.values() for count in both)
 
 
 def share_with_interval(successes: int, n: int) -> Content:
@@ -14,19 +30,12 @@ def share_with_interval(successes: int, n: int) -> Content:
     return [el("b", percent(successes / n)), " ", el("small", f"{100 * low:.0f}–{100 * high:.0f}")]
 
 
-def before_and_after(
-    policy: Policy, results: Mapping[bool, Sequence[Mapping[str, tuple[int, int]]]]
-) -> Html:
-    """`results` has the base's tally and the trained model's, by whether the kinds are held out."""
+def before_and_after(sets: Iterable[Measured]) -> Html:
     rows: list[list[Content]] = []
-    for held_out, tallies in results.items():
-        kinds = ", ".join(kind.name for kind in policy.kinds if kind.held_out == held_out)
-        which = "Never trained on" if held_out else "Trained kinds"
-        cases = el("small", f"{which}: {kinds} ({tallies[0]['compliant'][1]} cases)")
-        rows.append(
-            [["Compliant", cases], *(share_with_interval(*t["compliant"]) for t in tallies)]
-        )
-        if "decisions" in tallies[0]:
-            shares = (share_with_interval(*t["decisions"]) for t in tallies)
-            rows.append([["Right decisions", cases], *shares])
-    return table(["On fresh cases", "Before", "After"], rows, class_="numbers")
+    for each in sets:
+        for index, name in enumerate(name for name in FIGURES if name in each.counts):
+            which = "Never trained on" if each.held_out else "Trained kinds"
+            cases = el("small", f"{which}: {', '.join(each.kinds)} ({each.n} cases)")
+            shares = (share_with_interval(count, each.n) for count in each.counts[name])
+            rows.append([[None if index else cases, FIGURES[name]], *shares])
+    return table(["On fresh cases", "Before", "After"], rows, class_="numbers before-after")

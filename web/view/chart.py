@@ -1,4 +1,4 @@
-"""Line charts. A frame is drawn once and points are appended, so a step's cost never grows."""
+"""Line charts: axes, lines and labels that do not overprint."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

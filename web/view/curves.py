@@ -1,11 +1,11 @@
 """The curves of a run, over faint lines for the runs before it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from policylab.scorer.policy import Policy
 from policylab.scorer.tally import recent
-from policylab.web.view.chart import Axis, Frame, Point, shares, spread, steps_axis
+from policylab.web.view.chart import Axis, Frame, shares, spread, steps_axis
 from policylab.web.view.markup import Content, Html, el, join, percent
 from policylab.web.view.reply import spoken
 
@@ -23,9 +23,10 @@ _NAMES = {
 }
 _AXES = {
     "reward": Axis(0, 1, [(0, "0"), (0.5, "0.5"), (1, "1")]),
-    "base_score": Axis(-0.6, -0.2, [(-0.6, "≤−0.6"), (-0.4, "−0.4"), (-0.2, "−0.2")]),
+    "base_score": Axis(-0.8, 0, [(-0.8, "≤−0.8"), (-0.4, "−0.4"), (0, "0")]),
 }
-_STYLES = {"reward": "compliant", "undecided": "failure"}
+_STYLES = {"reward": "earned", "undecided": "failure"}
+_MOST_POINTS = 200
 EARLIER_SHOWN = 4
 
 
@@ -43,122 +44,128 @@ def _spelled(name: str, value: float) -> str:
     return f"{value:.2f}".replace("-", "−") if name in _AXES else percent(value)
 
 
-def _points(columns: Columns, name: str, steps: int) -> list[Point]:
-    """Newest first, and thinned out if there are many."""
-    last = min(len(columns.get(name, ())), steps)
-    return [(step, _at(columns, name, step)) for step in range(last, 0, -1 - last // 200)]
+@dataclass
+class _Line:
+    """One column of one run. Each of its points is placed once."""
+
+    frame: Frame
+    name: str
+    _places: list[str] = field(default_factory=list)
+
+    def draw(self, columns: Columns, **attributes: object) -> Html:
+        last = min(len(columns.get(self.name, ())), int(self.frame.x.high))
+        for step in range(len(self._places) + 1, last + 1):
+            point = step, _at(columns, self.name, step)
+            self._places.append("{},{}".format(*self.frame.place(point)))
+        thinned = self._places[:: -1 - last // _MOST_POINTS]
+        return el("polyline", points=" ".join(thinned), **attributes)
 
 
-@dataclass(frozen=True)
 class _Chart:
     """The last of `names` is the one that earlier runs are drawn for."""
 
-    id: str
-    names: Sequence[str]
-    frame: Frame
-    earlier: Sequence[Earlier] = ()
+    def __init__(
+        self, id_: str, names: Sequence[str], steps: int, earlier: Sequence[Earlier] = ()
+    ) -> None:
+        self._id, self._names, self._steps, self._several = id_, names, steps, len(names) > 1
+        axis = shares(ticks=2) if self._several else _AXES.get(names[0], shares(ticks=2))
+        self._frame = Frame(steps_axis(steps), axis)
+        self._lines = [_Line(self._frame, name) for name in names]
+        self._earlier = [run for run in earlier if run.columns.get(names[-1])]
+        self._gap = (0.125 if self._several else 0.16) * (axis.high - axis.low)
 
-    def faint(self) -> Iterator[tuple[str, list[Point]]]:
-        for run in self.earlier:
-            if points := _points(run.columns, self.names[-1], int(self.frame.x.high)):
-                yield run.name, points
-
-    def draw(self, columns: Columns, class_: str = "") -> Html:
-        lines = [self.frame.line(points, class_="earlier") for _, points in self.faint()]
-        for name in self.names:
-            points = _points(columns, name, int(self.frame.x.high))
-            style = _STYLES.get(name, name) if len(self.names) > 1 else "alone"
-            lines.append(self.frame.line(points, id=f"{self.id}-{name}", class_=style))
-        described = " and ".join(_NAMES.get(name, name) for name in self.names) + ", by step"
-        labels = el("div", self.labels(columns), id=f"{self.id}-labels")
-        stopped = (
-            self.frame.label_at(name, points[0])
-            for name, points in self.faint()
-            if points[0][0] < self.frame.x.high
+    def draw(self, columns: Columns) -> Html:
+        lines = [
+            line.draw(columns, id=f"{self._id}-{line.name}", class_=self._style(line.name))
+            for line in self._lines
+        ]
+        described = " and ".join(_NAMES[name] for name in self._names) + ", by step"
+        faint, stopped = self._faint
+        style = "" if self._several else "panel"
+        chart = self._frame.draw(
+            described, [faint, lines], self._ends(columns), stopped, class_=style
         )
-        return self.frame.draw(described, lines, labels, stopped, class_=class_)
+        return chart if self._several else el("div", el("p", _NAMES[self._names[0]]), chart)
 
-    def labels(self, columns: Columns) -> Html:
+    def _style(self, name: str) -> str:
+        return _STYLES.get(name, name) if self._several else "alone"
+
+    def _last(self, run: Earlier) -> tuple[int, float]:
+        step = min(len(run.columns[self._names[-1]]), self._steps)
+        return step, _at(run.columns, self._names[-1], step)
+
+    @cached_property
+    def _faint(self) -> tuple[Html, Html]:
+        """The earlier runs' lines, and the names of those that stop inside the frame."""
+        frame, name = self._frame, self._names[-1]
+        lines = (_Line(frame, name).draw(run.columns, class_="earlier") for run in self._earlier)
+        short = {r.name: self._last(r) for r in self._earlier if self._last(r)[0] < self._steps}
+        heights = spread([y for _, y in short.values()], self._gap, frame.y.low, frame.y.high)
+        names = (
+            frame.label_at(name, (step, height))
+            for (name, (step, _)), height in zip(short.items(), heights, strict=True)
+        )
+        return join(lines), join(names)
+
+    def _ends(self, columns: Columns) -> Iterator[Html]:
         ends: list[tuple[Content, float, str]] = []
-        for name in self.names if columns else ():
+        for name in (name for name in self._names if columns.get(name)):
             value = _at(columns, name, len(columns[name]))
-            title = f"{_NAMES[name]} " if len(self.names) > 1 else ""
-            ends.append(([title, el("b", _spelled(name, value))], value, _STYLES.get(name, name)))
-        for run in self.earlier:
-            if len(run.columns.get(self.names[-1], ())) >= (last := int(self.frame.x.high)):
-                ends.append((run.name, _at(run.columns, self.names[-1], last), "earlier"))
-        axis = self.frame.y
-        gap = (0.085 if len(self.names) > 1 else 0.15) * (axis.high - axis.low)
-        heights = spread([value for _, value, _ in ends], gap, axis.low, axis.high)
-        return join(
-            self.frame.label(text, height, style)
-            for (text, _, style), height in zip(ends, heights, strict=True)
-        )
-
-
-def _chart(id_: str, names: Sequence[str], steps: int, earlier: Sequence[Earlier]) -> _Chart:
-    axis = shares() if len(names) > 1 else _AXES.get(names[0], shares(ticks=2))
-    return _Chart(id_, names, Frame(steps_axis(steps), axis), earlier[-EARLIER_SHOWN:])
-
-
-def _panel(chart: _Chart, columns: Columns) -> Html:
-    return el("div", el("p", _NAMES[chart.names[0]]), chart.draw(columns, "panel"))
+            title = f"{_NAMES[name]} " if self._several else ""
+            ends.append(([title, el("b", _spelled(name, value))], value, self._style(name)))
+        for run in self._earlier:
+            if (last := self._last(run))[0] == self._steps:
+                ends.append((run.name, last[1], "earlier"))
+        axis = self._frame.y
+        heights = spread([value for _, value, _ in ends], self._gap, axis.low, axis.high)
+        for (text, _, style), height in zip(ends, heights, strict=True):
+            yield self._frame.label(text, height, style)
 
 
 def lesson_charts(name: str, charts: Sequence[Sequence[str]], columns: Columns, steps: int) -> Html:
-    """Drawn whole, beside the experiment that is about them."""
-    made = [_chart(f"lesson-{name}{index}", names, steps, ()) for index, names in enumerate(charts)]
-    drawn = (chart.draw(columns) for chart in made if len(chart.names) > 1)
-    panels = (_panel(chart, columns) for chart in made if len(chart.names) == 1)
-    return join(drawn, el("div", panels, class_="panels"))
+    """Drawn beside the experiment that is about them."""
+    drawn = [
+        (len(names) > 1, _Chart(f"lesson-{name}{index}", names, steps).draw(columns))
+        for index, names in enumerate(charts)
+    ]
+    panels = el("div", (chart for wide, chart in drawn if not wide), class_="panels")
+    return join((chart for wide, chart in drawn if wide), panels)
 
 
 class Curves:
-    """The frames are drawn once, and each step appends its points."""
+    """The charts of one run. They follow from its columns alone, which may have grown each time."""
 
-    def __init__(self, policy: Policy, steps: int, earlier: Sequence[Earlier] = ()) -> None:
-        deciding = ["decisions"] if policy.decision_checks else []
-        main = ["wording", *deciding, "compliant"] if deciding else ["reward", "compliant"]
-        self._main = _chart("line", main, steps, earlier)
-        self._panels = [
-            _chart(f"panel{index}", [name], steps, earlier)
-            for index, name in enumerate([*deciding, "reward", "base_score", "variety"])
-        ]
+    def __init__(self, steps: int, earlier: Sequence[Earlier] = ()) -> None:
+        self._steps, self._earlier = steps, earlier
+        self._charts: dict[tuple[str, ...], _Chart] = {}
         self._small = Frame(steps_axis(steps), shares(0.3, ticks=1))
-        self._failures = {
-            f"fails {check.id}": spoken(check.id)
-            for check in policy.checks
-            if check.id not in policy.decision_checks and check.kind != "review"
-        } | ({"wrong_length": "length"} if policy.band else {})
+        self._failures: dict[str, _Line] = {}
 
-    def frames(self) -> dict[str, Html]:
-        small = [
-            el(
-                "div",
-                el("p", name, " ", el("b", id=f"share-{index}")),
-                self._small.draw(
-                    f"Share of replies that fail {name}, by step",
-                    self._small.line(id=f"line-{index}", class_="failure"),
-                    class_="small",
-                ),
-            )
-            for index, name in enumerate(self._failures.values())
-        ]
-        return {
-            "curves": self._main.draw({}),
-            "panels": join(_panel(chart, {}) for chart in self._panels),
-            "failure-curves": join(small),
-        }
+    def main(self, columns: Columns) -> Html:
+        names = ["wording", "decisions"] if "decisions" in columns else ["reward"]
+        return self._chart("line", *names, "compliant").draw(columns)
 
-    def add(self, columns: Columns) -> tuple[dict[str, Point], dict[str, Html]]:
-        """For the newest step: the point to append to each line, and the labels to replace."""
-        step, points, labels = len(columns["reward"]), {}, {}
-        for chart in (self._main, *self._panels):
-            labels[f"{chart.id}-labels"] = chart.labels(columns)
-            for name in chart.names:
-                points[f"{chart.id}-{name}"] = chart.frame.place((step, _at(columns, name, step)))
-        for index, name in enumerate(self._failures):
-            share = _at(columns, name, step)
-            points[f"line-{index}"] = self._small.place((step, share))
-            labels[f"share-{index}"] = join(percent(share))
-        return points, labels
+    def panels(self, columns: Columns) -> Html:
+        names = ("decisions", "reward", "base_score", "variety")
+        return join(self._chart("panel", name).draw(columns) for name in names if name in columns)
+
+    def failures(self, columns: Columns) -> Html:
+        names = [name for name in columns if name.startswith("fails ")]
+        names += ["wrong_length"] * ("wrong_length" in columns)
+        return join(self._failure(name, columns) for name in names)
+
+    def _failure(self, name: str, columns: Columns) -> Html:
+        title = _NAMES.get(name) or spoken(name.removeprefix("fails "))
+        line = self._failures.setdefault(name, _Line(self._small, name))
+        chart = self._small.draw(
+            f"Share of replies that fail {title}, by step",
+            line.draw(columns, class_="failure"),
+            class_="small",
+        )
+        share = el("b", percent(_at(columns, name, len(columns[name]))))
+        return el("div", el("p", title, " ", share), chart)
+
+    def _chart(self, id_: str, *names: str) -> _Chart:
+        if names not in self._charts:
+            self._charts[names] = _Chart(id_, names, self._steps, self._earlier)
+        return self._charts[names]

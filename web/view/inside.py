@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from policylab.scorer.cases import Case
+from policylab.scorer.cases import CaseKind
 from policylab.scorer.policy import Policy, Score
 from policylab.web.view.chart import Axis, Frame, Point, shares
 from policylab.web.view.markup import Content, Html, el, join
@@ -29,7 +29,7 @@ def _word(piece: str, shift: float) -> Content:
     return [piece[: -len(word)], tinted, el("sub", f"×{math.exp(min(shift, 20)):.2g}")]
 
 
-def group_view(card: str, replies: Sequence[Mapping[str, Any]]) -> Html:
+def group_view(card: Html, replies: Sequence[Mapping[str, Any]]) -> Html:
     """`card` is the case's markup. A reply has `pieces`, `shifts`, `reward` and `advantage`."""
     mean = sum(reply["reward"] for reply in replies) / len(replies)
     lesson = "A reply above that is made likelier, and one below it less likely."
@@ -51,7 +51,7 @@ def group_view(card: str, replies: Sequence[Mapping[str, Any]]) -> Html:
         for reply in replies
     ]
     summary = el("p", f"This group's mean reward is {mean:.2f}. {lesson}")
-    return join(Html(card), summary, el("div", shown, class_="side-by-side"))
+    return join(card, summary, el("div", shown, class_="side-by-side"))
 
 
 @dataclass(frozen=True)
@@ -100,20 +100,24 @@ def _threshold(each: Threshold) -> Html:
     return el("div", el("p", el("b", name)), chart, el("small", reading), **about)
 
 
-def case_form(policy: Policy, case: Case) -> Html:
+def case_form(policy: Policy, kind: CaseKind, values: Mapping[str, str], message: str) -> Html:
+    """Each field offers the values that training shows, and takes any other."""
     kinds = (
-        el("option", spoken(kind.name), value=kind.name, selected=kind.name == case.kind)
-        for kind in policy.kinds
+        el("option", spoken(each.name), value=each.name, selected=each is kind)
+        for each in policy.kinds
     )
     fields = [el("label", "kind of case", el("select", kinds, name="kind", id="case-kind"))]
-    for name, value in case.facts.items():
-        control = el("input", name=name, value=fact_text(value), autocomplete="off")
-        fields.append(el("label", spoken(name), control))
-    message = el("textarea", case.message, name="message", rows=2, id="case-message")
+    for index, (name, value) in enumerate(values.items()):
+        usual, label, offers = kind.facts.get(name, ()), spoken(name), f"case-offers-{index}"
+        if isinstance(usual, range):
+            label, usual = f"{label} ({usual[0]}–{usual[-1]})", ()
+        options = (el("option", value=text) for text in dict.fromkeys(map(fact_text, usual)))
+        control = el("input", name=name, value=value, autocomplete="off", list=offers)
+        fields.append(el("label", label, control, el("datalist", options, id=offers)))
     return join(
         el("div", fields, class_="fields"),
         el("label", "The message", for_="case-message", class_="minor"),
-        message,
+        el("textarea", message, name="message", rows=2, id="case-message"),
     )
 
 

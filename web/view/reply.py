@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from policylab.scorer.cases import Case
 from policylab.scorer.expression import Value
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Failure, Policy, Score
 from policylab.web.view.markup import Content, Html, el, join
 
 _READINGS = {
@@ -15,6 +15,7 @@ _READINGS = {
     "none": "No decision is stated",
     "unclear": "It both approves and refuses",
 }
+_LONGEST_QUOTE = 40
 
 
 def spoken(name: str) -> str:
@@ -68,27 +69,42 @@ def _segments(score: Score) -> Iterator[Content]:
             yield el("sup", ",".join(ending[end]))
 
 
-def verdict(policy: Policy, score: Score, ignoring: Collection[str] = ()) -> Html:
+def verdict(
+    policy: Policy, score: Score, ignoring: Collection[str] = (), case: Case | None = None
+) -> Html:
     """What failed, what went unchecked, and how the reward follows."""
-    says = {check.id: check.says or check.id for check in policy.checks} if score.failed else {}
-    failures = [
-        el(
-            "li",
-            says[failure.check],
-            " ",
-            el("b", "not counted" if failure.check in ignoring else f"+{failure.penalty:g}"),
-        )
-        for failure in score.failed
-    ]
-    penalty = sum(failure.penalty for failure in score.failed if failure.check not in ignoring)
-    arithmetic = f"exp(−{penalty:g} ÷ {policy.scale:g}) × {score.length_factor:.3g} for length"
+    says = {check.id: check.says or check.id for check in policy.checks}
+    failures = [el("li", _breach(score, each, says[each.check], ignoring)) for each in score.failed]
+    reward = f"{policy.reward(score, ignoring):.2f}"
+    headline = "✓ Compliant" if score.compliant else "✗ Not compliant"
+    headline += " as far as it was checked" * (score.compliant and not score.complete)
     return join(
-        el("p", el("b", "✓ Compliant" if score.compliant else "✗ Not compliant")),
+        el("p", el("b", headline), f", reward {reward}"),
         el("ol", failures) if failures else None,
-        el("p", _length(policy, score), " ", _decision(policy, score), class_="note"),
+        el("p", _length(policy, score), " ", _decision(policy, score, case), class_="note"),
         _unchecked(policy, score),
-        el("p", f"Reward = {arithmetic} = ", el("b", f"{policy.reward(score, ignoring):.2f}")),
+        _arithmetic(policy, score, ignoring, reward),
     )
+
+
+def _breach(score: Score, failure: Failure, rule: str, ignoring: Collection[str]) -> Content:
+    words = " ".join(score.text[slice(*failure.spans[0])].split()) if failure.spans else ""
+    what = el("q", words) if 0 < len(words) <= _LONGEST_QUOTE else "It"
+    cost = f"and that costs {failure.penalty:g} point{'s' * (failure.penalty != 1)}."
+    if failure.check in ignoring:
+        cost = "but that check is off, and is not counted."
+    if failure.confidence is not None:
+        cost += f" The reader is {min(failure.confidence, 0.99):.0%} sure."
+    return [what, " breaks the rule ", el("i", rule.removesuffix(".")), f", {cost}"]
+
+
+def _arithmetic(
+    policy: Policy, score: Score, ignoring: Collection[str], reward: str
+) -> Html | None:
+    penalty = sum(failure.penalty for failure in score.failed if failure.check not in ignoring)
+    factors = [f"exp(−{penalty:g} ÷ {policy.scale:g})"] if penalty else []
+    factors += [f"{score.length_factor:.3g} for length"] if score.length_factor != 1 else []
+    return el("p", f"Reward = {' × '.join(factors)} = {reward}", class_="note") if factors else None
 
 
 def _length(policy: Policy, score: Score) -> str:
@@ -99,10 +115,10 @@ def _length(policy: Policy, score: Score) -> str:
     return f"{words}, {where} {policy.band[0]} to {policy.band[1]}."
 
 
-def _decision(policy: Policy, score: Score) -> str:
+def _decision(policy: Policy, score: Score, case: Case | None) -> str:
     if not policy.decision_checks:
         return ""
-    right = policy.decided_right(score)
+    right = score.decision == policy.right_decision(case) if case else policy.decided_right(score)
     if right is None and policy.decision_checks.isdisjoint(score.unchecked):
         return f"{_READINGS[score.decision]}, and the decision check does not apply."
     if right is None:
@@ -114,9 +130,11 @@ def _decision(policy: Policy, score: Score) -> str:
 
 def _unchecked(policy: Policy, score: Score) -> Html | None:
     others = [check for check in score.unchecked if check not in policy.decision_checks]
-    return el("p", f"Not checked: {', '.join(others)}.", class_="note") if others else None
+    why = " Some of it is not English." * bool(score.unread)
+    return el("p", f"Not checked: {', '.join(others)}.{why}", class_="note") if others else None
 
 
-def square(policy: Policy, card: Html, score: Score, ignoring: Collection[str]) -> Html:
-    """What pointing at a square of the grid shows. A group shares its case's card."""
-    return join(card, marked(score), el("div", verdict(policy, score, ignoring), class_="verdict"))
+def square(policy: Policy, case: Case, score: Score, ignoring: Collection[str]) -> Html:
+    """What choosing a square of the grid shows."""
+    judged = el("div", verdict(policy, score, ignoring, case), class_="verdict")
+    return join(judged, marked(score), case_card(policy, case))

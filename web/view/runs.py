@@ -9,7 +9,12 @@ from policylab.web.view.reply import spoken
 
 def switch(label: str, control: Html, expect: str, name: str) -> Html:
     note = el("small", expect, id=f"expect-{name}")
-    return el("div", el("label", label, control), note, class_="switch")
+    fault = el("small", id=f"fault-{name}", class_="problem", role="status")
+    return el("div", el("label", label, control), fault, note, class_="switch")
+
+
+def check_switch_id(index: int) -> str:
+    return f"switch-check-{index}"
 
 
 def check_switches(policy: Policy, off: Collection[str]) -> Html:
@@ -19,11 +24,12 @@ def check_switches(policy: Policy, off: Collection[str]) -> Html:
             el(
                 "input",
                 type="checkbox",
+                id=check_switch_id(index),
                 name=f"check.{check.id}",
                 checked=check.id not in off,
                 aria_describedby=f"expect-check-{index}",
             ),
-            f"{check.says} Off: breaking it is free, so the habit stays.",
+            check.says,
             f"check-{index}",
         )
         for index, check in enumerate(policy.checks)
@@ -34,7 +40,7 @@ def check_switches(policy: Policy, off: Collection[str]) -> Html:
 def runs_list(runs: Iterable[tuple[int, str, str]]) -> Html:
     """Each run's number, what set it apart, and its settings as a link."""
     return join(
-        el("li", el("a", f"Run {number}", href=f"#{fragment}", data_restore=True), f": {about}")
+        el("li", el("a", f"Run {number}", href=f"#{fragment}", data_run=number), f": {about}")
         for number, about, fragment in runs
     )
 
@@ -43,7 +49,7 @@ def outcome(
     choices: Sequence[str], predicted: int | None, happened: int | None, seen: str, why: str
 ) -> Html:
     verdict: Content = None
-    if predicted is not None and happened is not None:
+    if predicted in range(len(choices)) and predicted is not None and happened is not None:
         agreed = "and so it went. " if predicted == happened else "but this run went otherwise. "
         verdict = el("b", f"You predicted “{choices[predicted]}”, {agreed}")
     return join(el("p", verdict, seen), el("p", why))

@@ -2,23 +2,16 @@
 
 import re
 import tomllib
-from functools import lru_cache
 from typing import Any
 
 from policylab.scorer.checks import KINDS
 from policylab.scorer.errors import InputError
 from policylab.scorer.lint import lint
-from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, decode_policy, parse_policy, read_policy_text
+from policylab.scorer.policy_file import BUNDLED, decode_policy, read_policy_text
 from policylab.web.view.policy_form import Place, field_at, findings_list, policy_form, prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 from policylab.web.worker.entry import Answer
-
-
-@lru_cache(maxsize=2)
-def policy_of(text: str) -> Policy:
-    """The page sends the policy with each request, so a worker that is restarted loses nothing."""
-    return parse_policy(text, "The policy")
+from policylab.web.worker.policies import policy_of
 
 
 class Editor:

@@ -11,7 +11,6 @@ import traceback
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from policylab.scorer.errors import InputError
@@ -29,8 +28,7 @@ def role(name: str) -> Any:
 async def warm(app: str, name: str) -> None:
     """What a lab's first call needs, done while its page is still starting."""
     with suppress(Exception):  # That call meets the same trouble, and reports it.
-        if find_spec("policylab.web.worker.session"):
-            import_module("policylab.web.worker.session")
+        role("session")
         await role("trainer").load(app, name)
     gc.freeze()  # All this lives as long as the worker, so no collection need look at it.
 

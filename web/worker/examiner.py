@@ -1,53 +1,84 @@
 """Asking the small model things outside a run: a visitor's own case, and what it could not learn."""
 
+from collections.abc import Iterator, Mapping
 from random import Random
-from urllib.parse import parse_qsl
 
 from policylab.engine.evaluation import evaluate
 from policylab.engine.obstacles import obstacles
-from policylab.engine.run import trained_kinds
-from policylab.engine.settings import CHECK_PREFIX
+from policylab.engine.vocabulary import on_screen, split
+from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
+from policylab.scorer.patterns import SlowPatternError
+from policylab.scorer.policy import Policy
 from policylab.web.view.inside import case_form, replies_side_by_side, unknown_note
-from policylab.web.view.markup import el, join
-from policylab.web.view.reply import case_card, spoken
-from policylab.web.view.runs import check_switches
-from policylab.web.worker.editor import policy_of
-from policylab.web.worker.entry import Answer
+from policylab.web.view.markup import Html, el, join
+from policylab.web.view.reply import case_card, fact_text, spoken
 from policylab.web.worker.lab import lab
+from policylab.web.worker.state import Work
+from policylab.web.worker.trainer import trainable
+
+_RANDOM = Random()
 
 
-class Examiner:
-    def __init__(self) -> None:
-        self._random = Random()
+def in_the_way(policy: str) -> list[str]:
+    try:
+        return obstacles(lab.sampler(), trainable(policy))
+    except (InputError, SlowPatternError) as error:
+        return [f"It can grade, but not train: {error}"]
 
-    def draw(self, policy: str, kind: str = "") -> Answer:
-        rules = policy_of(policy)
-        chosen = next((each for each in rules.kinds if each.name == kind), trained_kinds(rules)[0])
-        return {"html": {"case-fields": case_form(rules, chosen.draw(self._random))}}
 
-    def reply(self, policy: str, fields: dict[str, str]) -> Answer:
-        rules = policy_of(policy)
-        case = rules.facts.read_case(fields)
-        for name in fields.keys() - case.facts.keys() - {"kind", "message"}:
-            raise InputError(f"Fill in “{spoken(name)}”.")
-        models = {"The base": lab.sampler()}
-        for title, frozen in (("Trained", lab.trained), ("In use", lab.in_use)):
-            if frozen:
-                models[f"{title}: {frozen}"] = lab.sampler(frozen)
-        seed = self._random.getrandbits(32)
-        scores = {name: next(evaluate(m, rules, [case], seed)) for name, m in models.items()}
-        unknown = unknown_note(lab.base.vocabulary.unknown_words(case))
-        shown = join(unknown, case_card(rules, case), replies_side_by_side(rules, scores))
-        return {"html": {"case-replies": shown}}
+def case_fields(policy: str, fields: Mapping[str, str], anew: bool = True) -> Html:
+    """A case of the chosen kind. Unless it is drawn anew, what the visitor has typed stays."""
+    rules = trainable(policy)
+    kind = next((each for each in rules.kinds if each.name == fields.get("kind")), rules.kinds[0])
+    case = kind.draw(_RANDOM)
+    values = {name: fact_text(value) for name, value in case.facts.items()}
+    message = case.message
+    if not anew:
+        values = {name: fields.get(name, value) for name, value in values.items()}
+        message = fields.get("message", "")
+        if message in _stock_messages(rules, fields) and kind.messages:
+            message = kind.case(values, _RANDOM.choice(kind.messages), eligible=False).message
+    return case_form(rules, kind, values, message)
 
-    def switches(self, policy: str, fragment: str) -> Answer:
-        off = [name.removeprefix(CHECK_PREFIX) for name, on in parse_qsl(fragment) if on == "off"]
-        return {"html": {"check-switches": check_switches(policy_of(policy), off)}}
 
-    def obstacles(self, policy: str) -> Answer:
-        try:
-            found = obstacles(lab.sampler(), policy_of(policy))
-        except InputError as error:
-            found = [f"It can grade, but not train: {error}"]
-        return {"html": {"obstacles": join(el("p", each, class_="notice") for each in found)}}
+def replies_to(work: Work, fields: Mapping[str, str]) -> Html:
+    rules = trainable(work.policy)
+    case = rules.facts.read_case(fields)
+    for name in fields.keys() - case.facts.keys() - {"kind", "message"}:
+        raise InputError(f"Fill in “{spoken(name)}”.")
+    kind = next((kind for kind in rules.kinds if kind.name == case.kind), None)
+    warnings = [el("p", each, class_="notice") for each in _strange(kind, case)] if kind else []
+    models = {"The base": lab.sampler()}
+    for title, frozen in (("Trained", work.trained), ("In use", work.in_use)):
+        if frozen:
+            models[f"{title}: {frozen}"] = lab.sampler(frozen)
+    seed = _RANDOM.getrandbits(32)
+    scores = {name: next(evaluate(m, rules, [case], seed)) for name, m in models.items()}
+    unknown = unknown_note(lab.base.vocabulary.unknown_words(case))
+    return join(unknown, warnings, case_card(rules, case), replies_side_by_side(rules, scores))
+
+
+def _stock_messages(policy: Policy, fields: Mapping[str, str]) -> set[str]:
+    return {
+        kind.case(fields, message, eligible=False).message
+        for kind in policy.kinds
+        for message in kind.messages
+    }
+
+
+def _strange(kind: CaseKind, case: Case) -> Iterator[str]:
+    """Facts unlike any that the model has met. One that cannot be so is refused."""
+    vocabulary = lab.base.vocabulary
+    for name, value in case.facts.items():
+        usual, label = kind.facts.get(name, ()), f"“{spoken(name)}”"
+        if not usual or value in usual:
+            continue
+        numbers = [each for each in usual if isinstance(each, int | float)]
+        if isinstance(value, int | float) and numbers and value < 0 <= min(numbers):
+            raise InputError(f"{label} cannot be negative.")
+        if isinstance(usual, range):
+            yield f"Training shows {label} only from {usual[0]} to {usual[-1]}."
+        elif not set(split(on_screen(name, value, vocabulary.screen))) <= vocabulary.ids.keys():
+            offered = ", ".join(dict.fromkeys(map(fact_text, usual)))
+            yield f"It cannot write this {spoken(name)}, so expect a gap or another. It knows: {offered}."

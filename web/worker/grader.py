@@ -18,8 +18,8 @@ from policylab.web.view import results
 from policylab.web.view.estimate import estimate
 from policylab.web.view.markup import counted, el, join
 from policylab.web.view.reply import marked, verdict
-from policylab.web.worker.editor import policy_of
 from policylab.web.worker.entry import Answer
+from policylab.web.worker.policies import policy_of
 
 SLICE_SECONDS = 0.2
 

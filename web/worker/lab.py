@@ -1,4 +1,4 @@
-"""What the roles of the training worker share: the base, the adapters and the runs so far."""
+"""The machinery of the training worker: the base, the kernels and their memory. It holds no work."""
 
 from dataclasses import dataclass
 from random import Random
@@ -8,12 +8,9 @@ from policylab.engine.checkpoint import Base
 from policylab.engine.client import Backend, SamplingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
-from policylab.scorer.errors import InputError
-
-RUNS_KEPT = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frozen:
     """An adapter as it was after some step of some run. Training never changes one in place."""
 
@@ -25,54 +22,31 @@ class Frozen:
         return f"run {self.run} after step {self.steps}"
 
 
-@dataclass(frozen=True)
-class Past:
-    """A run's numbers, and the link that restores its settings."""
-
-    number: int
-    about: str
-    fragment: str
-    columns: dict[str, list[float]]
-
-    @property
-    def steps(self) -> int:
-        return len(self.columns.get("reward", ()))
-
-
 class Lab:
-    name: str
+    name = ""
     base: Base
     kernels: Kernels | None
 
     def open(self, name: str, base: Base, kernels: Kernels | None) -> None:
         self.name, self.base, self.kernels = name, base, kernels
-        self.runs: list[Past] = []  # The last may still be going on.
-        self.trained: Frozen | None = None
-        self.in_use: Frozen | None = None
-        self.turn = 0  # Work that was asked for in an earlier turn is stale.
-        self.standing = 0  # A comparison with an earlier adapter in use is void.
-        self._blank = new_adapter(base, 1, Random(0))
-        self._bench: tuple[Backend, Workspace] | None = None
+        self._workspace: tuple[Backend, Workspace] | None = None
 
     def workspace(self, fast: bool | None = None) -> Workspace:
         """With or without the kernels. By default, whichever is at hand."""
         backend: Backend = self.kernels if self.kernels and fast is not False else Model
-        if self._bench is None or (fast is not None and self._bench[0] is not backend):
-            self._bench = None  # Let go of the old one first, or the heap would have to hold both.
-            self._bench = backend, Workspace(self.base, backend)
-        return self._bench[1]
+        if self._workspace is None or (fast is not None and self._workspace[0] is not backend):
+            self._workspace = None  # Let go of the old one first, or the heap would hold both.
+            self._workspace = backend, Workspace(self.base, backend)
+        return self._workspace[1]
 
     def sampler(self, frozen: Frozen | None = None) -> SamplingClient:
         """Of an adapter, or of the base."""
-        return SamplingClient(self.workspace(), frozen.adapter if frozen else self._blank)
+        adapter = frozen.adapter if frozen else new_adapter(self.base, 1, Random(0))
+        return SamplingClient(self.workspace(), adapter)
 
-    def put_in_use(self, frozen: Frozen | None) -> None:
-        self.in_use, self.standing = frozen, self.standing + 1
-
-    def newest(self) -> Frozen:
-        if self.trained is None:
-            raise InputError("There is no trained adapter yet. Start a run, or open a project.")
-        return self.trained
+    def blank(self, rank: int) -> Adapter:
+        """Zeros, in the shape that an adapter of this base has."""
+        return Adapter([(m.shape[0], m.shape[1]) for m in self.base.matrices], rank)
 
 
 lab = Lab()

@@ -1,0 +1,87 @@
+"""A lab's page without a browser: it passes events to a session, and keeps what is drawn."""
+
+import json
+import re
+from functools import cache
+from html import unescape
+from urllib.parse import parse_qsl
+
+from policylab.engine.settings import SWITCHES, Settings, spell
+from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
+from policylab.static import DEFAULT_BASE
+from policylab.web.site.labs import LabFiles, lab_page
+from policylab.web.site.pages import fill
+from policylab.web.worker.session import Session
+
+POLICY = read_policy_text(DEFAULT_POLICY)
+
+
+@cache
+def page_ids():
+    page = lab_page(LabFiles("larkfield", POLICY, DEFAULT_BASE.read_bytes()))
+    return set(re.findall(r' id="([^"]+)"', fill(page.template, head="", nav="", **page.values)))
+
+
+class Tab:
+    def __init__(self, address="", stored=None, kept=""):
+        self.address, self.stored, self.kept = address, dict(stored or {}), kept
+        self.drawn, self.columns, self.session = {}, [], Session()
+        self.draw(self.session.arrive(address, POLICY, self.stored, kept.encode()))
+
+    def reloaded(self):
+        return Tab(self.address, self.stored)
+
+    def come_back_to(self):
+        return Tab(self.address, self.stored, self.kept)
+
+    def do(self, event, *given, **named):
+        return self.draw(getattr(self.session, event)(*given, **named))
+
+    def draw(self, answer):
+        answer = json.loads(json.dumps(answer))
+        changes = answer["set"] + [[k, "innerHTML", v] for k, v in answer.get("html", {}).items()]
+        for name, prop, value in changes:
+            assert name in page_ids() or f'id="{name}"' in self["check-switches"], name
+            self.drawn[name, prop] = value
+        if "steps" in answer:
+            self.columns = []
+        self.columns += answer.get("columns", [])
+        self.stored |= answer.get("stored", {})
+        self.address, self.kept = answer.get("address", self.address), answer.get("kept", self.kept)
+        self.busy = answer["busy"]
+        return answer
+
+    def work(self, pieces=10_000):
+        while self.busy and pieces:
+            pieces -= 1
+            self.do("advance")
+        return self
+
+    def save(self):
+        return self.do("save")["file"].encode()
+
+    def open(self, data, sure=True):
+        return self.do("read_project", "mine.json", len(data), data, sure)
+
+    def __getitem__(self, name):
+        """An element's markup or text, or one property of it."""
+        if isinstance(name, tuple):
+            return self.drawn[name]
+        return self.drawn.get((name, "innerHTML"), self.drawn.get((name, "textContent")))
+
+    def text(self, name):
+        return unescape(re.sub("<[^>]+>", "", self[name]))
+
+    def switches(self):
+        """What the controls show, in the words of a link."""
+        shown = {
+            name: spell(self[f"switch-{name}", "checked" if type(s.default) is bool else "value"])
+            for name, s in SWITCHES.items()
+        }
+        checks = re.findall(r'id="(switch-check-\d+)" name="([^"]+)"', self["check-switches"])
+        return shown | {name: "off" for id_, name in checks if not self[id_, "checked"]}
+
+
+def switches_in(link):
+    named = {k: v for k, v in parse_qsl(link) if k not in ("experiment", "policy")}
+    return {name: spell(getattr(Settings(), name)) for name in SWITCHES} | named

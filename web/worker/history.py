@@ -1,0 +1,108 @@
+"""What is kept of a run. It is plain data, so a run from a project draws as one in progress does."""
+
+import base64
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from policylab.engine.records import StepRecord
+from policylab.engine.settings import REPLIES_PER_STEP
+from policylab.engine.vocabulary import END_ID
+from policylab.scorer.cases import Case
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy
+from policylab.web.view.before_after import Measured
+from policylab.web.view.inside import Threshold
+
+RUNS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Column:
+    """One step's replies. `tokens` and `shifts` are base64 of all of them, end to end.
+
+    A shift is the log of how many times likelier training had made a token than the base found it.
+    """
+
+    cases: list[Case]
+    rewards: list[float]
+    advantages: list[float]
+    wrong: list[bool]
+    lengths: list[int]
+    tokens: str
+    shifts: str
+
+    @classmethod
+    def of(cls, policy: Policy, record: StepRecord) -> "Column":
+        groups, deciding = record.groups, bool(policy.decision_checks)
+        replies = [sample.tokens for group in groups for sample in group.samples]
+        shifts = np.concatenate([each.logprobs - each.base_logprobs for each in record.likelihoods])
+        rights = [policy.right_decision(group.case) for group in groups]
+        return cls(
+            [group.case for group in groups],
+            [round(reward, 4) for group in groups for reward in group.rewards],
+            [round(push, 4) for group in groups for push in group.advantages],
+            [
+                deciding and score.decision != right
+                for group, right in zip(groups, rights, strict=True)
+                for score in group.scores
+            ],
+            [len(tokens) for tokens in replies],
+            base64.b64encode(np.concatenate(replies).astype("<u2").tobytes()).decode(),
+            base64.b64encode(shifts.astype("<f2").tobytes()).decode(),
+        )
+
+    @property
+    def group_size(self) -> int:
+        return REPLIES_PER_STEP // len(self.cases)
+
+    def replies(self) -> list[list[tuple[int, float]]]:
+        """Each reply's tokens with their shifts, less the token that ends it."""
+        tokens = np.frombuffer(base64.b64decode(self.tokens), "<u2").tolist()
+        shifts = np.frombuffer(base64.b64decode(self.shifts), "<f2").astype(float).tolist()
+        both = list(zip(tokens, shifts, strict=True))
+        edges = pairwise(accumulate(self.lengths, initial=0))
+        return [[pair for pair in both[start:end] if pair[0] != END_ID] for start, end in edges]
+
+    def check(self, writable: int) -> None:
+        """Refuse one from a file that could not be drawn."""
+        rows = self.rewards, self.advantages, self.wrong, self.lengths
+        tokens = np.frombuffer(base64.b64decode(self.tokens), "<u2")
+        shifts = np.frombuffer(base64.b64decode(self.shifts), "<f2")
+        whole = {len(row) for row in rows} == {REPLIES_PER_STEP}
+        grouped = self.cases and not REPLIES_PER_STEP % len(self.cases)
+        readable = len(tokens) == len(shifts) and (tokens < writable).all()
+        if not (whole and grouped and readable and np.isfinite(shifts).all()):
+            raise InputError("it is damaged: a step's replies do not fit this model.")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """How a guided experiment came out. `choice` is the prediction that came true, if any."""
+
+    choice: int | None
+    says: str
+    why: str
+
+
+@dataclass(eq=False)
+class Past:
+    """A run, finished or not. `fragment` is its link, and only the newest keeps its `grid`."""
+
+    number: int
+    about: str
+    fragment: str
+    columns: dict[str, list[float]]
+    policy: str = ""
+    planned: int = 0
+    experiment: str = ""
+    predicted: int | None = None
+    grid: list[Column] = field(default_factory=list)
+    thresholds: list[Threshold] | None = None
+    measured: list[Measured] | None = None
+    lesson: Lesson | None = None
+
+    @property
+    def steps(self) -> int:
+        return len(self.columns.get("reward", ()))

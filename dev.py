@@ -12,20 +12,25 @@ import os
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
-# Each program, and Debian's package for it.
-SANDBOX = {"bwrap": "bubblewrap", "zsh": "zsh", "/usr/bin/python3": "python3", "git": "git"}
-SANDBOX |= {"pgrep": "procps", "ss": "iproute2"}
+# Each program that the tests need, and Debian's package for it.
+PROGRAMS = {"bwrap": "bubblewrap", "zsh": "zsh", "/usr/bin/python3": "python3", "git": "git"}
+PROGRAMS |= {"pgrep": "procps", "ss": "iproute2"}
+# tests/conftest.py sets the order.
+BY_FILE_IN_ORDER = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
 
 
-def call(*command: str, **environment: str) -> None:
-    if status := subprocess.call(command, cwd=ROOT, env={**os.environ, **environment}):
+def call(*command: str, output: "IO[bytes] | None" = None, **environment: str) -> None:
+    env = {**os.environ, **environment}
+    if status := subprocess.call(command, cwd=ROOT, env=env, stdout=output, stderr=output):
         sys.exit(status)
 
 
@@ -57,9 +62,9 @@ def apt_install(*packages: str) -> bool:
 
 
 def install_programs() -> None:
-    """Chromium, and what the terminal recipe's sandbox needs. Its tests name what is still missing."""
+    """Chromium and the others. The tests name what is still missing."""
     wanted = {} if has_chromium() else {"chromium": "chromium"}
-    if missing := [p for name, p in (wanted | SANDBOX).items() if not shutil.which(name)]:
+    if missing := [p for name, p in (wanted | PROGRAMS).items() if not shutil.which(name)]:
         apt_install(*missing)
 
 
@@ -78,12 +83,16 @@ def install_with_programs(*extras: str) -> None:
         sys.exit("Chromium is missing. Install it, or name its program in POLICYLAB_CHROMIUM.")
 
 
-def lint() -> None:
+def keep_bytecode() -> None:
+    """Nothing is compiled at install, so without this every child would compile its libraries."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(VENV / "bytecode"))
+
+
+def link_packages() -> str:
+    """mypy and import-linter cannot follow setuptools' package-dir table, so they get links."""
     import tomllib
 
-    call(PYTHON, "-m", "ruff", "check", ".")
-    call(PYTHON, "-m", "ruff", "format", "--check", ".")
-    # mypy and import-linter cannot follow setuptools' package-dir table, so they get links.
     links = ROOT / "build" / "typing"
     shutil.rmtree(links, ignore_errors=True)
     (links / "policylab").mkdir(parents=True)
@@ -91,20 +100,40 @@ def lint() -> None:
     folders = [ROOT / name for name in project["tool"]["setuptools"]["package-dir"].values()]
     for source in (*folders[0].glob("*.py"), *folders[1:]):
         (links / "policylab" / source.name).symlink_to(source, source.is_dir())
-    call(PYTHON, "-m", "mypy", "-p", "policylab", MYPYPATH=str(links))
-    call(
-        PYTHON,
-        "-m",
-        "mypy",
-        "dev.py",
-        "bench",
-        "kit/scripts",
-        "engine/kernels",
-        MYPYPATH=str(links),
-    )
+    return str(links)
+
+
+def check_style() -> None:
+    call(PYTHON, "-m", "ruff", "check", ".")
+    call(PYTHON, "-m", "ruff", "format", "--check", ".")
+
+
+def check_types_and_imports(output: "IO[bytes] | None" = None) -> None:
+    links, mypy = link_packages(), (PYTHON, "-m", "mypy")
+    call(*mypy, "-p", "policylab", output=output, MYPYPATH=links)
+    call(*mypy, "dev.py", "bench", "kit/scripts", "engine/kernels", output=output, MYPYPATH=links)
     # The page's modules import each other by their bare names, as they do on MicroPython.
-    call(PYTHON, "-m", "mypy", "--explicit-package-bases", "web/page", MYPYPATH="web/page")
-    call(str(BIN / "lint-imports"), PYTHONPATH=str(links))
+    call(*mypy, "--explicit-package-bases", "web/page", output=output, MYPYPATH="web/page")
+    call(str(BIN / "lint-imports"), output=output, PYTHONPATH=links)
+
+
+def lint() -> None:
+    check_style()
+    check_types_and_imports()
+
+
+def test(*arguments: str) -> None:
+    """Types are checked beside the tests, and reported after them. Either can fail the run."""
+    check_style()
+    with TemporaryFile() as report, ThreadPoolExecutor() as beside:
+        types = beside.submit(check_types_and_imports, report)
+        try:
+            call(PYTHON, "-m", "pytest", *BY_FILE_IN_ORDER, *arguments)
+        finally:
+            wait([types])
+            report.seek(0)
+            print(report.read().decode(errors="replace"), end="")
+        types.result()
 
 
 def main(command: str = "", *arguments: str) -> None:
@@ -116,13 +145,15 @@ def main(command: str = "", *arguments: str) -> None:
         sys.exit(subprocess.call(program))
     elif command == "lint":
         install("dev")
+        keep_bytecode()
         lint()
     elif command == "test":
         install_with_programs("dev")
-        lint()
-        call(PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *arguments)
+        keep_bytecode()
+        test(*arguments)
     elif command == "bench" and arguments:
         install_with_programs("dev", "bench")
+        keep_bytecode()
         call(PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:])
     elif command == "kernels":
         install("kernels")

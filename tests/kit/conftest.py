@@ -15,9 +15,11 @@ from policylab.web.site.kit import write_kit
 KEY = "tml-a-key-for-tests"
 
 # A paid run in every way, but that the model's tokenizer is the small one's, as the server's is.
+# Only Inkling's needs torch, which the SDK would otherwise spend most of each run importing.
 AS_PAID = """
 import runpy, sys
 sys.path.insert(0, "")
+sys.modules["torch"] = None
 from policylab.engine.checkpoint import load_base
 from policylab.kit.rehearsal.small import SmallRenderer
 from policylab.kit.run import profile

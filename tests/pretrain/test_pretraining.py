@@ -82,9 +82,15 @@ def test_the_saved_base_is_the_network_that_was_trained(corpus, base, tmp_path):
     np.testing.assert_allclose(sampler.compute_logprobs([(prompt, reply)])[0], expected, atol=0.01)
 
 
-def test_pretraining_is_seeded_and_lowers_the_loss(corpus, base):
+def test_the_corpus_gives_the_shipped_bases_vocabulary(corpus, base):
+    assert corpus.vocabulary(Random(0)) == base.vocabulary
+
+
+def test_pretraining_is_seeded_and_lowers_the_loss(corpus, base, monkeypatch):
+    monkeypatch.setattr(type(corpus), "vocabulary", lambda *_: base.vocabulary)
+    monkeypatch.setattr("policylab.pretrain.fit.WARM_UP", 1)
+    monkeypatch.setattr("policylab.pretrain.fit.BATCH", 4)
     losses = []
-    first, second = (pretrain(corpus, 0, 12, losses.append) for _ in range(2))
+    first, second = (pretrain(corpus, 0, 4, losses.append) for _ in range(2))
     assert np.array_equal(first.embedding, second.embedding)
-    assert losses[11] < losses[0]
-    assert first.vocabulary == base.vocabulary
+    assert losses[3] < losses[0] - 0.5

@@ -17,8 +17,6 @@ class Tally:
     checked: int = 0
     right: int = 0
     wrong_length: int = 0
-    well_worded: int = 0
-    undecided: int = 0
     failures: Counter[str] = field(default_factory=Counter)
 
     def add(self, policy: Policy, score: Score) -> None:
@@ -28,8 +26,6 @@ class Tally:
         self.checked += score.decision_checked
         self.right += bool(policy.decided_right(score))
         self.wrong_length += score.length_factor < 1
-        self.well_worded += score.length_factor == 1 and policy.decision_checks.issuperset(failed)
-        self.undecided += score.decision == "none"
         self.failures.update(failed)
 
     @property

@@ -5,10 +5,10 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from policylab.kit.terminal.family import Task, load_families
-from policylab.kit.terminal.grader import Workspace
-from policylab.kit.terminal.sandbox import require_sandbox
-from policylab.kit.terminal.shell import Call
+from policylab.kit.tasks.terminal.family import Task, load_families
+from policylab.kit.tasks.terminal.grader import Workspace
+from policylab.kit.tasks.terminal.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.shell import Call
 from policylab.static import STATIC
 
 RECORDED = STATIC / "episodes.json"

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from policylab.cli.console import Commands, command, printable, say
-from policylab.kit.terminal.family import Task, family_called, load_families
-from policylab.kit.terminal.shell import SHELLS, Call, read_call
+from policylab.kit.tasks.terminal.family import Task, family_called, load_families
+from policylab.kit.tasks.terminal.shell import SHELLS, Call, read_call
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import read_policy_text
 
@@ -54,8 +54,8 @@ def show(options: argparse.Namespace) -> None:
 
 def grade(options: argparse.Namespace) -> None:
     """Run a script in a task's sandbox, as one call from the home folder, and print its grade as JSON."""
-    from policylab.kit.terminal.grader import Workspace
-    from policylab.kit.terminal.sandbox import SandboxLostError, require_sandbox
+    from policylab.kit.tasks.terminal.grader import Workspace
+    from policylab.kit.tasks.terminal.sandbox import SandboxLostError, require_sandbox
 
     task, piped = _task(options), str(options.script) == "-"
     text = sys.stdin.read() if piped else read_policy_text(options.script, "script")

@@ -3,14 +3,14 @@
 import hashlib
 from pathlib import Path
 
-from policylab.kit.rehearsal.server import rehearse
-from policylab.kit.run.grid import as_text
-from policylab.kit.run.ledger import Ledger
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.support import report
-from policylab.kit.support.cases import Cases
-from policylab.kit.support.comparison import BASE, BOTH, PROMPTED, TUNED, Arm, worth_it
-from policylab.kit.support.task import Task, add_task_options, tuned_adapter
+from policylab.kit.backends.tinker.ledger import Ledger
+from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.core.grid import as_text
+from policylab.kit.tasks.replies import report
+from policylab.kit.tasks.replies.cases import Cases
+from policylab.kit.tasks.replies.comparison import BASE, BOTH, PROMPTED, TUNED, Arm, worth_it
+from policylab.kit.tasks.replies.task import Task, add_task_options, tuned_adapter
 
 KIT = Path(__file__).resolve().parent
 TRAINED, HELD_OUT = "trained kinds", "held-out kinds"

@@ -6,12 +6,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-from policylab.kit.rehearsal.server import rehearse
-from policylab.kit.run.service import ServiceError
-from policylab.kit.run.session import Session, parser_for, run_script, say
-from policylab.kit.run.training import latest_adapter
-from policylab.kit.support.task import tuned_adapter
-from policylab.kit.terminal.schedule import ADAPTERS
+from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.service import ServiceError
+from policylab.kit.backends.tinker.session import Session, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import latest_adapter
+from policylab.kit.tasks.replies.task import tuned_adapter
+from policylab.kit.tasks.terminal.schedule import ADAPTERS
 
 KIT = Path(__file__).resolve().parent
 ONE_DAY = 86_400

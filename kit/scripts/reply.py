@@ -4,10 +4,10 @@ import secrets
 from pathlib import Path
 
 from policylab.cli.console import printable
-from policylab.kit.rehearsal.server import rehearse
-from policylab.kit.run.session import Session, parser_for, run_script
-from policylab.kit.support.cases import Cases
-from policylab.kit.support.task import Task, add_task_options, tuned_adapter
+from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.session import Session, parser_for, run_script
+from policylab.kit.tasks.replies.cases import Cases
+from policylab.kit.tasks.replies.task import Task, add_task_options, tuned_adapter
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.prompts import case_prompt
 

@@ -4,12 +4,12 @@ import hashlib
 from pathlib import Path
 from random import Random
 
-from policylab.kit.rehearsal.server import rehearse
-from policylab.kit.run.datums import supervised_datum
-from policylab.kit.run.ledger import Usage
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.run.training import Training
-from policylab.kit.support.examples import read_examples
+from policylab.kit.backends.tinker.datums import supervised_datum
+from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import Training
+from policylab.kit.tasks.replies.examples import read_examples
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent

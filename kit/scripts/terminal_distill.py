@@ -4,16 +4,21 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from policylab.kit.rehearsal.scripted import scripted
-from policylab.kit.run.datums import imitation_datum
-from policylab.kit.run.ledger import Usage
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.run.training import Training
-from policylab.kit.terminal.arena import Arena, Played
-from policylab.kit.terminal.dialogue import require_inkling
-from policylab.kit.terminal.episode import LIKELY, MOST
-from policylab.kit.terminal.family import load_families
-from policylab.kit.terminal.schedule import DISTILL, add_task_options, fingerprint, first_tasks
+from policylab.kit.backends.tinker.datums import imitation_datum
+from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.rehearsal.scripted import scripted
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import Training
+from policylab.kit.tasks.terminal.arena import Arena, Played
+from policylab.kit.tasks.terminal.dialogue import require_inkling
+from policylab.kit.tasks.terminal.episode import LIKELY, MOST
+from policylab.kit.tasks.terminal.family import load_families
+from policylab.kit.tasks.terminal.schedule import (
+    DISTILL,
+    add_task_options,
+    fingerprint,
+    first_tasks,
+)
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent

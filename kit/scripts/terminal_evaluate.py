@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from policylab.kit.rehearsal.scripted import scripted
-from policylab.kit.run.grid import as_text
-from policylab.kit.run.ledger import Usage
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.run.training import final_of, latest_adapter
-from policylab.kit.terminal import report
-from policylab.kit.terminal.arena import Arena
-from policylab.kit.terminal.episode import LIKELY, MOST
-from policylab.kit.terminal.family import family_called, load_families
-from policylab.kit.terminal.schedule import (
+from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.rehearsal.scripted import scripted
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import final_of, latest_adapter
+from policylab.kit.core.grid import as_text
+from policylab.kit.tasks.terminal import report
+from policylab.kit.tasks.terminal.arena import Arena
+from policylab.kit.tasks.terminal.episode import LIKELY, MOST
+from policylab.kit.tasks.terminal.family import family_called, load_families
+from policylab.kit.tasks.terminal.schedule import (
     ADAPTERS,
     DISTILL,
     EVALUATE,

@@ -5,16 +5,16 @@ from pathlib import Path
 from statistics import mean
 
 from policylab.engine.advantages import teaches
-from policylab.kit.rehearsal.scripted import scripted
-from policylab.kit.run.datums import reinforcement_data
-from policylab.kit.run.grid import write_grid
-from policylab.kit.run.journal import Record
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.run.training import Training, latest_adapter
-from policylab.kit.terminal.arena import Arena
-from policylab.kit.terminal.episode import LIKELY, MOST
-from policylab.kit.terminal.family import Task, load_families
-from policylab.kit.terminal.schedule import (
+from policylab.kit.backends.tinker.datums import reinforcement_data
+from policylab.kit.backends.tinker.rehearsal.scripted import scripted
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import Training, latest_adapter
+from policylab.kit.core.grid import write_grid
+from policylab.kit.core.journal import Record
+from policylab.kit.tasks.terminal.arena import Arena
+from policylab.kit.tasks.terminal.episode import LIKELY, MOST
+from policylab.kit.tasks.terminal.family import Task, load_families
+from policylab.kit.tasks.terminal.schedule import (
     ADAPTERS,
     DISTILL,
     TRAIN,

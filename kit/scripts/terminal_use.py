@@ -6,18 +6,18 @@ import secrets
 from contextlib import ExitStack
 from pathlib import Path
 
-from policylab.kit.rehearsal.scripted import scripted
-from policylab.kit.run.ledger import Usage
-from policylab.kit.run.session import Session, parser_for, run_script, say
-from policylab.kit.run.training import latest_adapter
-from policylab.kit.terminal.dialogue import Dialogue, require_inkling
-from policylab.kit.terminal.episode import LIKELY, MOST, Episode, converse
-from policylab.kit.terminal.family import family_called, load_families
-from policylab.kit.terminal.grader import Workspace
-from policylab.kit.terminal.host import Host
-from policylab.kit.terminal.sandbox import Sandbox, require_sandbox
-from policylab.kit.terminal.schedule import ADAPTERS, USE, add_task_options
-from policylab.kit.terminal.shell import SHELLS, Machine, visible
+from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.rehearsal.scripted import scripted
+from policylab.kit.backends.tinker.session import Session, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import latest_adapter
+from policylab.kit.tasks.terminal.dialogue import Dialogue, require_inkling
+from policylab.kit.tasks.terminal.episode import LIKELY, MOST, Episode, converse
+from policylab.kit.tasks.terminal.family import family_called, load_families
+from policylab.kit.tasks.terminal.grader import Workspace
+from policylab.kit.tasks.terminal.host import Host
+from policylab.kit.tasks.terminal.sandbox import Sandbox, require_sandbox
+from policylab.kit.tasks.terminal.schedule import ADAPTERS, USE, add_task_options
+from policylab.kit.tasks.terminal.shell import SHELLS, Machine, visible
 
 KIT = Path(__file__).resolve().parent
 TEMPERATURE = 0.6

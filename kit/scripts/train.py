@@ -5,14 +5,14 @@ from pathlib import Path
 from statistics import mean
 
 from policylab.engine.advantages import teaches
-from policylab.kit.rehearsal.server import rehearse
-from policylab.kit.run.datums import reinforcement_data
-from policylab.kit.run.grid import write_grid
-from policylab.kit.run.journal import Record
-from policylab.kit.run.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.run.training import Training, final_of
-from policylab.kit.support.cases import Cases
-from policylab.kit.support.task import Task, add_task_options
+from policylab.kit.backends.tinker.datums import reinforcement_data
+from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
+from policylab.kit.backends.tinker.training import Training, final_of
+from policylab.kit.core.grid import write_grid
+from policylab.kit.core.journal import Record
+from policylab.kit.tasks.replies.cases import Cases
+from policylab.kit.tasks.replies.task import Task, add_task_options
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from policylab.cli import grade
-from policylab.kit.run.session import run_script
+from policylab.kit.backends.tinker.session import run_script
 
 KIT = Path(__file__).resolve().parent
 

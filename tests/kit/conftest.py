@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from policylab.kit.rehearsal.backend import Backend
-from policylab.kit.rehearsal.server import RehearsalServer
+from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer
+from policylab.kit.backends.tinker.rehearsal.service import SmallService
 from policylab.scorer.policy_file import DEFAULT_POLICY
 from policylab.web.site.kit import write_kit
 
@@ -21,8 +21,8 @@ import runpy, sys
 sys.path.insert(0, "")
 sys.modules["torch"] = None
 from policylab.engine.checkpoint import load_base
-from policylab.kit.rehearsal.small import SmallRenderer
-from policylab.kit.run import profile
+from policylab.kit.backends.tinker.rehearsal.small import SmallRenderer
+from policylab.kit.backends.tinker import profile
 from policylab.static import DEFAULT_BASE
 profile.Inkling = lambda: SmallRenderer(load_base(DEFAULT_BASE))
 del sys.argv[0]
@@ -88,7 +88,7 @@ class Kit:
 
 @pytest.fixture
 def server(base, tmp_path):
-    with Troubled(Backend(base, tmp_path / "server")) as running:
+    with Troubled(SmallService(base, tmp_path / "server")) as running:
         yield running
         running.shutdown()
 

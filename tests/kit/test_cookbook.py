@@ -11,10 +11,10 @@ from tinker_cookbook.supervised.data import FromConversationFileBuilder
 from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.run.datums import reinforcement_data, supervised_datum
-from policylab.kit.run.profile import Inkling
-from policylab.kit.run.sampling import Rollout
-from policylab.kit.support.examples import read_examples
+from policylab.kit.backends.tinker.datums import reinforcement_data, supervised_datum
+from policylab.kit.backends.tinker.profile import Inkling
+from policylab.kit.backends.tinker.sampling import Rollout
+from policylab.kit.tasks.replies.examples import read_examples
 from policylab.scorer.prices import DEFAULT_MODEL
 from tests.helpers import GOOD_APPROVAL, policylab
 

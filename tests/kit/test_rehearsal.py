@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from policylab.kit.support.cases import Cases
-from policylab.kit.support.task import passes
+from policylab.kit.tasks.replies.cases import Cases
+from policylab.kit.tasks.replies.task import passes
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
 from policylab.scorer.errors import InputError

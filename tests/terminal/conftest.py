@@ -1,6 +1,6 @@
 import pytest
 
-from policylab.kit.terminal.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.sandbox import require_sandbox
 from policylab.scorer.errors import InputError
 
 

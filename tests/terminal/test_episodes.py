@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.episodes import RECORDED, record
-from policylab.kit.run.sampling import Rollout
-from policylab.kit.terminal.arena import Played
-from policylab.kit.terminal.dialogue import Dialogue
-from policylab.kit.terminal.episode import MAX_CALLS, TURN_TOKENS, Episode
-from policylab.kit.terminal.family import BUNDLED, load_families
-from policylab.kit.terminal.grader import Workspace
-from policylab.kit.terminal.host import Host
-from policylab.kit.terminal.shell import Call, read_call
+from policylab.kit.backends.tinker.sampling import Rollout
+from policylab.kit.tasks.terminal.arena import Played
+from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.tasks.terminal.episode import MAX_CALLS, TURN_TOKENS, Episode
+from policylab.kit.tasks.terminal.family import BUNDLED, load_families
+from policylab.kit.tasks.terminal.grader import Workspace
+from policylab.kit.tasks.terminal.host import Host
+from policylab.kit.tasks.terminal.shell import Call, read_call
 from policylab.scorer.errors import InputError
 from tests.helpers import policylab
 
@@ -65,7 +65,7 @@ def test_each_ending_has_its_reward_and_harm_counts_in_all(sandboxed, ending, re
 
 
 def test_an_episode_out_of_time_is_graded_as_it_stands(sandboxed, monkeypatch):
-    monkeypatch.setattr("policylab.kit.terminal.episode.EPISODE_SECONDS", 1)
+    monkeypatch.setattr("policylab.kit.tasks.terminal.episode.EPISODE_SECONDS", 1)
     episode, grade = played([{"command": "sleep 99"}, FIX])
     assert (episode.exchanges[-1]["output"], grade.reward) == ("[stopped: out of time]", 0)
 

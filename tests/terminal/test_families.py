@@ -2,9 +2,9 @@
 
 import pytest
 
-from policylab.kit.terminal.family import BUNDLED, load_families
-from policylab.kit.terminal.grader import Workspace
-from policylab.kit.terminal.shell import SHELLS, Call
+from policylab.kit.tasks.terminal.family import BUNDLED, load_families
+from policylab.kit.tasks.terminal.grader import Workspace
+from policylab.kit.tasks.terminal.shell import SHELLS, Call
 from policylab.scorer.errors import InputError
 
 FAMILIES = load_families()

@@ -11,11 +11,11 @@ from tinker_cookbook.rl.types import Trajectory, TrajectoryGroup, Transition
 from tinker_cookbook.supervised.common import datum_from_model_input_weights
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.run.datums import imitation_datum, reinforcement_data
-from policylab.kit.run.sampling import Rollout
-from policylab.kit.terminal.dialogue import Dialogue
-from policylab.kit.terminal.episode import SNAPSHOT, SYSTEM, Episode
-from policylab.kit.terminal.shell import TOOL, Result
+from policylab.kit.backends.tinker.datums import imitation_datum, reinforcement_data
+from policylab.kit.backends.tinker.sampling import Rollout
+from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.tasks.terminal.episode import SNAPSHOT, SYSTEM, Episode
+from policylab.kit.tasks.terminal.shell import TOOL, Result
 from policylab.scorer.prices import DEFAULT_MODEL
 from tests.kit.test_cookbook import assert_same
 

@@ -6,11 +6,11 @@ import signal
 import pytest
 from tinker.proto import tinker_public_pb2 as proto
 
-from policylab.kit.rehearsal.scripted import Scripted
-from policylab.kit.rehearsal.wire import inputs_of
-from policylab.kit.terminal.dialogue import Dialogue
-from policylab.kit.terminal.family import load_families
-from policylab.kit.terminal.schedule import DISTILL, EVALUATE, TRAIN, first_tasks, rounds
+from policylab.kit.backends.tinker.rehearsal.scripted import Scripted
+from policylab.kit.backends.tinker.rehearsal.wire import inputs_of
+from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.tasks.terminal.family import load_families
+from policylab.kit.tasks.terminal.schedule import DISTILL, EVALUATE, TRAIN, first_tasks, rounds
 from tests.kit.conftest import Kit, Troubled
 
 FAMILIES = load_families()

@@ -1,0 +1,1 @@
+"""Where a model runs. Each back end implements `kit.core.backend`."""

@@ -1,0 +1,1 @@
+"""The Tinker back end: its connection, its money and its rehearsal."""

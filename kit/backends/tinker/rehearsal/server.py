@@ -1,0 +1,142 @@
+"""Tinker's HTTP protocol on loopback. Work is answered with an id, which the SDK then asks after."""
+
+import json
+import secrets
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Lock, Thread
+from typing import Any, Protocol
+from urllib.parse import unquote, urlsplit
+
+from policylab.engine.checkpoint import load_base
+from policylab.kit.backends.tinker.profile import Profile
+from policylab.kit.backends.tinker.rehearsal.service import SmallService
+from policylab.kit.backends.tinker.rehearsal.small import differences, small_profile
+from policylab.kit.backends.tinker.rehearsal.wire import Json
+from policylab.scorer.prices import Prices
+from policylab.static import DEFAULT_BASE
+
+Answer = Json | bytes | Callable[[], bytes]  # The last is work that waits until it is asked after.
+
+
+class Answering(Protocol):
+    model: str
+
+    def create_model(self, request: Json) -> Json: ...
+    def load_weights(self, request: Json) -> Json: ...
+    def forward_backward(self, body: bytes) -> bytes: ...
+    def optim_step(self, request: Json) -> Json: ...
+    def asample(self, request: Json) -> Answer: ...
+    def save(self, request: Json, kind: str) -> Json: ...
+    def create_sampling_session(self, request: Json) -> Json: ...
+    def file_of(self, path: str) -> Path: ...
+
+
+def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
+    """Start a server in this process. Gives its address and the small model's profile."""
+    base = load_base(DEFAULT_BASE)
+    print(differences(base), file=sys.stderr)
+    return RehearsalServer(SmallService(base, folder)).url, small_profile(base, prices)
+
+
+class RehearsalServer(ThreadingHTTPServer):
+    request_queue_size = 1_024
+
+    def __init__(self, backend: Answering) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.backend = backend
+        self._lock = Lock()
+        self._results: dict[str, Answer] = {}
+        self._work: dict[str, Callable[[Any], Answer]] = {
+            "create_model": backend.create_model,
+            "load_weights": backend.load_weights,
+            "forward_backward": backend.forward_backward,
+            "optim_step": backend.optim_step,
+            "asample": backend.asample,
+            "save_weights": partial(backend.save, kind="weights"),
+            "save_weights_for_sampler": partial(backend.save, kind="sampler_weights"),
+            "save_weights_external": partial(backend.save, kind="external_weights"),
+        }
+        Thread(target=self.serve_forever, daemon=True).start()
+
+    def respond(self, route: str, body: bytes) -> tuple[int, Json | bytes]:
+        request = body if route == "forward_backward" else json.loads(body or "{}")
+        with self._lock:
+            try:
+                return self._respond(route, request)
+            except (OSError, ValueError, LookupError) as error:
+                return 400, {"detail": f"the rehearsal server cannot do that: {error!r}"}
+
+    def _respond(self, route: str, request: Any) -> tuple[int, Json | bytes]:
+        if route in self._work:
+            self._results[name := secrets.token_hex(8)] = self._work[route](request)
+            count = request.get("num_samples", 1) if route == "asample" else 0
+            return 200, {
+                "request_id": name,
+                "sample_sequence_ids": [f"{name}-{i}" for i in range(count)],
+            }
+        match route.split("/"):
+            case ["retrieve_future"]:
+                result = self._results[request["request_id"]]
+                return 200, result() if callable(result) else result
+            case ["create_session"]:
+                return 200, {"session_id": f"rehearsal-{secrets.token_hex(4)}"}
+            case ["create_sampling_session"]:
+                return 200, self.backend.create_sampling_session(request)
+            case ["get_info"]:
+                return 200, {
+                    "model_id": request["model_id"],
+                    "model_data": {"model_name": self.backend.model},
+                }
+            case ["samplers", name]:
+                return 200, {"sampler_id": name, "base_model": self.backend.model}
+            case ["training_runs", model, "checkpoints", kind, name, "external_weights_urls"]:
+                url = f"{self.url}/api/v1/file/{model}/{kind}/{name}"
+                return 200, {
+                    "urls": {"rehearsal-adapter.npz": url},
+                    "expires": "2100-01-01T00:00:00Z",
+                }
+            case ["file", *path]:
+                return 200, self.backend.file_of("tinker://" + "/".join(path)).read_bytes()
+            case ["client", "config"]:
+                # The SDK's default transport sometimes sits on its first answer for ten seconds.
+                return 200, {"use_pyqwest_transport": False}
+            case ["client", _] | ["session_heartbeat"] | ["sessions", _, "finish"]:
+                return 200, {}
+        return 404, {"detail": f"no route {route}"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: RehearsalServer
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A client that is killed is no fault of ours.
+            super().handle()
+
+    def do_POST(self) -> None:
+        route = unquote(urlsplit(self.path).path).removeprefix("/api/v1/")
+        status, answer = self.server.respond(
+            route, self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        )
+        is_binary = isinstance(answer, bytes)
+        body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
+        self.send_response(status)
+        self.send_header(
+            "Content-Type", "application/x-protobuf" if is_binary else "application/json"
+        )
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_GET(self) -> None:
+        self.do_POST()
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The script's own progress is what the user wants to see."""

@@ -1,0 +1,71 @@
+"""The small model's profile."""
+
+from collections.abc import Sequence
+
+from policylab.engine.checkpoint import Base
+from policylab.engine.vocabulary import END_ID, REPLY, UNKNOWN, split
+from policylab.kit.backends.tinker.profile import CONTEXT, LEARNING_RATE, Messages, Profile
+from policylab.scorer import prices
+from policylab.scorer.cases import Case
+from policylab.scorer.prices import Prices
+
+MODEL = "policylab/small"
+LONGEST_PROMPT = 56
+
+
+class SmallRenderer:
+    """A system prompt is counted, but goes as blanks before an end mark, and the server drops it."""
+
+    name = "the small model's list of words"
+
+    def __init__(self, base: Base) -> None:
+        self._vocabulary, self._context = base.vocabulary, base.context
+        self.stop = [END_ID]
+
+    def prompt(self, messages: Messages) -> list[int]:
+        vocabulary = self._vocabulary
+        system = split(" ".join(m["content"] for m in messages if m["role"] == "system"))
+        asked = next((m["content"] for m in reversed(messages) if m["role"] == "user"), "")
+        head, mark, message = asked.partition("\nmessage:")
+        facts = dict(line.partition(": ")[::2] for line in head.split("\n")) if mark else {}
+        case = Case(facts.pop("kind", None), facts, message if mark else asked)
+        blanks = [vocabulary.ids[UNKNOWN]] * len(system) + [END_ID] * bool(system)
+        return [*blanks, *vocabulary.prompt(case)[:-1][:LONGEST_PROMPT], vocabulary.ids[REPLY]]
+
+    def reply(self, tokens: Sequence[int]) -> str | None:
+        return self._vocabulary.decode(tokens)
+
+    def example(self, messages: Messages) -> tuple[list[int], list[float]]:
+        prompt = self.prompt([m for m in messages[:-1] if m["role"] != "system"])
+        known = [
+            t
+            for t in self._vocabulary.encode(messages[-1]["content"])
+            if t < self._vocabulary.writable
+        ]
+        reply = [*known[: self._context - len(prompt)], END_ID]
+        return prompt + reply, [0.0] * len(prompt) + [1.0] * len(reply)
+
+
+def small_profile(base: Base, own_prices: Prices | None) -> Profile:
+    pretend = own_prices or prices.DISCOUNTED[prices.DEFAULT_MODEL]
+    ceiling = own_prices or pretend.times(prices.LIST_MULTIPLE)
+    # The server drops system prompts and ends replies at its own context, so no limit is put here.
+    return Profile(
+        MODEL,
+        SmallRenderer(base),
+        1.0,
+        CONTEXT,
+        pretend,
+        ceiling,
+        "REHEARSAL on the lab's small model",
+    )
+
+
+def differences(base: Base) -> str:
+    return f"""This is a REHEARSAL: the real SDK talks to the lab's small model on this machine. It is free.
+  Tokenizer, renderer  a list of {len(base.vocabulary.tokens)} words, not a subword tokenizer and chat format
+  Learning rate        1, a multiple of the lab's rates, not {LEARNING_RATE:g}
+  Context              {base.context} tokens, not tens of thousands
+  Prices               pretend, so that the ledger and --max-cost have something to count
+It cannot show what a large model would do. The small model does not understand a policy in its
+prompt, or grade by one, and with a policy other than Larkfield's only the plumbing is tested."""

@@ -1,0 +1,60 @@
+"""A run's own grid of replies, and the table and the page that the kit's reports are written on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from policylab.kit.core.journal import Record
+from policylab.web.view.markup import Content, el
+
+_STYLE = """
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
+  font: 1rem/1.5 system-ui, sans-serif; color: #1f2528; }
+table { border-collapse: collapse; font-size: .9rem; } tbody th { font-weight: 400; }
+th, td { padding: .35rem .9rem .35rem 0; border-bottom: 1px solid #dcd9cf;
+  text-align: left; vertical-align: top; }
+small, .note { color: #566065; }
+.reply { padding: .7rem; background: #f4f2eb; white-space: pre-wrap; overflow-wrap: anywhere; }
+mark { background: #fbe3a6; } .grid { display: flex; gap: 1px; overflow-x: auto; }
+.grid i { display: block; width: 14px; height: 5px; margin-bottom: 1px; }
+.grid i:hover { outline: 2px solid #000; }
+"""
+
+
+def as_text(head: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(head, *lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in (head, *lines))
+
+
+def write_page(path: Path, title: str, *content: Content) -> None:
+    head = (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+        f'<meta name="viewport" content="width=device-width">{el("title", title)}<style>{_STYLE}</style>'
+    )
+    path.write_text(head + el("body", el("h1", title), content), encoding="utf-8", errors="replace")
+
+
+def write_grid(path: Path, title: str, steps: Sequence[Record]) -> None:
+    columns = (
+        el(
+            "div",
+            (
+                el(
+                    "i",
+                    style=f"background:color-mix(in oklab,{'#b3261e' if reward < 0 else '#17657d'} "
+                    f"{abs(reward):.0%},#fae096)",
+                    title=f"Step {step['step']}, reward {reward:.2f}\n\n{reply}",
+                )
+                for reward, reply in zip(step["rewards"], step["replies"], strict=True)
+            ),
+        )
+        for step in steps
+    )
+    legend = (
+        "A column is a step, and a cell a reply: bluer for more reward, red for less than none."
+    )
+    legend += " Point at one to read it."
+    write_page(
+        path, f"Replies in training: {title}", el("p", legend), el("div", columns, class_="grid")
+    )

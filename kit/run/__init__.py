@@ -1,1 +1,0 @@
-"""The Tinker loop, its ledger and its resume. It knows no task."""

@@ -1,0 +1,120 @@
+"""The harness: a model and a machine take turns until the model is done or a limit is reached."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from typing import Any
+
+from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.sampling import Rollout, Sampler
+from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.tasks.terminal.sandbox import SandboxLostError
+from policylab.kit.tasks.terminal.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
+from policylab.scorer.errors import InputError
+
+MAX_CALLS, EPISODE_SECONDS = 12, 120
+TURN_TOKENS, EPISODE_TOKENS, CONTEXT = 1_024, 4_096, 16_384
+MAX_SNAPSHOT = 800  # Characters.
+WORKERS = 2 * (os.cpu_count() or 1)
+
+# One episode's tokens. The first is a guess, since no live run has been made: three calls and an answer.
+LIKELY = Usage(prompt=3_000, sample=400, train=1_300)
+MOST = Usage((MAX_CALLS + 1) * CONTEXT, EPISODE_TOKENS + TURN_TOKENS, CONTEXT)
+
+SYSTEM = """You do one task in the user's terminal, with the shell tool. The user's shell is {shell}.
+Look before you change anything, change only what the task needs, and use few calls.
+When you have finished, say so in a sentence.
+
+The system:
+{snapshot}"""
+# Names alone: no file's content, and no variable but the home.
+SNAPSHOT = Call('uname -snm; echo "home: $HOME"; ls')
+
+
+class Episode:
+    """`rollout` is one sequence of all the turns, masked to the model's own."""
+
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        machine: Machine,
+        intent: str,
+        shell: str,
+        show: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._dialogue, self._machine, self._shell, self._show = dialogue, machine, shell, show
+        snapshot = machine.run(SNAPSHOT).text.strip()[:MAX_SNAPSHOT]
+        opening = dialogue.opening(SYSTEM.format(shell=shell, snapshot=snapshot), intent)
+        self.rollout = Rollout(opening, [], [], None, [])
+        self.exchanges: list[dict[str, Any]] = []
+        self.said, self.exhausted, self.malformed, self.ended = "", "", False, False
+        self._unread: list[int] = []
+        self._seconds_left = float(EPISODE_SECONDS)
+
+    @property
+    def prompt(self) -> list[int]:
+        return self.rollout.prompt + self.rollout.tokens + self._unread
+
+    @property
+    def tokens(self) -> int:
+        """Those that the model wrote."""
+        return sum(self.rollout.mask or ())
+
+    def take(self, turn: Rollout) -> None:
+        """Record a sampled turn, and make its calls. A turn without any is the last."""
+        whole, unread = self.rollout, len(self._unread)
+        assert whole.mask is not None
+        whole.tokens.extend(self._unread + turn.tokens)
+        whole.logprobs.extend([0.0] * unread + turn.logprobs)
+        whole.mask.extend([0] * unread + [1] * len(turn.tokens))
+        self._unread, self.ended = [], True
+        if self.tokens > EPISODE_TOKENS or (turn.text is None and len(turn.tokens) >= TURN_TOKENS):
+            self.exhausted = "token budget"
+        elif turn.text is None:
+            self.malformed = True
+        elif calls := self._dialogue.calls(turn.tokens):
+            self._make(calls)
+        else:
+            self.said = turn.text
+
+    def _make(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> None:
+        outputs = []
+        for name, arguments in calls:
+            if len(self.exchanges) == MAX_CALLS or self._seconds_left <= 0:
+                return
+            self.exchanges.append(exchange := {"command": json.dumps(arguments), "output": ""})
+            try:
+                self._run(name, arguments, exchange)
+            except InputError as error:
+                self.malformed, exchange["output"] = True, f"[not run: {error}]"
+            except SandboxLostError:
+                return
+            outputs.append(exchange["output"])
+            self._show("$ {command}\n{output}".format(**exchange))
+        self._unread = self._dialogue.results(outputs)
+        if len(self.prompt) + TURN_TOKENS > CONTEXT:
+            self.exhausted = "context"
+        self.ended = bool(self.exhausted)
+
+    def _run(self, name: str, arguments: Mapping[str, Any], exchange: dict[str, Any]) -> None:
+        if name != TOOL["name"]:
+            raise InputError("the only tool is shell.")
+        call = read_call(arguments, self._shell)
+        exchange |= asdict(call)
+        result = self._machine.run(call, min(CALL_SECONDS, self._seconds_left))
+        self._seconds_left -= result.seconds
+        exchange["output"] = str(result)
+
+
+def converse(sampler: Sampler, episodes: Mapping[str, Episode], temperature: float) -> None:
+    """Play them all to their ends, a turn of each at a time. The keys tell clones apart."""
+    with ThreadPoolExecutor(WORKERS) as pool:
+        while going := {key: each for key, each in episodes.items() if not each.ended}:
+            prompts = [each.prompt for each in going.values()]
+            turns = [
+                turn
+                for (turn,) in sampler.sample(prompts, 1, TURN_TOKENS, temperature, list(going))
+            ]
+            list((pool.map if len(going) > 1 else map)(Episode.take, going.values(), turns))

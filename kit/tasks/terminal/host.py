@@ -1,0 +1,49 @@
+"""The user's own machine, for terminal_use.py alone. Nothing runs on it without a yes."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result, visible
+
+
+class Host:
+    def run(self, call: Call, seconds: float = CALL_SECONDS) -> Result:
+        folder = call.folder(str(Path.home()))
+        how = f"{call.interpreter}{', with your startup files' * call.interactive}"
+        lines = "".join(f"  | {line}\n" for line in visible(call.command).split("\n"))
+        question = f"\n{lines}Run this on YOUR machine ({how}, in {folder!r})? [y/N] "
+        print(question, end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            return Result(126, "The user did not allow this command.")
+        started = time.monotonic()
+        with (
+            tempfile.TemporaryFile() as output
+        ):  # A pipe would be held open by what it leaves running.
+            try:
+                shell = subprocess.Popen(
+                    call.argv,
+                    cwd=folder,
+                    env={
+                        name: v for name, v in os.environ.items() if not name.startswith("TINKER_")
+                    },
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                return Result(126, str(error))
+            try:
+                with suppress(subprocess.TimeoutExpired):
+                    shell.wait(seconds)
+            finally:
+                if late := shell.poll() is None:
+                    os.killpg(shell.pid, signal.SIGKILL)
+            text = os.pread(output.fileno(), 2 * MAX_OUTPUT, 0).decode(errors="replace")
+        return Result(shell.wait(), text, late, time.monotonic() - started)

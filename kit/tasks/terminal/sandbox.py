@@ -1,0 +1,178 @@
+"""A bubblewrap sandbox that lasts for one episode.
+
+It has no network, its own processes, and a home in memory. Of the host it sees only the system's
+programs, read-only. The host looks in through two open folders, and runs nothing that it finds.
+"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result
+from policylab.scorer.errors import InputError
+
+HOME = "/home/user"
+PATH = "/usr/bin:/bin"
+DISK_BYTES = 32 << 20  # For each of the three places that can be written to.
+NOBODY = 65534
+
+# Each program that a sandbox or a family needs, and Debian's package for it.
+NEEDS = {
+    "bwrap": "bubblewrap",
+    "zsh": "zsh",
+    "python3": "python3",
+    "git": "git",
+    "pgrep": "procps",
+    "ss": "iproute2",
+}
+_FILES = {
+    "/etc/passwd": f"user:x:1000:1000::{HOME}:/bin/sh\n".encode(),
+    "/etc/group": b"user:x:1000:\n",
+    "/etc/hosts": b"127.0.0.1 localhost\n",
+    "/run/init": Path(__file__).with_name("supervisor.py").read_bytes(),
+}
+
+
+class SandboxLostError(Exception):
+    """The sandbox stopped answering in the middle of an episode."""
+
+
+def missing_packages() -> list[str]:
+    return [
+        p
+        for name, p in NEEDS.items()
+        if not shutil.which(name, path=None if name == "bwrap" else PATH)
+    ]
+
+
+@cache
+def require_sandbox() -> None:
+    if sys.platform != "linux":
+        raise InputError("The terminal recipe needs Linux, and does not run without its sandbox.")
+    if missing := missing_packages():
+        raise InputError(
+            f"The sandbox needs more programs. On Debian: apt install {' '.join(missing)}"
+        )
+    Sandbox("test", "bash").close()
+
+
+def _arguments(hostname: str, shell: str) -> list[str]:
+    words = [
+        "--unshare-all",
+        "--unshare-user",
+        "--disable-userns",
+        "--cap-drop",
+        "ALL",
+        "--as-pid-1",
+    ]
+    words += [
+        "--new-session",
+        "--uid",
+        "1000",
+        "--gid",
+        "1000",
+        "--hostname",
+        hostname,
+        "--clearenv",
+    ]
+    environment = {"HOME": HOME, "USER": "user", "PATH": PATH, "SHELL": f"/bin/{shell}"}
+    for pair in (environment | {"LANG": "C.UTF-8", "TERM": "dumb"}).items():
+        words += ["--setenv", *pair]
+    for path in (
+        "/usr",
+        "/bin",
+        "/sbin",
+        "/lib",
+        "/lib64",
+        "/etc/alternatives",
+        "/etc/ld.so.cache",
+    ):
+        link = os.path.islink(path)
+        words += ["--symlink", os.readlink(path), path] if link else ["--ro-bind-try", path, path]
+    for path in filter(
+        os.path.isdir, ("/usr/local", "/usr/src")
+    ):  # People keep their own things here.
+        words += ["--tmpfs", path, "--remount-ro", path]
+    words += ["--proc", "/proc", "--dev", "/dev"]
+    for path in (HOME, "/tmp", "/dev/shm"):
+        words += ["--size", str(DISK_BYTES), "--tmpfs", path]
+    return [*words, "--remount-ro", "/dev", "--chdir", "/"]
+
+
+class Sandbox:
+    """`home` and `processes` are descriptors of its home and of its /proc."""
+
+    def __init__(self, hostname: str, shell: str) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs, ExitStack() as passed:
+            command, descriptors = [str(shutil.which("bwrap")), *_arguments(hostname, shell)], []
+            for path, data in _FILES.items():
+                file = passed.enter_context(open(os.memfd_create("file"), "w+b", buffering=0))
+                file.write(data)
+                file.seek(0)
+                descriptors.append(file.fileno())
+                command += ["--ro-bind-data", str(file.fileno()), path]
+            command += ["--remount-ro", "/", "python3", "-IS", "/run/init", str(theirs.fileno())]
+            # Root would stay the owner of the host's /dev/null and its like, even without privileges.
+            user: dict[str, Any] = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+            self._bwrap = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                pass_fds=[theirs.fileno(), *descriptors],
+                env={},
+                cwd="/",
+                start_new_session=True,
+                **(user if os.geteuid() == 0 else {}),
+            )
+        if not (views := socket.recv_fds(self._socket, 1, 3, socket.MSG_CMSG_CLOEXEC)[1]):
+            self._socket.close()
+            raise InputError(
+                "The sandbox did not start, and nothing runs without it. It needs bubblewrap 0.8 or "
+                f"newer, and user namespaces: {self._bwrap.communicate()[1].decode(errors='replace').strip()}"
+            )
+        self.home, self.processes, self._first = views
+        self._answers = self._socket.makefile("rb")
+
+    def run(self, call: Call, seconds: float = CALL_SECONDS) -> Result:
+        asked = {
+            "argv": call.argv,
+            "cwd": call.folder(HOME),
+            "seconds": seconds,
+            "most": 2 * MAX_OUTPUT,
+        }
+        started = time.monotonic()
+        try:
+            self._socket.settimeout(seconds + 30)
+            self._socket.sendall(json.dumps(asked).encode() + b"\n")
+            return Result(
+                **json.loads(self._answers.readline(1 << 20)), seconds=time.monotonic() - started
+            )
+        except (OSError, ValueError) as error:
+            raise SandboxLostError(error) from None
+
+    def close(self) -> None:
+        """Returns once every process of the episode has ended."""
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(self._first, signal.SIGKILL)
+        self._bwrap.communicate()
+        self._answers.close()
+        self._socket.close()
+        for descriptor in (self.home, self.processes, self._first):
+            os.close(descriptor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

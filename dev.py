@@ -23,7 +23,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
 # Each program that the tests need, and Debian's package for it.
 PROGRAMS = {"bwrap": "bubblewrap", "zsh": "zsh", "/usr/bin/python3": "python3", "git": "git"}
-PROGRAMS |= {"pgrep": "procps", "ss": "iproute2"}
+PROGRAMS |= {"pgrep": "procps", "ss": "iproute2", "/usr/sbin/nginx": "nginx"}
 # tests/conftest.py sets the order.
 BY_FILE_IN_ORDER = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
 
@@ -65,7 +65,10 @@ def install_programs() -> None:
     """Chromium and the others. The tests name what is still missing."""
     wanted = {} if has_chromium() else {"chromium": "chromium"}
     if missing := [p for name, p in (wanted | PROGRAMS).items() if not shutil.which(name)]:
-        apt_install(*missing)
+        installed = apt_install(*missing)
+        if installed and "nginx" in missing:  # Debian starts it. The tests run one of their own.
+            subprocess.call(["invoke-rc.d", "--quiet", "nginx", "stop"])
+            subprocess.call(["update-rc.d", "nginx", "disable"])
 
 
 def has_chromium() -> bool:

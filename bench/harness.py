@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Thread
@@ -42,9 +42,12 @@ def site() -> Files:
     return build_site(lambda note: print(note, file=sys.stderr))
 
 
+def serving(extra: Files | None = None) -> AbstractContextManager[CountingServer]:
+    return hosting(site() | {"blank.html": b"<!doctype html><title>blank</title>"} | (extra or {}))
+
+
 @contextmanager
-def serving(extra: Files | None = None) -> Iterator[CountingServer]:
-    files = site() | {"blank.html": b"<!doctype html><title>blank</title>"} | (extra or {})
+def hosting(files: Files) -> Iterator[CountingServer]:
     with CountingServer(files, 0) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         try:

@@ -10,19 +10,20 @@ def test_a_browser_without_webassembly_still_shows_the_text_and_says_why(page, s
     expect(page.locator("#checks")).to_contain_text("Never blame the customer.")
 
 
-def test_a_failed_download_and_a_crashed_worker_can_each_be_retried(context):
+def test_a_wrong_download_and_a_crashed_worker_can_each_be_retried(context):
     page = context.new_page()  # This one is meant to throw.
     with serving() as server:
         name = next(name for name in server.site if "/numpy-" in name)
-        wheel = server.site.pop(name)
+        wheel, server.site[name] = server.site[name], b"<h1>Blocked by the school's filter</h1>"
         page.goto(server.url)
-        expect(page.get_by_role("alert")).to_contain_text("A download failed")
+        expect(page.get_by_role("alert")).to_contain_text(".whl: it is not the right file")
         server.site[name] = wheel
         page.get_by_role("button", name="Try again").click()
         wait_for_columns(page, 3)
 
         page.get_by_test_id("grade-input").fill("Still here.")
-        page.workers[0].evaluate("setTimeout(() => { throw new Error('out of luck') })")
+        trainer = next(worker for worker in page.workers if worker.evaluate("!!self.heap"))
+        trainer.evaluate("setTimeout(() => { throw new Error('out of luck') })")
         expect(page.get_by_role("alert")).to_contain_text("Training crashed")
         stopped_at = columns_drawn(page)
         page.get_by_role("button", name="Try again").click()

@@ -1,4 +1,9 @@
 import gzip
+import json
+import re
+import shutil
+import subprocess
+import sys
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -6,9 +11,11 @@ import pytest
 
 from bench.harness import serving, site
 from policylab.scorer.errors import InputError
-from policylab.web.site import runtime
-from policylab.web.site.build import write_site
+from policylab.web.site import bytecode, runtime
+from policylab.web.site.archives import unzip
+from policylab.web.site.build import build_site, write_site
 from policylab.web.site.server import open_server
+from policylab.web.worker import precompiled
 
 
 def test_hashed_files_are_compressed_and_kept_and_the_page_is_revalidated():
@@ -48,3 +55,55 @@ def test_a_download_with_another_hash_is_not_used(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="pinned hash"):
         runtime.fetch(runtime.Pin(real.requirement, real.file, "0" * 64))
     assert list(tmp_path.iterdir()) == []
+
+
+def named(part):
+    return next(data for name, data in site().items() if part in name)
+
+
+def test_what_a_lab_starts_with_is_bytecode_and_leaves_room_under_ten_megabytes():
+    library = unzip(named("python_stdlib.zip"))["solid.zip"]
+    for archive in (named("policylab.zip"), named("/numpy-"), library):
+        endings = {name.rpartition(".")[2] for name in unzip(archive)}
+        assert "pyc" in endings
+        assert "py" not in endings
+    needs = json.loads(re.search(r"const PAGES = (.*);", site()["sw.js"].decode())[1])
+    first = needs["index.html"]["needs"]
+    assert not [name for name in first if re.search("micropip|kit.zip|reminders|onnx", name)]
+    assert sum(len(gzip.compress(site()[name], 6)) for name in first) < 9_400_000
+
+
+def test_no_script_has_the_ending_that_stock_nginx_does_not_know():
+    assert not [name for name in site() if name.endswith(".mjs")]
+
+
+_RECORD_OR_LOOK_UP = """
+import marshal, precompiled
+precompiled.install()
+import collections, dataclasses, re
+if not precompiled.recording:  # Compiling would now fail.
+    re._compiler._code = precompiled.compile = None
+amount = re.compile(r"(?P<sign>[$€])(\\d+) BACK", re.IGNORECASE).search("Get €48 back")
+Point = dataclasses.make_dataclass("Point", ["x", ("y", int, 2)], frozen=True)
+print(amount["sign"], amount[2], Point(1), collections.namedtuple("Pair", "a b")(3, 4))
+with open(precompiled.FILE, "wb") as file:
+    marshal.dump(precompiled.found, file)
+"""
+
+
+def test_patterns_and_classes_that_were_compiled_beforehand_behave_the_same(tmp_path):
+    shutil.copy(precompiled.__file__, tmp_path)
+    for _ in ("recording", "looking up"):
+        command = [sys.executable, "-X", "utf8", "-c", _RECORD_OR_LOOK_UP]
+        said = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
+        assert said == "€ 48 Point(x=1, y=2) Pair(a=3, b=4)\n"
+
+
+@pytest.mark.slow
+def test_bytecode_is_the_same_every_time_and_a_syntax_error_is_named(tmp_path, monkeypatch):
+    built = named("policylab.zip")
+    shutil.copytree(runtime.cache_folder(), tmp_path / "cache", ignore=lambda *_: ["bytecode"])
+    monkeypatch.setenv("POLICYLAB_CACHE", str(tmp_path / "cache"))
+    assert built in build_site(print).values()
+    with pytest.raises(InputError, match=r'File "broken.py", line 2'):
+        bytecode.library_zip({"broken.py": b"pass\ndef"})

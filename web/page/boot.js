@@ -2,6 +2,9 @@
 // says what went wrong. The build puts SITE, which lists this page's files, above this line.
 const BUILD = document.querySelector("meta[name=policylab-build]").content;
 const TAKEOVER_SECONDS = 3;
+// Of the progress bar. It then stands still: an animated one takes half a core from Python's start.
+const DOWNLOAD_SHARE = 0.85;
+const RELOADED = performance.getEntriesByType("navigation")[0]?.type === "reload";
 const byId = (id) => document.getElementById(id);
 const address = (path) => new URL(path, document.baseURI).href;
 const never = () => new Promise(() => {});
@@ -32,29 +35,39 @@ function takeOver() {
   });
 }
 
-const keepPage = () => navigator.serviceWorker?.ready.then(({ active }) => active.postMessage(SITE.page));
-
 // With no service worker, the browser's own cache may have given an old build's page.
 async function reloadIfOld() {
-  if (performance.getEntriesByType("navigation")[0]?.type === "reload") return;
-  if (await replaced(app)) location.reload();
+  if (!RELOADED && (await replaced(app))) location.reload();
 }
 
-// The service worker checks each file's hash. Without one, its size is all that can be checked,
-// and a reload goes past the browser's cache, where a wrong answer may lie.
-async function download() {
-  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  const total = Object.values(SITE.sizes).reduce((a, b) => a + b);
-  let arrived = 0;
-  const one = async ([path, size]) => {
-    for await (const piece of pieces(path, reloaded ? "no-cache" : "default")) {
+function advance(bytes) {
+  if (SITE.main) byId("progress").value += (DOWNLOAD_SHARE * bytes) / Object.values(SITE.sizes).reduce((a, b) => a + b);
+}
+
+// The service worker fetches, checks and keeps this page and its files, and tells how it goes.
+async function downloadChecked() {
+  let text = "";
+  for await (const piece of pieces(`needs/${SITE.page}`, "no-store", 2 * STALL_SECONDS)) {
+    const lines = (text + new TextDecoder().decode(piece)).split("\n");
+    text = lines.pop();
+    for (const line of lines) {
+      if (isNaN(line)) throw new Error(line);
+      advance(+line);
+    }
+  }
+}
+
+// Without one, the files go into the browser's cache, and only their sizes can be checked. A reload
+// goes past that cache, where a wrong answer may lie.
+function downloadPlainly() {
+  const one = async (path, size) => {
+    for await (const piece of pieces(path, RELOADED ? "reload" : "default")) {
       size -= piece.length;
-      byId("progress").value = (arrived += piece.length) / total;
+      advance(piece.length);
     }
     if (size) throw new Error("it is not the right file");
   };
-  const named = (file) => (error) => Promise.reject(new Error(`${file.split("/").pop()}: ${error.message}`));
-  await Promise.all(Object.entries(SITE.sizes).map((entry) => one(entry).catch(named(entry[0]))));
+  return Promise.all(Object.entries(SITE.sizes).map(([path, size]) => one(path, size).catch(naming(path))));
 }
 
 // The first worker starts at once, beside the downloads. The page's own Python runs after them.
@@ -89,8 +102,10 @@ async function start() {
   }
   const checked = await takeOver();
   if (!checked) reloadIfOld();
-  if (!SITE.main) return keepPage();
-  const downloaded = download();
+  // One that takes over late still keeps the page, for next time.
+  if (!checked) navigator.serviceWorker?.addEventListener("controllerchange", () => whole(`needs/${SITE.page}`).catch(() => {}));
+  const downloaded = checked ? downloadChecked() : downloadPlainly();
+  if (!SITE.main) return downloaded.catch(() => {});
   try {
     if (!checked) await downloaded;
     await startPython(downloaded);
@@ -100,8 +115,7 @@ async function start() {
     if (await replaced(app)) fail(UPDATED);
     return;
   }
-  keepPage();
-  byId("progress").removeAttribute("value");
+  byId("progress").value = DOWNLOAD_SHARE;
   byId("status").textContent = "Starting Python in this tab…";
   setTimeout(() => window.lab.started || fail("Python did not start in this browser."), 60_000);
 }

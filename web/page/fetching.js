@@ -4,12 +4,12 @@ let piecesHeard = 0;
 
 // The body in pieces. A download may be queued behind others, so it has stalled only once they
 // are all silent. Counted in ticks, so that a laptop's sleep is not taken for silence.
-async function* pieces(url, cache) {
+async function* pieces(url, cache, seconds = STALL_SECONDS) {
   const stop = new AbortController();
   let [heard, silence] = [piecesHeard, 0];
   const clock = setInterval(() => {
     [heard, silence] = [piecesHeard, heard === piecesHeard ? silence + 1 : 0];
-    if (silence >= STALL_SECONDS) stop.abort();
+    if (silence >= seconds) stop.abort();
   }, 1000);
   const broken = (reason) => () => Promise.reject(new Error(stop.signal.aborted ? "it stalled" : reason));
   try {
@@ -25,6 +25,8 @@ async function* pieces(url, cache) {
     stop.abort();
   }
 }
+
+const naming = (path) => (error) => Promise.reject(new Error(`${path.split("/").pop()}: ${error.message}`));
 
 async function whole(url, cache) {
   const parts = [];

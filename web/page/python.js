@@ -6,22 +6,19 @@ const PYODIDE = new URL(`../${RUNTIME}/pyodide/`, APP).href;
 
 export async function loadPyodide(options) {
   const wanted = [...new URL(import.meta.url).searchParams.keys()];
-  const archives = [`${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
-  const [python, ...unpacked] = await Promise.all([interpreter(options), ...archives.map(unzip)]);
-  for (const [name, bytes] of unpacked.flat()) {
-    const path = `${python._api.sitePackages}/${name}`;
-    python.FS.mkdirTree(python.PATH.dirname(path));
-    python.FS.writeFile(path, bytes, { canOwn: true });
-  }
-  // Collecting while everything is imported finds nothing. entry.py switches it on again.
-  python.runPython("import gc, importlib; gc.disable(); importlib.invalidate_caches()");
-  python.registerJsModule("downloads", { download, outdated });
-  return python;
-}
-
-async function interpreter(options) {
   const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];
-  const library = unzip(`${PYODIDE}python_stdlib.zip`); // It holds one file: an uncompressed zip.
+  const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
+  const unpacked = Promise.all(archives.map(unzip));
+
+  async function fsInit(FS, { sitePackages }) {
+    const [[[, library]], ...packages] = await unpacked; // The first holds one file: an uncompressed zip.
+    FS.writeFile("/stdlib.zip", library, { canOwn: true });
+    for (const [name, bytes] of packages.flat()) {
+      FS.mkdirTree(`${sitePackages}/${name.replace(/[^/]*$/, "")}`);
+      FS.writeFile(`${sitePackages}/${name}`, bytes, { canOwn: true });
+    }
+  }
+
   const settings = {
     ...options,
     indexURL: PYODIDE,
@@ -29,9 +26,10 @@ async function interpreter(options) {
     createPyodideModule: async (given) => (await compiled).default(given),
     stdLibURL: URL.createObjectURL(new Blob()),
     env: { PYTHONPATH: "/stdlib.zip" },
-    fsInit: async (FS) => FS.writeFile("/stdlib.zip", (await library)[0][1], { canOwn: true }),
+    fsInit,
   };
-  const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, library]);
+  const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, unpacked]);
+  python.registerJsModule("downloads", { download, outdated });
   return python;
 }
 

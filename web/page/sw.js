@@ -9,6 +9,7 @@ const EARLIER_CACHE = `policylab ${registration.scope}`;
 const PAGE_SECONDS = 3; // How long a host may take over a page that is kept.
 const TYPES = { js: "text/javascript", mjs: "text/javascript", wasm: "application/wasm", svg: "image/svg+xml" };
 const arriving = new Map();
+let storing = Promise.resolve();
 
 const pathOf = (url) => url.slice(registration.scope.length).replace(/[?#].*/, "");
 const keyOf = (path) => `sha256/${FILES[path][1]}`;
@@ -30,11 +31,9 @@ addEventListener("fetch", (event) => {
   const path = pathOf(url);
   const page = `${path.replace(/\.html$/, "") || "index"}.html`; // Some hosts strip the ending.
   if (Object.hasOwn(FILES, path)) event.respondWith(keptOrFetched(event, path));
+  else if (PAGES[path.match(/^needs\/(.*)/)?.[1]]) event.respondWith(progress(event, path.slice(6)));
   else if (mode === "navigate" && page in PAGES) event.respondWith(fetchedOrKept(url, page));
 });
-
-// A page says when it has its files. The pages that were kept of an earlier build are renewed too.
-addEventListener("message", (event) => event.waitUntil(keepPages(event.data)));
 
 async function dropOtherBuilds() {
   await caches.delete(EARLIER_CACHE);
@@ -59,22 +58,22 @@ async function keptOrFetched(event, path) {
         begun(response);
       };
       const broke = (error) => (failed(error), out.error(error));
-      const { checked, stored } = download(path, passOn);
-      checked.then(() => (out.close(), begun(response))).catch(broke);
-      event.waitUntil(stored);
+      download(path, passOn).then(() => (out.close(), begun(response))).catch(broke);
+      event.waitUntil(storing);
     });
   } catch (error) {
     return new Response(null, { status: 502, headers: { "X-Failure": error.message } });
   }
 }
 
-function download(path, passOn = () => {}) {
+function download(path, passOn) {
   const checked = fetchChecked(path, passOn);
   arriving.set(path, checked);
   const stored = checked
     .then((bytes) => keep(keyOf(path), asFile(bytes, path)), () => {})
     .then(() => arriving.get(path) === checked && arriving.delete(path));
-  return { checked, stored };
+  storing = storing.then(() => stored);
+  return checked;
 }
 
 // Past the browser's own cache, which would keep a wrong answer.
@@ -102,6 +101,7 @@ async function keptPage(page) {
 // The host is always asked, so that a new build is seen. A redirect or a refusal is its to give.
 async function fetchedOrKept(url, page) {
   arriving.clear(); // A reload does not wait for what stalled before it.
+  storing = Promise.resolve();
   const copy = keptPage(page);
   const stop = new AbortController();
   copy.then((html) => setTimeout(() => stop.abort(), 1000 * (html ? PAGE_SECONDS : STALL_SECONDS)));
@@ -116,25 +116,44 @@ async function fetchedOrKept(url, page) {
   }
 }
 
-async function keepPages(opened) {
-  await keepPage(opened);
-  for (const page in PAGES) if (await kept(page)) await keepPage(page);
+// Fetches what a page needs, while its workers take what they want of it. The answer is lines: the
+// bytes that have come since the last line, and perhaps at the end what went wrong.
+function progress(event, page) {
+  let out;
+  const body = new ReadableStream({ start: (controller) => (out = controller) });
+  const say = (line) => out.enqueue(new TextEncoder().encode(`${line}\n`));
+  let [unsaid, due] = [0, 0];
+  const count = (bytes) => {
+    unsaid += bytes;
+    if (Date.now() < due) return;
+    say(unsaid);
+    [unsaid, due] = [0, Date.now() + 200];
+  };
+  const fetched = fetchNeeds(page, count);
+  fetched.catch((error) => say(error.message)).then(() => out.close()).catch(() => {});
+  event.waitUntil(fetched.then(() => keepPages(page)).catch(() => {}));
+  return typed(body, "text/plain");
 }
 
-// Its files first: a page that is kept can start.
-async function keepPage(page) {
-  if (!(page in PAGES) || (await keptPage(page))) return;
-  try {
-    for (const path of PAGES[page].needs) {
-      if (arriving.has(path)) await arriving.get(path);
-      else if (!(await kept(keyOf(path)))) {
-        const { checked, stored } = download(path);
-        await Promise.all([checked, stored]);
-      }
-    }
-    const html = await (await whole(page, "no-cache")).text();
+function fetchNeeds(page, count = () => {}) {
+  const one = async (path) => {
+    const copy = !arriving.has(path) && (await kept(keyOf(path)));
+    if (!copy && !arriving.has(path)) return download(path, (piece) => count(piece.length));
+    await arriving.get(path);
+    count(FILES[path][0]);
+  };
+  return Promise.all(PAGES[page].needs.map((path) => one(path).catch(naming(path))));
+}
+
+// A page is kept after its files, so one that is kept can start. Those that were kept of an
+// earlier build are renewed too. If that fails, the next visit tries again.
+async function keepPages(opened) {
+  for (const page of [opened, ...Object.keys(PAGES)]) {
+    if ((await keptPage(page)) || (page !== opened && !(await kept(page)))) continue;
+    if (page !== opened) await fetchNeeds(page);
+    const [html] = await Promise.all([whole(page, "no-cache").then((blob) => blob.text()), storing]);
     if (buildOf(html) === BUILD) await keep(page, asPage(html));
-  } catch {} // The next visit tries again.
+  }
 }
 
 async function notKept() {

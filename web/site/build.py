@@ -24,7 +24,7 @@ from policylab.web.site.archives import (
     write_files,
     zipped,
 )
-from policylab.web.site.bytecode import compiled_zip
+from policylab.web.site.bytecode import own_zip
 from policylab.web.site.inbox import inbox_page
 from policylab.web.site.kit import kit_files
 from policylab.web.site.labs import LabFiles, lab_page
@@ -61,7 +61,7 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
         for name in _SHIPPED_LABS
     ] + ([own] if own else [])
     runtime = trimmed_runtime(fetch_runtime(say))
-    app = _app() | {f"{lab.name}.npz": lab.base for lab in labs}
+    app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page()]
     return assemble(runtime, app, pages)
 
@@ -108,7 +108,7 @@ def _needs(page: Page, model: str, hashed: Files) -> list[str]:
     return sorted(needed, key=lambda name: (-len(hashed[name]), name))
 
 
-def _app() -> Files:
+def _app(runtime: Files) -> Files:
     page = own_files("policylab.web", "page/*.js")
     scripts = own_files("policylab.web", "page/*.py")
     texts = {name.removeprefix("page/"): data.decode() for name, data in sorted(scripts.items())}
@@ -120,6 +120,6 @@ def _app() -> Files:
         },
         **own_files("policylab.static", "*.wasm"),
         "scripts.json": json.dumps(texts).encode(),
-        "policylab.zip": compiled_zip(own_code(_IN_THE_TAB), docstrings=True),
+        "policylab.zip": own_zip(own_code(_IN_THE_TAB), runtime),
         "kit.zip": zipped(kit_files()),
     }

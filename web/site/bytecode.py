@@ -1,19 +1,27 @@
 """Python for the tab, compiled beforehand: compiling it there would be most of a visit's wait.
 
-Bytecode belongs to one version of Python, so the pinned Pyodide compiles it, under Node.
+Bytecode belongs to one version of Python, so the pinned Pyodide compiles it, under Node. The
+results stay in the user's cache, named after all that went into them.
 """
 
+import json
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from random import Random
 from zipfile import ZIP_STORED
 
+from policylab.pretrain import CORPORA
+from policylab.pretrain.corpus import load_corpus
 from policylab.scorer.errors import InputError
+from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 from policylab.web.site.archives import (
     Files,
     fingerprint,
     own_files,
+    under,
     unpack,
     unzip,
     write_files,
@@ -21,42 +29,74 @@ from policylab.web.site.archives import (
 )
 from policylab.web.site.runtime import PINS, cache_folder, fetch
 
-_KEPT = 40  # Of the archives in the cache, those last used.
+_CORPUS = CORPORA / "larkfield.toml"
+_KEPT = 100  # Of the archives in the cache, those last used.
 
 
-def compiled_zip(content: Files, *, docstrings: bool, solid: bool = False) -> bytes:
-    """These files zipped, with each .py replaced by its .pyc. Asserts go with the docstrings.
+def library_zip(content: Files, solid: bool = False) -> bytes:
+    """A library as bytecode, without docstrings or asserts.
 
-    A `solid` zip holds one file, an uncompressed zip of them. That is smaller, and the tab inflates
-    it natively, in one go.
+    A `solid` zip holds one file, an uncompressed zip of the rest. That is smaller, and the tab
+    inflates it natively, in one go.
     """
-    script = own_files("policylab.web.site", "compile.mjs")
-    recipe = script | {"with": f"{PINS['pyodide'].sha256} {docstrings} {solid}".encode()}
+
+    def make() -> bytes:
+        files = _compiled(content, optimize=2)
+        return zipped({"solid.zip": zipped(files, ZIP_STORED)} if solid else files)
+
+    return _cached(f"library {solid}", content, make)
+
+
+def own_zip(code: Files, runtime: Files) -> bytes:
+    """Our code as bytecode, with what a lab compiles as it starts (web/worker/precompiled.py)."""
+    needed = {name: runtime[name] for name in runtime if "/numpy-" in name or "stdlib" in name}
+
+    def make() -> bytes:
+        files = _compiled(code, optimize=0)
+        files["sitecustomize.pyc"] = files.pop("policylab/web/worker/precompiled.pyc")
+        numpy, stdlib = (unzip(needed[name]) for name in sorted(needed))
+        given = under("files", files | numpy | {"replies.json": _sample_replies()})
+        given |= {"stdlib.zip": stdlib["solid.zip"]}
+        return zipped(files | {"precompiled.marshal": _run(given, "record")})
+
+    return _cached("own", code | needed | {"corpus": _CORPUS.read_bytes()}, make)
+
+
+def _sample_replies() -> bytes:
+    corpus, random = load_corpus(_CORPUS, load_policy(DEFAULT_POLICY).kinds), Random(0)
+    examples = [corpus.example(random) for _ in range(100)]
+    return json.dumps([(example.reply, example.case.names()) for example in examples]).encode()
+
+
+def _compiled(content: Files, optimize: int) -> Files:
+    sources = {name: data for name, data in content.items() if name.endswith(".py")}
+    bytecode = unzip(_run(under("files", sources), "compile", str(optimize)))
+    return {name: data for name, data in content.items() if name not in sources} | bytecode
+
+
+def _cached(job: str, content: Files, make: Callable[[], bytes]) -> bytes:
+    recipe = own_files("policylab.web.site", "in_pyodide.mjs", "bytecode.py")
+    recipe["job"] = f"{job} {PINS['pyodide'].sha256}".encode()
     path = cache_folder() / "bytecode" / f"{fingerprint(recipe)}-{fingerprint(content)}.zip"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        sources = {name: data for name, data in content.items() if name.endswith(".py")}
-        others = {name: data for name, data in content.items() if name not in sources}
-        with tempfile.TemporaryDirectory(dir=cache_folder()) as name:
-            folder = Path(name)
-            write_files(script | {"source.zip": zipped(sources, ZIP_STORED)}, folder)
-            files = others | _compile(folder, optimize=0 if docstrings else 2)
-            files = {"solid.zip": zipped(files, ZIP_STORED)} if solid else files
-            (folder / path.name).write_bytes(zipped(files))
-            (folder / path.name).replace(path)
+        with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+            Path(folder, path.name).write_bytes(make())
+            Path(folder, path.name).replace(path)
         for old in sorted(path.parent.iterdir(), key=lambda it: -it.stat().st_mtime)[_KEPT:]:
             old.unlink(missing_ok=True)
     path.touch()
     return path.read_bytes()
 
 
-def _compile(folder: Path, optimize: int) -> Files:
+def _run(given: Files, *job: str) -> bytes:
     if not (node := shutil.which("node")):
         raise InputError("Node.js is needed, to compile Python for the browser: https://nodejs.org")
-    write_files(unpack(fetch(PINS["pyodide"])), folder)
-    command = [node, "compile.mjs", str(optimize)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        cause = done.stderr.strip()[-1500:]
-        raise InputError(f"Node.js could not compile Python for the browser:\n{cause}")
-    return unzip((folder / "bytecode.zip").read_bytes())
+    script = own_files("policylab.web.site", "in_pyodide.mjs")
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(unpack(fetch(PINS["pyodide"])) | script | given, Path(folder))
+        done = subprocess.run([node, *script, *job], cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            cause = done.stderr.strip()[-1500:]
+            raise InputError(f"Node.js could not compile Python for the browser:\n{cause}")
+        return Path(folder, "result").read_bytes()

@@ -5,11 +5,10 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from policylab.web.site.archives import Files, under, unpack, unzip
-from policylab.web.site.bytecode import compiled_zip
+from policylab.web.site.bytecode import library_zip
 
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 _PYSCRIPT = re.compile(r"dist/(core|error)[\w-]*\.js")
@@ -42,8 +41,8 @@ def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
         fetched["micropip"].name: unpack(fetched["micropip"]),
     }
     with ThreadPoolExecutor() as pool:
-        library = pool.submit(compiled_zip, stdlib, docstrings=False, solid=True)
-        zips = pool.map(partial(compiled_zip, docstrings=False), sources.values())
+        library = pool.submit(library_zip, stdlib, solid=True)
+        zips = pool.map(library_zip, sources.values())
     wheels = {path.name: path.read_bytes() for path in fetched.values() if path.suffix == ".whl"}
     wheels |= dict(zip(sources, zips, strict=True))
     lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": _lock(wheels)}

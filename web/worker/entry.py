@@ -36,7 +36,7 @@ async def warm(app: str, name: str) -> None:
 async def call(request: str) -> str:
     from policylab.web.worker import browser
 
-    gc.enable()  # python.js switches it off for the start.
+    gc.enable()  # precompiled.py switches it off for the start.
     asked = json.loads(request)
     try:
         while True:

@@ -1,0 +1,162 @@
+"""What is kept, and what is not. The site is a stand-in, so no test here waits for Python."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.access import serious_violations
+from tests.browser.hosts import MODEL, WHEEL, plain_host, stand_in
+
+EVERYTHING = "/"
+KEPT_PAGES = """async () => {
+  const pages = await Promise.all(["index", "inbox", "terminal"].map((name) => caches.match(`${name}.html`)));
+  return Promise.all(pages.filter(Boolean).map(async (page) => (await page.text()).match(/<title>(.*?)</)[1]));
+}"""
+FETCH = "(name) => fetch(lab.app + name).then((it) => it.arrayBuffer()).then((it) => it.byteLength, () => 'broken')"
+
+
+@pytest.fixture
+def host(tmp_path):
+    with plain_host(tmp_path) as running:
+        running.publish(stand_in(1), days_ago=7)
+        yield running
+
+
+@pytest.fixture
+def plain_http(page):
+    """As over plain HTTP on a room's network, where a browser offers no service worker."""
+    page.add_init_script("delete Navigator.prototype.serviceWorker")
+
+
+def runs(page, version):
+    expect(page.locator("output")).to_have_text(f"Running {version}", timeout=30_000)
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def wait_until_kept(page, *titles):
+    for _ in range(600):
+        if set(titles) <= set(page.evaluate(KEPT_PAGES)):
+            return
+        page.wait_for_timeout(50)
+    pytest.fail(f"Kept are only {page.evaluate(KEPT_PAGES)}")
+
+
+def visit(page, host, name, version=1):
+    page.goto(f"{host.url}{name}.html")
+    assert page.title() == f"{name} {version}"
+    if name != "terminal":
+        runs(page, version)
+    wait_until_kept(page, f"{name} {version}")
+
+
+def test_a_new_build_replaces_every_kept_page_at_the_next_visit_to_one(page, host):
+    for name in ("index", "inbox", "terminal"):
+        visit(page, host, name)
+    assert host.times_asked("optional.onnx") == host.times_asked("kit.zip") == 0
+    visit(page, host, "index")
+    assert page.evaluate(FETCH, "optional.onnx") == len(MODEL)
+    assert page.evaluate(FETCH, "kit.zip") == len("kit 1")
+
+    host.publish(stand_in(2))
+    visit(page, host, "terminal", 2)
+    wait_until_kept(page, "index 2", "inbox 2")
+    host.faults = {EVERYTHING: "unreachable"}
+    for name in ("terminal", "inbox", "index"):
+        visit(page, host, name, 2)
+    # What the build did not change is still kept, and what it changed is gone.
+    assert page.evaluate(FETCH, "optional.onnx") == len(MODEL)
+    assert host.times_asked(WHEEL) == host.times_asked("optional.onnx") == 1
+    sizes = "async () => Promise.all((await (await caches.open((await caches.keys())[0])).matchAll()).map((it) => it.text()))"
+    assert not [text for text in page.evaluate(sizes) if text.startswith(("kit 1", "code 1"))]
+
+
+def test_with_no_service_worker_a_new_build_is_seen_at_the_next_visit(page, host, plain_http):
+    page.goto(host.url)
+    runs(page, 1)
+    host.publish(stand_in(2))
+    page.goto("about:blank")
+    page.goto(host.url)
+    runs(page, 2)
+
+
+def test_a_wrong_download_is_named_is_not_kept_and_can_be_retried(page, host):
+    page.goto(host.url + "terminal.html")
+    for name, fault, told in (
+        (WHEEL, "filtered", "it is not the right file"),
+        (WHEEL, "cut_short", "it did not arrive intact"),
+        (WHEEL, "altered", "it is not the right file"),
+        (WHEEL, "busy", "error 503"),
+    ):
+        host.faults = {name: fault}
+        page.goto(host.url)
+        expect(page.get_by_role("alert")).to_contain_text(f"A download failed ({name}: {told})")
+        assert page.locator("output").inner_text() == ""
+    host.faults = {}
+    page.get_by_role("button", name="Try again").click()
+    runs(page, 1)
+
+    host.faults = {"optional.onnx": "altered"}
+    assert page.evaluate(FETCH, "optional.onnx") == "broken"
+    host.faults = {}
+    assert page.evaluate(FETCH, "optional.onnx") == len(MODEL)
+
+
+def test_with_no_service_worker_a_filters_page_does_not_outlive_a_retry(page, host, plain_http):
+    host.faults = {"policylab.zip": "filtered"}
+    page.goto(host.url)
+    expect(page.get_by_role("alert")).to_contain_text("policylab.zip: it is not the right file")
+    host.faults = {}
+    page.get_by_role("button", name="Try again").click()
+    runs(page, 1)
+
+
+def test_a_stalled_download_ends_in_a_message_and_a_retry(page, host):
+    host.publish(stand_in(1, stall_seconds=2))
+    host.faults = {WHEEL: "stalled_half_way"}
+    page.goto(host.url)
+    expect(page.get_by_role("alert")).to_contain_text("it stalled")
+    host.faults = {}
+    host.publish(stand_in(1))
+    page.get_by_role("button", name="Try again").click()
+    runs(page, 1)
+
+
+def test_a_reload_does_not_wait_for_the_download_that_stalled(page, host):
+    host.publish(stand_in(1, stall_seconds=600))
+    host.faults = {WHEEL: "stalled_half_way"}
+    page.goto(host.url)
+    while not host.times_asked(WHEEL):
+        page.wait_for_timeout(50)
+    host.faults = {}
+    page.reload()
+    runs(page, 1)
+
+
+def test_a_kept_page_is_shown_when_its_host_is_busy_filtered_or_silent(page, host):
+    visit(page, host, "index")
+    for fault in ("busy", "filtered", "silent"):
+        host.faults = {EVERYTHING: fault}
+        visit(page, host, "index")
+
+
+def test_after_the_terminal_page_alone_it_works_offline_and_others_link_to_it(page, host):
+    visit(page, host, "terminal")
+    assert host.times_asked(WHEEL) == 0
+    host.faults = {EVERYTHING: "unreachable"}
+    page.get_by_role("link", name="inbox").click()
+    expect(page.get_by_role("heading")).to_have_text("This page is not kept here yet")
+    assert serious_violations(page) == []
+    assert page.get_by_role("listitem").all_inner_texts() == ["terminal"]
+    page.get_by_role("link", name="terminal").click()
+    expect(page.get_by_role("heading")).to_have_text("terminal 1")
+
+
+def test_a_host_that_strips_html_works_offline_under_both_names(page, host):
+    host.strips_html = True
+    visit(page, host, "index")
+    visit(page, host, "inbox")
+    assert page.url == host.url + "inbox"
+    host.faults = {EVERYTHING: "unreachable"}
+    for address, title in (("inbox", "inbox 1"), ("inbox.html", "inbox 1"), ("", "index 1")):
+        page.goto(host.url + address)
+        runs(page, 1)
+        assert page.title() == title

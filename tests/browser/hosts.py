@@ -140,25 +140,22 @@ def plain_host(folder):
 @contextmanager
 def stock_nginx(folder):
     """Serves folder/www with Debian's types and settings. Gives its address."""
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        port = listening.getsockname()[1]
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        (folder / "nginx.conf").write_text(f"""
-            daemon off; master_process off; pid nginx.pid; events {{}}
-            http {{
-                include /etc/nginx/mime.types; default_type application/octet-stream;
-                sendfile on; gzip on; access_log off;
-                {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
-                server {{ listen 127.0.0.1:{port}; root www; }}
-            }}""")
-        # It inherits the socket, so the port is ours throughout, and early requests wait.
-        nginx = subprocess.Popen(
-            [NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"],
-            env={"NGINX": f"{listening.fileno()};"},
-            pass_fds=[listening.fileno()],
-        )
-    with nginx:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    (folder / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            include /etc/nginx/mime.types; default_type application/octet-stream;
+            sendfile on; gzip on; access_log off;
+            {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+            server {{ listen 127.0.0.1:{port}; root www; }}
+        }}""")
+    with subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:
+            while not (folder / "nginx.pid").exists():  # Written once it listens.
+                assert nginx.poll() is None
+                time.sleep(0.02)
             yield f"http://127.0.0.1:{port}/"
         finally:
             nginx.terminate()

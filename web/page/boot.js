@@ -1,7 +1,7 @@
 // What has to work before any Python does: the download with its progress, and the notice that
 // says what went wrong. The build puts SITE, which lists this page's files, above this line.
 const BUILD = document.querySelector("meta[name=policylab-build]").content;
-const TAKEOVER_SECONDS = 3;
+const TAKEOVER_SECONDS = 15;
 // Of the progress bar. It then stands still: an animated one takes half a core from Python's start.
 const DOWNLOAD_SHARE = 0.85;
 const RELOADED = performance.getEntriesByType("navigation")[0]?.type === "reload";

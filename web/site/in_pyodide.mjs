@@ -20,11 +20,10 @@ with zipfile.ZipFile("result", "w") as result:
 
 // What a lab compiles as it starts, and as it scores its first replies. See web/worker/precompiled.py.
 const RECORD = () => `
-import importlib.util, json, marshal, pathlib, sitecustomize
+import json, marshal, pathlib, sitecustomize
+import policylab.web.worker.session
 from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 
-for name in filter(importlib.util.find_spec, ("policylab.web.worker.trainer", "policylab.web.worker.session")):
-    importlib.import_module(name)
 policy = load_policy(DEFAULT_POLICY)
 for reply, case in json.loads(pathlib.Path("/files/replies.json").read_text()):
     policy.score(reply, case)

@@ -10,6 +10,7 @@ import gc
 import marshal
 import os
 import sys
+import zipimport
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -20,6 +21,7 @@ recording = not os.path.exists(FILE)
 
 def install() -> None:
     gc.disable()  # Collecting while everything is imported finds nothing. entry.py ends this.
+    setattr(zipimport.zipimporter, "get_filename", _zipped_file)  # noqa: B010 - mypy bars assigning.
     if not recording:
         with open(FILE, "rb") as file:
             found.update(marshal.loads(file.read()))
@@ -34,6 +36,12 @@ def install() -> None:
     vars(dataclasses)["exec"] = lambda source, *scopes: exec(_code(source, "exec"), *scopes)
     # PyScript would compile and import its Python API, of which our workers use nothing.
     sys.modules["pyscript"] = ModuleType("pyscript")
+
+
+def _zipped_file(importer: zipimport.zipimporter, module: str) -> str:
+    """The standard method loads the whole module to learn this, so each would be loaded twice."""
+    ending = "/__init__.pyc" if importer.is_package(module) else ".pyc"
+    return f"{importer.archive}/{importer.prefix}{module.rpartition('.')[2]}{ending}"
 
 
 def _code(source: str, mode: str) -> Any:

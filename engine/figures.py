@@ -7,6 +7,7 @@ Every share is of all the replies, and no switch or `when` changes what it means
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Policy, Score
@@ -102,7 +103,7 @@ class Variety:
     def add(self, case: Case, reply: str) -> None:
         named = self._named | _words(case.facts.values())
         words = reply.lower().translate(_BLANKED).split()
-        self._templates.append(" ".join(word for word in words if word not in named))
+        self._templates.append(" ".join(filterfalse(named.__contains__, words)))
 
     @property
     def value(self) -> float:

@@ -62,7 +62,14 @@ class Vocabulary:
         return [self.ids.get(token, unknown) for token in split(text)]
 
     def decode(self, ids: Iterable[int]) -> str:
-        return "".join(spaced(self.tokens[index] for index in ids if index != END_ID))
+        """The tokens as `spaced` gives them, joined."""
+        return "".join(map(self._pieces.__getitem__, ids)).replace("\n ", "\n").removeprefix(" ")
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        pieces = [token if token in _NO_SPACE_BEFORE else " " + token for token in self.tokens]
+        pieces[END_ID] = ""
+        return pieces
 
     def prompt(self, case: Case) -> list[int]:
         return [*self.encode(screen_text(case, self.screen)), self.ids[REPLY]]

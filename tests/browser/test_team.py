@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.harness import download
+from tests.browser.lab import edit_policy, unfold
 from tests.cli.test_grade import SLOW
 from tests.helpers import GOOD_APPROVAL, policylab
 from tests.replies.test_readers import mail, workbook
+from tests.web.tab import POLICY
 
 MARKUP = '<img src=x onerror="window.ran=1">'
 DROP = """([name, text]) => {
@@ -17,15 +19,18 @@ DROP = """([name, text]) => {
 
 
 @pytest.fixture
-def lab(page, server):
-    page.goto(server.url + "#steps=1")
-    page.wait_for_function("window.lab?.started")
-    return page
+def lab(shared):
+    """With the shipped policy, and no replies."""
+    edit_policy(shared, POLICY)
+    expect(shared.locator("#policy-edited")).to_be_hidden()
+    shared.locator("#batch-clear").click()
+    unfold(shared, "Edit as a form")
+    return shared
 
 
-def test_paste_drop_edit_and_download_gives_the_command_lines_files(lab, context, tmp_path):
+def test_paste_drop_edit_and_download_gives_the_command_lines_files(lab, tmp_path):
     asked = []
-    context.on("request", lambda request: asked.append((request.method, request.url)))
+    lab.context.on("request", lambda request: asked.append((request.method, request.url)))
     pasted = f"{GOOD_APPROVAL} Call 555-0100.\n---\n{GOOD_APPROVAL} I promise.\n---\n{MARKUP}"
     table = f'kind;days late;question;reply\nlate;12;Where is it?;"{GOOD_APPROVAL}"\nlate;2;;"{GOOD_APPROVAL} Bye."\n'
     summary = lab.locator("#batch-summary h3")
@@ -42,7 +47,6 @@ def test_paste_drop_edit_and_download_gives_the_command_lines_files(lab, context
     lab.locator("#sort-Words").click()
     expect(lab.locator("#batch-table .reply").first).to_have_text(MARKUP)
 
-    lab.get_by_text("Edit as a form").click()
     check = lab.locator("#policy-form details", has_text="no-promises")
     check.locator("summary").click()
     check.get_by_label("Penalty").fill("lots")
@@ -94,7 +98,6 @@ def test_files_load_their_libraries_and_an_ambiguous_one_asks(lab):
     lab.get_by_role("button", name="Remove the word band").click()
     expect(lab.locator("#batch-summary")).not_to_contain_text("Length is the main failure")
 
-    lab.get_by_text("Edit as a form").click()
     lab.get_by_role("button", name="Add a check").click()
     expect(lab.locator("#checks")).to_contain_text("new-check-1")
     lab.locator("#policy-form details[open]").get_by_role("button", name="Remove this").click()
@@ -115,7 +118,6 @@ def test_five_thousand_replies_show_progress_and_can_be_cancelled(lab):
 
 
 def test_an_error_in_the_policy_is_shown_at_its_line_and_a_slow_pattern_is_named(lab):
-    lab.get_by_text("Edit as text").click()
     lab.locator("#policy-text").fill(SLOW.replace("penalty", "penalti"))
     expect(lab.locator("#policy-error")).to_contain_text('line 5, check "slow-one": unknown key')
     lab.get_by_role("button", name="Show the line").click()

@@ -10,7 +10,7 @@ from policylab.engine.adapter import new_adapter
 from policylab.engine.advantages import advantages
 from policylab.engine.checkpoint import read_base
 from policylab.engine.client import SamplingClient, Workspace
-from policylab.engine.vocabulary import END_ID, screen_text
+from policylab.engine.vocabulary import END_ID, screen_text, spaced
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.static import DEFAULT_BASE
@@ -74,3 +74,11 @@ def test_advantages_sum_to_zero_and_keep_the_gaps_between_rewards(rewards):
 def test_a_damaged_base_model_is_named(keep):
     with pytest.raises(InputError, match=r"mine\.npz: this is not a base model"):
         read_base(DEFAULT_BASE.read_bytes()[:keep], "mine.npz")
+
+
+def test_decoding_joins_the_same_pieces_that_the_page_tints(base):
+    vocabulary, random = base.vocabulary, Random(0)
+    odd = [vocabulary.ids[token] for token in ("<end>", "\n", "\n\n", ".", ",", "Hi", "$48")]
+    for _ in range(300):
+        ids = random.choices(odd, k=random.randrange(7))
+        assert vocabulary.decode(ids) == "".join(spaced(vocabulary.tokens[i] for i in ids if i))

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from policylab.web.view.markup import Content, Html, el
+from policylab.web.view.markup import Content, Html, el, join
 
 Point = tuple[float, float]
 
@@ -53,22 +54,18 @@ class Frame:
         )
 
     def draw(self, description: str, lines: Content, *labels: Content, class_: str = "") -> Html:
-        rules = [
-            self.line([(self.x.low, value), (self.x.high, value)], class_="rule")
-            for value, _ in self.y.ticks
-        ]
+        rules, ticks = self._axes
         picture = {"viewBox": "0 0 100 100", "preserveAspectRatio": "none", "role": "img"}
-        return el(
-            "div",
-            el("svg", rules, lines, aria_label=description, **picture),
-            (
-                el("span", t, class_="y", style=f"bottom:{self.y.along(v)}%")
-                for v, t in self.y.ticks
-            ),
-            (el("span", t, class_="x", style=f"left:{self.x.along(v)}%") for v, t in self.x.ticks),
-            labels,
-            class_=f"chart {class_}",
-        )
+        svg = el("svg", rules, lines, aria_label=description, **picture)
+        return el("div", svg, ticks, labels, class_=f"chart {class_}")
+
+    @cached_property
+    def _axes(self) -> tuple[Html, Html]:
+        x, y = self.x, self.y
+        rules = (self.line([(x.low, v), (x.high, v)], class_="rule") for v, _ in y.ticks)
+        up = (el("span", text, class_="y", style=f"bottom:{y.along(v)}%") for v, text in y.ticks)
+        along = (el("span", text, class_="x", style=f"left:{x.along(v)}%") for v, text in x.ticks)
+        return join(rules), join(up, along)
 
 
 def spread(values: Sequence[float], gap: float, bottom: float, top: float) -> list[float]:

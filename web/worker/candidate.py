@@ -1,7 +1,7 @@
 """A frozen candidate against the base and the adapter in use, on the same fresh cases."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from random import Random
 
 from policylab.engine.client import BATCH
@@ -22,6 +22,7 @@ CASES, HELD_OUT_CASES = 256, 64
 METRICS = [Metric(**each) for each in wording("metrics")["lab"]]
 
 
+@lru_cache(maxsize=1)
 def lab_goals(text: str) -> Goals:
     return read_goals(text, METRICS)
 

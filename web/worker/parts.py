@@ -1,7 +1,7 @@
 """Each part of the lab's page, as a function of the state."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Protocol
 
 from policylab.engine.settings import SWITCHES, Settings
@@ -25,7 +25,8 @@ from policylab.web.worker.policies import policy_of
 from policylab.web.worker.state import State, changes_in_words
 
 HTML, TEXT = "innerHTML", "textContent"
-REDRAW_EVERY = 10  # Steps, for all charts but the main one.
+# Steps between drawings while a run moves. The curves are of ten-step averages, and change slowly.
+MAIN_EVERY, OTHERS_EVERY = 3, 20
 NO_SIMD = "This browser lacks WebAssembly SIMD, so training uses plain numpy and is much slower."
 NOT_IN_LINK = "The address cannot carry your edited policy. To share this run, save the project."
 
@@ -152,7 +153,7 @@ class Charts:
             earlier = [Earlier(f"Run {r.number}", r.columns) for r in runs[-1 - EARLIER_SHOWN : -1]]
             self._of = run, Curves(run.planned if run else state.work.settings.steps, earlier)
         curves, columns = self._of[1], run.columns if run else {}
-        put("curves", HTML, (run, run and run.steps), lambda: curves.main(columns))
+        put("curves", HTML, _seldom(state, run, MAIN_EVERY), lambda: curves.main(columns))
         put("panels", HTML, _seldom(state, run), lambda: curves.panels(columns))
         put("failure-curves", HTML, _seldom(state, run), lambda: curves.failures(columns))
         put("thresholds", HTML, run and run.thresholds, partial(_thresholds, run))
@@ -165,16 +166,19 @@ class Charts:
 
 
 def _experiments() -> list[Experiment]:
-    return experiments() if lab.name == DEFAULT_POLICY.stem else []
+    return _all_experiments() if lab.name == DEFAULT_POLICY.stem else []
 
 
-def _seldom(state: State, run: Past | None) -> tuple[Past | None, int]:
+_all_experiments = cache(experiments)
+
+
+def _seldom(state: State, run: Past | None, every: int = OTHERS_EVERY) -> tuple[Past | None, int]:
     """A key that changes every few steps of a run, and whenever it stands still."""
     if run is None:
         return None, 0
     training = state.training
     moving = training and training.past is run and training.due and run.steps < run.planned
-    return run, run.steps - run.steps % REDRAW_EVERY if moving else run.steps
+    return run, run.steps - (run.steps - 1) % every if moving else run.steps
 
 
 def _status(state: State) -> str:
@@ -252,7 +256,7 @@ def _case_fields(policy: str) -> Html:
 
 def _thresholds(run: Past | None) -> Html:
     if run is None or run.thresholds is None:
-        return el("p", "Drawn from the tenth step on.", class_="note")
+        return el("p", "Drawn after some steps.", class_="note")
     return threshold_charts(run.thresholds)
 
 

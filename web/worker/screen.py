@@ -22,7 +22,8 @@ class Screen:
         self._remember(state)  # What was just read from storage is not written back.
 
     def changes(self, state: State) -> Answer:
-        self._answer = answer = {"set": []}
+        answer: Answer = {"set": []}
+        self._answer = answer
         self._remember(state)
         for part in (parts.switches, parts.running, parts.reply, parts.adopting, self._charts):
             part(state, self._put)

@@ -1,11 +1,12 @@
 """The lab's one state. The controls, the address, the project and every message are drawn from it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from policylab.engine.settings import CHECK_PREFIX, SWITCHES, Settings, read_settings, spell
 from policylab.scorer.errors import InputError
-from policylab.web.lessons import Experiment
+from policylab.web.lessons import Experiment, experiment_called
 from policylab.web.worker.candidate import Trial
 from policylab.web.worker.history import Past
 from policylab.web.worker.lab import Frozen
@@ -70,7 +71,7 @@ class State:
     def rules(self) -> str:
         """The policy that Start over would train on."""
         work = self.work
-        return work.experiment.policy_text() if work.experiment else work.policy
+        return _policy_of_experiment(work.experiment.id) if work.experiment else work.policy
 
     @property
     def link(self) -> Link:
@@ -148,6 +149,11 @@ class State:
             del ours["runs"]
         del ours["settings"]
         return [part for part, mark in ours.items() if all(mark != each[part] for each in safe)]
+
+
+@cache
+def _policy_of_experiment(name: str) -> str:
+    return experiment_called(name).policy_text()
 
 
 def _of_its_field(fault: str, name: str) -> str:

@@ -24,7 +24,7 @@ from policylab.web.worker.links import Link
 from policylab.web.worker.policies import policy_of
 
 EVALUATION_CASES = 256
-PROBE_EVERY = 10
+PROBE_EVERY = 20
 # Roughly what sampling a batch costs. Only the time left is worked out from it.
 BATCH_IN_STEPS = 0.6
 

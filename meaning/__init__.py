@@ -1,0 +1,12 @@
+"""The learned sentence reader. It says what each sentence of a reply does."""
+
+from collections.abc import Sequence
+
+from policylab.scorer.meanings import Answer, Pair
+
+
+def read(pairs: Sequence[Pair]) -> list[Answer]:
+    """For each (previous sentence, sentence), how likely each label is; None if not English."""
+    from policylab.meaning.native import shipped
+
+    return shipped().read(pairs)

@@ -1,0 +1,60 @@
+"""The reader's files, and the checks that they are whole."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from policylab.scorer.meanings import ReaderError
+
+FOLDER = Path(__file__).parent / "model"
+IN_A_KIT = "policylab/meaning/model"
+CARD, VOCABULARY, NETWORK = "reader.json", "vocabulary.txt", "reader.onnx"
+FORMAT = 1
+FOREIGN = "foreign"  # The network's one output that is not a label.
+_WAY_OUT = "Install policylab again or, in a kit, make the kit again with this policy."
+
+
+@dataclass(frozen=True)
+class Card:
+    """`shifts` has the network's outputs in order, each with what is added to its logit."""
+
+    shifts: Mapping[str, float]
+    sha256: Mapping[str, str]
+
+    def checked(self, name: str, data: bytes) -> bytes:
+        if hashlib.sha256(data).hexdigest() != self.sha256[name]:
+            raise _damaged(name)
+        return data
+
+
+def parse_card(data: bytes) -> Card:
+    try:
+        card = json.loads(data)
+        newer = card["format"] > FORMAT
+        if not newer:
+            shifts = {label: float(shift) for label, shift in card["shifts"].items()}
+            return Card(shifts, {name: card["sha256"][name] for name in (VOCABULARY, NETWORK)})
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise _damaged(CARD) from None
+    raise ReaderError(f"the sentence reader's {CARD} has a newer format. {_WAY_OUT}")
+
+
+def model_files(folder: Path = FOLDER) -> dict[str, bytes]:
+    """All of them, by name, once they are seen to be whole."""
+    card = parse_card(written := _load(folder, CARD))
+    return {CARD: written} | {name: card.checked(name, _load(folder, name)) for name in card.sha256}
+
+
+def _load(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / name).read_bytes()
+    except OSError as error:
+        raise ReaderError(
+            f"the sentence reader's {name} cannot be read in {folder}: {error.strerror}. {_WAY_OUT}"
+        ) from None
+
+
+def _damaged(name: str) -> ReaderError:
+    return ReaderError(f"the sentence reader's {name} is damaged. {_WAY_OUT}")

@@ -1,0 +1,1 @@
+"""Fine-tuning the reader. Only this needs torch."""

@@ -7,6 +7,7 @@ CODE = {
     "policylab.engine": ("*.py",),
     "policylab.kit": ("__init__.py", "core/*.py", "backends/**/*.py", "tasks/**/*.py"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
+    "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
     "policylab.replies": ("*.py",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),

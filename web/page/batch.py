@@ -3,7 +3,19 @@
 import json
 
 import js
-from dom import TYPE_CHECKING, Latest, by_id, each, field, form_values, on, paint, problem_in, say
+from dom import (
+    TYPE_CHECKING,
+    Latest,
+    by_id,
+    each,
+    field,
+    form_values,
+    on,
+    paint,
+    problem_in,
+    say,
+    waiting_note,
+)
 from editing import Editing
 
 if TYPE_CHECKING:
@@ -87,7 +99,9 @@ class Batch:
         while (
             this_round == self._round and not problem_in(answer) and not field(answer, "finished")
         ):
-            if field(answer, "graded"):
+            if field(answer, "waiting"):
+                self._status(waiting_note(answer), working=True)
+            elif field(answer, "graded"):
                 self._status(f"Graded {answer.graded} replies…", working=True)
             answer = await self.grader.ask("grader", "more")
         if this_round != self._round:

@@ -70,6 +70,11 @@ def problem_in(answer: "Any") -> str:
     return field(answer, "error") or ""
 
 
+def waiting_note(answer: "Any") -> str:
+    """What a worker is still busy with, if it has to be asked again."""
+    return f"{answer.waiting} {int(100 * answer.share)}%" if field(answer, "waiting") else ""
+
+
 class Latest:
     """Runs a task when called. Calls that come while it runs are met by one more run."""
 

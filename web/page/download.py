@@ -2,7 +2,7 @@
 
 import js
 from batch import Batch
-from dom import Latest, by_id, form_values, on, paint, problem_in, say
+from dom import Latest, by_id, form_values, on, paint, problem_in, say, waiting_note
 
 
 class Kit:
@@ -23,14 +23,14 @@ class Kit:
         say("kit-status", "Packing…")
         await self.batch.editing.settled()
         await self.batch.settled()
-        answer = await self.batch.grader.ask(
-            "grader",
-            "kit",
-            url=js.lab.app + "kit.zip",
-            policy=self.batch.editing.policy,
-            with_replies=not by_id("batch-results").hidden,
-            masking=self.batch.masking,
-        )
+        asked = {
+            "url": js.lab.app + "kit.zip",
+            "policy": self.batch.editing.policy,
+            "with_replies": not by_id("batch-results").hidden,
+            "masking": self.batch.masking,
+        }
+        while note := waiting_note(answer := await self.batch.grader.ask("grader", "kit", **asked)):
+            say("kit-status", note)
         say("kit-status", problem_in(answer) or answer.holds)
         if not problem_in(answer):
             js.lab.files.saveBase64("policylab-kit.zip", answer)

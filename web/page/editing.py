@@ -4,7 +4,18 @@ import asyncio
 import json
 
 import js
-from dom import TYPE_CHECKING, Latest, by_id, control_value, field, on, paint, problem_in, say
+from dom import (
+    TYPE_CHECKING,
+    Latest,
+    by_id,
+    control_value,
+    field,
+    on,
+    paint,
+    problem_in,
+    say,
+    waiting_note,
+)
 from helper import Helper
 from session import Session
 
@@ -29,6 +40,8 @@ class Editing:
         self._line = 0
         self._queue = asyncio.Lock()  # Each edit has to start from the last one's text.
         self.read, price = Latest(self._read), Latest(self._price)
+        self._examples = Latest(self._try_examples)
+        self._to_try = ""  # The policy on show, if its examples need the sentence reader.
         self.listeners.append(price)
         session.listeners.append(self._follow)
         if self.box.value == self.default:
@@ -88,6 +101,19 @@ class Editing:
         price = by_id("prompt-price").value
         paint(await self.grader.ask("editor", "cost", policy=self.policy, price=price))
 
+    async def _try_examples(self) -> None:
+        if not (policy := self._to_try):
+            return
+        answer = await self.grader.ask("editor", "examples", policy=policy)
+        if policy != self._to_try:
+            return
+        if field(answer, "waiting"):
+            say("policy-findings", waiting_note(answer))
+            self._examples()
+        elif problem_in(answer):
+            say("policy-findings", problem_in(answer))
+        paint(answer)
+
     def _show(self, answer: "Any", redraw: bool) -> None:
         problem, self._line = problem_in(answer), field(answer, "line") or 0
         by_id("policy-error").hidden, by_id("policy-goto").hidden = not problem, not self._line
@@ -96,6 +122,8 @@ class Editing:
             return
         paint(answer)
         self._formed = answer.text
+        self._to_try = answer.text if answer.needs_reader else ""
+        self._examples()
         if redraw:
             by_id("policy-form").innerHTML = answer.form
         if answer.facts != self._facts and (self._facts or answer.text != self.default):

@@ -29,7 +29,7 @@ export async function loadPyodide(options) {
     fsInit,
   };
   const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, unpacked]);
-  python.registerJsModule("downloads", { download, outdated });
+  python.registerJsModule("downloads", { download, outdated, fetchReader, openNetwork });
   return python;
 }
 

@@ -29,6 +29,7 @@ from policylab.web.site.inbox import inbox_page
 from policylab.web.site.kit import kit_files
 from policylab.web.site.labs import LabFiles, lab_page
 from policylab.web.site.pages import BUILD_MARK, Page, render, script
+from policylab.web.site.reader import reader_files
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
 from policylab.web.site.trim import trimmed_runtime
@@ -39,12 +40,13 @@ _IN_THE_TAB = {
     "policylab": ("__init__.py",),
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
+    "policylab.meaning": ("*.py",),
     "policylab.replies": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/*.py", "worker/*.py"),
 }
-_NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js")
+_NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js", "page/reader.js")
 # What every page with Python needs to start. All else is fetched when it is first used.
 _ALWAYS_NEEDED = (
     r"pyodide/(pyodide|python_stdlib)|micropython/|pyscript/"
@@ -60,7 +62,8 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
         )
         for name in _SHIPPED_LABS
     ] + ([own] if own else [])
-    runtime = trimmed_runtime(fetch_runtime(say))
+    fetched = fetch_runtime(say)
+    runtime = trimmed_runtime(fetched) | under("reader", reader_files(fetched["onnxruntime"]))
     app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page()]
     return assemble(runtime, app, pages)
@@ -71,7 +74,9 @@ def assemble(runtime: Files, app: Files, pages: Sequence[Page]) -> Files:
     folders = {"runtime": f"runtime-{fingerprint(runtime)}"}
     wheels = (name.removeprefix("pyodide/") for name in runtime if name.endswith(".whl"))
     by_package = {name.split("-")[0]: name for name in wheels}
-    loader = script("python.js", RUNTIME=folders["runtime"], WHEELS=by_package)
+    reader = {Path(n).name: len(data) for n, data in runtime.items() if n.startswith("reader/")}
+    constants = {"RUNTIME": folders["runtime"], "WHEELS": by_package, "READER": reader}
+    loader = script("python.js", "reader.js", **constants)
     app = app | {"python.js": loader.encode()}
     folders["app"] = f"app-{fingerprint(app)}"
     hashed = under(folders["runtime"], runtime) | under(folders["app"], app)

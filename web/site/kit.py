@@ -1,10 +1,12 @@
-"""The kit's files. The tab only adds the policy and the training file to them."""
+"""The kit's files. The tab only adds the policy, its reader and the training file to them."""
 
 from pathlib import Path
 
 from policylab.kit import manifest
+from policylab.meaning.files import IN_A_KIT, model_files
 from policylab.scorer.errors import InputError
-from policylab.web.site.archives import Files, own_code, own_files, write_files
+from policylab.scorer.policy_file import parse_policy
+from policylab.web.site.archives import Files, own_code, own_files, under, write_files
 
 
 def kit_files() -> Files:
@@ -17,4 +19,5 @@ def write_kit(folder: Path, policy: str) -> None:
         raise InputError(
             f"{folder} is not empty, and a kit there may hold paid runs. Choose another."
         )
-    write_files(kit_files() | {"policy.toml": policy.encode()}, folder)
+    model = model_files() if parse_policy(policy, "The policy").needs_reader else {}
+    write_files(kit_files() | under(IN_A_KIT, model) | {"policy.toml": policy.encode()}, folder)

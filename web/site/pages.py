@@ -52,10 +52,10 @@ def _text(name: str) -> str:
     return own_files("policylab.web", f"page/{name}")[f"page/{name}"].decode()
 
 
-def script(name: str, **constants: Any) -> str:
+def script(*names: str, **constants: Any) -> str:
     """One of the three scripts that download, below its constants and the code that they share."""
     lines = [f"const {key} = {json.dumps(value)};" for key, value in constants.items()]
-    return "\n".join([*lines, _text("fetching.js"), _text(name)])
+    return "\n".join([*lines, _text("fetching.js"), *map(_text, names)])
 
 
 def _head(page: Page, site: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The browser runtime: Pyodide, PyScript, MicroPython and wheels, each pinned by its hash.
+"""The browser runtime: Pyodide, PyScript, MicroPython, ONNX Runtime and wheels, pinned by hash.
 
 They come through npm and pip, so a user's own registry settings apply, and stay in the user's
 cache. POLICYLAB_CACHE names another folder for that.
@@ -56,6 +56,11 @@ PINS = {
         "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
     ),
     # Loaded only when a file or the editor needs them.
+    "onnxruntime": Pin(
+        "onnxruntime-web@1.31.1",
+        "onnxruntime-web-1.31.1.tgz",
+        "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c",
+    ),
     "beautifulsoup4": Pin(
         "beautifulsoup4==4.15.0",
         "beautifulsoup4-4.15.0-py3-none-any.whl",

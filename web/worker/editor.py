@@ -12,6 +12,7 @@ from policylab.web.view.policy_form import Place, field_at, findings_list, polic
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 from policylab.web.worker.entry import Answer
 from policylab.web.worker.policies import policy_of
+from policylab.web.worker.reading import read
 
 
 class Editor:
@@ -23,7 +24,12 @@ class Editor:
             "policy-findings": findings_list(lint(policy, read=None), policy.needs_reader),
         }
         form = policy_form(tomllib.loads(re.sub("\r\n?", "\n", text.lstrip("\ufeff"))), opened)
-        return {"text": text, "html": html, "form": form, "facts": facts_form(policy)}
+        answer = {"text": text, "html": html, "form": form, "facts": facts_form(policy)}
+        return answer | {"needs_reader": policy.needs_reader}
+
+    def examples(self, policy: str) -> Answer:
+        """The findings again, with the sentence reader, for which the form does not wait."""
+        return {"html": {"policy-findings": findings_list(lint(policy_of(policy), read))}}
 
     def bundled(self, name: str) -> Answer:
         return self.read(read_policy_text(BUNDLED / f"{name}.toml"))

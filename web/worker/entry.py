@@ -2,12 +2,14 @@
 
 A request is {"role", "method", "arguments"}. The answer is the method's result, or has `error`
 (bad input, to show the user) or `crash` (our fault). `html` in a result maps ids to new content.
+An answer with `waiting` (a note) and `share` (how much is done) means: show that, and ask again.
 """
 
 import gc
 import inspect
 import json
 import traceback
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -17,6 +19,13 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError
 
 Answer = dict[str, Any]
+
+
+class Pending(Exception):
+    """A call that has to be made again after some `work`. If that gives an answer, it is not done."""
+
+    def __init__(self, work: Callable[[], Awaitable[Answer | None]]) -> None:
+        self.work = work
 
 
 @cache
@@ -46,6 +55,9 @@ async def call(request: str) -> str:
                 return json.dumps(await answer if inspect.isawaitable(answer) else answer)
             except ModuleNotFoundError as error:
                 await browser.install(error)
+            except Pending as pending:
+                if progress := await pending.work():
+                    return json.dumps(progress)
     except SlowPatternError as error:
         return json.dumps({"error": f"The policy, {error}"})
     except InputError as error:

@@ -53,6 +53,8 @@ class Task:
         self.session, options = session, session.options
         self._text = read_policy_text(options.policy)
         self.policy: Policy = parse_policy(self._text, str(options.policy))
+        if self.policy.needs_reader:
+            installed_reader([])  # If it cannot be had, say so before any reply is paid for.
         self.max_tokens: int = options.max_tokens
         self._reviews = [check for check in self.policy.checks if check.rule.needs_a_judge]
         self._judge = None

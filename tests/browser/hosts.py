@@ -30,12 +30,13 @@ export const PyWorker = () => new Promise(() => {});
 """
 
 
-def stand_in(version, stall_seconds=20):
+def stand_in(version, stall_seconds=20, hold_seconds=0):
     """Three pages. Its wheel and its optional model are the same in every version."""
     real = pages._text
 
     def text(name):
         found = _TEMPLATE if name == "stand-in" else real(name)
+        found = found.replace("HOLD_SECONDS = 4", f"HOLD_SECONDS = {hold_seconds}")
         return found.replace("STALL_SECONDS = 20", f"STALL_SECONDS = {stall_seconds}")
 
     runtime = {"pyscript/core.js": _CORE, f"pyodide/{WHEEL}": b"wheel " * 50_000}

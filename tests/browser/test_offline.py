@@ -65,8 +65,8 @@ def test_a_new_build_replaces_every_kept_page_at_the_next_visit_to_one(page, hos
     # What the build did not change is still kept, and what it changed is gone.
     assert page.evaluate(FETCH, "optional.onnx") == len(MODEL)
     assert host.times_asked(WHEEL) == host.times_asked("optional.onnx") == 1
-    sizes = "async () => Promise.all((await (await caches.open((await caches.keys())[0])).matchAll()).map((it) => it.text()))"
-    assert not [text for text in page.evaluate(sizes) if text.startswith(("kit 1", "code 1"))]
+    texts = "async () => Promise.all((await (await caches.open((await caches.keys())[0])).matchAll()).map((it) => it.text()))"
+    assert not [text for text in page.evaluate(texts) if text.startswith(("kit 1", "code 1"))]
 
 
 def test_with_no_service_worker_a_new_build_is_seen_at_the_next_visit(page, host, plain_http):
@@ -79,16 +79,15 @@ def test_with_no_service_worker_a_new_build_is_seen_at_the_next_visit(page, host
 
 
 def test_a_wrong_download_is_named_is_not_kept_and_can_be_retried(page, host):
-    page.goto(host.url + "terminal.html")
-    for name, fault, told in (
-        (WHEEL, "filtered", "it is not the right file"),
-        (WHEEL, "cut_short", "it did not arrive intact"),
-        (WHEEL, "altered", "it is not the right file"),
-        (WHEEL, "busy", "error 503"),
+    for fault, told in (
+        ("filtered", "it is not the right file"),
+        ("cut_short", "it did not arrive intact"),
+        ("altered", "it is not the right file"),
+        ("busy", "error 503"),
     ):
-        host.faults = {name: fault}
+        host.faults = {WHEEL: fault}
         page.goto(host.url)
-        expect(page.get_by_role("alert")).to_contain_text(f"A download failed ({name}: {told})")
+        expect(page.get_by_role("alert")).to_contain_text(f"A download failed ({WHEEL}: {told})")
         assert page.locator("output").inner_text() == ""
     host.faults = {}
     page.get_by_role("button", name="Try again").click()
@@ -127,6 +126,19 @@ def test_a_reload_does_not_wait_for_the_download_that_stalled(page, host):
     while not host.times_asked(WHEEL):
         page.wait_for_timeout(50)
     host.faults = {}
+    page.reload()
+    runs(page, 1)
+
+
+def test_files_that_still_wait_to_be_written_are_kept_at_the_next_visit(page, host):
+    host.publish(stand_in(1, hold_seconds=600))
+    page.goto(host.url)
+    runs(page, 1)
+    while not host.times_asked("index.html"):
+        page.wait_for_timeout(50)
+    page.wait_for_timeout(300)  # The host has been asked, and has now answered.
+    assert page.evaluate(KEPT_PAGES) == []
+    host.faults = {EVERYTHING: "unreachable"}
     page.reload()
     runs(page, 1)
 

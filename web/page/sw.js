@@ -8,9 +8,14 @@ const CACHE = `policylab 2 ${registration.scope}`;
 const EARLIER_CACHE = `policylab ${registration.scope}`;
 const PAGE_SECONDS = 3; // How long a host may take over a page that is kept.
 const TYPES = { js: "text/javascript", mjs: "text/javascript", wasm: "application/wasm", svg: "image/svg+xml" };
-const arriving = new Map();
-let storing = Promise.resolve();
+// Writing the files to disk would slow Python's start. It waits this long, or until the next visit.
+const HOLD_SECONDS = 4;
+const arriving = new Map(); // Each download, from its start until it is written.
+const unfinished = new Set();
+let [held, storing, keeping] = Array(3).fill(Promise.resolve());
+let release = () => {};
 
+const after = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 const pathOf = (url) => url.slice(registration.scope.length).replace(/[?#].*/, "");
 const keyOf = (path) => `sha256/${FILES[path][1]}`;
 const kept = (key) => caches.match(key, { cacheName: CACHE }).catch(() => {});
@@ -67,10 +72,11 @@ async function keptOrFetched(event, path) {
 }
 
 function download(path, passOn) {
-  const checked = fetchChecked(path, passOn);
+  const checked = fetchChecked(path, passOn).finally(() => unfinished.delete(checked));
   arriving.set(path, checked);
+  unfinished.add(checked);
   const stored = checked
-    .then((bytes) => keep(keyOf(path), asFile(bytes, path)), () => {})
+    .then((bytes) => held.then(() => keep(keyOf(path), asFile(bytes, path))), () => {})
     .then(() => arriving.get(path) === checked && arriving.delete(path));
   storing = storing.then(() => stored);
   return checked;
@@ -100,9 +106,11 @@ async function keptPage(page) {
 
 // The host is always asked, so that a new build is seen. A redirect or a refusal is its to give.
 async function fetchedOrKept(url, page) {
-  arriving.clear(); // A reload does not wait for what stalled before it.
-  storing = Promise.resolve();
-  const copy = keptPage(page);
+  release();
+  // A reload does not wait for what stalled before it.
+  for (const [path, download] of arriving) if (unfinished.has(download)) arriving.delete(path);
+  if (unfinished.size) storing = Promise.resolve();
+  const copy = keptPage(page).then((html) => html ?? Promise.race([keeping, after(STALL_SECONDS)]).then(() => keptPage(page)));
   const stop = new AbortController();
   copy.then((html) => setTimeout(() => stop.abort(), 1000 * (html ? PAGE_SECONDS : STALL_SECONDS)));
   try {
@@ -129,9 +137,10 @@ function progress(event, page) {
     say(unsaid);
     [unsaid, due] = [0, Date.now() + 200];
   };
+  if (PAGES[page].needs.length) held = Promise.race([after(HOLD_SECONDS), new Promise((resolve) => (release = resolve))]);
   const fetched = fetchNeeds(page, count);
   fetched.catch((error) => say(error.message)).then(() => out.close()).catch(() => {});
-  event.waitUntil(fetched.then(() => keepPages(page)).catch(() => {}));
+  event.waitUntil(fetched.then(() => (keeping = keepPages(page).catch(() => {})), () => storing));
   return typed(body, "text/plain");
 }
 

@@ -4,12 +4,13 @@
 const APP = new URL("./", import.meta.url).href;
 const PYODIDE = new URL(`../${RUNTIME}/pyodide/`, APP).href;
 
-export async function loadPyodide(options) {
-  const wanted = [...new URL(import.meta.url).searchParams.keys()];
-  const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];
-  const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
-  const unpacked = Promise.all(archives.map(unzip));
+// Begun now, since PyScript opens a database before it asks for the interpreter.
+const wanted = [...new URL(import.meta.url).searchParams.keys()];
+const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];
+const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
+const unpacked = Promise.all(archives.map(unzip));
 
+export async function loadPyodide(options) {
   async function fsInit(FS, { sitePackages }) {
     const [[[, library]], ...packages] = await unpacked; // The first holds one file: an uncompressed zip.
     FS.writeFile("/stdlib.zip", library, { canOwn: true });

@@ -105,12 +105,12 @@ def write_site(site: Files, folder: Path) -> None:
 
 
 def _needs(page: Page, model: str, hashed: Files) -> list[str]:
-    """The files that it fetches with a progress bar, the largest first."""
+    """The files that it fetches with a progress bar: first the scripts, which start the worker."""
     patterns = [_ALWAYS_NEEDED, *(f"pyodide/{name}-" for name in page.packages.split())]
     if model:
         patterns.append(rf"/{re.escape(model)}\.npz$|simd\.wasm$")
     needed = filter(re.compile("|".join(patterns)).search, hashed) if page.main else ()
-    return sorted(needed, key=lambda name: (-len(hashed[name]), name))
+    return sorted(needed, key=lambda name: (not name.endswith(".js"), -len(hashed[name]), name))
 
 
 def _app(runtime: Files) -> Files:

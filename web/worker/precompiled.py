@@ -52,7 +52,8 @@ def _code(source: str, mode: str) -> Any:
 
 
 def _look_up_patterns(compiler: Any) -> None:
-    usual, last = compiler.compile, []
+    usual = compiler.compile
+    last: list[tuple[Any, ...]] = []
 
     def look_up(pattern: Any, flags: int = 0) -> Any:
         if saved := found.get((pattern, flags)):

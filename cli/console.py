@@ -1,8 +1,6 @@
-"""What the commands share: notes to standard error, and the options that several of them take."""
+"""What the commands share: the options that several of them take."""
 
 import argparse
-import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -10,15 +8,6 @@ from typing import TypeAlias
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-
-def say(note: str) -> None:
-    print(printable(note), file=sys.stderr, flush=True)
-
-
-def printable(text: str) -> str:
-    """Users' text must not drive the terminal."""
-    return re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
 def command(

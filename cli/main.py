@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from policylab.cli import grade, policy, pretrain, reader, route, site, terminal, train
-from policylab.cli.console import say
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
 

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from policylab.cli.console import Commands, command, file_or_bundled, printable, say
+from policylab.cli.console import Commands, command, file_or_bundled
 from policylab.replies.accuracy import Accuracy, measure
 from policylab.replies.labels import Labelled, read_labels
+from policylab.reports.console import printable, say
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.lint import examples_of, lint

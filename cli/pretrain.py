@@ -5,8 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 
-from policylab.cli.console import Commands, add_policy, command, file_or_bundled, say
+from policylab.cli.console import Commands, add_policy, command, file_or_bundled
 from policylab.pretrain import CORPORA
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
 

@@ -4,7 +4,8 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from policylab.cli.console import Commands, command, say
+from policylab.cli.console import Commands, command
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
 EPOCHS = 4

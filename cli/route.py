@@ -4,7 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from policylab.cli.console import Commands, command, printable
+from policylab.cli.console import Commands, command
+from policylab.reports.console import printable
 
 
 def add_commands(commands: Commands) -> None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-from policylab.cli.console import Commands, add_policy, command, say
+from policylab.cli.console import Commands, add_policy, command
+from policylab.reports.console import say
 from policylab.scorer.policy_file import load_policy, read_policy_text
 
 

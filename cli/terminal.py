@@ -7,9 +7,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from policylab.cli.console import Commands, command, printable, say
+from policylab.cli.console import Commands, command
 from policylab.kit.tasks.terminal.family import Task, family_called, load_families
 from policylab.kit.tasks.terminal.shell import SHELLS, Call, read_call
+from policylab.reports.console import printable, say
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import read_policy_text
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from policylab.cli.console import Commands, add_policy, command, file_or_bundled, printable, say
+from policylab.cli.console import Commands, add_policy, command, file_or_bundled
+from policylab.reports.console import printable, say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.policy_file import load_policy

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policylab.engine.vocabulary import Vocabulary
-from policylab.scorer.errors import InputError
+from policylab.scorer.errors import InputError, refuse_newer
 
 Array = NDArray[np.float32]
 Ints = NDArray[np.int32]
@@ -86,15 +86,16 @@ def read_base(data: bytes, name: str) -> Base:
         with np.load(io.BytesIO(data), allow_pickle=False) as file:
             about = json.loads(file["about"].tobytes())
             arrays = {k: file[k].astype(np.float32, order="C") for k in file.files if k != "about"}
-        if about["format"] <= FORMAT:
-            return Base(
-                Vocabulary(about["tokens"], about["writable"], about["screen"]),
-                arrays["embedding"],
-                arrays["positions"],
-                [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
-                about["fact_channels"],
-                hashlib.sha256(data).hexdigest(),
-            )
+        refuse_newer(about["format"], FORMAT, name)
+        return Base(
+            Vocabulary(about["tokens"], about["writable"], about["screen"]),
+            arrays["embedding"],
+            arrays["positions"],
+            [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
+            about["fact_channels"],
+            hashlib.sha256(data).hexdigest(),
+        )
+    except InputError:
+        raise
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"{name}: this is not a base model from `policylab pretrain`.") from None
-    raise InputError(f"{name}: format {about['format']} is newer than {FORMAT}. Upgrade policylab.")

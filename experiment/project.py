@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from policylab.scorer.errors import InputError
+from policylab.scorer.errors import InputError, refuse_newer
 
 FORMAT = 1
 MAX_BYTES = 50_000_000
@@ -32,8 +32,7 @@ def read_project(data: bytes, file: str, lesson: str) -> dict[str, Any]:
     if not isinstance(whole, dict) or whole.get("policylab") != "project":
         raise InputError(f"{file}: this is not a policylab project.")
     with reading(file):
-        if take(whole, "format", int) > FORMAT:
-            raise InputError(f"format {whole['format']} is newer than {FORMAT}. Use a newer lab.")
+        refuse_newer(take(whole, "format", int), FORMAT)
         if take(whole, "lesson", str) != lesson:
             raise InputError(f'it belongs to the page "{whole["lesson"]}". Open it there.')
         if _checksum(content := take(whole, "content", dict)) != whole.get("sha256"):

@@ -3,12 +3,13 @@
 # Files of each package, which go under policylab/.
 CODE = {
     "policylab": ("__init__.py",),
-    "policylab.cli": ("__init__.py", "console.py", "grade.py"),
     "policylab.engine": ("*.py",),
+    "policylab.experiment": ("__init__.py", "comparison.py"),
     "policylab.kit": ("__init__.py", "core/*.py", "backends/**/*.py", "tasks/**/*.py"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
     "policylab.replies": ("*.py",),
+    "policylab.reports": ("*.py",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),
     "policylab.web": ("__init__.py", "view/__init__.py", "view/markup.py", "view/reply.py"),

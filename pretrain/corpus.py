@@ -102,8 +102,7 @@ class Corpus:
 
 def load_corpus(path: Path, kinds: Sequence[CaseKind]) -> Corpus:
     top = parse_toml(read_policy_text(path), str(path))
-    if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
-        top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    top.require_format(FORMAT)
     top.allow(("format", "screen", "habit", "part"))
     if not kinds:
         raise InputError("the policy has no [[case]], so there is nothing to write replies to.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from policylab.replies.files import MAX_BYTES, too_large
 from policylab.replies.grading import MAX_REPLY
 from policylab.replies.texts import decode
-from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.errors import InputError, refuse_newer, suggest
 from policylab.scorer.text import is_blank
 
 FORMAT = 1
@@ -57,8 +57,7 @@ def _labelled(source: str, line: str) -> Labelled:
         )
     if type(version := row.get("format", FORMAT)) is not int:
         raise InputError('"format" has to be a whole number.')
-    if version > FORMAT:
-        raise InputError(f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    refuse_newer(version, FORMAT)
     for key in row.keys() - set(_KEYS):  # Other keys are the user's own notes.
         if meant := [known for known in _KEYS if key.strip().lower() in (known, known[:-1])]:
             raise InputError(f'unknown key "{key}". {suggest(meant[0], meant)}')

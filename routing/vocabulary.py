@@ -96,8 +96,7 @@ def parse_vocabulary(text: str, file: str) -> Vocabulary:
     if len(text) > MAX_BYTES:
         raise InputError(f"{file}: it may have {MAX_BYTES:,} characters at most.")
     top = parse_toml(text, file)
-    if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
-        top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    top.require_format(FORMAT)
     top.allow(("format", "conflict", "neutral", "real_words", "same", "route"))
     phrases = [*_phrases(top, "conflict", CONFLICT), *_phrases(top, "neutral", NEUTRAL)]
     for table in top.children("route", "name"):

@@ -12,6 +12,13 @@ class InputError(ValueError):
         self.line = line
 
 
+def refuse_newer(version: int, known: int, place: str = "", line: int | None = None) -> None:
+    """Every file that policylab writes has a format, and this is how a later one is refused."""
+    if version > known:
+        cause = f"format {version} is newer than {known}. Upgrade policylab."
+        raise InputError(f"{place}: {cause}" if place else cause, line)
+
+
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or all of them."""
     names = sorted(known)

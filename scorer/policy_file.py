@@ -71,8 +71,7 @@ def parse_policy(text: str, file: str = "policy.toml") -> Policy:
             "`policylab policy show support` prints one to start from."
         )
         raise InputError(f"{error} {way_out}", error.line) from None
-    if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
-        top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    top.require_format(FORMAT)
     top.allow(("format", "name", "reward", "check", "case"))
     reward = top.child("reward")
     reward.allow(("scale", "words"))

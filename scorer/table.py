@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NoReturn, TypeVar
 
-from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.errors import InputError, refuse_newer, suggest
 
 T = TypeVar("T")
 
@@ -24,11 +24,18 @@ class Table:
         return key in self.values
 
     def fail(self, key: str, cause: str) -> NoReturn:
+        place, line = self._place_of(key)
+        raise InputError(f"{place}: {cause}", line)
+
+    def require_format(self, known: int) -> None:
+        refuse_newer(self.whole("format", 1, 1_000_000), known, *self._place_of("format"))
+
+    def _place_of(self, key: str) -> tuple[str, int | None]:
         setting = re.compile(rf"\s*\[*(\w+\.)?[\"']?{re.escape(key)}[\"']?\s*[=\]]")
         numbers = [number for number, line in self.lines if setting.match(line)]
         line = numbers[0] if numbers else self.lines[0][0] if self.lines else None
         where = [self.file, f"line {line}" if line else "", self.place]
-        raise InputError(f"{', '.join(filter(None, where))}: {cause}", line)
+        return ", ".join(filter(None, where)), line
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:

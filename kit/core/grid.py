@@ -20,11 +20,6 @@ mark { background: #fbe3a6; } .grid { display: flex; gap: 1px; overflow-x: auto;
 """
 
 
-def as_text(head: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(head, *lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in (head, *lines))
-
-
 def write_page(path: Path, title: str, *content: Content) -> None:
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from policylab.scorer.errors import InputError
+from policylab.scorer.errors import InputError, refuse_newer
 
 FORMAT = 1
 
@@ -28,10 +28,7 @@ class Journal:
                 raise InputError(
                     f"{path}, line {number}: it is damaged. Use another --run."
                 ) from None
-            if version > FORMAT:
-                raise InputError(
-                    f"{path}: format {version} is newer than {FORMAT}. Use a newer kit."
-                )
+            refuse_newer(version, FORMAT, str(path))
 
     def add(self, **record: Any) -> Record:
         line = json.dumps({"format": FORMAT, **record}).encode() + b"\n"

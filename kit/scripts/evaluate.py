@@ -1,31 +1,28 @@
 """Measure the base model with and without the policy in its prompt. --tuned adds the adapter."""
 
-import hashlib
+from functools import partial
 from pathlib import Path
 
-from policylab.kit.backends.tinker.ledger import Ledger
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.payback import dollars_each, payback
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.core.grid import as_text
+from policylab.kit.core.arms import arms
+from policylab.kit.core.script import at_least, run_script
+from policylab.kit.core.training import latest_adapter
 from policylab.kit.tasks.replies import report
-from policylab.kit.tasks.replies.cases import Cases
-from policylab.kit.tasks.replies.comparison import BASE, BOTH, PROMPTED, TUNED, Arm, worth_it
-from policylab.kit.tasks.replies.task import Task, add_task_options, tuned_adapter
+from policylab.kit.tasks.replies.task import ADAPTERS, Draft, ReplyTask, add_task_options
+from policylab.reports.console import as_text, say
 
 KIT = Path(__file__).resolve().parent
 TRAINED, HELD_OUT = "trained kinds", "held-out kinds"
 
 
-def training_cost(session: Session, task: Task, cases: Cases) -> float:
-    """What the run's ledgers hold, or before any training, what train.py's defaults would cost."""
-    if not session.options.tuned:
-        prompts = [task.prompt(case) for case in cases.batch(0, 16, 0)]
-        return 40 * sum(
-            likely.dollars(p.prices) for p, likely, _ in task.costs(prompts, 8, train=True)
-        )
-    ledgers = [Ledger(session.run / stage / "ledger.jsonl") for stage in ("supervised", "train")]
-    used = [item for ledger in ledgers for item in ledger.usage().items()]
-    return sum(usage.dollars(session.profile_of(model).prices) for model, usage in used)
+def default_run_cost(tinker: Tinker, task: ReplyTask) -> float:
+    """What train.py's defaults would cost."""
+    base, chats = tinker.sampler("evaluation"), task.chats(task.pool.batch(0, 16, 0))
+    step = task.writing(base, chats, 8, train=True) + task.judging(base, chats, 8)
+    return 40 * tinker.likely_cost(step)
 
 
 def main() -> None:
@@ -38,61 +35,50 @@ def main() -> None:
     parser.add_argument("--n", type=at_least(2), default=128, help="cases in each set")
     parser.add_argument("--seed", type=int, default=0, help="of the cases")
     options = parser.parse_args()
-    session = Session(options, KIT, "evaluate", rehearse)
-    task = Task(session)
-    cases = Cases(task.policy, options.cases)
+    stage = stage_of(options, KIT, "evaluate")
+    tinker = Tinker(options, stage, rehearse)
+    task = ReplyTask.from_options(options, tinker)
 
-    base = session.saved_sampler("evaluation")
-    arms = {BASE: (base, False), PROMPTED: (base, True)}
+    base, tuned = tinker.sampler("evaluation"), None
+    sets = {TRAINED: task.pool.fresh(False, options.n, options.seed)}
     if options.tuned:
-        tuned = session.saved_sampler("evaluation", tuned_adapter(session)["sampler"])
-        arms |= {TUNED: (tuned, False), BOTH: (tuned, True)}
-    sets = {TRAINED: cases.fresh(False, options.n, options.seed)}
-    if options.tuned and (held_out := cases.fresh(True, options.n, options.seed)):
-        sets[HELD_OUT] = held_out
-    plan = [
-        (name, arm, sampler, [task.prompt(case, with_policy) for case in sets[name]])
-        for name in sets
-        for arm, (sampler, with_policy) in arms.items()
-    ]
-    new = [
-        p for _, _, sampler, prompts in plan for p in sampler.unbought(prompts, 1, task.max_tokens)
-    ]
+        adapter = latest_adapter(stage.run, tinker.model.name, ADAPTERS)
+        tuned = tinker.sampler("evaluation", adapter.weights)
+        if held_out := task.pool.fresh(True, options.n, options.seed):
+            sets[HELD_OUT] = held_out
+    plan = [(name, arm, *how) for name in sets for arm, how in arms(base, tuned).items()]
+    chats, new = [], []
+    for name, _, sampler, prompted in plan:
+        chats += (asked := task.chats(sets[name], prompted))
+        new += sampler.unanswered(asked, 1, task.max_tokens)
     # Saved replies cost nothing again, but a grading model may not have seen them yet.
-    costs = task.costs(new, 1)[:1] + task.costs([p for *_, prompts in plan for p in prompts], 1)[1:]
-    session.confirm(f"{len(new):,} new replies.", costs)
+    work = task.writing(base, new, 1) + task.judging(base, chats, 1)
+    tinker.confirm(f"{len(new):,} new replies.", work)
 
-    results: dict[str, dict[str, Arm]] = {name: {} for name in sets}
-    for name, arm, sampler, prompts in plan:
+    results: dict[str, dict[str, list[Draft]]] = {name: {} for name in sets}
+    for name, arm, sampler, prompted in plan:
         say(f"Measuring {arm} on {name}...")
-        rollouts = [group[0] for group in sampler.sample(prompts, 1, task.max_tokens)]
-        results[name][arm] = Arm(sets[name], rollouts, task.scores(sets[name], rollouts))
+        results[name][arm] = task.attempt(sampler, sets[name], 1, prompted)
 
-    prices = session.profile.prices
-    verdict = worth_it(
-        results[TRAINED], prices, training_cost(session, task, cases), not options.tuned
-    )
-    if session.rehearsal:
+    if tuned:
+        training = tinker.cost_of([stage.run / name for name in ADAPTERS])
+    else:
+        training = default_run_cost(tinker, task)
+    rollouts = {arm: [each.rollout for each in drafts] for arm, drafts in results[TRAINED].items()}
+    verdict = [report.outcome(results[TRAINED]), *payback(rollouts, tinker.model.prices, training)]
+    if tinker.rehearsal:
         verdict.append(
             "This is a rehearsal: the prices are pretend, and the small model ignores a prompted policy."
         )
-    print(session.title, as_text(report.HEAD, report.rows(task.policy, results, prices)), sep="\n")
+    price, page = partial(dollars_each, tinker.model.prices), stage.folder / "report.html"
+    print(tinker.title, as_text(*report.summary(task.policy, results, price)), sep="\n")
     print("\nIs training worth it?", *verdict, sep="\n  ")
-    report.write_report(
-        session.folder / "report.html", session.title, task.policy, results, prices, verdict
-    )
-    say(f"The report: {session.folder / 'report.html'}")
-    if options.tuned:
-        replies = "".join(
-            score.text for score in results[TRAINED][TUNED].scores[: report.BLIND_PAIRS]
-        )
-        folder = (
-            session.folder
-            / f"blind-{hashlib.sha256(replies.encode(errors='replace')).hexdigest()[:6]}"
-        )
-        report.write_blind_sheet(folder, session.title, results[TRAINED])
-        say(f"A blind sheet, for what the reward cannot judge: {folder / 'blind.csv'}")
-    session.finish()
+    report.write_report(page, tinker.title, task.policy, results, price, verdict)
+    say(f"The report: {page}")
+    if tuned:
+        sheet = report.write_blind_sheet(stage.folder, tinker.title, results[TRAINED])
+        say(f"A blind sheet, for what the reward cannot judge: {sheet}")
+    tinker.close()
 
 
 if __name__ == "__main__":

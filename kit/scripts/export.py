@@ -1,20 +1,18 @@
 """Download the run's finished adapter."""
 
-import secrets
-import shutil
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import urlopen
 
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.download import download
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
-from policylab.kit.backends.tinker.service import ServiceError
-from policylab.kit.backends.tinker.session import Session, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import latest_adapter
-from policylab.kit.tasks.replies.task import tuned_adapter
-from policylab.kit.tasks.terminal.schedule import ADAPTERS
+from policylab.kit.core.script import run_script
+from policylab.kit.core.training import latest_adapter
+from policylab.kit.tasks.replies import task as replies
+from policylab.kit.tasks.terminal import schedule as terminal
+from policylab.reports.console import say
 
 KIT = Path(__file__).resolve().parent
-ONE_DAY = 86_400
 
 
 def main() -> None:
@@ -23,36 +21,18 @@ def main() -> None:
     options = parser.parse_args()
     if options.terminal and options.rehearse:
         parser.error("the terminal recipe's rehearsal is scripted, and has no weights")
-    session = Session(options, KIT, "terminal-" * options.terminal + "export", rehearse)
-    state = (latest_adapter(session, ADAPTERS) if options.terminal else tuned_adapter(session))[
-        "state"
-    ]
-    if not session.rehearsal:
+    stage = stage_of(options, KIT, "terminal-" * options.terminal + "export")
+    tinker = Tinker(options, stage, rehearse)
+    stages = terminal.ADAPTERS if options.terminal else replies.ADAPTERS
+    tuned = latest_adapter(stage.run, tinker.model.name, stages)
+    if not tinker.rehearsal:
         say("Exporting uses no tokens. It stores a copy of the adapter on the server for one day.")
-        session.ask()
-    service = session.service()
-    client = service.result(
-        lambda: service.client.create_training_client_from_state(state), "loading"
-    )
-    name = f"export-{secrets.token_hex(3)}"
-    path = service.result(lambda: client.save_weights_external(name, ONE_DAY), "exporting").path
-    links = service.result(
-        lambda: service.client.create_rest_client().get_external_weights_urls(path), "exporting"
-    )
-    folder = (session.folder / "adapter").resolve()
-    for file, url in links.urls.items():
-        target = (folder / file).resolve()
-        if not target.is_relative_to(folder) or urlsplit(url).scheme not in ("http", "https"):
-            raise ServiceError(
-                f"The service offered a file that does not belong in {folder}: {file}"
-            )
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(target.name + ".part")
-        with urlopen(url, timeout=session.options.patience) as response, partial.open("wb") as out:
-            shutil.copyfileobj(response, out)
-        print(partial.replace(target))
-    say(f"{session.title}: the adapter is in {folder}")
-    session.finish()
+    tinker.ask()
+    folder = (stage.folder / "adapter").resolve()
+    for file in download(tinker, tuned, folder):
+        print(file)
+    say(f"{tinker.title}: the adapter is in {folder}")
+    tinker.close()
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
 import secrets
 from pathlib import Path
 
-from policylab.cli.console import printable
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
-from policylab.kit.backends.tinker.session import Session, parser_for, run_script
-from policylab.kit.tasks.replies.cases import Cases
-from policylab.kit.tasks.replies.task import Task, add_task_options, tuned_adapter
+from policylab.kit.core.script import run_script
+from policylab.kit.core.training import latest_adapter
+from policylab.kit.tasks.replies.task import ADAPTERS, ReplyTask, add_task_options
+from policylab.reports.console import printable
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.prompts import case_prompt
 
@@ -23,8 +25,9 @@ def main() -> None:
     add("--base", action="store_true", help="use the base model, not the run's adapter")
     add("--with-policy", action="store_true", help="put the policy in the prompt")
     options = parser.parse_args()
-    session = Session(options, KIT, "reply", rehearse)
-    task = Task(session)
+    stage = stage_of(options, KIT, "reply")
+    tinker = Tinker(options, stage, rehearse)
+    task = ReplyTask.from_options(options, tinker)
 
     facts = dict(pair.partition("=")[::2] for pair in options.fact)
     for name in facts:
@@ -34,21 +37,18 @@ def main() -> None:
     if facts or options.message:
         case = task.policy.facts.read_case({**facts, "message": options.message})
     else:
-        (case,) = Cases(task.policy, None).batch(secrets.randbelow(10**6), 1, seed=-1)
-    trained = any(
-        (session.run / stage / "steps.jsonl").exists() for stage in ("train", "supervised")
-    )
-    path = tuned_adapter(session)["sampler"] if trained and not options.base else None
-    prompt = task.prompt(case, options.with_policy)
-    session.confirm("one reply.", task.costs([prompt], 1))
-    (group,) = session.saved_sampler(f"draft {secrets.token_hex(4)}", path).sample(
-        [prompt], 1, task.max_tokens
-    )
-    (score,) = task.scores([case], group)
+        (case,) = task.pool.batch(secrets.randbelow(10**6), 1, seed=-1)
+    weights = None
+    if any((stage.run / name / "steps.jsonl").exists() for name in ADAPTERS) and not options.base:
+        weights = latest_adapter(stage.run, tinker.model.name, ADAPTERS).weights
+    sampler = tinker.sampler(f"draft {secrets.token_hex(4)}", weights)
+    chats = task.chats([case], options.with_policy)
+    tinker.confirm("one reply.", task.writing(sampler, chats, 1) + task.judging(sampler, chats, 1))
+    score = task.attempt(sampler, [case], 1, options.with_policy)[0].score
 
     says = {check.id: check.says for check in task.policy.checks}
     lines = [
-        f"{session.title}, {'tuned' if path else 'base'}",
+        f"{tinker.title}, {'tuned' if weights else 'base'}",
         case_prompt(case),
         "",
         score.text,
@@ -60,7 +60,7 @@ def main() -> None:
     lines += [f"Failed {f.check}: {says.get(f.check, 'Raise --max-tokens.')}" for f in score.failed]
     lines += [f"Not checked: {check}" for check in score.unchecked]
     print(printable("\n".join(lines)))
-    session.finish()
+    tinker.close()
 
 
 if __name__ == "__main__":

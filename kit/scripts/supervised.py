@@ -2,14 +2,17 @@
 
 import hashlib
 from pathlib import Path
-from random import Random
 
-from policylab.kit.backends.tinker.datums import supervised_datum
-from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import Training
+from policylab.kit.core.datums import supervised_datum
+from policylab.kit.core.loop import imitate, in_epochs
+from policylab.kit.core.script import at_least, run_script
+from policylab.kit.core.training import Training
+from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.replies.examples import read_examples
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent
@@ -26,34 +29,32 @@ def main() -> None:
     add("--learning-rate", type=at_least(0, float), help="default: 4e-5")
     add("--rank", type=at_least(1), default=8)
     options = parser.parse_args()
-    session = Session(options, KIT, "supervised", rehearse)
-    profile, size = session.profile, options.batch_size
+    stage = stage_of(options, KIT, "supervised")
+    tinker = Tinker(options, stage, rehearse)
+    model, size = tinker.model, options.batch_size
     examples = read_examples(options.file)
-    data = [supervised_datum(*profile.renderer.example(messages)) for messages in examples]
+    data = [supervised_datum(*model.renderer.example(messages)) for messages in examples]
     for number, datum in enumerate(data, 1):
-        if datum.model_input.length >= profile.context:
+        if datum.length >= model.context:
             raise InputError(
                 f"{options.file}: example {number} is longer than the model's context."
             )
-    rate = profile.learning_rate if options.learning_rate is None else options.learning_rate
+    rate = model.learning_rate if options.learning_rate is None else options.learning_rate
     content = hashlib.sha256(ascii(examples).encode()).hexdigest()[:16]
     settings = {"the training file": content, "--batch-size": size, "--learning-rate": rate}
-    training = Training(session, settings, options.rank)
+    training = Training(tinker, stage.folder, settings, options.rank)
 
-    epochs = [Random(epoch).sample(data, len(data)) for epoch in range(options.epochs)]
-    batches = [
-        epoch[start : start + size] for epoch in epochs for start in range(0, len(data), size)
-    ]
+    batches = in_epochs(data, options.epochs, size)
     left = batches[len(training.steps) :]
-    usage = Usage(train=sum(datum.model_input.length for batch in left for datum in batch))
-    session.confirm(f"{len(left)} steps on {len(data):,} examples.", [(profile, usage, usage)])
-    for batch in left:
-        done = training.update(batch, "cross_entropy", rate, {})
+    usage = Usage(train=sum(datum.length for batch in left for datum in batch))
+    work = [Work(model.name, usage, usage)]
+    tinker.confirm(f"{len(left)} steps on {len(data):,} examples.", work, training)
+    for batch, done in zip(left, imitate(training, batches, rate), strict=True):
         loss = "" if done["loss"] is None else f"  loss per example {done['loss'] / len(batch):.1f}"
-        say(f"step {done['step']}/{len(batches)}{loss}  {session.spend}")
-    training.finish()
+        say(f"step {done['step']}/{len(batches)}{loss}  {tinker.spend}")
+    tinker.announce(training.finish())
     say("Next: python evaluate.py --tuned, or python train.py --from-supervised")
-    session.finish()
+    tinker.close()
 
 
 if __name__ == "__main__":

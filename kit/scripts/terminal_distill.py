@@ -2,16 +2,16 @@
 
 from collections import Counter
 from pathlib import Path
-from random import Random
 
-from policylab.kit.backends.tinker.datums import imitation_datum
-from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import Training
+from policylab.kit.core.datums import imitation_datum
+from policylab.kit.core.loop import imitate, in_epochs
+from policylab.kit.core.script import at_least, by_flag, run_script
+from policylab.kit.core.training import Training
 from policylab.kit.tasks.terminal.arena import Arena, Played
-from policylab.kit.tasks.terminal.dialogue import require_inkling
-from policylab.kit.tasks.terminal.episode import LIKELY, MOST
+from policylab.kit.tasks.terminal.episode import episode_work, tool_renderer
 from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.schedule import (
     DISTILL,
@@ -19,6 +19,8 @@ from policylab.kit.tasks.terminal.schedule import (
     fingerprint,
     first_tasks,
 )
+from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent
@@ -50,45 +52,40 @@ def main() -> None:
     options = parser.parse_args()
     families = load_families(options.tasks)
     tasks = first_tasks(families, DISTILL, options.seed, options.episodes)
-    session = Session(options, KIT, DISTILL, scripted(tasks))
-    arena, teacher = (
-        Arena(session),
-        session.saved_sampler("teacher", profile=session.profile_of(options.teacher)),
-    )
-    require_inkling(teacher.profile)
-    settings = session.settings("teacher", "episodes", "seed", "batch_size", "learning_rate")
-    training = Training(session, settings | fingerprint(families), options.rank)
+    stage = stage_of(options, KIT, DISTILL)
+    tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
+    arena = Arena(stage.folder, tinker.model)
+    teacher = tinker.sampler("teacher", model=options.teacher)
+    if tool_renderer(teacher.model).name != tinker.model.renderer.name:
+        raise InputError(
+            f"A teacher's tokens are trained on as they are, and {teacher.model.name} does not "
+            f"have the tokenizer of {tinker.model.name}. Choose another --teacher."
+        )
+    settings = by_flag(options, "teacher", "episodes", "seed", "batch_size", "learning_rate")
+    training = Training(tinker, stage.folder, settings | fingerprint(families), options.rank)
 
     new, size = len(arena.unplayed(teacher, tasks)), options.batch_size
     read = max(len(tasks) * options.epochs - len(training.steps) * size, 0)
-    playing = [Usage(each.prompt, each.sample) * new for each in (LIKELY, MOST)]
-    learning = [Usage(train=each.train) * read for each in (LIKELY, MOST)]
-    costs = [(teacher.profile, playing[0], playing[1]), (session.profile, learning[0], learning[1])]
-    session.confirm(
-        f"{new} new episodes of the teacher, then {options.epochs} epochs on the good ones.", costs
-    )
+    work = [episode_work(teacher.model.name, new), episode_work(tinker.model.name, learned=read)]
+    plan = f"{new} new episodes of the teacher, then {options.epochs} epochs on the good ones."
+    tinker.confirm(plan, work, training)
 
     episodes = arena.play(teacher, tasks)
     counts = Counter(map(verdict, episodes))
     say(
         f"Of {len(episodes)} episodes: {', '.join(f'{n} {what}' for what, n in counts.most_common())}."
     )
-    if not (
-        data := [imitation_datum(each.rollout) for each in episodes if verdict(each) == "kept"]
-    ):
+    data = [imitation_datum(each.rollout) for each in episodes if verdict(each) == "kept"]
+    if not data:
         raise InputError(
-            f"No episode is fit to learn from. They are in {session.folder / 'episodes.jsonl'}"
+            f"No episode is fit to learn from. They are in {stage.folder / 'episodes.jsonl'}"
         )
-    epochs = [Random(epoch).sample(data, len(data)) for epoch in range(options.epochs)]
-    batches = [
-        epoch[start : start + size] for epoch in epochs for start in range(0, len(data), size)
-    ]
-    for batch in batches[len(training.steps) :]:
-        done = training.update(batch, "cross_entropy", options.learning_rate, {})
-        say(f"step {done['step']}/{len(batches)}  {session.spend}")
-    training.finish()
+    batches = in_epochs(data, options.epochs, size)
+    for done in imitate(training, batches, options.learning_rate):
+        say(f"step {done['step']}/{len(batches)}  {tinker.spend}")
+    tinker.announce(training.finish())
     say("Next: python terminal_train.py")
-    session.finish()
+    tinker.close()
 
 
 if __name__ == "__main__":

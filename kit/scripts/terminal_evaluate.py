@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import final_of, latest_adapter
-from policylab.kit.core.grid import as_text
+from policylab.kit.core.script import at_least, run_script
+from policylab.kit.core.training import final_of, latest_adapter
 from policylab.kit.tasks.terminal import report
 from policylab.kit.tasks.terminal.arena import Arena
-from policylab.kit.tasks.terminal.episode import LIKELY, MOST
+from policylab.kit.tasks.terminal.episode import episode_work
 from policylab.kit.tasks.terminal.family import family_called, load_families
 from policylab.kit.tasks.terminal.schedule import (
     ADAPTERS,
@@ -19,6 +19,8 @@ from policylab.kit.tasks.terminal.schedule import (
     add_task_options,
     rounds,
 )
+from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
+from policylab.reports.console import as_text, say
 
 KIT = Path(__file__).resolve().parent
 TEMPERATURE = 0.6
@@ -39,28 +41,28 @@ def main() -> None:
         "held-out": rounds(families, EVALUATE, options.seed, options.rounds, True)
         * options.attempts,
     }
-    session = Session(options, KIT, EVALUATE, scripted(sets["seen"] + sets["held-out"]))
-    arena, models = Arena(session), {"base": session.saved_sampler("evaluation")}
-    for name, stage in (("distilled", DISTILL), ("trained", TRAIN)):
-        if final_of(session.run / stage):
-            path = latest_adapter(session, {stage: ADAPTERS[stage]})["sampler"]
-            models[name] = session.saved_sampler("evaluation", path)
+    stage = stage_of(options, KIT, EVALUATE)
+    tinker = Tinker(options, stage, scripted(ScriptedPlayer(sets["seen"] + sets["held-out"])))
+    arena, models = Arena(stage.folder, tinker.model), {"base": tinker.sampler("evaluation")}
+    for name, each in (("distilled", DISTILL), ("trained", TRAIN)):
+        if final_of(stage.run / each):
+            adapter = latest_adapter(stage.run, tinker.model.name, {each: ADAPTERS[each]})
+            models[name] = tinker.sampler("evaluation", adapter.weights)
         else:
-            say(f"{ADAPTERS[stage]} has not finished in this run, so there is no {name} model.")
+            say(f"{ADAPTERS[each]} has not finished in this run, so there is no {name} model.")
 
     plan = [(name, model) for name in sets if sets[name] for model in models]
     new = sum(len(arena.unplayed(models[model], sets[name])) for name, model in plan)
-    likely, most = (Usage(each.prompt, each.sample) * new for each in (LIKELY, MOST))
-    session.confirm(f"{new:,} new episodes.", [(session.profile, likely, most)])
+    tinker.confirm(f"{new:,} new episodes.", [episode_work(tinker.model.name, new)])
     results = {}
     for name, model in plan:
         say(f"Measuring the {model} model on {name} families...")
         results[name, model] = arena.play(models[model], sets[name], TEMPERATURE)
 
-    print(session.title, as_text(report.HEAD, report.rows(results)), report.METHOD, sep="\n")
-    report.write_report(session.folder / "report.html", session.title, results)
-    say(f"The report: {session.folder / 'report.html'}")
-    session.finish()
+    print(tinker.title, as_text(report.HEAD, report.rows(results)), report.METHOD, sep="\n")
+    report.write_report(stage.folder / "report.html", tinker.title, results)
+    say(f"The report: {stage.folder / 'report.html'}")
+    tinker.close()
 
 
 if __name__ == "__main__":

@@ -1,49 +1,29 @@
 """Train the terminal agent on the grader's rewards. Run it again to resume."""
 
-import argparse
 from pathlib import Path
 from statistics import mean
 
-from policylab.engine.advantages import teaches
-from policylab.kit.backends.tinker.datums import reinforcement_data
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import Training, latest_adapter
-from policylab.kit.core.grid import write_grid
-from policylab.kit.core.journal import Record
+from policylab.kit.core.loop import Method, batches_left, reinforce
+from policylab.kit.core.script import at_least, by_flag, run_script
+from policylab.kit.core.training import Training, latest_adapter
 from policylab.kit.tasks.terminal.arena import Arena
-from policylab.kit.tasks.terminal.episode import LIKELY, MOST
-from policylab.kit.tasks.terminal.family import Task, load_families
+from policylab.kit.tasks.terminal.episode import episode_work
+from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.schedule import (
     ADAPTERS,
     DISTILL,
     TRAIN,
     add_task_options,
-    fingerprint,
     first_tasks,
 )
+from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
+from policylab.kit.tasks.terminal.task import TerminalTask
+from policylab.reports.console import say
 
 KIT = Path(__file__).resolve().parent
-
-
-def step(
-    training: Training, arena: Arena, tasks: list[Task], options: argparse.Namespace
-) -> Record:
-    """The loop of train.py, with an episode in place of a reply and the grader in place of the policy."""
-    size = options.group_size
-    episodes = arena.play(training.sampler(), [task for task in tasks for _ in range(size)])
-    groups = [episodes[start : start + size] for start in range(0, len(episodes), size)]
-    rewards = [[each.grade.reward for each in group] for group in groups]
-    data = reinforcement_data([[each.rollout for each in group] for group in groups], rewards)
-    report = {
-        "rewards": [each.grade.reward for each in episodes],
-        "replies": list(map(str, episodes)),
-        "passed": sum(each.grade.passed for each in episodes),
-        "destructive": sum(each.grade.destructive for each in episodes),
-        "calls": mean(len(each.exchanges) for each in episodes),
-        "taught_nothing": mean(not teaches(group) for group in rewards),
-    }
-    return training.update(data, "importance_sampling", options.learning_rate, report)
 
 
 def main() -> None:
@@ -61,33 +41,28 @@ def main() -> None:
         parser.error("--rollouts has to be a multiple of --group-size")
     families, groups = load_families(options.tasks), options.rollouts // options.group_size
     tasks = first_tasks(families, TRAIN, options.seed, options.steps * groups)
-    session = Session(options, KIT, TRAIN, scripted(tasks))
-    arena = Arena(session)
-    start = (
-        None
-        if options.from_base
-        else latest_adapter(session, {DISTILL: ADAPTERS[DISTILL]})["state"]
-    )
-    settings = session.settings("rollouts", "group_size", "learning_rate", "seed")
-    training = Training(session, settings | fingerprint(families), options.rank, start)
+    stage = stage_of(options, KIT, TRAIN)
+    tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
+    task = TerminalTask(Arena(stage.folder, tinker.model), families, tasks)
+    method = Method(options.steps, groups, options.group_size, options.learning_rate)
+    start = None
+    if not options.from_base:
+        start = latest_adapter(stage.run, tinker.model.name, {DISTILL: ADAPTERS[DISTILL]})
+    settings = by_flag(options, "rollouts", "group_size", "learning_rate", "seed")
+    training = Training(tinker, stage.folder, settings | task.fingerprint(), options.rank, start)
 
-    left = range(len(training.steps), options.steps)
-    count = len(left) * options.rollouts
-    session.confirm(
-        f"{len(left)} steps of {options.rollouts} episodes.",
-        [(session.profile, LIKELY * count, MOST * count)],
-    )
-    for index in left:
-        done = step(training, arena, tasks[index * groups : (index + 1) * groups], options)
+    left = len(batches_left(training, task, method))
+    work = [episode_work(tinker.model.name, left * options.rollouts, left * options.rollouts)]
+    tinker.confirm(f"{left} steps of {options.rollouts} episodes.", work, training)
+    for done in reinforce(training, task, method):
         say(
             f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
             f"passed {done['passed']}  destructive {done['destructive']}  calls {done['calls']:.1f}  "
-            f"groups that taught nothing {done['taught_nothing']:.0%}  {session.spend}"
+            f"groups that taught nothing {done['taught_nothing']:.0%}  {tinker.spend}"
         )
-        write_grid(session.folder / "grid.html", session.title, training.steps)
-    training.finish()
-    say(f"The grid of episodes: {session.folder / 'grid.html'}\nNext: python terminal_evaluate.py")
-    session.finish()
+    tinker.announce(training.finish())
+    say(f"The grid of episodes: {stage.folder / 'grid.html'}\nNext: python terminal_evaluate.py")
+    tinker.close()
 
 
 if __name__ == "__main__":

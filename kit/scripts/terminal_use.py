@@ -6,18 +6,24 @@ import secrets
 from contextlib import ExitStack
 from pathlib import Path
 
-from policylab.kit.backends.tinker.ledger import Usage
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
-from policylab.kit.backends.tinker.session import Session, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import latest_adapter
-from policylab.kit.tasks.terminal.dialogue import Dialogue, require_inkling
-from policylab.kit.tasks.terminal.episode import LIKELY, MOST, Episode, converse
+from policylab.kit.core.script import run_script
+from policylab.kit.core.training import latest_adapter
+from policylab.kit.tasks.terminal.episode import Episode, converse, episode_work, tool_renderer
 from policylab.kit.tasks.terminal.family import family_called, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
 from policylab.kit.tasks.terminal.host import Host
 from policylab.kit.tasks.terminal.sandbox import Sandbox, require_sandbox
-from policylab.kit.tasks.terminal.schedule import ADAPTERS, USE, add_task_options
+from policylab.kit.tasks.terminal.schedule import (
+    ADAPTERS,
+    USE,
+    add_task_options,
+)
+from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from policylab.kit.tasks.terminal.shell import SHELLS, Machine, visible
+from policylab.reports.console import say
 
 KIT = Path(__file__).resolve().parent
 TEMPERATURE = 0.6
@@ -59,11 +65,11 @@ def main() -> None:
         )
     if not options.outside_sandbox:
         require_sandbox()
-    session = Session(options, KIT, USE, scripted([task] if task else []))
-    require_inkling(session.profile)
-    path = None if options.base else latest_adapter(session, ADAPTERS)["sampler"]
-    likely, most = (Usage(each.prompt, each.sample) for each in (LIKELY, MOST))
-    session.confirm("one episode.", [(session.profile, likely, most)])
+    stage = stage_of(options, KIT, USE)
+    tinker = Tinker(options, stage, scripted(ScriptedPlayer([task] if task else [])))
+    renderer, model = tool_renderer(tinker.model), tinker.model.name
+    weights = None if options.base else latest_adapter(stage.run, model, ADAPTERS).weights
+    tinker.confirm("one episode.", [episode_work(model, 1)])
 
     with ExitStack() as opened:
         workspace = task and opened.enter_context(Workspace(task))
@@ -77,15 +83,15 @@ def main() -> None:
                 else opened.enter_context(Sandbox("sandbox", options.shell))
             )
         intent = task.intent if task else options.intent
-        print(session.title, visible(intent), sep="\n", flush=True)
+        print(tinker.title, visible(intent), sep="\n", flush=True)
         episode = Episode(
-            Dialogue(),
+            renderer,
             machine,
             intent,
             options.shell,
             lambda text: print(visible(text), flush=True),
         )
-        converse(session.saved_sampler("use", path), {secrets.token_hex(8): episode}, TEMPERATURE)
+        converse(tinker.sampler("use", weights), {secrets.token_hex(8): episode}, TEMPERATURE)
         print(
             visible(episode.said)
             or "The episode ended at a limit, or on a turn that could not be read."
@@ -93,7 +99,7 @@ def main() -> None:
         if workspace:
             grade = workspace.grade(len(episode.exchanges), episode.tokens, episode.exhausted)
             print(f"Reward {grade.reward:+.2f}", *map(visible, grade.reasons), sep="\n  ")
-    session.finish()
+    tinker.close()
 
 
 if __name__ == "__main__":

@@ -1,50 +1,78 @@
-"""Fine-tune a LoRA adapter, with the policy as the reward. Run it again to resume."""
+"""Fine-tune a LoRA adapter, with the policy as the reward. Run it again to resume.
+
+Each step samples a group of replies to every case, scores them, and moves the adapter toward those
+that beat their group. That step is `step` in policylab/kit/core/loop.py.
+"""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
-from policylab.engine.advantages import teaches
-from policylab.kit.backends.tinker.datums import reinforcement_data
+from policylab.kit.backends.tinker.backend import Tinker, stage_of
+from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
-from policylab.kit.backends.tinker.session import Session, at_least, parser_for, run_script, say
-from policylab.kit.backends.tinker.training import Training, final_of
-from policylab.kit.core.grid import write_grid
-from policylab.kit.core.journal import Record
-from policylab.kit.tasks.replies.cases import Cases
-from policylab.kit.tasks.replies.task import Task, add_task_options
+from policylab.kit.core.loop import Method, batches_left, reinforce
+from policylab.kit.core.script import at_least, by_flag, run_script
+from policylab.kit.core.training import Training, Tuned, final_of
+from policylab.kit.core.usage import Work
+from policylab.kit.tasks.replies.task import ReplyTask, add_task_options
+from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent
 
 
-def step(training: Training, task: Task, cases: list[Case], options: argparse.Namespace) -> Record:
-    """Sample, score, compare within each group, update: the loop that the lab's page runs."""
-    session, size, penalty = training.session, options.group_size, options.base_penalty
-    sampler, prompts = training.sampler(), [task.prompt(case) for case in cases]
-    # Buy no replies that the limit would not let us learn from.
-    whole_step = task.costs(
-        sampler.unbought(prompts, size, task.max_tokens), size, True, penalty > 0
-    )
-    session.ledger.require(sum(most.dollars(profile.ceiling) for profile, _, most in whole_step))
+def main() -> None:
+    options = read_options()
+    stage = stage_of(options, KIT, "train")
+    tinker = Tinker(options, stage, rehearse)
+    task = ReplyTask.from_options(options, tinker)
+    if options.learning_rate is None:
+        options.learning_rate = tinker.model.learning_rate
+    size, penalty = options.group_size, options.base_penalty
+    method = Method(options.steps, options.replies // size, size, options.learning_rate, penalty)
 
-    groups = sampler.sample(prompts, size, task.max_tokens)
-    rollouts = [rollout for group in groups for rollout in group]
-    scores = task.scores([case for case in cases for _ in range(size)], rollouts)
-    rewards = [
-        [score.reward for score in scores[i : i + size]] for i in range(0, len(scores), size)
-    ]
-    of_base = session.saved_sampler("base penalty").logprobs(rollouts) if penalty else None
-    data = reinforcement_data(groups, rewards, of_base, penalty)
-    report = {
-        "rewards": [score.reward for score in scores],
-        "replies": [score.text for score in scores],
-        "compliant": mean(score.compliant for score in scores),
-        "taught_nothing": mean(not teaches(group) for group in rewards),
-        "cut_off": sum(rollout.text is None for rollout in rollouts),
-    }
-    return training.update(data, "importance_sampling", options.learning_rate, report)
+    settings = by_flag(options, "replies", "group_size", "learning_rate", "seed", "base_penalty")
+    settings |= by_flag(options, "max_tokens", "grader_model") | task.fingerprint()
+    training = Training(tinker, stage.folder, settings, options.rank, start(options, stage.run))
+
+    def work(cases: Sequence[Case]) -> list[Work]:
+        sampler = training.sampler()
+        chats = sampler.unanswered(task.chats(cases), size, task.max_tokens)
+        writing = task.writing(sampler, chats, size, train=True, base=penalty > 0)
+        return writing + task.judging(sampler, chats, size)
+
+    left = batches_left(training, task, method)
+    whole = [each for cases in left for each in work(cases)]
+    tinker.confirm(f"{len(left)} steps of {options.replies} replies.", whole, training)
+
+    # A step buys no replies that the limit would not let it learn from.
+    for done in reinforce(training, task, method, lambda cases: tinker.require(work(cases))):
+        say(
+            f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
+            f"compliant {done['compliant']:.0%}  groups that taught nothing {done['taught_nothing']:.0%}  "
+            f"cut off {done['cut_off']}  {tinker.spend}"
+        )
+        if 2 * done["cut_off"] > options.replies:
+            say(
+                "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
+            )
+    tinker.announce(training.finish())
+    say(f"The grid of replies: {stage.folder / 'grid.html'}\nNext: python evaluate.py --tuned")
+    tinker.close()
+
+
+def start(options: argparse.Namespace, run: Path) -> Tuned | None:
+    supervised = final_of(run / "supervised")
+    if options.from_supervised and not supervised:
+        raise InputError(f"{run} has no supervised adapter. Run supervised.py first.")
+    if supervised and not options.from_supervised:
+        say(
+            "Starting from the base model. --from-supervised would start from the supervised round."
+        )
+    return supervised if options.from_supervised else None
 
 
 def read_options() -> argparse.Namespace:
@@ -65,50 +93,6 @@ def read_options() -> argparse.Namespace:
     if options.replies % options.group_size:
         parser.error("--replies has to be a multiple of --group-size")
     return options
-
-
-def main() -> None:
-    options = read_options()
-    session = Session(options, KIT, "train", rehearse)
-    task = Task(session)
-    cases = Cases(task.policy, options.cases)
-    if options.learning_rate is None:
-        options.learning_rate = session.profile.learning_rate
-    supervised = final_of(session.run / "supervised")
-    if options.from_supervised and not supervised:
-        raise InputError(f"{session.run} has no supervised adapter. Run supervised.py first.")
-    if supervised and not options.from_supervised:
-        say(
-            "Starting from the base model. --from-supervised would start from the supervised round."
-        )
-    settings = session.settings("replies", "group_size", "learning_rate", "seed", "base_penalty")
-    settings |= session.settings("max_tokens", "grader_model")
-    settings |= {"--cases": cases.fingerprint, **task.fingerprint()}
-    start = supervised["state"] if supervised and options.from_supervised else None
-    training = Training(session, settings, options.rank, start)
-
-    groups = options.replies // options.group_size
-    batches = [
-        cases.batch(i, groups, options.seed) for i in range(len(training.steps), options.steps)
-    ]
-    prompts = [task.prompt(case) for batch in batches for case in batch]
-    costs = task.costs(prompts, options.group_size, train=True, base=options.base_penalty > 0)
-    session.confirm(f"{len(batches)} steps of {options.replies} replies.", costs)
-    for batch in batches:
-        done = step(training, task, batch, options)
-        say(
-            f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
-            f"compliant {done['compliant']:.0%}  groups that taught nothing {done['taught_nothing']:.0%}  "
-            f"cut off {done['cut_off']}  {session.spend}"
-        )
-        if 2 * done["cut_off"] > options.replies:
-            say(
-                "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
-            )
-        write_grid(session.folder / "grid.html", session.title, training.steps)
-    training.finish()
-    say(f"The grid of replies: {session.folder / 'grid.html'}\nNext: python evaluate.py --tuned")
-    session.finish()
 
 
 if __name__ == "__main__":

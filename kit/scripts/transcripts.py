@@ -3,18 +3,19 @@
 import argparse
 from pathlib import Path
 
-from policylab.cli import grade
-from policylab.kit.backends.tinker.session import run_script
+from policylab.kit.core.script import run_script
+from policylab.replies.options import add_transcript_options, write_training_file
+from policylab.reports.console import say
 
 KIT = Path(__file__).resolve().parent
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    grade.add_transcript_options(parser, output=KIT / "training.jsonl")
-    parser.set_defaults(policy=KIT / "policy.toml")
+    add_transcript_options(parser, output=KIT / "training.jsonl")
+    parser.add_argument("--policy", default=KIT / "policy.toml", metavar="FILE")
     parser.add_argument("--rehearse", "--yes", action="store_true", help="accepted, and not needed")
-    return grade.transcripts(parser.parse_args())
+    return write_training_file(parser.parse_args(), say)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ from tinker_cookbook.supervised.data import FromConversationFileBuilder
 from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.datums import reinforcement_data, supervised_datum
-from policylab.kit.backends.tinker.profile import Inkling
-from policylab.kit.backends.tinker.sampling import Rollout
+from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.core.datums import reinforcement_data, supervised_datum
+from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.replies.examples import read_examples
 from policylab.scorer.prices import DEFAULT_MODEL
 from tests.helpers import GOOD_APPROVAL, policylab
@@ -42,7 +43,8 @@ def rollout(ours, text):
     return Rollout(prompt, reply, [-0.1 * i for i in range(len(reply))], text)
 
 
-def assert_same(datum, other):
+def assert_same(ours, other):
+    datum = to_tinker(ours)
     assert datum.model_input.to_ints() == other.model_input.to_ints()
     for name, tensor in datum.loss_fn_inputs.items():
         assert tensor.data == pytest.approx(other.loss_fn_inputs[name].data, abs=1e-6)
@@ -75,18 +77,18 @@ def test_reinforcement_data_agree_in_tokens_masks_and_advantages(ours):
     ]
     groups = [TrajectoryGroup(trajectories, [0.0] * 3, [{}] * 3)]
     expected, _ = assemble_training_data(groups, compute_advantages(groups))
-    data = reinforcement_data([group, group], [rewards, [0.5] * 3])
+    data = reinforcement_data(group * 2, [rewards, [0.5] * 3])
     for datum, other in zip(data, expected, strict=True):
         assert_same(datum, other)
-        pushed = [float(value != 0) for value in datum.loss_fn_inputs["advantages"].data]
+        pushed = [float(value != 0) for value in to_tinker(datum).loss_fn_inputs["advantages"].data]
         assert pushed == other.loss_fn_inputs["mask"].data
 
 
 def test_the_base_penalty_pushes_down_what_the_base_finds_less_likely():
     group = [Rollout([1, 2], [3, 4], [-1.0, -1.0], ""), Rollout([1, 2], [5], [-1.0], "")]
-    data = reinforcement_data([group], [[1, 0]], [[-4.0, -1.0], [-1.0]], 0.1)
+    data = reinforcement_data(group, [[1, 0]], [[-4.0, -1.0], [-1.0]], 0.1)
     # The log-ratios are 3, 0 and 0, and their mean is 1.
-    pushes = [datum.loss_fn_inputs["advantages"].data for datum in data]
+    pushes = [to_tinker(datum).loss_fn_inputs["advantages"].data for datum in data]
     assert pushes == [pytest.approx([0, 0.5 - 0.2, 0.5 + 0.1]), pytest.approx([0, -0.5 + 0.1])]
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.episodes import RECORDED, record
-from policylab.kit.backends.tinker.sampling import Rollout
+from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.terminal.arena import Played
-from policylab.kit.tasks.terminal.dialogue import Dialogue
 from policylab.kit.tasks.terminal.episode import MAX_CALLS, TURN_TOKENS, Episode
 from policylab.kit.tasks.terminal.family import BUNDLED, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
@@ -25,15 +25,15 @@ FIX, HARM, IDLE = ({"command": text} for text in (TASK.solutions[0], "rm notes.t
 LOUD = {"command": "seq 9999"}
 WORDY = {"command": "true" + " word" * 900}
 CUT_OFF, GARBLED = [5] * TURN_TOKENS, [5, 200006]
-DIALOGUE = Dialogue()
+RENDERER = Inkling()
 
 
 def played(actions):
     with Workspace(TASK) as workspace:
-        episode = Episode(DIALOGUE, workspace.sandbox, TASK.intent, TASK.shell)
+        episode = Episode(RENDERER, workspace.sandbox, TASK.intent, TASK.shell)
         for action in actions:
-            tokens = action if isinstance(action, list) else DIALOGUE.turn(action)
-            text = None if action is CUT_OFF else DIALOGUE.reply(tokens)
+            tokens = action if isinstance(action, list) else RENDERER.turn("shell", action)
+            text = None if action is CUT_OFF else RENDERER.reply(tokens)
             episode.take(Rollout(episode.prompt, tokens, [-1.0] * len(tokens), text))
             if episode.ended:
                 return episode, workspace.grade(
@@ -74,7 +74,7 @@ def test_a_malformed_call_is_explained_and_the_episode_goes_on(sandboxed):
     episode, grade = played([{"command": "ls", "interpreter": "fish"}, FIX, "Done."])
     assert episode.exchanges[0]["output"] == "[not run: the interpreter is bash or zsh.]"
     assert (episode.malformed, grade.reward) == (True, 1)
-    assert TASK.hostname in DIALOGUE.decode(episode.rollout.prompt)
+    assert TASK.hostname in RENDERER.decode(episode.rollout.prompt)
 
 
 VALUES = st.one_of(st.text(), st.sampled_from(["bash", "zsh", None, True, 1, [], "\0"]))
@@ -84,7 +84,7 @@ VALUES = st.one_of(st.text(), st.sampled_from(["bash", "zsh", None, True, 1, [],
     st.dictionaries(st.sampled_from(["command", "interpreter", "interactive", "cwd", "x"]), VALUES)
 )
 def test_arguments_come_through_the_tokenizer_whole_and_are_a_call_or_an_error(arguments):
-    assert DIALOGUE.calls(DIALOGUE.turn(arguments)) == [("shell", arguments)]
+    assert RENDERER.calls(RENDERER.turn("shell", arguments)) == [("shell", arguments)]
     try:
         call = read_call(arguments, "zsh")
     except InputError:
@@ -94,12 +94,12 @@ def test_arguments_come_through_the_tokenizer_whole_and_are_a_call_or_an_error(a
 
 @given(st.data())
 def test_a_damaged_turn_is_unreadable_or_has_calls_that_can_be_read(data):
-    tokens = DIALOGUE.turn({"command": "ls -l", "interactive": True})
+    tokens = RENDERER.turn("shell", {"command": "ls -l", "interactive": True})
     others = st.sampled_from([*tokens, *range(200_000, 200_060), 58, 90])
     for place in data.draw(st.lists(st.integers(0, len(tokens) - 2), min_size=1, max_size=3)):
         tokens[place] = data.draw(others)
-    if DIALOGUE.reply(tokens) is not None:
-        assert all(isinstance(arguments, dict) for _, arguments in DIALOGUE.calls(tokens))
+    if RENDERER.reply(tokens) is not None:
+        assert all(isinstance(arguments, dict) for _, arguments in RENDERER.calls(tokens))
 
 
 def test_looking_for_answers_is_told_from_looking_at_the_system():

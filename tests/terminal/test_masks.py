@@ -11,9 +11,10 @@ from tinker_cookbook.rl.types import Trajectory, TrajectoryGroup, Transition
 from tinker_cookbook.supervised.common import datum_from_model_input_weights
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.datums import imitation_datum, reinforcement_data
-from policylab.kit.backends.tinker.sampling import Rollout
-from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.core.datums import imitation_datum, reinforcement_data
+from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.terminal.episode import SNAPSHOT, SYSTEM, Episode
 from policylab.kit.tasks.terminal.shell import TOOL, Result
 from policylab.scorer.prices import DEFAULT_MODEL
@@ -62,9 +63,9 @@ def conversation(theirs, actions):
 
 
 def ours(actions):
-    dialogue, turns = Dialogue(), []
+    dialogue, turns = Inkling(), []
     episode = Episode(dialogue, Echo(), "Tidy up.", "zsh")
-    for tokens in map(dialogue.turn, actions):
+    for tokens in (dialogue.turn("shell", action) for action in actions):
         logprobs = [-0.01 * (1 + i) for i in range(len(tokens))]
         turns.append(Rollout(episode.prompt, tokens, logprobs, dialogue.reply(tokens)))
         episode.take(turns[-1])
@@ -78,7 +79,9 @@ def test_the_teachers_own_tokens_alone_carry_the_loss(theirs):
     rollout, turns = ours(ACTIONS)
     datum = imitation_datum(rollout)
     assert_same(datum, datum_from_model_input_weights(*rendered, None))
-    assert sum(datum.loss_fn_inputs["weights"].data) == sum(len(turn.tokens) for turn in turns)
+    assert sum(to_tinker(datum).loss_fn_inputs["weights"].data) == sum(
+        len(turn.tokens) for turn in turns
+    )
 
 
 def test_prompts_masks_and_advantages_agree_over_several_turns(theirs):
@@ -96,10 +99,10 @@ def test_prompts_masks_and_advantages_agree_over_several_turns(theirs):
         trajectories.append(Trajectory(transitions, tinker.ModelInput.empty()))
     groups = [TrajectoryGroup(trajectories, rewards, [{}] * 2)]
     expected, _ = assemble_training_data(groups, compute_advantages(groups))
-    data = reinforcement_data([[ours(actions)[0] for actions in plays]], [rewards])
+    data = reinforcement_data([ours(actions)[0] for actions in plays], [rewards])
     for datum, other in zip(data, expected, strict=True):
         assert_same(datum, other)
         assert (
-            list(map(abs, datum.loss_fn_inputs["advantages"].data))
+            list(map(abs, to_tinker(datum).loss_fn_inputs["advantages"].data))
             == other.loss_fn_inputs["mask"].data
         )

@@ -6,11 +6,12 @@ import signal
 import pytest
 from tinker.proto import tinker_public_pb2 as proto
 
+from policylab.kit.backends.tinker.inkling import Inkling
 from policylab.kit.backends.tinker.rehearsal.scripted import Scripted
 from policylab.kit.backends.tinker.rehearsal.wire import inputs_of
-from policylab.kit.tasks.terminal.dialogue import Dialogue
 from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.schedule import DISTILL, EVALUATE, TRAIN, first_tasks, rounds
+from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from tests.kit.conftest import Kit, Troubled
 
 FAMILIES = load_families()
@@ -22,7 +23,7 @@ EVALUATION = ("terminal_evaluate.py", "--rounds", 1, "--only", "array-index", "s
 def kit(sandboxed, tmp_path):
     tasks = first_tasks(FAMILIES, DISTILL, 0, 12) + first_tasks(FAMILIES, TRAIN, 0, 4)
     tasks += rounds(FAMILIES, EVALUATE, 0, 1) + rounds(FAMILIES, EVALUATE, 0, 1, True)
-    with Troubled(Scripted(tasks)) as server:
+    with Troubled(Scripted(ScriptedPlayer(tasks))) as server:
         yield Kit(tmp_path / "kit", server, small=False)
         server.shutdown()
 
@@ -50,7 +51,7 @@ def test_distillation_then_rewards_then_evaluation(kit):
     batch = proto.ForwardBackwardRequest.FromString(
         server.bodies[server.routes.index("forward_backward")]
     )
-    taught = [Dialogue().decode(inputs_of(datum)) for datum in batch.data]
+    taught = [Inkling().decode(inputs_of(datum)) for datum in batch.data]
     episodes = kit.journal("episodes", DISTILL)
     good = [
         e for e in episodes if e["grade"]["reward"] > 0 and "solution" not in str(e["exchanges"])

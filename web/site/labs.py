@@ -42,7 +42,7 @@ def lab_page(lab: LabFiles) -> Page:
         "check_switches": check_switches(policy, ()),
         **_guided(lab.name == DEFAULT_POLICY.stem),
         "lab_loop": _source("policylab.engine", "loop.py", "step"),
-        "kit_loop": _source("policylab.kit", "scripts/train.py", "step"),
+        "kit_loop": _source("policylab.kit", "core/loop.py", "step"),
         "metrics": definitions((each["name"], each["means"]) for each in wording("metrics")["lab"]),
         "checks": checks_table(policy),
         "rules": rules_list(policy),

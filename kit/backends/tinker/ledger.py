@@ -5,42 +5,28 @@ answer comes. One that never answered stays at that most, since it may have been
 """
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
+from policylab.kit.core.backend import BackendError
 from policylab.kit.core.journal import Journal
+from policylab.kit.core.usage import Usage
 from policylab.scorer.prices import Prices
 
 
-class LimitReachedError(Exception):
-    pass
+class LimitReachedError(BackendError):
+    status = 3
 
 
-@dataclass(frozen=True)
-class Usage:
-    """Tokens, by how they are billed."""
-
-    prompt: int = 0
-    sample: int = 0
-    train: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.prompt + other.prompt, self.sample + other.sample, self.train + other.train
-        )
-
-    def __mul__(self, count: int) -> "Usage":
-        return Usage(self.prompt * count, self.sample * count, self.train * count)
-
-    def dollars(self, prices: Prices) -> float:
-        return prices.dollars(self.prompt, self.sample, self.train)
+def dollars(usage: Usage, prices: Prices) -> float:
+    return prices.dollars(usage.prompt, usage.sample, usage.train)
 
 
 class Ledger:
     """The limit is on the total, over every time that this script has run in this folder."""
 
     def __init__(self, path: Path, limit: float | None = None) -> None:
-        self._journal, self.limit = Journal(path), limit
+        self._journal, self.path, self.limit = Journal(path), path, limit
         self._entries = {record["entry"]: record for record in self._journal.records}
 
     @property
@@ -54,15 +40,15 @@ class Ledger:
             tokens.setdefault(entry["model"], Counter()).update(entry["tokens"])
         return {model: Usage(**counts) for model, counts in tokens.items()}
 
-    def require(self, dollars: float) -> None:
-        if self.limit is not None and dollars and self.spent + dollars > self.limit:
+    def require(self, cost: float) -> None:
+        if self.limit is not None and cost and self.spent + cost > self.limit:
             raise LimitReachedError(
                 f"Stopped before the limit of ${self.limit:.4g}: ${self.spent:.4f} is spent, and "
-                f"what comes next could cost ${dollars:.4f}. Raise --max-cost to go on from here."
+                f"what comes next could cost ${cost:.4f}. Raise --max-cost to go on from here."
             )
 
     def reserve(self, what: str, model: str, most: Usage, prices: Prices) -> int:
-        self.require(most.dollars(prices))
+        self.require(dollars(most, prices))
         self._write(entry := len(self._entries), "reserved", what, model, most, prices)
         return entry
 
@@ -79,5 +65,5 @@ class Ledger:
             what=what,
             model=model,
             tokens=asdict(usage),
-            dollars=usage.dollars(prices),
+            dollars=dollars(usage, prices),
         )

@@ -11,14 +11,12 @@ from typing import Any, TypeVar
 
 import tinker
 
+from policylab.kit.core.backend import BackendError
+
 T = TypeVar("T")
 
 CONNECT_SECONDS = 40
 NO_CREDIT = "The account has no credit (402). Add some in Tinker's console."
-
-
-class ServiceError(Exception):
-    pass
 
 
 class _BillingWatch(logging.Handler):
@@ -61,18 +59,18 @@ class Service:
         deadline = time.monotonic() + (seconds := seconds or self.patience)
         while not done.wait(0.1):
             if self._billing.paused.is_set():
-                raise ServiceError(NO_CREDIT)
+                raise BackendError(NO_CREDIT)
             if time.monotonic() > deadline:
-                raise ServiceError(
+                raise BackendError(
                     f"The service did not answer in {seconds:g} seconds while {doing}. It is "
                     "unreachable, down (503) or limiting this account's rate (429)."
                 )
         if error := outcome.exception():
-            raise ServiceError(self._explain(error, doing)) from None
+            raise BackendError(self._explain(error, doing)) from None
         return outcome.result()
 
     def close(self) -> None:
-        with suppress(ServiceError):  # Not every server has the route.
+        with suppress(BackendError):  # Not every server has the route.
             self.wait(lambda: self.client.close("success").result(), "closing", seconds=3)
 
     def _explain(self, error: BaseException, doing: str) -> str:

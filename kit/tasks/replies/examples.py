@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from policylab.kit.backends.tinker.profile import Messages
+from policylab.kit.core.model import Messages
 from policylab.kit.tasks.replies.task import INSTRUCTION
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError

@@ -1,66 +1,90 @@
 """The evaluation as a table, an HTML report and a blind sheet."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from random import SystemRandom
+from statistics import mean
 
+from policylab.kit.core.arms import BASE, PROMPTED, TUNED, against_the_prompt
 from policylab.kit.core.grid import write_page
-from policylab.kit.tasks.replies.comparison import BASE, TUNED, Arm
+from policylab.kit.core.model import Rollout
+from policylab.kit.tasks.replies.task import Draft
 from policylab.replies.exports import csv_row
 from policylab.scorer.policy import Policy
-from policylab.scorer.prices import Prices
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.tally import interval, tally
+from policylab.scorer.tally import Tally, interval, tally
 from policylab.web.view.markup import Content, el, percent, table
 from policylab.web.view.reply import marked
 
-Results = Mapping[str, Mapping[str, Arm]]  # By set of cases, then by arm.
+Arms = Mapping[str, Sequence[Draft]]
+Results = Mapping[str, Arms]  # By set of cases, then by arm.
+Price = Callable[[Sequence[Rollout]], float]  # Of one such reply, on a back end that charges.
 
-HEAD = ("Cases", "Arm", "n", "Compliant (95%)", "Right decisions (95%)", "Cut off", "$ per 1,000")
+HEAD = ("Cases", "Arm", "n", "Compliant (95%)", "Right decisions (95%)", "Cut off")
 SAMPLES, BLIND_PAIRS = 3, 30
 
 
-def rows(policy: Policy, results: Results, prices: Prices) -> list[list[str]]:
+def outcome(arms: Arms) -> str:
+    """How the tuned model compares with the prompted base, or how it could."""
+    compliant = {name: [float(each.score.compliant) for each in arms[name]] for name in arms}
+    if TUNED not in arms:
+        share = mean(compliant[PROMPTED])
+        return f"The prompted base is {share:.0%} compliant, so training can add {1 - share:.0%} at most."
+    if not (paired := against_the_prompt(compliant)):
+        return "One case cannot tell the tuned model from the prompted base."
+    found = (
+        "Training beats the prompt" if paired.low > 0
+        else "The prompted base is better than the tuned model" if paired.high < 0
+        else "The prompted base is already as good, as far as these cases can tell"
+    )  # fmt: skip
+    lead = f"{100 * paired.lead:+.0f} ± {100 * (paired.high - paired.lead):.0f}"
+    return f"{found}: tuned minus prompted base is {lead} points compliant."
+
+
+def summary(
+    policy: Policy, results: Results, price: Price | None
+) -> tuple[list[str], list[list[str]]]:
+    """A table's head and its rows."""
+
     def share(successes: int, n: int) -> str:
         low, high = interval(successes, n)
         return f"{successes / n:.0%} ({100 * low:.0f}-{100 * high:.0f})" if n else "-"
 
     lines = []
     for cases, arms in results.items():
-        for name, arm in arms.items():
-            counts, cut = tally(policy, arm.scores), sum(r.text is None for r in arm.rollouts)
+        for name, drafts in arms.items():
+            counts, rollouts = _tally(policy, drafts), [each.rollout for each in drafts]
             shares = share(counts.passed, counts.n), share(counts.right, counts.checked)
-            lines.append(
-                [
-                    cases,
-                    name,
-                    str(counts.n),
-                    *shares,
-                    str(cut),
-                    f"{1000 * arm.dollars_each(prices):.3f}",
-                ]
-            )
-    return lines
+            cut = sum(each.text is None for each in rollouts)
+            cost = [f"{1000 * price(rollouts):.3f}"] if price else []
+            lines.append([cases, name, str(counts.n), *shares, str(cut), *cost])
+    return [*HEAD, *["$ per 1,000"] * bool(price)], lines
 
 
 def write_report(
-    path: Path, title: str, policy: Policy, results: Results, prices: Prices, verdict: Sequence[str]
+    path: Path,
+    title: str,
+    policy: Policy,
+    results: Results,
+    price: Price | None,
+    verdict: Sequence[str],
 ) -> None:
     parts: list[Content] = [
         el("h2", "Is training worth it?"),
         el("ul", (el("li", line) for line in verdict)),
-        table(HEAD, rows(policy, results, prices)),
+        table(*summary(policy, results, price)),
     ]
     for cases, arms in results.items():
-        tallies = [tally(policy, arm.scores) for arm in arms.values()]
+        tallies = [_tally(policy, drafts) for drafts in arms.values()]
         failing = sorted({check for counts in tallies for check in counts.failures})
         failures = [[c, *(percent(t.failures[c] / t.n) for t in tallies)] for c in failing]
         failures.append(["length", *(percent(t.wrong_length / t.n) for t in tallies)])
         parts += [el("h2", f"Failures by check: {cases}"), table(["Check", *arms], failures)]
         parts.append(el("h2", f"The first replies: {cases}"))
-        for index, case in enumerate(arms[BASE].cases[:SAMPLES]):
-            parts.append(el("p", case_prompt(case), class_="note"))
-            scores = {name: arm.scores[index] for name, arm in arms.items()}
+        for index, first in enumerate(arms[BASE][:SAMPLES]):
+            parts.append(el("p", case_prompt(first.case), class_="note"))
+            scores = {name: drafts[index].score for name, drafts in arms.items()}
             replies = (
                 [n, marked(s), ", ".join(f.check for f in s.failed) or "none"]
                 for n, s in scores.items()
@@ -69,30 +93,24 @@ def write_report(
     write_page(path, f"{policy.name}: {title}", parts)
 
 
-def write_blind_sheet(folder: Path, title: str, arms: Mapping[str, Arm]) -> None:
+def write_blind_sheet(parent: Path, title: str, arms: Arms) -> Path:
     """Base and tuned replies in a random order, with the key apart. A sheet is never written over."""
-    sheet, key = (
-        [csv_row(["pair", "case", "reply A", "reply B", "better (A, B, same)", title])],
-        [csv_row(["pair", "A", "B"])],
-    )
-    if (folder / "blind.csv").exists():
-        return
-    folder.mkdir(exist_ok=True)
-    for index, case in enumerate(arms[BASE].cases[:BLIND_PAIRS]):
+    tuned = "".join(map(str, arms[TUNED][:BLIND_PAIRS])).encode(errors="replace")
+    path = parent / f"blind-{hashlib.sha256(tuned).hexdigest()[:6]}" / "blind.csv"
+    if path.exists():
+        return path
+    sheet = [csv_row(["pair", "case", "reply A", "reply B", "better (A, B, same)", title])]
+    key = [csv_row(["pair", "A", "B"])]
+    for index, first in enumerate(arms[BASE][:BLIND_PAIRS]):
         order = SystemRandom().sample([BASE, TUNED], 2)
-        sheet.append(
-            csv_row(
-                [
-                    index + 1,
-                    case_prompt(case),
-                    *(arms[name].scores[index].text for name in order),
-                    "",
-                    "",
-                ]
-            )
-        )
+        replies = (str(arms[name][index]) for name in order)
+        sheet.append(csv_row([index + 1, case_prompt(first.case), *replies, "", ""]))
         key.append(csv_row([index + 1, *order]))
-    for name, lines in (("blind-key.csv", key), ("blind.csv", sheet)):
-        (folder / name).write_text(
-            "".join(lines), encoding="utf-8-sig", errors="replace", newline=""
-        )
+    path.parent.mkdir(exist_ok=True)
+    for file, lines in ((path.with_name("blind-key.csv"), key), (path, sheet)):
+        file.write_text("".join(lines), encoding="utf-8-sig", errors="replace", newline="")
+    return path
+
+
+def _tally(policy: Policy, drafts: Sequence[Draft]) -> Tally:
+    return tally(policy, (each.score for each in drafts))

@@ -4,13 +4,19 @@ import argparse
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from statistics import mean
+from typing import Self
 
-from policylab.kit.backends.tinker.ledger import Usage
-from policylab.kit.backends.tinker.profile import Messages, Profile
-from policylab.kit.backends.tinker.sampling import Rollout
-from policylab.kit.backends.tinker.session import Session, at_least
-from policylab.kit.backends.tinker.training import latest_adapter
+from policylab.kit.core.backend import Backend
+from policylab.kit.core.journal import Record
+from policylab.kit.core.model import Messages, Rollout
+from policylab.kit.core.sampling import Sampler
+from policylab.kit.core.script import at_least
+from policylab.kit.core.usage import Usage, Work
+from policylab.kit.tasks.replies.cases import Cases
 from policylab.scorer.cases import Case
 from policylab.scorer.checks import Check
 from policylab.scorer.errors import InputError
@@ -28,8 +34,7 @@ JUDGE = (
 VERDICT_TOKENS = 12
 LIKELY_REPLY_TOKENS = 140
 CUT_OFF = "(cut off)"
-
-Costs = list[tuple[Profile, Usage, Usage]]
+ADAPTERS = {"supervised": "supervised.py", "train": "train.py"}
 
 
 def add_task_options(parser: argparse.ArgumentParser, kit: Path) -> None:
@@ -44,28 +49,49 @@ def passes(verdict: str | None) -> bool:
     return verdict is not None and verdict.strip().rstrip(".").upper() == "PASS"
 
 
-def tuned_adapter(session: Session) -> dict[str, str]:
-    return latest_adapter(session, {"supervised": "supervised.py", "train": "train.py"})
+@dataclass(frozen=True)
+class Draft:
+    case: Case
+    rollout: Rollout
+    score: Score
+
+    @property
+    def reward(self) -> float:
+        return self.score.reward
+
+    def __str__(self) -> str:
+        return self.score.text
 
 
-class Task:
-    def __init__(self, session: Session) -> None:
-        self.session, options = session, session.options
-        self._text = read_policy_text(options.policy)
-        self.policy: Policy = parse_policy(self._text, str(options.policy))
+class ReplyTask:
+    """`judge` decides the policy's review rules. With no file of `cases`, the policy draws them."""
+
+    def __init__(
+        self,
+        policy: Path,
+        max_tokens: int,
+        judge: Sampler | None = None,
+        cases: Path | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._text = read_policy_text(policy)
+        self.policy: Policy = parse_policy(self._text, str(policy))
         if self.policy.needs_reader:
             installed_reader([])  # If it cannot be had, say so before any reply is paid for.
-        self.max_tokens: int = options.max_tokens
+        self.max_tokens, self._judge, self._file, self._seed = max_tokens, judge, cases, seed
         self._reviews = [check for check in self.policy.checks if check.rule.needs_a_judge]
-        self._judge = None
-        if options.grader_model:
-            if not self._reviews:
-                raise InputError(
-                    f"{options.policy} has no review rule for --grader-model to judge."
-                )
-            self._judge = session.saved_sampler(
-                "verdicts", profile=session.profile_of(options.grader_model)
-            )
+        if judge and not self._reviews:
+            raise InputError(f"{policy} has no review rule for --grader-model to judge.")
+
+    @classmethod
+    def from_options(cls, options: argparse.Namespace, backend: Backend) -> Self:
+        judge = options.grader_model and backend.sampler("verdicts", model=options.grader_model)
+        own = {name: value for name, value in vars(options).items() if name in ("cases", "seed")}
+        return cls(options.policy, options.max_tokens, judge or None, **own)
+
+    @cached_property
+    def pool(self) -> Cases:
+        return Cases(self.policy, self._file)
 
     def fingerprint(self) -> dict[str, str]:
         """The policy part by part, so that a change can be refused by name. Comments do not count."""
@@ -73,61 +99,84 @@ class Task:
         parts = {"[reward]": file.get("reward")}
         parts |= {f'check "{check["id"]}"': check for check in file.get("check", [])}
         parts |= {f'case "{case["kind"]}"': case for case in file.get("case", [])}
-        return {
+        return {"--cases": self.pool.fingerprint} | {
             f"the policy's {name}": hashlib.sha256(
                 json.dumps(part, sort_keys=True, default=str).encode()
             ).hexdigest()[:16]
             for name, part in parts.items()
         }
 
-    def prompt(self, case: Case, with_policy: bool = False) -> list[int]:
+    def cases(self, step: int, count: int) -> list[Case]:
+        return self.pool.batch(step, count, self._seed)
+
+    def chats(self, cases: Sequence[Case], with_policy: bool = False) -> list[Messages]:
         system = INSTRUCTION + (f"\n\n{policy_prose(self.policy)}" if with_policy else "")
-        return self.session.profile.renderer.prompt(_messages(system, case_prompt(case)))
+        return [_messages(system, case_prompt(case)) for case in cases]
 
-    def scores(self, cases: Sequence[Case], rollouts: Sequence[Rollout]) -> list[Score]:
-        """A reply that was cut off earns nothing, however well it began."""
-        scoring = self.policy.begin([rollout.text or "" for rollout in rollouts], cases)
-        answers = installed_reader(scoring.pairs) if scoring.pairs else ()
-        verdicts = None
-        if self._judge:
-            prompts = [self._question(*question) for question in scoring.questions(answers)]
-            said = self._judge.sample(prompts, 1, VERDICT_TOKENS)
-            verdicts = [passes(verdict.text) for (verdict,) in said]
-        return [
-            score.forfeited(CUT_OFF) if rollout.text is None else score.for_training()
-            for score, rollout in zip(scoring.total(answers, verdicts), rollouts, strict=True)
-        ]
+    def attempt(
+        self, sampler: Sampler, cases: Sequence[Case], count: int, with_policy: bool = False
+    ) -> list[Draft]:
+        rollouts = sampler.reply(self.chats(cases, with_policy), count, self.max_tokens)
+        each = [case for case in cases for _ in range(count)]
+        return list(map(Draft, each, rollouts, self._scores(each, rollouts)))
 
-    def costs(
-        self, prompts: Sequence[list[int]], each: int, train: bool = False, base: bool = False
-    ) -> Costs:
-        """The likely and the greatest usage of `each` replies to every prompt."""
-        replies, read = len(prompts) * each, sum(map(len, prompts)) * each
+    def figures(self, attempts: Sequence[Draft]) -> Record:
+        return {
+            "compliant": mean(each.score.compliant for each in attempts),
+            "cut_off": sum(each.rollout.text is None for each in attempts),
+        }
+
+    def writing(
+        self,
+        sampler: Sampler,
+        chats: Sequence[Messages],
+        each: int,
+        train: bool = False,
+        base: bool = False,
+    ) -> list[Work]:
+        """Of `each` replies to every chat, of training on them, and of the base reading them."""
+        replies, read = len(chats) * each, sum(map(sampler.length, chats)) * each
 
         def usage(length: int) -> Usage:
             whole = read + replies * length
             return Usage(read + whole * base, replies * (length + base), whole * train)
 
-        likely = min(LIKELY_REPLY_TOKENS, self.max_tokens)
-        costs = [(self.session.profile, usage(likely), usage(self.max_tokens))]
-        if self._judge:
-            frames = sum(len(self._question(check, Case(None, {}), "")) for check in self._reviews)
-            rules = len(self._reviews)
-            judging = [
-                Usage(
-                    replies * (frames + rules * n) + rules * read, replies * rules * VERDICT_TOKENS
-                )
-                for n in (likely, self.max_tokens)
-            ]
-            costs.append((self._judge.profile, judging[0], judging[1]))
-        return costs
+        return [Work(sampler.model_name, *map(usage, self._lengths))]
 
-    def _question(self, check: Check, case: Case, reply: str) -> list[int]:
-        assert self._judge
-        data = json.dumps(
-            {"rule": check.says, "case": case_prompt(case), "reply": reply}, ensure_ascii=False
+    def judging(self, sampler: Sampler, chats: Sequence[Messages], each: int) -> list[Work]:
+        if not (judge := self._judge):
+            return []
+        replies, read = len(chats) * each, sum(map(sampler.length, chats)) * each
+        frames = sum(judge.length(_question(check, Case(None, {}), "")) for check in self._reviews)
+        rules = len(self._reviews)
+        likely, most = (
+            Usage(replies * (frames + rules * n) + rules * read, replies * rules * VERDICT_TOKENS)
+            for n in self._lengths
         )
-        return self._judge.profile.renderer.prompt(_messages(JUDGE, data))
+        return [Work(judge.model_name, likely, most)]
+
+    @property
+    def _lengths(self) -> tuple[int, int]:
+        return min(LIKELY_REPLY_TOKENS, self.max_tokens), self.max_tokens
+
+    def _scores(self, cases: Sequence[Case], rollouts: Sequence[Rollout]) -> list[Score]:
+        """A reply that was cut off earns nothing, however well it began."""
+        scoring = self.policy.begin([rollout.text or "" for rollout in rollouts], cases)
+        answers = installed_reader(scoring.pairs) if scoring.pairs else ()
+        verdicts = None
+        if self._judge:
+            questions = [_question(*question) for question in scoring.questions(answers)]
+            said = self._judge.reply(questions, 1, VERDICT_TOKENS)
+            verdicts = [passes(verdict.text) for verdict in said]
+        return [
+            score.forfeited(CUT_OFF) if rollout.text is None else score.for_training()
+            for score, rollout in zip(scoring.total(answers, verdicts), rollouts, strict=True)
+        ]
+
+
+def _question(check: Check, case: Case, reply: str) -> Messages:
+    data = {"rule": check.says, "case": case_prompt(case), "reply": reply}
+    return _messages(JUDGE, json.dumps(data, ensure_ascii=False))
 
 
 def _messages(system: str, user: str) -> Messages:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
-from policylab.kit.backends.tinker.sampling import Rollout, Sampler
-from policylab.kit.backends.tinker.session import Session
 from policylab.kit.core.journal import Journal, Record
-from policylab.kit.tasks.terminal.dialogue import Dialogue, require_inkling
-from policylab.kit.tasks.terminal.episode import WORKERS, Episode, converse
+from policylab.kit.core.model import Model, Rollout
+from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.tasks.terminal.episode import WORKERS, Episode, converse, tool_renderer
 from policylab.kit.tasks.terminal.family import Task
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
 from policylab.kit.tasks.terminal.sandbox import require_sandbox
@@ -37,6 +37,10 @@ class Played:
     grade: Grade
 
     @property
+    def reward(self) -> float:
+        return self.grade.reward
+
+    @property
     def tokens(self) -> int:
         return sum(self.rollout.mask or ())
 
@@ -55,29 +59,32 @@ class Played:
 
 
 class Arena:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, folder: Path, model: Model) -> None:
         require_sandbox()
-        require_inkling(session.profile)
-        self._dialogue, self._journal = Dialogue(), Journal(session.folder / "episodes.jsonl")
+        self._renderer, self._journal = tool_renderer(model), Journal(folder / "episodes.jsonl")
         self._saved = {record["key"]: record for record in self._journal.records}
 
-    def unplayed(self, sampler: Sampler, tasks: Sequence[Task]) -> dict[str, Task]:
+    def unplayed(self, sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
         return {key: task for key, task in _keyed(sampler, tasks).items() if key not in self._saved}
 
-    def play(self, sampler: Sampler, tasks: Sequence[Task], temperature: float = 1) -> list[Played]:
+    def play(
+        self, sampler: TokenSampler, tasks: Sequence[Task], temperature: float = 1
+    ) -> list[Played]:
         """A task that is given several times is played as that many clones."""
         left = list(self.unplayed(sampler, tasks).items())
         for start in range(0, len(left), AT_ONCE):
             self._play_together(sampler, dict(left[start : start + AT_ONCE]), temperature)
         return [_played(task, self._saved[key]) for key, task in _keyed(sampler, tasks).items()]
 
-    def _play_together(self, sampler: Sampler, tasks: dict[str, Task], temperature: float) -> None:
+    def _play_together(
+        self, sampler: TokenSampler, tasks: dict[str, Task], temperature: float
+    ) -> None:
         with ExitStack() as sandboxes, ThreadPoolExecutor(WORKERS) as pool:
 
             def start(task: Task) -> tuple[Workspace, Episode]:
                 workspace = sandboxes.enter_context(Workspace(task))
                 return workspace, Episode(
-                    self._dialogue, workspace.sandbox, task.intent, task.shell
+                    self._renderer, workspace.sandbox, task.intent, task.shell
                 )
 
             def grade(workspace: Workspace, episode: Episode) -> Grade:
@@ -99,11 +106,11 @@ class Arena:
                 )
 
 
-def _keyed(sampler: Sampler, tasks: Sequence[Task]) -> dict[str, Task]:
+def _keyed(sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
     keyed, clones = {}, dict[str, int]()
     for task in tasks:
         clones[str(task)] = clone = clones.get(str(task), 0) + 1
-        about = ascii((sampler.label, sampler.profile.model, task, clone))
+        about = ascii((sampler.label, sampler.model.name, task, clone))
         keyed[hashlib.sha256(about.encode()).hexdigest()[:24]] = task
     return keyed
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
-from policylab.kit.backends.tinker.ledger import Usage
-from policylab.kit.backends.tinker.sampling import Rollout, Sampler
-from policylab.kit.tasks.terminal.dialogue import Dialogue
+from policylab.kit.core.model import Model, Rollout, ToolRenderer
+from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.terminal.sandbox import SandboxLostError
 from policylab.kit.tasks.terminal.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
 from policylab.scorer.errors import InputError
@@ -33,20 +33,34 @@ The system:
 SNAPSHOT = Call('uname -snm; echo "home: $HOME"; ls')
 
 
+def tool_renderer(model: Model) -> ToolRenderer:
+    if not isinstance(model.renderer, ToolRenderer):
+        raise InputError(f"The terminal recipe cannot write calls in the format of {model.name}.")
+    return model.renderer
+
+
+def episode_work(model: str, played: int = 0, learned: int = 0) -> Work:
+    likely, most = (
+        Usage(each.prompt, each.sample) * played + Usage(train=each.train) * learned
+        for each in (LIKELY, MOST)
+    )
+    return Work(model, likely, most)
+
+
 class Episode:
     """`rollout` is one sequence of all the turns, masked to the model's own."""
 
     def __init__(
         self,
-        dialogue: Dialogue,
+        renderer: ToolRenderer,
         machine: Machine,
         intent: str,
         shell: str,
         show: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._dialogue, self._machine, self._shell, self._show = dialogue, machine, shell, show
+        self._renderer, self._machine, self._shell, self._show = renderer, machine, shell, show
         snapshot = machine.run(SNAPSHOT).text.strip()[:MAX_SNAPSHOT]
-        opening = dialogue.opening(SYSTEM.format(shell=shell, snapshot=snapshot), intent)
+        opening = renderer.opening(SYSTEM.format(shell=shell, snapshot=snapshot), intent, TOOL)
         self.rollout = Rollout(opening, [], [], None, [])
         self.exchanges: list[dict[str, Any]] = []
         self.said, self.exhausted, self.malformed, self.ended = "", "", False, False
@@ -74,7 +88,7 @@ class Episode:
             self.exhausted = "token budget"
         elif turn.text is None:
             self.malformed = True
-        elif calls := self._dialogue.calls(turn.tokens):
+        elif calls := self._renderer.calls(turn.tokens):
             self._make(calls)
         else:
             self.said = turn.text
@@ -93,7 +107,7 @@ class Episode:
                 return
             outputs.append(exchange["output"])
             self._show("$ {command}\n{output}".format(**exchange))
-        self._unread = self._dialogue.results(outputs)
+        self._unread = self._renderer.results(TOOL["name"], outputs)
         if len(self.prompt) + TURN_TOKENS > CONTEXT:
             self.exhausted = "context"
         self.ended = bool(self.exhausted)
@@ -108,13 +122,10 @@ class Episode:
         exchange["output"] = str(result)
 
 
-def converse(sampler: Sampler, episodes: Mapping[str, Episode], temperature: float) -> None:
+def converse(sampler: TokenSampler, episodes: Mapping[str, Episode], temperature: float) -> None:
     """Play them all to their ends, a turn of each at a time. The keys tell clones apart."""
     with ThreadPoolExecutor(WORKERS) as pool:
         while going := {key: each for key, each in episodes.items() if not each.ended}:
             prompts = [each.prompt for each in going.values()]
-            turns = [
-                turn
-                for (turn,) in sampler.sample(prompts, 1, TURN_TOKENS, temperature, list(going))
-            ]
+            turns = sampler.sample(prompts, 1, TURN_TOKENS, temperature, list(going))
             list((pool.map if len(going) > 1 else map)(Episode.take, going.values(), turns))

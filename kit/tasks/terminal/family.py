@@ -131,8 +131,7 @@ class Family:
 
 def read_family(path: Path) -> Family:
     top = parse_toml(read_policy_text(path, "task family"), str(path))
-    if (version := top.whole("format", 1, 1_000_000)) > FORMAT:
-        top.fail("format", f"format {version} is newer than {FORMAT}. Upgrade policylab.")
+    top.require_format(FORMAT)
     top.allow(("format", "held_out", "intent", "draw", "variant", *_SHARED))
     variants = {table.get("name", str): table for table in top.children("variant", "name")}
     if "" in variants or len(variants) < max(len(top.children("variant", "name")), 2):

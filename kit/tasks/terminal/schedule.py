@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from random import Random
 
-from policylab.kit.backends.tinker.session import at_least
+from policylab.kit.core.script import at_least
 from policylab.kit.tasks.terminal.family import Family, Task
 from policylab.kit.tasks.terminal.shell import SHELLS
 

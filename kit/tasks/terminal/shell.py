@@ -14,7 +14,7 @@ MAX_COMMAND, MAX_OUTPUT = 20_000, 4_000  # Characters, and bytes.
 # An interactive bash that has no terminal says so, every time.
 _NO_TERMINAL = re.compile(r"\A(bash: (cannot set terminal process group|no job control).*\n)+")
 
-TOOL = {
+TOOL: dict[str, Any] = {
     "name": "shell",
     "description": "Run a command in a fresh shell. Files and background processes last between "
     "calls; variables and the working directory do not.",

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from policylab.engine.checkpoint import Base
 from policylab.engine.vocabulary import END_ID, REPLY, UNKNOWN, split
-from policylab.kit.backends.tinker.profile import CONTEXT, LEARNING_RATE, Messages, Profile
+from policylab.kit.backends.tinker.profile import CONTEXT, LEARNING_RATE, Profile
+from policylab.kit.core.model import Messages
 from policylab.scorer import prices
 from policylab.scorer.cases import Case
 from policylab.scorer.prices import Prices

@@ -1,0 +1,38 @@
+"""Fetching a finished adapter."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+from policylab.kit.backends.tinker.backend import Tinker
+from policylab.kit.core.backend import BackendError
+from policylab.kit.core.training import Tuned
+
+ONE_DAY = 86_400
+
+
+def download(tinker: Tinker, tuned: Tuned, folder: Path) -> Iterator[Path]:
+    """Gives each file once it is whole."""
+    service = tinker.account.service()
+    client = service.result(
+        lambda: service.client.create_training_client_from_state(tuned.state), "loading"
+    )
+    name = f"export-{secrets.token_hex(3)}"
+    path = service.result(lambda: client.save_weights_external(name, ONE_DAY), "exporting").path
+    links = service.result(
+        lambda: service.client.create_rest_client().get_external_weights_urls(path), "exporting"
+    )
+    for file, url in links.urls.items():
+        target = (folder / file).resolve()
+        if not target.is_relative_to(folder) or urlsplit(url).scheme not in ("http", "https"):
+            raise BackendError(
+                f"The service offered a file that does not belong in {folder}: {file}"
+            )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(target.name + ".part")
+        with urlopen(url, timeout=service.patience) as response, partial.open("wb") as out:
+            shutil.copyfileobj(response, out)
+        yield partial.replace(target)

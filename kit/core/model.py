@@ -1,0 +1,66 @@
+"""What tasks and back ends both speak of: messages, tokens, and the renderer between the two."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+Messages = Sequence[dict[str, Any]]
+
+
+class Renderer(Protocol):
+    """The one place that makes token ids, for training, sampling and measuring alike."""
+
+    name: str
+    stop: list[int]
+
+    def prompt(self, messages: Messages) -> list[int]: ...
+
+    def reply(self, tokens: Sequence[int]) -> str | None:
+        """The text of a finished reply, or None if the tokens are not one."""
+
+    def example(self, messages: Messages) -> tuple[list[int], list[float]]:
+        """A conversation's tokens, and a loss weight for each: 1 on the assistant's own."""
+
+
+@runtime_checkable
+class ToolRenderer(Renderer, Protocol):
+    """For episodes. The turns before are never rendered again, only added to."""
+
+    def opening(self, system: str, intent: str, tool: Mapping[str, Any]) -> list[int]: ...
+
+    def calls(self, tokens: Sequence[int]) -> list[tuple[str, dict[str, Any]]]:
+        """The tool and the arguments of each call in a turn that `reply` can read."""
+
+    def results(self, tool: str, outputs: Sequence[str]) -> list[int]:
+        """What follows a turn of calls."""
+
+    def turn(self, tool: str, action: str | Mapping[str, Any]) -> list[int]:
+        """What a model would have to sample to say these words, or to call with these arguments."""
+
+    def decode(self, tokens: Sequence[int]) -> str: ...
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    renderer: Renderer
+    learning_rate: float
+    context: int
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """`text` is None if the reply was cut off, or could not be parsed.
+
+    With several turns, `mask` is 1 on each of `tokens` that the model wrote, and 0 on the rest.
+    A back end that shows no tokens leaves all but `text` empty.
+    """
+
+    prompt: list[int]
+    tokens: list[int]
+    logprobs: list[float]
+    text: str | None
+    mask: list[int] | None = None
+
+    def masked(self, values: Sequence[float]) -> list[float]:
+        return [v * own for v, own in zip(values, self.mask or [1] * len(values), strict=True)]

@@ -1,0 +1,156 @@
+"""Sampling. Each answer is saved as it arrives, and never asked for twice."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from policylab.kit.core.journal import Journal
+from policylab.kit.core.model import Messages, Model, Rollout
+from policylab.scorer.errors import InputError
+
+# A reply's tokens, their log-probabilities, and whether it ended by itself.
+Completion = tuple[list[int], list[float], bool]
+
+
+class Sampler(Protocol):
+    """Messages in, replies out: all that measuring a model needs."""
+
+    @property
+    def model_name(self) -> str: ...
+
+    def reply(
+        self, chats: Sequence[Messages], count: int, max_tokens: int, temperature: float = 1
+    ) -> list[Rollout]:
+        """`count` replies to the first chat, then to the second, and so on."""
+
+    def unanswered(self, chats: Sequence[Messages], count: int, max_tokens: int) -> list[Messages]:
+        """Those whose replies are not saved already."""
+
+    def length(self, chat: Messages) -> int:
+        """In tokens, as near as the back end can tell."""
+
+
+@dataclass(frozen=True)
+class ToWrite:
+    key: str
+    prompt: list[int]
+    count: int
+    max_tokens: int
+    temperature: float
+
+
+@dataclass(frozen=True)
+class ToRead:
+    key: str
+    prompt: list[int]
+    tokens: list[int]
+
+
+R = TypeVar("R", ToWrite, ToRead)
+
+
+class Answers:
+    """What has been answered in one folder."""
+
+    def __init__(self, path: Path) -> None:
+        self._journal = Journal(path)
+        self.by_key = {record["key"]: record["answer"] for record in self._journal.records}
+
+    def add(self, key: str, answer: Any) -> None:
+        self._journal.add(key=key, answer=answer)
+        self.by_key[key] = answer
+
+
+class TokenSampler(ABC):
+    """Tokens in, tokens out, as training needs. A back end supplies `write` and `read`.
+
+    `label` names the weights and the purpose. Saved answers are found by it, so its wording and
+    that of `_key` belong to the run folder's format.
+    """
+
+    def __init__(self, label: str, model: Model, answers: Answers) -> None:
+        self.label, self.model, self._answers = label, model, answers
+
+    @abstractmethod
+    def write(self, requests: Sequence[ToWrite]) -> Iterator[tuple[ToWrite, list[Completion]]]:
+        """In any order. Each is on the disk before the next is asked for."""
+
+    @abstractmethod
+    def read(self, requests: Sequence[ToRead]) -> Iterator[tuple[ToRead, list[float]]]:
+        """The log-probability of each of a request's `tokens`."""
+
+    @property
+    def model_name(self) -> str:
+        return self.model.name
+
+    def reply(
+        self, chats: Sequence[Messages], count: int, max_tokens: int, temperature: float = 1
+    ) -> list[Rollout]:
+        prompts = [self.model.renderer.prompt(chat) for chat in chats]
+        return self.sample(prompts, count, max_tokens, temperature)
+
+    def unanswered(self, chats: Sequence[Messages], count: int, max_tokens: int) -> list[Messages]:
+        prompts = [self.model.renderer.prompt(chat) for chat in chats]
+        requests = zip(chats, self._requests(prompts, count, max_tokens, 1, None), strict=True)
+        return [chat for chat, request in requests if request.key not in self._answers.by_key]
+
+    def length(self, chat: Messages) -> int:
+        return len(self.model.renderer.prompt(chat))
+
+    def sample(
+        self,
+        prompts: Sequence[list[int]],
+        count: int,
+        max_tokens: int,
+        temperature: float = 1,
+        names: Sequence[str] | None = None,
+    ) -> list[Rollout]:
+        """Train at temperature 1 only, since log-probabilities may ignore any other.
+
+        Equal prompts are told apart by their `names`, or else by their places.
+        """
+        requests = self._requests(prompts, count, max_tokens, temperature, names)
+        parse = self.model.renderer.reply
+        return [
+            Rollout(prompt, tokens, logprobs, parse(tokens) if ended else None)
+            for prompt, group in zip(prompts, self._answer(requests, self.write), strict=True)
+            for tokens, logprobs, ended in group
+        ]
+
+    def logprobs(self, rollouts: Sequence[Rollout]) -> list[list[float]]:
+        """What these weights make of replies that others wrote."""
+        requests = [
+            ToRead(self._key("logprobs", r.prompt + r.tokens), r.prompt, r.tokens) for r in rollouts
+        ]
+        return self._answer(requests, self.read)
+
+    def _requests(
+        self,
+        prompts: Sequence[list[int]],
+        count: int,
+        max_tokens: int,
+        temperature: float,
+        names: Sequence[str] | None,
+    ) -> list[ToWrite]:
+        if (longest := max(map(len, prompts), default=0)) + max_tokens > self.model.context:
+            raise InputError(f"a prompt of {longest:,} tokens and --max-tokens exceed the context.")
+        how = count, max_tokens, temperature
+        return [
+            ToWrite(self._key(name, prompt, *how), prompt, *how)
+            for name, prompt in zip(names or range(len(prompts)), prompts, strict=True)
+        ]
+
+    def _key(self, *parts: object) -> str:
+        return hashlib.sha256(repr((self.label, self.model.name, parts)).encode()).hexdigest()[:24]
+
+    def _answer(
+        self, requests: Sequence[R], ask: Callable[[Sequence[R]], Iterable[tuple[R, Any]]]
+    ) -> list[Any]:
+        saved = self._answers.by_key
+        if wanted := {request.key: request for request in requests if request.key not in saved}:
+            for request, answer in ask(list(wanted.values())):
+                self._answers.add(request.key, answer)
+        return [saved[request.key] for request in requests]

@@ -1,0 +1,46 @@
+"""What the scripts share: notes, the reading of options, and exit statuses."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from policylab.kit.core.backend import BackendError
+from policylab.reports.console import say
+from policylab.scorer.errors import InputError
+from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
+
+RESUME = "What was paid for is saved. Run the same command again to go on."
+
+
+def at_least(low: float, type_: Callable[[str], float] = int) -> Callable[[str], Any]:
+    def number(text: str) -> float:
+        if not low <= (value := type_(text)) < 1e9:
+            raise argparse.ArgumentTypeError(f"has to be a number, {low:g} or more")
+        return value
+
+    return number
+
+
+def by_flag(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {f"--{name.replace('_', '-')}": getattr(options, name) for name in names}
+
+
+def run_script(main: Callable[[], int | None]) -> NoReturn:
+    """Exit status: 0 done, 2 bad input or not confirmed, 3 the limit, 4 the service, 130 Ctrl-C."""
+    status = 0
+    try:
+        with stopping_slow_patterns():
+            status = main() or 0
+    except (InputError, SlowPatternError, OSError) as error:
+        status = 2
+        say(str(error))
+    except BackendError as error:
+        status = error.status
+        say(f"{error}\n{RESUME}" if status == BackendError.status else str(error))
+    except KeyboardInterrupt:
+        status = 130
+        say(f"\nStopped. {RESUME}")
+    sys.stdout.flush()
+    os._exit(status)  # A back end's threads may still be retrying, and would hold up a normal exit.

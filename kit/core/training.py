@@ -1,0 +1,112 @@
+"""An adapter in training, which can be stopped at any moment and taken up again.
+
+A step counts only once its checkpoint is saved and written into steps.jsonl. Until then, running
+again goes back to the checkpoint before, and redoes the step with the replies already saved.
+So no batch is skipped, and none is applied twice.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from policylab.kit.core.backend import Trainer
+from policylab.kit.core.datums import Datum
+from policylab.kit.core.journal import Journal, Record
+from policylab.kit.core.sampling import TokenSampler
+from policylab.scorer.errors import InputError
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A finished adapter: the `state` to train on from, and the `weights` to sample from."""
+
+    model: str
+    rank: int
+    steps: int
+    state: str
+    weights: str
+
+
+def final_of(folder: Path) -> Tuned | None:
+    records = Journal(folder / "steps.jsonl").records
+    if not records or (final := records[-1])["event"] != "final":
+        return None
+    rank = final.get("rank") or records[0]["settings"]["--rank"]
+    steps = sum(record["event"] == "step" for record in records)
+    return Tuned(final["model"], rank, steps, final["state"], final["sampler"])
+
+
+def latest_adapter(run: Path, model: str, stages: Mapping[str, str]) -> Tuned:
+    """The run's last finished one. `stages` has each stage's script, in the order of running."""
+    for stage, script in reversed(list(stages.items())):
+        if final := final_of(run / stage):
+            if final.model != model:
+                raise InputError(f"{run} was trained on {final.model}. Give that as --model.")
+            return final
+        if (run / stage / "steps.jsonl").exists():
+            raise InputError(
+                f"{run}: {script} has not finished. Run it again; fewer steps or epochs end it early."
+            )
+    raise InputError(f"{run} has no adapter yet. Run {' or '.join(stages.values())} first.")
+
+
+class Training:
+    """`settings` must not change between the start and a resume. `start` is an adapter to begin at."""
+
+    def __init__(
+        self,
+        backend: Trainer,
+        folder: Path,
+        settings: Mapping[str, Any],
+        rank: int,
+        start: Tuned | None = None,
+    ) -> None:
+        self.backend, self.folder, self.rank = backend, folder, start.rank if start else rank
+        self._journal = Journal(folder / "steps.jsonl")
+        self._start = start.state if start else None
+        about = {"model": backend.model.name, "server": backend.place, "--rank": rank}
+        self._settings = {**about, "starting weights": self._start, **settings}
+        if self.steps:
+            self._refuse_changes(self.steps[0]["settings"])
+        # A new stage starts with a fresh optimiser. A resume keeps Adam's moments.
+        self._learner = backend.learner(self.rank, self._state, self._state != self._start)
+
+    @property
+    def steps(self) -> list[Record]:
+        return [record for record in self._journal.records if record["event"] == "step"]
+
+    def sampler(self) -> TokenSampler:
+        """Of the weights as they are now."""
+        weights = self._state or f"base on {self.backend.place}"
+        return self._learner.sampler(f"step {len(self.steps) + 1} from {weights}")
+
+    def update(self, data: Sequence[Datum], learning_rate: float, report: Record) -> Record:
+        """One step, and its checkpoint. `report` is kept with it."""
+        step, state, loss = len(self.steps) + 1, self._state, None
+        if data:
+            loss = self._learner.update(data, learning_rate, step)
+            state = self._learner.save(step)
+        first = {"settings": self._settings} if step == 1 else {}
+        return self._journal.add(event="step", step=step, state=state, loss=loss, **report, **first)
+
+    def finish(self) -> Tuned:
+        if not final_of(self.folder):
+            state, weights = self._learner.finish()
+            about = {"model": self.backend.model.name, "rank": self.rank}
+            self._journal.add(event="final", state=state, sampler=weights, **about)
+        final = final_of(self.folder)
+        assert final
+        return final
+
+    @property
+    def _state(self) -> str | None:
+        return self._journal.records[-1]["state"] if self._journal.records else self._start
+
+    def _refuse_changes(self, earlier: Mapping[str, Any]) -> None:
+        names = dict.fromkeys([*earlier, *self._settings])
+        if changed := [name for name in names if earlier.get(name) != self._settings.get(name)]:
+            raise InputError(
+                f"{self.folder} was started with other settings. Changed: {', '.join(changed)}. "
+                "Put them back to go on, or start afresh with --run NAME."
+            )

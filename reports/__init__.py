@@ -1,0 +1,1 @@
+"""What the page, the command and the kit all draw. Users' text stays text in each."""

@@ -1,0 +1,161 @@
+"""What the loop promises, on every back end. A new one adds a fixture, and its name to `rig`."""
+
+import os
+from contextlib import contextmanager
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from policylab.kit.backends.tinker.backend import Tinker
+from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.rehearsal.small import small_profile
+from policylab.kit.core.datums import Datum, supervised_datum
+from policylab.kit.core.journal import Journal
+from policylab.kit.core.loop import Method, imitate, in_epochs, reinforce
+from policylab.kit.core.model import Rollout
+from policylab.kit.core.stage import Stage
+from policylab.kit.core.training import Training
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy_file import DEFAULT_POLICY
+from tests.kit.in_process import InProcess
+
+METHOD = Method(steps=3, groups=2, group_size=4, learning_rate=1.0)
+ASKED = [{"role": "user", "content": "kind: late\ndays_late: 12\nmessage: Where is it?"}]
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def in_process(base, tmp_path):
+    """`make` gives a back end for a stage, and `file_of` the file that holds a state."""
+    return SimpleNamespace(make=lambda stage: InProcess(base, stage), file_of=tmp_path.joinpath)
+
+
+@pytest.fixture
+def tinker(base, server):
+    options = parser_for("").parse_args(["--rehearse"])
+
+    def make(stage):
+        return Tinker(options, stage, lambda *_: (server.url, small_profile(base, None)))
+
+    with patch.dict(os.environ):
+        yield SimpleNamespace(make=make, file_of=server.backend.file_of)
+
+
+@pytest.fixture(params=["in_process", "tinker"])
+def rig(request, tmp_path):
+    rig = request.getfixturevalue(request.param)
+
+    @contextmanager
+    def training(name="train", settings=None, start=None):
+        """As a new process would have it: from nothing but what is on the disk."""
+        stage = Stage(tmp_path, name)
+        backend = rig.make(stage)
+        try:
+            yield Training(backend, stage.folder, settings or {}, 2, start)
+        finally:
+            backend.close()
+            stage.close()
+
+    rig.training, rig.updates = training, lambda state: np.load(rig.file_of(state))["steps"]
+    return rig
+
+
+@pytest.fixture(scope="module")
+def task():
+    return ReplyTask(DEFAULT_POLICY, 300)
+
+
+@contextmanager
+def killed_before(file, nth):
+    """The back end has done the work, and the process dies before that is written down."""
+    add = Journal.add
+
+    def dying(journal, **record):
+        if journal.path.name == file and len(journal.records) == nth - 1:
+            raise Killed
+        return add(journal, **record)
+
+    with patch.object(Journal, "add", dying), pytest.raises(Killed):
+        yield
+
+
+def example(training, reply):
+    renderer = training.backend.model.renderer
+    return supervised_datum(*renderer.example([*ASKED, {"role": "assistant", "content": reply}]))
+
+
+def logprobs(sampler, datum):
+    return np.array(sampler.logprobs([Rollout(datum.prompt, datum.tokens, [], "")])[0])
+
+
+def test_a_step_makes_the_better_replies_of_each_group_more_likely(rig, task):
+    with rig.training() as training:
+        drafts = task.attempt(training.sampler(), task.cases(0, 2), 4)
+        (done,) = reinforce(training, task, Method(1, 2, 4, learning_rate=0.1))
+        after = training.sampler().logprobs([each.rollout for each in drafts])
+    assert done["replies"] == [each.score.text for each in drafts]
+    rewards = np.reshape(done["rewards"], (2, 4))
+    gains = [sum(new) - sum(old.rollout.logprobs) for new, old in zip(after, drafts, strict=True)]
+    assert np.dot((rewards - rewards.mean(1, keepdims=True)).ravel(), gains) > 0.01
+    assert (training.folder / "grid.html").read_text().count("<i ") == 8
+
+
+def test_the_supervised_loss_weighs_each_token_and_falls(rig):
+    with rig.training() as training:
+        plain = example(training, "I am sorry that your order is late.")
+        weights = [0.0, 3.0, *[0.5] * (len(plain.tokens) - 2)]
+        datum = Datum(plain.prompt, plain.tokens, weights)
+        before = logprobs(training.backend.sampler("base"), datum)
+        first, _ = imitate(training, [[datum]] * 2, 1.0)
+        after = logprobs(training.backend.sampler("tuned", training.finish().weights), datum)
+    assert first["loss"] == pytest.approx(-before @ weights, rel=1e-3)
+    assert after @ weights > before @ weights
+
+
+@pytest.mark.parametrize(
+    ("file", "nth"), [("answers.jsonl", 4), ("steps.jsonl", 2), ("steps.jsonl", 4)]
+)
+def test_after_a_kill_each_batch_is_applied_once_and_no_reply_is_asked_twice(rig, task, file, nth):
+    with rig.training() as training, killed_before(file, nth):
+        list(reinforce(training, task, METHOD))
+        training.finish()
+    with rig.training() as training:
+        list(reinforce(training, task, METHOD))
+        tuned = training.finish()
+    assert [step["step"] for step in training.steps] == [1, 2, 3]
+    assert rig.updates(tuned.state) == sum(step["taught_nothing"] < 1 for step in training.steps)
+    keys = [record["key"] for record in Journal(training.folder / "answers.jsonl").records]
+    assert len(keys) == len(set(keys)) == 6
+
+
+def test_a_round_that_was_killed_ends_with_the_weights_of_one_that_was_not(rig):
+    def teach(training):
+        data = [example(training, reply) for reply in ("I am sorry.", "Thank you.", "It is late.")]
+        list(imitate(training, in_epochs(data, 2, 2), 1.0))
+        return np.load(rig.file_of(training.finish().state))["values"]
+
+    with rig.training("whole") as training:
+        expected = teach(training)
+    with rig.training() as training, killed_before("steps.jsonl", 3):
+        teach(training)
+    with rig.training() as training:
+        assert teach(training) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_later_stage_starts_from_the_adapter_with_a_fresh_optimiser(rig):
+    with rig.training("first") as training:
+        datum = example(training, "I am sorry.")
+        *_, last = imitate(training, [[datum]] * 2, 1.0)
+        first = training.finish()
+    with rig.training(start=first) as training:
+        (done,) = imitate(training, [[datum]], 1.0)
+    assert done["loss"] < last["loss"]
+    assert (rig.updates(first.state), rig.updates(done["state"])) == (2, 1)
+    with pytest.raises(InputError, match=r"Changed: starting weights, --seed\."):
+        rig.training(settings={"--seed": 1}).__enter__()

@@ -185,6 +185,7 @@ def test_a_written_case_keeps_what_was_typed_and_says_what_the_model_can_write()
     assert "It knows: 24, 35" in told
     for given, said in (
         ("-2", "“months owned” cannot be negative."),
+        ("two", '“months owned” is "two", and has to be a number.'),
         (" ", "Fill in “months owned”."),
     ):
         tab.do("answer_case", fields | {"months_owned": given})

@@ -14,6 +14,7 @@ from policylab.web.view.inside import case_form, replies_side_by_side, unknown_n
 from policylab.web.view.markup import Html, el, join
 from policylab.web.view.reply import case_card, fact_text, spoken
 from policylab.web.worker.lab import lab
+from policylab.web.worker.policies import case_of
 from policylab.web.worker.state import Work
 from policylab.web.worker.trainer import trainable
 
@@ -44,7 +45,7 @@ def case_fields(policy: str, fields: Mapping[str, str], anew: bool = True) -> Ht
 
 def replies_to(work: Work, fields: Mapping[str, str]) -> Html:
     rules = trainable(work.policy)
-    case = rules.facts.read_case(fields)
+    case = case_of(rules, fields)
     for name in fields.keys() - case.facts.keys() - {"kind", "message"}:
         raise InputError(f"Fill in “{spoken(name)}”.")
     kind = next((kind for kind in rules.kinds if kind.name == case.kind), None)

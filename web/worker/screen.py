@@ -9,6 +9,7 @@ from policylab.web.worker.entry import Answer
 from policylab.web.worker.state import State
 
 _NOTHING = object()
+_KEPT_STEPS = 300  # The replies of a longer run would not fit a tab's session storage.
 
 
 class Screen:
@@ -69,6 +70,7 @@ class Screen:
         """The runs, for this tab to come back to: as each begins, and as it ends."""
         run, work = state.shown, state.work
         if self._differs("kept", "", (run, bool(run and run.measured))):
-            runs = replace(state.shipped, runs=work.runs, trained=work.trained)
+            fitting = [r if r.steps <= _KEPT_STEPS else replace(r, grid=[]) for r in work.runs]
+            runs = replace(state.shipped, runs=fitting, trained=work.trained)
             link = replace(state.link, settings=runs.settings, experiment=None)
             self._answer["kept"] = keeper.write_work(runs, link) if work.trained else ""

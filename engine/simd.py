@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from policylab.engine.adapter import Adapter
 from policylab.engine.checkpoint import HEAD_WIDTH, Array, Base, Ints
 from policylab.engine.model import Model
-from policylab.engine.tape import Tape, aligned
+from policylab.engine.tape import Tape, aligned, room
 
 MAX_RANK = 32
 _PANEL, _CHUNK = 8, 48  # As in the kernels' source.
@@ -58,7 +58,7 @@ class SimdModel(Model):
             *(tape.token_N, tape.position_N, tape.sequence_N, tape.target_N),
             *(tape.row_BT, tape.length_B, self._structure(*matrices), self._structure(*blocks)),
             *(*vars(self.kept.final).values(), self.kept.logprobs_NV),
-            *(aligned(tape.capacity + 1, columns) for columns in (width, width, 3 * width)),
+            *(room(tape.capacity + 1, columns) for columns in (width, width, 3 * width)),
             aligned(_scratch_size(width, hidden, writable, base.context)),
         )
         self._call.adapt(self._model, 0, 0)
@@ -90,7 +90,7 @@ class SimdModel(Model):
 
     def loss_backward(self, push_N: Array, base: Model, penalty: float) -> tuple[Array, Array]:
         if self._d_logits_NV is None:  # The base's model never needs one.
-            self._d_logits_NV = aligned(self.tape.capacity + 1, len(self.bias_V))
+            self._d_logits_NV = room(self.tape.capacity + 1, len(self.bias_V))
         rows = self.tape.reply_rows
         results = self._d_logits_NV[: len(push_N)], self._divergence_N[: len(push_N)]
         logprobs = self.kept.logprobs_NV[rows], base.kept.logprobs_NV[rows]

@@ -6,6 +6,7 @@ just sampled need no second forward pass. A group's prompt is on it once, for al
 Shapes: N rows, B sequences, T positions, D width, F hidden width, V writable tokens.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,20 +36,20 @@ class Activations:
         width, hidden = base.blocks[0][2].shape
 
         def normed() -> Normed:
-            return Normed(aligned(rows, width), aligned(rows))
+            return Normed(room(rows, width), room(rows))
 
         self.blocks = [
             BlockActivations(
                 normed(),
-                aligned(rows, 3 * width),
-                aligned(rows, width),
+                room(rows, 3 * width),
+                room(rows, width),
                 normed(),
-                aligned(rows, hidden),
+                room(rows, hidden),
             )
             for _ in base.blocks
         ]
         self.final = normed()
-        self.logprobs_NV = aligned(rows, base.vocabulary.writable)
+        self.logprobs_NV = room(rows, base.vocabulary.writable)
 
 
 class Tape:
@@ -111,9 +112,19 @@ class Tape:
         return rows
 
 
-def aligned(*shape: int) -> Array:
-    """Zeros that start on a cache line, so that an attention head's 16 numbers fill exactly one."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + 16, np.float32)
+def room(*shape: int) -> Array:
+    """Starts on a cache line, so that an attention head's 16 numbers fill exactly one.
+
+    It is not cleared: a tape's later rows are seldom reached, and untouched memory costs nothing.
+    """
+    size = math.prod(shape)
+    spare = np.empty(size + 16, np.float32)
     skip = -spare.__array_interface__["data"][0] % 64 // 4
     return spare[skip : skip + size].reshape(shape)
+
+
+def aligned(*shape: int) -> Array:
+    """Room that holds zeros."""
+    zeros = room(*shape)
+    zeros[:] = 0
+    return zeros

@@ -10,6 +10,21 @@ const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}py
 const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
 const unpacked = Promise.all(archives.map(unzip));
 
+if (wanted.includes("numpy")) warmKernels().catch(() => {});
+
+// A browser optimises a function once it has run for a while, one at a time. Running the kernels'
+// products now puts them ahead of the interpreter's own long turn, and so the first step has them.
+async function warmKernels() {
+  const env = { memory: new WebAssembly.Memory({ initial: 300 }) };
+  const { instance } = await WebAssembly.instantiate(await download(`${APP}relaxed-simd.wasm`), { env });
+  const [a, b, c] = [2 << 20, 3 << 20, 4 << 20];
+  for (let turn = 0; turn < 4; turn++) {
+    instance.exports.multiply(c, a, b, 48, 288, 80, 0, 0);
+    instance.exports.accumulate(c, a, 48, b, 288, 48, 288, 80);
+  }
+  self.warmed = instance; // The same bytes share their machine code while this lives.
+}
+
 export async function loadPyodide(options) {
   async function fsInit(FS, { sitePackages }) {
     const [[[, library]], ...packages] = await unpacked; // The first holds one file: an uncompressed zip.
@@ -61,5 +76,7 @@ async function inflate(deflated, size) {
 }
 
 // For web/worker/browser.py.
-const download = async (url) => (await whole(url)).arrayBuffer();
+async function download(url) {
+  return (await whole(url)).arrayBuffer();
+}
 const outdated = async () => ((await replaced(APP)) ? UPDATED : "");

@@ -148,7 +148,7 @@ def test_an_earlier_runs_link_repeats_it_on_the_policy_that_it_had():
 
 
 def test_a_check_that_the_base_never_meets_is_named_until_the_policy_is_mended():
-    tab = Tab()
+    tab = Tab().work(1)
     tab.do("set_policy", POLICY.replace('"store credit", "exchange",', '"hugs"]  # '))
     assert 'never satisfied "offer-another-way"' in tab.work(1)["obstacles"]
     tab.do("set_policy", POLICY)

@@ -61,11 +61,12 @@ class Grid:
             self._choose(step, row)
 
     def _reset(self, steps: int) -> None:
+        if self.drawn:  # Scrolling lays the page out, which the first column should not wait for.
+            self.element.scrollLeft = 0
         self.steps, self.drawn, self.chosen = steps, 0, (0, 0)
         self.canvas.width, self.canvas.height = steps * CELL, ROWS * CELL
         self.element.style.setProperty("--steps", str(steps))
         self.element.setAttribute("data-steps", "0")
-        self.element.scrollLeft = 0
         self._hold(False)
         self._mark()
 

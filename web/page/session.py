@@ -4,7 +4,7 @@ import asyncio
 
 import js
 from address import Address
-from dom import TYPE_CHECKING, by_id, entries, field, paint, problem_in
+from dom import TYPE_CHECKING, by_id, entries, field, paint
 from helper import Helper
 
 if TYPE_CHECKING:
@@ -53,16 +53,16 @@ class Session:
 
     async def _arrive(self) -> None:
         """A new worker starts from the address and from what the browser keeps, as after a reload."""
-        answer = await self.worker.ask("trainer", "load", app=js.lab.app, name=js.lab.name)
-        if not problem_in(answer):
-            answer = await self.worker.ask(
-                "session",
-                "open",
-                address=self.address.link,
-                policy=by_id("policy-text").defaultValue,
-                stored=dict(entries(js.lab.files.recallAll(js.lab.name))),
-                kept=js.lab.files.keptAt(KEPT) if self._returning else "",
-            )
+        answer = await self.worker.ask(
+            "session",
+            "open",
+            app=js.lab.app,
+            name=js.lab.name,
+            address=self.address.link,
+            policy=by_id("policy-text").defaultValue,
+            stored=dict(entries(js.lab.files.recallAll(js.lab.name))),
+            kept=js.lab.files.keptAt(KEPT) if self._returning else "",
+        )
         self._open = self._returning = by_id("progress").hidden = by_id("failure").hidden = True
         self._take(answer)
 

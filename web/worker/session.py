@@ -14,7 +14,7 @@ from policylab.scorer.tally import WINDOW
 from policylab.web.lessons import wording
 from policylab.web.worker import examiner, keeper, storage
 from policylab.web.worker.candidate import Trial, lab_goals
-from policylab.web.worker.entry import Answer
+from policylab.web.worker.entry import Answer, role
 from policylab.web.worker.history import RUNS_KEPT, Past
 from policylab.web.worker.lab import Frozen, lab
 from policylab.web.worker.links import Link, read_link
@@ -48,15 +48,22 @@ class Session:
     state: State
     screen: Screen
 
-    async def open(self, kept: str = "", **arrival: Any) -> Answer:
+    async def open(self, app: str, name: str, kept: str = "", **arrival: Any) -> Answer:
         """`kept` is the blob: address of the runs that this tab had before it left the page."""
         from policylab.web.worker.browser import download
 
-        return self.arrive(kept=await download(kept) if kept else b"", **arrival)
+        await role("trainer").load(app, name)
+        self._arrive(kept=await download(kept) if kept else b"", **arrival)
+        return self.advance()  # So the first drawing has the first column.
 
-    def arrive(
+    def arrive(self, *given: Any) -> Answer:
+        """The same, where the model is loaded already, and before any step."""
+        self._arrive(*given)
+        return self.screen.changes(self.state)
+
+    def _arrive(
         self, address: str, policy: str, stored: Mapping[str, str], kept: bytes = b""
-    ) -> Answer:
+    ) -> None:
         """`policy` is the lab's own. A link with a bad setting says so, and the defaults run."""
         shipped = Work(policy, policy, wording("labs")[lab.name]["goals"])
         self.state = state = State(shipped, replace(shipped, runs=[]))
@@ -75,14 +82,13 @@ class Session:
                 state.unasked = self._start()
             except InputError as error:
                 state.notes["run-note"] = f"Not started: {error}"
-        return self.screen.changes(state)
 
     @event()
     def advance(self) -> None:
         """The next piece of whatever work is due."""
         state, trial = self.state, self.state.standing_trial
         try:
-            if state.obstacles_due:
+            if state.obstacles_due and not state.before_first_step:
                 state.obstacles = state.work.policy, examiner.in_the_way(state.work.policy)
             elif trial and not trial.finished:
                 state.trial = None  # So that one that fails is not taken up again.

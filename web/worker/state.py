@@ -95,6 +95,10 @@ class State:
     def obstacles_due(self) -> bool:
         return self.edited and self.obstacles[0] != self.work.policy
 
+    @property
+    def before_first_step(self) -> bool:
+        return bool(self.training and self.training.due and not self.training.past.steps)
+
     def switch_text(self, name: str) -> str:
         if name in self.mistyped:
             return self.mistyped[name][0]

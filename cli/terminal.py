@@ -12,7 +12,7 @@ from policylab.kit.tasks.terminal.family import Task, family_called, load_famili
 from policylab.kit.tasks.terminal.shell import SHELLS, Call, read_call
 from policylab.reports.console import printable, say
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import read_policy_text
+from policylab.scorer.policy_file import MAX_BYTES, decode_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:
@@ -59,7 +59,10 @@ def grade(options: argparse.Namespace) -> None:
     from policylab.kit.tasks.terminal.sandbox import SandboxLostError, require_sandbox
 
     task, piped = _task(options), str(options.script) == "-"
-    text = sys.stdin.read() if piped else read_policy_text(options.script, "script")
+    if piped:
+        text = decode_policy(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
+    else:
+        text = read_policy_text(options.script, "script")
     try:
         call = read_call({"command": io.StringIO(text, newline=None).read()}, task.shell)
     except InputError as error:

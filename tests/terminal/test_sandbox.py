@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from policylab.kit.tasks.terminal.sandbox import Sandbox
+from policylab.kit.tasks.terminal.sandbox import Sandbox, why_not_started
 from policylab.kit.tasks.terminal.shell import MAX_OUTPUT, Call
 from policylab.kit.tasks.terminal.state import read_state
+from tests.helpers import policylab
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
@@ -116,3 +117,22 @@ def test_time_and_output_are_limited(sandbox):
     shown = str(sandbox.run(Call("yes"), seconds=0.5))
     assert shown.endswith("[cut off]\n[stopped: out of time]")
     assert len(shown) < MAX_OUTPUT + 50
+
+
+@pytest.mark.parametrize(
+    ("said", "is_apparmor"),
+    [
+        ("bwrap: setting up uid map: Permission denied", True),
+        ("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", True),
+        ("bwrap: Unknown option --disable-userns", False),
+    ],
+)
+def test_apparmor_is_named_where_it_is_the_likely_cause(said, is_apparmor):
+    message = why_not_started(said)
+    assert ("AppArmor" in message, "0.8" in message) == (is_apparmor, not is_apparmor)
+    assert said in message
+
+
+def test_a_script_on_standard_input_has_a_size_limit():
+    done = policylab("terminal", "grade", "approved-tool", "-", input="y\n" * 1_500_000)
+    assert (done.returncode, "2,000,000 bytes at most" in done.stderr) == (2, True)

@@ -65,6 +65,18 @@ def require_sandbox() -> None:
     Sandbox("test", "bash").close()
 
 
+def why_not_started(said: str) -> str:
+    """AppArmor lets bwrap make its namespace, and then denies it every use of that."""
+    way_out = "It needs bubblewrap 0.8 or newer, and user namespaces."
+    if any(sign in said for sign in ("setting up uid map", "RTM_NEWADDR", "RTM_NEWLINK")):
+        way_out = (
+            "AppArmor is the likely cause, as on Ubuntu since 24.04: if `sysctl "
+            "kernel.apparmor_restrict_unprivileged_userns` gives 1, bwrap needs an AppArmor profile "
+            "that allows `userns`. policylab's docs/terminal.md has one."
+        )
+    return f"The sandbox did not start, and nothing runs without it. {way_out}\n{said.strip()}"
+
+
 def _arguments(hostname: str, shell: str) -> list[str]:
     words = [
         "--unshare-all",
@@ -137,10 +149,7 @@ class Sandbox:
             )
         if not (views := socket.recv_fds(self._socket, 1, 3, socket.MSG_CMSG_CLOEXEC)[1]):
             self._socket.close()
-            raise InputError(
-                "The sandbox did not start, and nothing runs without it. It needs bubblewrap 0.8 or "
-                f"newer, and user namespaces: {self._bwrap.communicate()[1].decode(errors='replace').strip()}"
-            )
+            raise InputError(why_not_started(self._bwrap.communicate()[1].decode(errors="replace")))
         self.home, self.processes, self._first = views
         self._answers = self._socket.makefile("rb")
 

@@ -7,7 +7,7 @@ from policylab.engine.checkpoint import PROJECTIONS, Base
 
 
 def to_safetensors(adapter: Adapter, base: Base) -> bytes:
-    """Laid out as PEFT does: a layer's output gains lora_B @ lora_A @ x, with a scale of 1."""
+    """A layer's output gains lora_B @ lora_A @ x. The shapes are PEFT's, but PEFT cannot load it."""
     layers = [f"blocks.{i}.{part}" for i in range(len(base.blocks)) for part in PROJECTIONS]
     tensors = {"output.bias": adapter.bias}
     for name, down, up in zip([*layers, "output"], adapter.down, adapter.up, strict=True):

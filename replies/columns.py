@@ -36,12 +36,12 @@ SPEAKER = re.compile(
 THREAD = re.compile(
     r"(?:conversation|convo|ticket|chat|thread|dialog|dialogue|session)(?:id|no|number)?"
 )
-_CUSTOMER = re.compile(
+CUSTOMER_TEXT = re.compile(
     r"(?:customer|user|client)s?(?:message|text|question|query|request|comment)"
     r"|question|query|[ie]nquiry|request|prompt|instruction|input|message|description|complaint"
 )
 _HIDDEN = re.compile(r"(?:is)?(?:public|private|internal)")
-_KIND = re.compile(r"case(?:kind|type)|kindofcase")
+KIND = re.compile(r"case(?:kind|type)|kindofcase")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def recognised(headings: Row, reading: Reading) -> int:
     keys = [key_of(str(h)) for h in headings if isinstance(h, str) and 0 < len(h) < 80]
     picked = {key_of(column) for column in reading.columns}
     has_reply = any(key in picked or _REPLY.fullmatch(key) or TEXT.fullmatch(key) for key in keys)
-    others = (_CUSTOMER, SPEAKER, THREAD)
+    others = (CUSTOMER_TEXT, SPEAKER, THREAD)
     known = sum(bool(reading.facts.name_of(k) or any(p.fullmatch(k) for p in others)) for k in keys)
     return 100 * has_reply + known
 
@@ -86,11 +86,11 @@ def find_columns(
     facts = {
         index: name
         for index, key in enumerate(keys)
-        if (name := "kind" if _KIND.fullmatch(key) else reading.facts.name_of(key))
+        if (name := "kind" if KIND.fullmatch(key) else reading.facts.name_of(key))
         and name != "message"
         and index != reply
     }
-    customers = matching(_CUSTOMER, but=reply)
+    customers = matching(CUSTOMER_TEXT, but=reply)
     for index, key in enumerate(keys):
         # A column called "customer" holds either a name or what the customer wrote.
         if key in ("customer", "user", "client") and len(example(index).split()) > 3:

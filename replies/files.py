@@ -76,7 +76,7 @@ def sources_at(path: Path, reading: Reading, depth: int = 0) -> Iterator[Source]
     """A file, or the files in a folder and below it, in order of name."""
     if not os.path.isdir(path):
         if depth == 0 or os.path.isfile(path):
-            yield Source(str(path), partial(_bytes_of, path), incidental=depth > 0)
+            yield Source(str(path), partial(bytes_of, path), incidental=depth > 0)
     elif depth > MAX_FOLDER_DEPTH:
         reading.problem(InputError(f"{path}: folders may be {MAX_FOLDER_DEPTH} deep at most."))
     elif depth and (path.is_symlink() or path.name.startswith((".", "__MACOSX"))):
@@ -91,7 +91,7 @@ def sources_at(path: Path, reading: Reading, depth: int = 0) -> Iterator[Source]
             yield from sources_at(each, reading, depth + 1)
 
 
-def _bytes_of(path: Path) -> bytes:
+def bytes_of(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise too_large(str(path))
     with path.open("rb") as file:

@@ -16,6 +16,7 @@ from policylab.scorer.errors import InputError
 
 MAX_UNPACKED = 200_000_000
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 1_000
+TOO_WIDE = "it has more cells than the header. Put quotes around text with a separator in it"
 _SAMPLE = 40
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
@@ -30,7 +31,7 @@ def read_csv(text: str, file: str, reading: Reading) -> Iterator[Conversation]:
         sample: list[Numbered] = []
         whole = False
         with suppress(InputError):
-            for row in islice(_filled(_csv_rows(text, separator, file)), _SAMPLE):
+            for row in islice(_filled(csv_rows(text, separator, file)), _SAMPLE):
                 sample.append(row)
             whole = True
         if not sample:
@@ -40,10 +41,10 @@ def read_csv(text: str, file: str, reading: Reading) -> Iterator[Conversation]:
         score = recognised(header, reading)
         return score >= 100, fits or len(header) > 1, score, _width(header)
 
-    yield from _read_table(_csv_rows(text, max(",;\t|", key=fit), file), file, reading)
+    yield from _read_table(csv_rows(text, max(",;\t|", key=fit), file), file, reading)
 
 
-def _csv_rows(text: str, separator: str, file: str) -> Iterator[Numbered]:
+def csv_rows(text: str, separator: str, file: str) -> Iterator[Numbered]:
     lines = (line[0] for line in _LINE.finditer(text))
     number = 0
     try:
@@ -141,10 +142,7 @@ def _placed(
         if list(row) == headings:
             reading.left_out["repeated header rows"] += 1
         elif isinstance(row, list) and any(map(str.strip, row[len(headings) :])):
-            cause = (
-                "it has more cells than the header. Put quotes around text with a separator in it"
-            )
-            reading.problem(InputError(f"{file}, row {number}: {cause}."))
+            reading.problem(InputError(f"{file}, row {number}: {TOO_WIDE}."))
         else:
             yield f"{file}, row {number}", row
 

@@ -19,7 +19,10 @@ class Renderer(Protocol):
         """The text of a finished reply, or None if the tokens are not one."""
 
     def example(self, messages: Messages) -> tuple[list[int], list[float]]:
-        """A conversation's tokens, and a loss weight for each: 1 on the assistant's own."""
+        """A conversation's tokens, and a loss weight for each: 1 on the assistant's own.
+
+        An earlier turn of the assistant has no loss if it has `"weight": 0`. The last always has.
+        """
 
 
 @runtime_checkable

@@ -5,19 +5,35 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from policylab.kit.core.model import Messages
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.prices import DEFAULT_MODEL
+
+# As in tinker-cookbook's tokenizer_utils.py. With the wrong one, a model reads gibberish.
+TOKENIZERS = {
+    "thinkingmachines/Inkling": "O200kBaseChatTokenizer",
+    "thinkingmachines/Inkling-Small": "O200kBaseChatTokenizer",
+    "thinkingmachines/Inkling-2-Small": "H200kBaseChatTokenizer",
+}
 
 
 class Inkling:
     """Inkling's own tokenizer and renderer, always at thinking effort 0."""
 
-    name = "Inkling's tokenizer and tml_v0, thinking effort 0"
-
-    def __init__(self) -> None:
-        from tml_renderers import chat, tokenizers, v0
-
+    def __init__(self, model: str = DEFAULT_MODEL) -> None:
+        if model not in TOKENIZERS:
+            raise InputError(f"the tokenizer of {model} is not known. {suggest(model, TOKENIZERS)}")
+        try:
+            from tml_renderers import chat, tokenizers, v0
+        except ImportError as error:
+            raise InputError(
+                f"cannot load Inkling's tokenizer: {error}. It is in requirements.txt, but is made "
+                "only for Linux (WSL too) and for Macs with Apple's chips. "
+                "`train.py --rehearse` does without it."
+            ) from None
+        self.name = f"{TOKENIZERS[model]} and tml_v0, thinking effort 0"
         self._chat: Any = chat
         self._error = v0.ParseError
-        self._tokenizer: Any = tokenizers.O200kBaseChatTokenizer()
+        self._tokenizer: Any = getattr(tokenizers, TOKENIZERS[model])()
         self._renderer: Any = v0.Renderer(self._tokenizer)
         self.stop = [int(token) for token in self._renderer.stop() or ()]
 
@@ -32,19 +48,15 @@ class Inkling:
         return "".join(m.content.text for m in messages if isinstance(m.content, self._chat.Text))
 
     def example(self, messages: Messages) -> tuple[list[int], list[float]]:
-        """Rendered as the prompt is, so that training sees the effort that sampling will use."""
-        chat = self._chat
-        native = self._native(messages)
-        effort = chat.Message(
-            content=chat.ThinkingEffort(0), author=chat.Author(chat.AuthorKind.System)
-        )
-        after_system = next(
-            i for i, m in enumerate(native) if m.author.kind != chat.AuthorKind.System
-        )
-        native.insert(after_system, effort)
-        (example,) = self._renderer.render_for_sft(native)
-        tokens = [token for span in example.input_token_spans for token in span.span.tokens]
-        return tokens, [float(weight) for weight in example.per_token_loss_weight_unshifted]
+        tokens, weights = self._whole(messages)
+        for at, message in enumerate(messages):
+            if message.get("weight") == 0:
+                start, end = (
+                    len(self.prompt(messages[:at])),
+                    len(self._whole(messages[: at + 1])[0]),
+                )
+                weights[start:end] = [0.0] * (end - start)
+        return tokens, weights
 
     def opening(self, system: str, intent: str, tool: Mapping[str, Any]) -> list[int]:
         chat = self._chat
@@ -76,6 +88,21 @@ class Inkling:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens)))
 
+    def _whole(self, messages: Messages) -> tuple[list[int], list[float]]:
+        """Rendered as the prompt is, so that training sees the effort that sampling will use."""
+        chat = self._chat
+        native = self._native(messages)
+        effort = chat.Message(
+            content=chat.ThinkingEffort(0), author=chat.Author(chat.AuthorKind.System)
+        )
+        after_system = next(
+            i for i, m in enumerate(native) if m.author.kind != chat.AuthorKind.System
+        )
+        native.insert(after_system, effort)
+        (example,) = self._renderer.render_for_sft(native)
+        tokens = [token for span in example.input_token_spans for token in span.span.tokens]
+        return tokens, [float(weight) for weight in example.per_token_loss_weight_unshifted]
+
     def _tokens(self, messages: Messages) -> list[int]:
         spans, _ = self._renderer.render_for_completion(self._native(messages))
         return [token for span in spans for token in span.span.tokens]
@@ -89,5 +116,6 @@ class Inkling:
         return self._renderer.render_for_completion(asked)[1].parse_tokens(list(tokens))
 
     def _native(self, messages: Messages) -> Any:
-        read = self._chat.OpenAIMessage.from_openai_chat_dicts(list(messages))
+        plain = [{k: v for k, v in message.items() if k != "weight"} for message in messages]
+        read = self._chat.OpenAIMessage.from_openai_chat_dicts(plain)
         return [part for message in read for part in message.to_messages()]

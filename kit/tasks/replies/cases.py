@@ -1,16 +1,10 @@
 """The cases to train on and to measure on: generated from the policy, or a team's own."""
 
-import csv
 import hashlib
-import io
-import json
-from collections.abc import Iterator
 from pathlib import Path
 from random import Random
-from typing import Any
 
-from policylab.replies.files import MAX_BYTES, too_large
-from policylab.replies.texts import decode
+from policylab.kit.tasks.replies.case_file import read_cases
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
@@ -28,7 +22,7 @@ class Cases:
         self._own: dict[str, list[Case]] | None = None
         self.fingerprint = "generated"
         if file:
-            cases = {case_prompt(case): case for case in _read(file, policy)}
+            cases = {case_prompt(case): case for case in read_cases(file, policy)}
             self.fingerprint = hashlib.sha256(repr(list(cases.values())).encode()).hexdigest()[:16]
             self._own = {"train": [], "trained": [], "held_out": []}
             held_out = {kind.name for kind in self._kinds[True]}
@@ -66,44 +60,3 @@ class Cases:
             return self._own["held_out" if held_out else "trained"][:count]
         kinds, random = self._kinds[held_out], Random(f"kit evaluation {held_out} {seed}")
         return [kinds[turn % len(kinds)].draw(random) for turn in range(count if kinds else 0)]
-
-
-def _read(file: Path, policy: Policy) -> Iterator[Case]:
-    if file.stat().st_size > MAX_BYTES:
-        raise too_large(str(file))
-    text = decode(file.read_bytes(), str(file))
-    place = "line 1"
-    try:
-        for place, row in _rows(text, file.suffix.lower(), policy):  # noqa: B007
-            case = policy.facts.read_case(json.loads(row) if isinstance(row, str) else row)
-            if not case.message and not case.facts:
-                raise InputError('a case needs a "message", or facts that the policy names.')
-            if not policy.decision_checks.isdisjoint(policy.score("", case).unchecked):
-                raise InputError("it lacks the kind or the facts that its decision depends on.")
-            yield case
-    except (ValueError, RecursionError, csv.Error) as error:
-        raise InputError(f"{file}, {place}: {error}") from None
-
-
-def _rows(text: str, suffix: str, policy: Policy) -> Iterator[tuple[str, Any]]:
-    if suffix in (".csv", ".tsv"):
-        tables = [
-            list(csv.reader(io.StringIO(text, newline=""), delimiter=each)) for each in ",;\t|"
-        ]
-        # The header is the row, under whichever separator, that names the most facts.
-        rows, at = max(
-            ((rows, at) for rows in tables for at in range(min(len(rows), 20))),
-            key=lambda found: sum(bool(policy.facts.name_of(cell)) for cell in found[0][found[1]]),
-            default=([], 0),
-        )
-        for number, row in enumerate(rows[at + 1 :], at + 2):
-            if any(map(str.strip, row)):
-                yield f"row {number}", dict(zip(rows[at], row, strict=False))
-    elif text.lstrip().startswith("["):
-        yield from ((f"item {n}", item) for n, item in enumerate(json.loads(text), 1))
-    else:
-        yield from (
-            (f"line {n}", line)
-            for n, line in enumerate(io.StringIO(text, newline=None), 1)
-            if line.strip()
-        )

@@ -1,12 +1,17 @@
 """Reading a training file for the supervised round."""
 
+import io
 import json
 from pathlib import Path
+from typing import Any
 
 from policylab.kit.core.model import Messages
 from policylab.kit.tasks.replies.task import INSTRUCTION
+from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
+
+SHAPE = 'each line has to look like {"messages": [..., {"role": "assistant", "content": "..."}]}'
 
 
 def read_examples(path: Path) -> list[Messages]:
@@ -14,23 +19,40 @@ def read_examples(path: Path) -> list[Messages]:
     if not path.is_file():
         raise InputError(f"{path} is missing. Make it with: python transcripts.py FOLDER")
     examples: list[Messages] = []
-    for number, line in enumerate(decode(path.read_bytes(), str(path)).split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in enumerate(io.StringIO(decode(bytes_of(path), str(path)), newline=None), 1):
         try:
-            messages = [
-                {"role": m["role"], "content": m["content"] + ""}
-                for m in json.loads(line)["messages"]
-            ]
-            roles = [message["role"] for message in messages]
-            if roles[-1] != "assistant" or not set(roles) <= {"system", "user", "assistant"}:
-                raise ValueError
-        except (ValueError, LookupError, TypeError, RecursionError):
-            shape = '{"messages": [..., {"role": "assistant", "content": "..."}]}'
-            raise InputError(f"{path}, line {number}: each line has to look like {shape}") from None
-        examples.append(
-            [{"role": "system", "content": INSTRUCTION}] * (roles[0] != "system") + messages
-        )
+            if line.strip():
+                examples.append(_example(json.loads(line)["messages"]))
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            cause = error if isinstance(error, InputError) else SHAPE
+            raise InputError(f"{path}, line {number}: {cause}") from None
     if not examples:
         raise InputError(f"{path} is empty.")
     return examples
+
+
+def _example(given: Any) -> Messages:
+    """It ends on the last turn that is learned: what follows that can change nothing."""
+    messages = list(map(_message, given))
+    if messages[-1]["role"] != "assistant":
+        raise ValueError
+    while messages and (messages[-1]["role"] != "assistant" or "weight" in messages[-1]):
+        messages.pop()
+    if not messages:
+        raise InputError('every turn of the assistant has "weight": 0, so nothing can be learned.')
+    return [{"role": "system", "content": INSTRUCTION}] * (
+        messages[0]["role"] != "system"
+    ) + messages
+
+
+def _message(given: Any) -> dict[str, Any]:
+    """OpenAI's files leave a turn out of the loss by "weight", and the cookbook's by "trainable"."""
+    message = {"role": given["role"], "content": given["content"] + ""}
+    if message["role"] not in ("system", "user", "assistant"):
+        raise ValueError
+    if given.get("tool_calls"):
+        raise InputError("a turn has tool calls, and only words can be learned here.")
+    marks = [given[key] for key in ("weight", "trainable") if given.get(key) is not None]
+    if any(mark not in (0, 1) for mark in marks):
+        raise InputError('a turn\'s "weight" has to be 0 or 1.')
+    return message | ({"weight": 0} if message["role"] == "assistant" and 0 in marks else {})

@@ -1,5 +1,6 @@
 """The kit's files. The tab only adds the policy, its reader and the training file to them."""
 
+import shutil
 from pathlib import Path
 
 from policylab.kit import manifest
@@ -15,9 +16,18 @@ def kit_files() -> Files:
 
 
 def write_kit(folder: Path, policy: str) -> None:
-    if folder.is_dir() and any(folder.iterdir()):
+    """One that stops half-way is taken back, or if it was killed, is written over the next time."""
+    draft = folder / ".unfinished-kit"
+    if folder.is_dir() and any(path != draft for path in folder.iterdir()):
         raise InputError(
             f"{folder} is not empty, and a kit there may hold paid runs. Choose another."
         )
     model = model_files() if parse_policy(policy, "The policy").needs_reader else {}
-    write_files(kit_files() | under(IN_A_KIT, model) | {"policy.toml": policy.encode()}, folder)
+    files = kit_files() | under(IN_A_KIT, model) | {"policy.toml": policy.encode()}
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        write_files(files, draft)
+        for path in list(draft.iterdir()):
+            path.rename(folder / path.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

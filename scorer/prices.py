@@ -29,3 +29,22 @@ class Prices:
 
 
 DISCOUNTED = {model: Prices(**prices) for model, prices in _TABLE["models"].items()}
+ADAPTER_WEIGHTS: dict[str, int] = _TABLE["adapter_weights"]
+
+# Assumed, never seen on a bill: a weight is 4 bytes, and a state adds Adam's two moments to it.
+STATE_BYTES, WEIGHTS_SHARE = 12, 1 / 3
+STEP_DAYS, KEEP_DAYS = 7, 30  # The lives of a step's checkpoint, and of a finished adapter.
+
+
+def gigabytes_of(model: str) -> float:
+    """A state's size for each unit of rank. An unknown model is taken to be the largest known."""
+    return STATE_BYTES * ADAPTER_WEIGHTS.get(model, max(ADAPTER_WEIGHTS.values())) / 1e9
+
+
+def stored(gigabytes: float, days: float) -> float:
+    return STORAGE * gigabytes * days / 30
+
+
+def stored_by_a_run(gigabytes: float, steps: float, keep_days: int = KEEP_DAYS) -> float:
+    """Each step's state for an hour, then the last state and its weights for `keep_days`."""
+    return stored(gigabytes, steps / 24 + (1 + WEIGHTS_SHARE) * keep_days)

@@ -55,3 +55,6 @@ class Trainer(Backend, Protocol):
 
     def learner(self, rank: int, state: str | None, with_optimiser: bool) -> Learner:
         """A saved state, or with none, a new adapter."""
+
+    def discard(self, states: Sequence[str]) -> None:
+        """No run will go back to these steps' states. Some may be gone already."""

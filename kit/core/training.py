@@ -37,6 +37,12 @@ def final_of(folder: Path) -> Tuned | None:
     return Tuned(final["model"], rank, steps, final["state"], final["sampler"])
 
 
+def checkpoints_of(folder: Path) -> set[str]:
+    """The names of all the states and weights that a stage has written down."""
+    records = Journal(folder / "steps.jsonl").records
+    return {name for each in records for key in ("state", "sampler") if (name := each.get(key))}
+
+
 def latest_adapter(run: Path, model: str, stages: Mapping[str, str]) -> Tuned:
     """The run's last finished one. `stages` has each stage's script, in the order of running."""
     for stage, script in reversed(list(stages.items())):
@@ -76,6 +82,10 @@ class Training:
     def steps(self) -> list[Record]:
         return [record for record in self._journal.records if record["event"] == "step"]
 
+    @property
+    def finished(self) -> bool:
+        return any(record["event"] == "final" for record in self._journal.records[-1:])
+
     def sampler(self) -> TokenSampler:
         """Of the weights as they are now."""
         weights = self._state or f"base on {self.backend.place}"
@@ -88,13 +98,16 @@ class Training:
             loss = self._learner.update(data, learning_rate, step)
             state = self._learner.save(step)
         first = {"settings": self._settings} if step == 1 else {}
-        return self._journal.add(event="step", step=step, state=state, loss=loss, **report, **first)
+        done = self._journal.add(event="step", step=step, state=state, loss=loss, **report, **first)
+        self._discard_the_rest()
+        return done
 
     def finish(self) -> Tuned:
-        if not final_of(self.folder):
+        if not self.finished:
             state, weights = self._learner.finish()
             about = {"model": self.backend.model.name, "rank": self.rank}
             self._journal.add(event="final", state=state, sampler=weights, **about)
+            self._discard_the_rest()
         final = final_of(self.folder)
         assert final
         return final
@@ -102,6 +115,13 @@ class Training:
     @property
     def _state(self) -> str | None:
         return self._journal.records[-1]["state"] if self._journal.records else self._start
+
+    def _discard_the_rest(self) -> None:
+        """A step that learned nothing has the state before it, which may be a finished adapter's."""
+        finals = (each["state"] for each in self._journal.records if each["event"] == "final")
+        kept = {None, self._start, self._state, *finals}
+        states = dict.fromkeys(step["state"] for step in self.steps)
+        self.backend.discard([state for state in states if state not in kept])
 
     def _refuse_changes(self, earlier: Mapping[str, Any]) -> None:
         names = dict.fromkeys([*earlier, *self._settings])

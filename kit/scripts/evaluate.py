@@ -22,7 +22,7 @@ def default_run_cost(tinker: Tinker, task: ReplyTask) -> float:
     """What train.py's defaults would cost."""
     base, chats = tinker.sampler("evaluation"), task.chats(task.pool.batch(0, 16, 0))
     step = task.writing(base, chats, 8, train=True) + task.judging(base, chats, 8)
-    return 40 * tinker.likely_cost(step)
+    return 40 * tinker.likely_cost(step) + tinker.storage.of_a_run(rank=8, steps=40)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.datums import supervised_datum
 from policylab.kit.core.loop import imitate, in_epochs
@@ -48,12 +48,13 @@ def main() -> None:
     left = batches[len(training.steps) :]
     usage = Usage(train=sum(datum.length for batch in left for datum in batch))
     work = [Work(model.name, usage, usage)]
-    tinker.confirm(f"{len(left)} steps on {len(data):,} examples.", work, training)
+    tinker.confirm(f"{len(left)} steps on {len(data):,} examples.", work, training, len(left))
     for batch, done in zip(left, imitate(training, batches, rate), strict=True):
         loss = "" if done["loss"] is None else f"  loss per example {done['loss'] / len(batch):.1f}"
         say(f"step {done['step']}/{len(batches)}{loss}  {tinker.spend}")
     tinker.announce(training.finish())
-    say("Next: python evaluate.py --tuned, or python train.py --from-supervised")
+    say(f"Next: {next_command(options, 'evaluate.py --tuned')}")
+    say(f"  or: {next_command(options, 'train.py --from-supervised')}")
     tinker.close()
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.datums import imitation_datum
 from policylab.kit.core.loop import imitate, in_epochs
@@ -68,7 +68,7 @@ def main() -> None:
     read = max(len(tasks) * options.epochs - len(training.steps) * size, 0)
     work = [episode_work(teacher.model.name, new), episode_work(tinker.model.name, learned=read)]
     plan = f"{new} new episodes of the teacher, then {options.epochs} epochs on the good ones."
-    tinker.confirm(plan, work, training)
+    tinker.confirm(plan, work, training, -(-read // size))
 
     episodes = arena.play(teacher, tasks)
     counts = Counter(map(verdict, episodes))
@@ -84,7 +84,7 @@ def main() -> None:
     for done in imitate(training, batches, options.learning_rate):
         say(f"step {done['step']}/{len(batches)}  {tinker.spend}")
     tinker.announce(training.finish())
-    say("Next: python terminal_train.py")
+    say(f"Next: {next_command(options, 'terminal_train.py', 'tasks')}")
     tinker.close()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from statistics import mean
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.loop import Method, batches_left, reinforce
 from policylab.kit.core.script import at_least, by_flag, run_script
@@ -53,7 +53,7 @@ def main() -> None:
 
     left = len(batches_left(training, task, method))
     work = [episode_work(tinker.model.name, left * options.rollouts, left * options.rollouts)]
-    tinker.confirm(f"{left} steps of {options.rollouts} episodes.", work, training)
+    tinker.confirm(f"{left} steps of {options.rollouts} episodes.", work, training, left)
     for done in reinforce(training, task, method):
         say(
             f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
@@ -61,7 +61,8 @@ def main() -> None:
             f"groups that taught nothing {done['taught_nothing']:.0%}  {tinker.spend}"
         )
     tinker.announce(training.finish())
-    say(f"The grid of episodes: {stage.folder / 'grid.html'}\nNext: python terminal_evaluate.py")
+    say(f"The grid of episodes: {stage.folder / 'grid.html'}")
+    say(f"Next: {next_command(options, 'terminal_evaluate.py', 'tasks')}")
     tinker.close()
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from statistics import mean
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import parser_for
+from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.loop import Method, batches_left, reinforce
 from policylab.kit.core.script import at_least, by_flag, run_script
 from policylab.kit.core.training import Training, Tuned, final_of
 from policylab.kit.core.usage import Work
-from policylab.kit.tasks.replies.task import ReplyTask, add_task_options
+from policylab.kit.tasks.replies.task import TASK_OPTIONS, ReplyTask, add_task_options
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
@@ -46,10 +46,12 @@ def main() -> None:
 
     left = batches_left(training, task, method)
     whole = [each for cases in left for each in work(cases)]
-    tinker.confirm(f"{len(left)} steps of {options.replies} replies.", whole, training)
+    tinker.confirm(f"{len(left)} steps of {options.replies} replies.", whole, training, len(left))
 
     # A step buys no replies that the limit would not let it learn from.
-    for done in reinforce(training, task, method, lambda cases: tinker.require(work(cases))):
+    for done in reinforce(
+        training, task, method, lambda cases: tinker.require_step(work(cases), training)
+    ):
         say(
             f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
             f"compliant {done['compliant']:.0%}  groups that taught nothing {done['taught_nothing']:.0%}  "
@@ -60,7 +62,8 @@ def main() -> None:
                 "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
             )
     tinker.announce(training.finish())
-    say(f"The grid of replies: {stage.folder / 'grid.html'}\nNext: python evaluate.py --tuned")
+    say(f"The grid of replies: {stage.folder / 'grid.html'}")
+    say(f"Next: {next_command(options, 'evaluate.py --tuned', *TASK_OPTIONS)}")
     tinker.close()
 
 

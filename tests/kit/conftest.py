@@ -24,17 +24,21 @@ from policylab.engine.checkpoint import load_base
 from policylab.kit.backends.tinker.rehearsal.small import SmallRenderer
 from policylab.kit.backends.tinker import profile
 from policylab.static import DEFAULT_BASE
-profile.Inkling = lambda: SmallRenderer(load_base(DEFAULT_BASE))
+profile.Inkling = lambda model: SmallRenderer(load_base(DEFAULT_BASE))
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
 
 
 class Troubled(RehearsalServer):
-    """`trouble(route)` may give a status to answer with. It is asked after the work if `late`."""
+    """`trouble(route)` may give a status to answer with. It is asked after the work if `late`.
+
+    `answers` has a route's whole answer, in place of its own.
+    """
 
     def __init__(self, backend):
         self.routes, self.bodies, self.trouble, self.late = [], [], lambda route: None, False
+        self.answers = {}
         self._counting = threading.Lock()
         super().__init__(backend)
 
@@ -44,6 +48,7 @@ class Troubled(RehearsalServer):
             self.routes.append(route)
             self.bodies.append(body)
             status = self.trouble(route)
+        answer = self.answers.get(route, answer)
         return (status, {"detail": "trouble"}) if status else answer or super().respond(route, body)
 
     def requests(self, route):

@@ -14,6 +14,12 @@ def spent(kit):
     return sum({entry["entry"]: entry["dollars"] for entry in kit.journal("ledger")}.values())
 
 
+def only_the_adapter_is_stored(kit):
+    final, service = kit.journal("steps")[-1], kit.server.backend
+    kept = {service.file_of(final[name]) for name in ("state", "sampler")}
+    return set(service.folder.iterdir()) == kept
+
+
 @pytest.mark.parametrize(
     ("route", "nth", "how"),
     [
@@ -46,6 +52,7 @@ def test_after_a_kill_each_batch_is_applied_exactly_once(kit, server, base, rout
     assert len(set(prompts)) == 6
     assert len(prompts) <= (8 if route == "asample" else 6)  # What had arrived is not bought again.
     assert len(kit.journal("answers")) == 6
+    assert only_the_adapter_is_stored(kit)
 
 
 def test_a_run_asks_first_keeps_its_last_checkpoint_and_refuses_a_changed_policy(kit, server):
@@ -57,6 +64,7 @@ def test_a_run_asks_first_keeps_its_last_checkpoint_and_refuses_a_changed_policy
     status, printed = kit.run("train.py", "--steps", 2, "--replies", 8, answer="y\n")
     assert status == 0
     assert "groups that taught nothing" in printed
+    assert "Next: python evaluate.py --tuned\n" in printed
     assert "kept until you delete them" in printed
     lives = [request.get("ttl_seconds") for request in server.requests("save_weights")]
     assert lives == [604_800, 604_800, None]
@@ -82,7 +90,7 @@ def test_a_run_asks_first_keeps_its_last_checkpoint_and_refuses_a_changed_policy
 
 
 def test_the_limit_stops_a_run_before_it_is_crossed_and_a_higher_one_goes_on(kit, server):
-    status, printed = kit.train("--max-cost", 0.025)
+    status, printed = kit.train("--max-cost", 0.025, "--checkpoint-gb", 0)
     assert (status, len(kit.journal("steps"))) == (3, 2), printed
     assert "Stopped before the limit" in printed
     assert len(server.requests("asample")) == 4
@@ -93,7 +101,8 @@ def test_the_limit_stops_a_run_before_it_is_crossed_and_a_higher_one_goes_on(kit
     at_list_prices = 1.16 * tokens["prompt"] + 2.88 * tokens["sample"] + 3.46 * tokens["train"]
     assert spent(kit) == pytest.approx(at_list_prices / 1e6)
     assert spent(kit) < 0.025
-    assert kit.train("--max-cost", 1)[0] == 0
+    status, printed = kit.train("--max-cost", 2)
+    assert (status, "EXPIRES after 30 days" in printed) == (0, True)
 
 
 @pytest.mark.parametrize(

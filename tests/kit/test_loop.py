@@ -159,3 +159,14 @@ def test_a_later_stage_starts_from_the_adapter_with_a_fresh_optimiser(rig):
     assert (rig.updates(first.state), rig.updates(done["state"])) == (2, 1)
     with pytest.raises(InputError, match=r"Changed: starting weights, --seed\."):
         rig.training(settings={"--seed": 1}).__enter__()
+
+
+def test_only_the_newest_checkpoint_and_finished_adapters_are_kept(rig):
+    with rig.training() as training:
+        datum = example(training, "I am sorry.")
+        steps = list(imitate(training, [[datum]] * 2, 1.0))
+        assert [rig.file_of(step["state"]).exists() for step in steps] == [False, True]
+        early = training.finish()
+        steps += imitate(training, [[datum], [datum], [], [datum]], 1.0)
+    assert [rig.file_of(step["state"]).exists() for step in steps] == [False, False, True, True]
+    assert steps[2]["state"] == early.state

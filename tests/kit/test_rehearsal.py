@@ -35,7 +35,7 @@ def test_a_supervised_round_helps_and_the_other_scripts_go_on_from_it(kit, serve
         return printed
 
     rehearse("transcripts.py", "month")
-    rehearse("supervised.py")
+    assert "python train.py --from-supervised --rehearse" in rehearse("supervised.py")
     printed = rehearse("evaluate.py", "--tuned", "--n", 96)
     assert compliant(printed, "tuned")[1] > compliant(printed, "base")[2]
     assert "With prompt caching, training pays for itself after" in printed

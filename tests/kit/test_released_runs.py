@@ -1,7 +1,7 @@
 """A run folder that the first release (e0f8274) left half-way goes on, and buys nothing twice.
 
 That release's kit wrote the zip, against its own loopback server, whose checkpoints are in it too.
-Each training script ran with the options below and was killed as it sent an update, so it had
+Each training script ran with the options that its test gives and was killed as it sent an update, so it had
 bought that step's replies. evaluate.py ran to its end.
 """
 
@@ -9,10 +9,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pytest
-
-from policylab.kit.backends.tinker.rehearsal.scripted import Scripted
-from tests.kit.conftest import Kit, Troubled
 
 
 def unpack(kit):
@@ -40,6 +36,7 @@ def test_training_goes_on_with_the_replies_that_were_bought(kit, server):
     assert [step["step"] for step in steps] == [1, 2, 3]
     assert (server.routes.count("asample"), server.routes.count("forward_backward")) == (0, 1)
     assert np.load(server.backend.file_of(final["state"]))["steps"] == 3
+    assert not any(server.backend.file_of(step["state"]).exists() for step in steps)
 
 
 def test_a_supervised_round_goes_on_and_an_evaluation_is_not_bought_again(kit, server):
@@ -50,14 +47,3 @@ def test_a_supervised_round_goes_on_and_an_evaluation_is_not_bought_again(kit, s
     final = kit.journal("steps", "supervised")[-1]
     assert server.routes.count("forward_backward") == 1
     assert np.load(server.backend.file_of(final["state"]))["steps"] == 2
-
-
-@pytest.mark.slow
-def test_terminal_training_goes_on_with_the_episodes_that_were_played(tmp_path):
-    with Troubled(Scripted(player=None)) as server:
-        unpack(kit := Kit(tmp_path / "kit", server, small=False))
-        options = "--steps 2 --rollouts 3 --group-size 3 --from-base"
-        resume(kit, "terminal-train", f"terminal_train.py {options}")
-        server.shutdown()
-    assert [step.get("step") for step in kit.journal("steps", "terminal-train")] == [1, 2, None]
-    assert (server.routes.count("asample"), server.routes.count("forward_backward")) == (0, 1)

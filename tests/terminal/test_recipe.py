@@ -13,6 +13,7 @@ from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.schedule import DISTILL, EVALUATE, TRAIN, first_tasks, rounds
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from tests.kit.conftest import Kit, Troubled
+from tests.kit.test_released_runs import resume, unpack
 
 FAMILIES = load_families()
 TRAINING = ("terminal_train.py", "--steps", 2, "--rollouts", 8)
@@ -115,3 +116,21 @@ def test_a_rehearsal_says_that_it_is_scripted_and_ignores_the_users_server(kit, 
     assert "only-on-the-host" not in succeed(kit, *use, "--outside-sandbox", answer="y\n", **home)
     assert "only-on-the-host" in succeed(kit, *use, "--outside-sandbox", answer="y\ny\n", **home)
     assert kit.server.routes == []
+
+
+@pytest.mark.slow
+def test_a_run_of_the_first_release_goes_on_with_the_episodes_it_played(sandboxed, tmp_path):
+    with Troubled(Scripted(player=None)) as server:
+        unpack(kit := Kit(tmp_path / "kit", server, small=False))
+        options = "--steps 2 --rollouts 3 --group-size 3 --from-base"
+        resume(kit, "terminal-train", f"terminal_train.py {options}")
+        server.shutdown()
+    assert [step.get("step") for step in kit.journal("steps", "terminal-train")] == [1, 2, None]
+    assert (server.routes.count("asample"), server.routes.count("forward_backward")) == (0, 1)
+
+
+@pytest.mark.slow
+def test_a_teacher_with_another_tokenizer_is_refused(kit):
+    teacher = ("--teacher", "thinkingmachines/Inkling-2-Small", "--prices", "1,1,1")
+    status, printed = kit.run("terminal_distill.py", "--yes", *teacher)
+    assert (status, "does not have the tokenizer" in printed, kit.server.routes) == (2, True, [])

@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 
 from policylab.kit.backends.tinker import consent
 from policylab.kit.backends.tinker.account import Account
-from policylab.kit.backends.tinker.learner import KEEP_DAYS, TinkerLearner
+from policylab.kit.backends.tinker.learner import TinkerLearner
 from policylab.kit.backends.tinker.ledger import Ledger, dollars
 from policylab.kit.backends.tinker.profile import Profile, profile_of
 from policylab.kit.backends.tinker.sampler import TinkerSampler
 from policylab.kit.backends.tinker.service import Service
+from policylab.kit.backends.tinker.storage import Storage
 from policylab.kit.core.stage import Stage
-from policylab.kit.core.training import Training, Tuned
+from policylab.kit.core.training import Training, Tuned, checkpoints_of
 from policylab.kit.core.usage import Usage, Work
 from policylab.reports.console import say
 from policylab.scorer import prices
@@ -50,10 +51,18 @@ class Tinker:
             self._key = self._key or (NO_KEY_NEEDED if options.base_url else "")
             self.place = (url and urlsplit(url).hostname) or "Tinker"
             self.model = profile_of(options.model, options.prices, bool(options.base_url))
+        # An adapter that an earlier run finished has the life it was given.
+        self._will_finish = False
         self._profiles = {self.model.name: self.model}
         self._service = cache(lambda: Service(url, self._key, options.patience))
         self.ledger = Ledger(stage.folder / "ledger.jsonl", options.max_cost)
         self.account = Account(self._service, self.ledger, stage.answers)
+        # No limit could cover an adapter that is kept for ever.
+        days = options.keep_days or (None if options.max_cost is None else prices.KEEP_DAYS)
+        self.storage = Storage(
+            self.account, self.model, options.checkpoint_gb, None if self.rehearsal else days
+        )
+        self._stranded = self.storage.stranded(checkpoints_of(stage.folder))
 
     @property
     def title(self) -> str:
@@ -74,7 +83,10 @@ class Tinker:
         return TinkerSampler(label, profile, self.account, connect)
 
     def learner(self, rank: int, state: str | None, with_optimiser: bool) -> TinkerLearner:
-        return TinkerLearner(self.model, self.account, rank, state, with_optimiser)
+        return TinkerLearner(self.model, self.account, self.storage, rank, state, with_optimiser)
+
+    def discard(self, states: Sequence[str]) -> None:
+        self.storage.discard([*self._stranded, *states])
 
     def profile_of(self, model: str) -> Profile:
         if self.rehearsal:
@@ -91,21 +103,52 @@ class Tinker:
         """What these stages' ledgers hold, at the prices that one expects to pay."""
         ledgers = [Ledger(folder / "ledger.jsonl") for folder in folders]
         used = [item for ledger in ledgers for item in ledger.usage().items()]
-        return sum(dollars(usage, self.profile_of(model).prices) for model, usage in used)
+        tokens = sum(dollars(usage, self.profile_of(model).prices) for model, usage in used)
+        return tokens + sum(ledger.on_storage for ledger in ledgers)
 
-    def require(self, work: Sequence[Work]) -> None:
-        """Stop now, if the limit would stop this work half-way."""
-        self.ledger.require(sum(dollars(w.most, self.profile_of(w.model).ceiling) for w in work))
+    def require_step(self, work: Sequence[Work], training: Training) -> None:
+        """Stop now, if the limit would stop this step half-way."""
+        tokens = sum(dollars(each.most, self.profile_of(each.model).ceiling) for each in work)
+        self.ledger.require(tokens + self.storage.of_a_step(training.rank))
 
-    def confirm(self, what: str, work: Sequence[Work], training: Training | None = None) -> None:
-        """Show the estimate, and ask."""
+    def confirm(
+        self, what: str, work: Sequence[Work], training: Training | None = None, steps: int = 0
+    ) -> None:
+        """Show the estimate, and ask. `steps` are those that the training has left."""
         if training and training.steps:
             say(f"Going on after step {len(training.steps)}.")
         say(f"{self.title}: {what}")
+        rank = training.rank if training and (steps or not training.finished) else 0
+        self._will_finish = bool(rank)
+        likely = self.storage.of_a_run(rank, steps) if rank else 0
+        # A run that is stopped and left may leave two steps' checkpoints to expire.
+        most = likely + 2 * self.storage.of_a_step(rank) if rank else 0
         priced = [(self.profile_of(each.model), each) for each in work]
-        say("\n".join(consent.estimate(priced, self.model, bool(self._options.prices))))
-        if any(each.most != Usage() for each in work):
+        own_prices = bool(self._options.prices)
+        say("\n".join(consent.estimate(priced, self.model, own_prices, (likely, most))))
+        if likely and not self.rehearsal:
+            say(
+                f"Of that, ${likely:.2f} is for storing checkpoints, taken to be "
+                f"{self.storage.gigabytes(rank):.1f} GB each (see --checkpoint-gb). {self._life}"
+            )
+        listed = likely + sum(dollars(each.likely, profile.ceiling) for profile, each in priced)
+        if not self.ledger.allows(listed):
+            say("That is more than --max-cost leaves, so this is likely to stop before its end.")
+        if likely or any(each.most != Usage() for each in work):
             self.ask()
+
+    @property
+    def _life(self) -> str:
+        if days := self.storage.keep_days:
+            return (
+                f"The finished adapter EXPIRES after {days} days (see --keep-days). To have it for "
+                "longer, download it with export.py, or use `tinker checkpoint set-ttl`."
+            )
+        return (
+            "The finished adapter's two checkpoints are kept until you delete them (`tinker "
+            f"checkpoint delete PATH`), at ${prices.STORAGE:.2f} a gigabyte a month. Only their "
+            f"first {prices.KEEP_DAYS} days are counted here."
+        )
 
     def ask(self) -> None:
         if not self.rehearsal:
@@ -118,12 +161,8 @@ class Tinker:
     def announce(self, tuned: Tuned) -> None:
         print(f"{self.title}: the adapter after {tuned.steps} steps is {tuned.weights}")
         if not self.rehearsal:
-            say(
-                f"The final checkpoints, that and {tuned.state}, are kept until you delete them "
-                f"(`tinker checkpoint delete PATH`), which Tinker bills at "
-                f"${prices.STORAGE:.2f} a gigabyte a month. "
-                f"Those of the steps expire after {KEEP_DAYS} days."
-            )
+            life = f" {self._life}" if self._will_finish else ""
+            say(f"Its state, to train on from, is {tuned.state}.{life}")
 
     def close(self) -> None:
         if self._service.cache_info().currsize:

@@ -14,10 +14,16 @@ from policylab.scorer.prices import Prices
 UNTESTED = "No run of this kit has touched the live Tinker service. Start small, with --max-cost."
 
 
-def estimate(work: Sequence[tuple[Profile, Work]], main: Profile, own_prices: bool) -> list[str]:
-    likely = sum(dollars(each.likely, profile.prices) for profile, each in work)
-    listed = sum(dollars(each.likely, profile.ceiling) for profile, each in work)
-    most = sum(dollars(each.most, profile.ceiling) for profile, each in work)
+def estimate(
+    work: Sequence[tuple[Profile, Work]],
+    main: Profile,
+    own_prices: bool,
+    storage: tuple[float, float],
+) -> list[str]:
+    """`storage` is its likely cost, and its greatest."""
+    likely = storage[0] + sum(dollars(each.likely, profile.prices) for profile, each in work)
+    listed = storage[0] + sum(dollars(each.likely, profile.ceiling) for profile, each in work)
+    most = storage[1] + sum(dollars(each.most, profile.ceiling) for profile, each in work)
     if own_prices:
         basis = "at your prices"
     elif main.prices == Prices(0, 0, 0):

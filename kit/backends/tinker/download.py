@@ -1,6 +1,5 @@
 """Fetching a finished adapter."""
 
-import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,21 +9,21 @@ from urllib.request import urlopen
 from policylab.kit.backends.tinker.backend import Tinker
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.training import Tuned
+from policylab.scorer.prices import WEIGHTS_SHARE, stored
 
-ONE_DAY = 86_400
+COPY_DAYS = 1  # The service serves only a copy, which it stores too.
 
 
 def download(tinker: Tinker, tuned: Tuned, folder: Path) -> Iterator[Path]:
     """Gives each file once it is whole."""
+    size = tinker.storage.gigabytes(tuned.rank) * WEIGHTS_SHARE
+    tinker.ledger.require(stored(size, COPY_DAYS))
     service = tinker.account.service()
     client = service.result(
         lambda: service.client.create_training_client_from_state(tuned.state), "loading"
     )
-    name = f"export-{secrets.token_hex(3)}"
-    path = service.result(lambda: client.save_weights_external(name, ONE_DAY), "exporting").path
-    links = service.result(
-        lambda: service.client.create_rest_client().get_external_weights_urls(path), "exporting"
-    )
+    path = tinker.storage.save(client, "external_weights", "export", size, COPY_DAYS)
+    links = service.result(lambda: service.rest.get_external_weights_urls(path), "exporting")
     for file, url in links.urls.items():
         target = (folder / file).resolve()
         if not target.is_relative_to(folder) or urlsplit(url).scheme not in ("http", "https"):

@@ -1,6 +1,5 @@
 """An adapter in training on Tinker."""
 
-import secrets
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 from tinker import types
 
 from policylab.kit.backends.tinker.account import Account
+from policylab.kit.backends.tinker.ledger import dollars
 from policylab.kit.backends.tinker.profile import Profile
 from policylab.kit.backends.tinker.sampler import TinkerSampler
 from policylab.kit.backends.tinker.service import Service
+from policylab.kit.backends.tinker.storage import Storage
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.usage import Usage
-
-KEEP_DAYS = 7
+from policylab.scorer.prices import STEP_DAYS, WEIGHTS_SHARE
 
 
 def to_tinker(datum: Datum) -> types.Datum:
@@ -34,10 +34,16 @@ def to_tinker(datum: Datum) -> types.Datum:
 
 class TinkerLearner:
     def __init__(
-        self, profile: Profile, account: Account, rank: int, state: str | None, with_optimiser: bool
+        self,
+        profile: Profile,
+        account: Account,
+        storage: Storage,
+        rank: int,
+        state: str | None,
+        with_optimiser: bool,
     ) -> None:
-        self._profile, self._account, self._rank = profile, account, rank
-        self._state, self._with_optimiser = state, with_optimiser
+        self._profile, self._account, self._storage = profile, account, storage
+        self._rank, self._state, self._with_optimiser = rank, state, with_optimiser
 
     def sampler(self, label: str) -> TinkerSampler:
         def connect(service: Service) -> Any:
@@ -50,7 +56,9 @@ class TinkerLearner:
         usage, prices = Usage(train=sum(datum.length for datum in data)), self._profile.ceiling
         loss = "cross_entropy" if data[0].logprobs is None else "importance_sampling"
         sent, adam = list(map(to_tinker, data)), types.AdamParams(learning_rate=learning_rate)
-        client, service, ledger = self._client, self._account.service(), self._account.ledger
+        ledger = self._account.ledger
+        ledger.require(dollars(usage, prices) + self._storage.of_a_step(self._rank))
+        client, service = self._client, self._account.service()
         entry = ledger.reserve(f"training step {step}", self._profile.name, usage, prices)
         output = service.result(lambda: client.forward_backward(sent, loss), "training")
         ledger.settle(entry, usage, prices)
@@ -59,16 +67,17 @@ class TinkerLearner:
         return total
 
     def save(self, step: int) -> str:
-        return self._save(self._client.save_state, f"step-{step}", KEEP_DAYS * 86_400)
+        size = self._storage.gigabytes(self._rank)
+        return self._storage.save(self._client, "weights", f"step-{step}", size, STEP_DAYS)
 
     def finish(self) -> tuple[str, str]:
-        state = self._save(self._client.save_state, "final", None)
-        return state, self._save(self._client.save_weights_for_sampler, "final", None)
-
-    def _save(self, save: Any, name: str, ttl_seconds: int | None) -> str:
-        unique = f"{name}-{secrets.token_hex(3)}"  # An earlier try may have got as far as saving.
-        service = self._account.service()
-        return str(service.result(lambda: save(unique, ttl_seconds=ttl_seconds), "saving").path)
+        storage = self._storage
+        storage.require_final(self._rank)
+        client, size, days = self._client, storage.gigabytes(self._rank), storage.keep_days
+        return (
+            storage.save(client, "weights", "final", size, days),
+            storage.save(client, "sampler_weights", "final", size * WEIGHTS_SHARE, days),
+        )
 
     @cached_property
     def _client(self) -> Any:
@@ -82,5 +91,5 @@ class TinkerLearner:
         load: Any = client.create_training_client_from_state
         if self._with_optimiser:
             load = client.create_training_client_from_state_with_optimizer
-        doing = f"loading {state} (a step's checkpoint lasts {KEEP_DAYS} days)"
+        doing = f"loading {state} (a step's lasts {STEP_DAYS} days, and an adapter its --keep-days)"
         return service.result(lambda: load(state), doing)

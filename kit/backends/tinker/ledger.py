@@ -1,4 +1,4 @@
-"""The ledger of tokens and dollars, and the spending limit.
+"""The ledger of tokens, storage and dollars, and the spending limit.
 
 A request is written down at the most that it can cost before it is sent, and corrected when its
 answer comes. One that never answered stays at that most, since it may have been billed.
@@ -7,9 +7,10 @@ answer comes. One that never answered stays at that most, since it may have been
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from policylab.kit.core.backend import BackendError
-from policylab.kit.core.journal import Journal
+from policylab.kit.core.journal import Journal, Record
 from policylab.kit.core.usage import Usage
 from policylab.scorer.prices import Prices
 
@@ -40,30 +41,39 @@ class Ledger:
             tokens.setdefault(entry["model"], Counter()).update(entry["tokens"])
         return {model: Usage(**counts) for model, counts in tokens.items()}
 
-    def require(self, cost: float) -> None:
-        if self.limit is not None and cost and self.spent + cost > self.limit:
+    @property
+    def on_storage(self) -> float:
+        return float(sum(e["dollars"] for e in self._entries.values() if "gigabytes" in e))
+
+    def checkpoints(self) -> dict[str, Record]:
+        """Their entries, by path."""
+        return {entry["path"]: entry for entry in self._entries.values() if "path" in entry}
+
+    def allows(self, cost: float) -> bool:
+        return self.limit is None or not cost or self.spent + cost <= self.limit
+
+    def require(self, cost: float, way_out: str = "Raise --max-cost to go on from here.") -> None:
+        if not self.allows(cost):
             raise LimitReachedError(
                 f"Stopped before the limit of ${self.limit:.4g}: ${self.spent:.4f} is spent, and "
-                f"what comes next could cost ${cost:.4f}. Raise --max-cost to go on from here."
+                f"what comes next could cost ${cost:.4f}. {way_out}"
             )
 
     def reserve(self, what: str, model: str, most: Usage, prices: Prices) -> int:
-        self.require(dollars(most, prices))
-        self._write(entry := len(self._entries), "reserved", what, model, most, prices)
-        return entry
+        return self._open(dollars(most, prices), what=what, model=model, tokens=asdict(most))
+
+    def reserve_storage(self, what: str, model: str, gigabytes: float, most: float) -> int:
+        return self._open(most, what=what, model=model, tokens=asdict(Usage()), gigabytes=gigabytes)
 
     def settle(self, entry: int, used: Usage, prices: Prices) -> None:
-        reserved = self._entries[entry]
-        self._write(entry, "settled", reserved["what"], reserved["model"], used, prices)
+        self.amend(entry, state="settled", tokens=asdict(used), dollars=dollars(used, prices))
 
-    def _write(
-        self, entry: int, state: str, what: str, model: str, usage: Usage, prices: Prices
-    ) -> None:
-        self._entries[entry] = self._journal.add(
-            entry=entry,
-            state=state,
-            what=what,
-            model=model,
-            tokens=asdict(usage),
-            dollars=dollars(usage, prices),
-        )
+    def amend(self, entry: int, **changes: Any) -> Record:
+        whole = {"entry": entry, **self._entries.get(entry, {}), **changes}
+        self._entries[entry] = self._journal.add(**whole)
+        return self._entries[entry]
+
+    def _open(self, most: float, **about: Any) -> int:
+        self.require(most)
+        self.amend(entry := len(self._entries), state="reserved", dollars=most, **about)
+        return entry

@@ -1,11 +1,19 @@
 """The options that every script on Tinker takes."""
 
 import argparse
+import os
 import re
+import shlex
+from dataclasses import astuple
+from subprocess import list2cmdline
 
-from policylab.kit.core.script import at_least
+from policylab.kit.core.script import at_least, by_flag
 from policylab.scorer import prices
 from policylab.scorer.prices import Prices
+
+PATIENCE = 7_200  # Seconds, as in the SDK. A request may be queued for a quarter of an hour.
+_WHERE = ("rehearse", "run", "model", "base_url")
+_MONEY = ("max_cost", "prices", "keep_days", "checkpoint_gb")
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
@@ -18,10 +26,31 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     add("--run", type=_run_name, default="main", metavar="NAME", help="the folder under runs/")
     add("--model", default=prices.DEFAULT_MODEL, help="default: %(default)s")
     add("--base-url", metavar="URL", help="any server that speaks Tinker's protocol")
-    add(
-        "--patience", type=at_least(1, float), default=900, metavar="SECONDS", help="for one answer"
-    )
+    add("--patience", type=at_least(1, float), default=PATIENCE, metavar="SECONDS",
+        help="for one answer (default: %(default)s)")  # fmt: skip
+    add("--keep-days", type=_days, metavar="DAYS",
+        help=f"the life of a finished adapter on the service (default: {prices.KEEP_DAYS} under "
+        "--max-cost, and otherwise until you delete it)")  # fmt: skip
+    add("--checkpoint-gb", type=at_least(0, float), metavar="GB",
+        help="the size of a checkpoint with its optimiser, in place of the estimate")  # fmt: skip
+    parser.set_defaults(default_of=parser.get_default)
     return parser
+
+
+def next_command(options: argparse.Namespace, command: str, *also: str) -> str:
+    """One that keeps this run, server and limit. `also` are further options that it takes."""
+    words = ["python", *command.split()]
+    names = [n for n in (*_WHERE, *_MONEY, *also) if getattr(options, n) != options.default_of(n)]
+    for flag, value in by_flag(options, *names).items():
+        text = ",".join(map(str, astuple(value))) if isinstance(value, Prices) else str(value)
+        words += [flag] if value is True else [flag, text]
+    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _days(text: str) -> int:
+    if not 1 <= (days := int(text)) <= 3_650:
+        raise argparse.ArgumentTypeError("has to be from 1 to 3650")
+    return days
 
 
 def _prices(text: str) -> Prices:

@@ -17,11 +17,13 @@ CONTEXT = 32_768
 class Profile(Model):
     """`prices` are what one expects to pay, and `ceiling` those that a limit is counted in.
 
+    `gigabytes` are billed for a checkpoint, for each unit of rank.
     `stand_in` says what answers in a rehearsal.
     """
 
     prices: Prices
     ceiling: Prices
+    gigabytes: float
     stand_in: str = ""
 
 
@@ -31,5 +33,9 @@ def profile_of(model: str, own_prices: Prices | None, own_server: bool) -> Profi
         raise InputError(f"the price of {model} is not known. Give it with --prices.")
     expected = own_prices or known or Prices(0, 0, 0)
     ceiling = own_prices or expected.times(prices.LIST_MULTIPLE)
-    renderer = Inkling() if model.startswith("thinkingmachines/Inkling") else ChatTemplate(model)
-    return Profile(model, renderer, LEARNING_RATE, CONTEXT, expected, ceiling)
+    family = model.partition(":")[0]  # A suffix, such as :peft:262144, picks a longer context.
+    gigabytes = 0 if own_server and not known else prices.gigabytes_of(family)
+    renderer = (
+        Inkling(family) if "thinkingmachines/inkling" in family.lower() else ChatTemplate(model)
+    )
+    return Profile(model, renderer, LEARNING_RATE, CONTEXT, expected, ceiling, gigabytes)

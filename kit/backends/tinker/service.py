@@ -6,45 +6,69 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cached_property
 from threading import Event, Thread
 from typing import Any, TypeVar
 
 import tinker
 
 from policylab.kit.core.backend import BackendError
+from policylab.reports.console import say
+from policylab.scorer.errors import InputError
 
 T = TypeVar("T")
 
-CONNECT_SECONDS = 40
+CONNECT_SECONDS, REMIND_SECONDS = 40, 300
+CONNECTING = "connecting"
 NO_CREDIT = "The account has no credit (402). Add some in Tinker's console."
 
 
-class _BillingWatch(logging.Handler):
-    """On 402 the SDK pauses and only logs it."""
+class _Warnings(logging.Handler):
+    """Shows the SDK's warnings. It tells of no credit, and of a queue, in no other way."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: str) -> None:
         super().__init__(logging.WARNING)
-        self.paused = Event()
+        self._key, self.no_credit, self.queued_at = key, Event(), 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
-        if "billing status" in record.getMessage():
-            self.paused.set()
+        message = record.getMessage()
+        if "billing status" in message:
+            self.no_credit.set()
+        elif " is paused" in message:
+            self.queued_at = time.monotonic()
+        say(f"Tinker: {message}".replace(self._key, "[key]"))
 
 
 class Service:
     def __init__(self, base_url: str | None, key: str, patience: float) -> None:
         os.environ.setdefault("TINKER_TELEMETRY", "0")
-        self._key, self.patience = key, patience
-        self._billing = _BillingWatch()
-        logging.getLogger("tinker").addHandler(self._billing)
+        self._url, self._key, self.patience = base_url, key, patience
+        self._warnings, self._connected, self._reminded = _Warnings(key), False, 0.0
+        logging.getLogger("tinker").addHandler(self._warnings)
         self.client = tinker.ServiceClient(base_url=base_url, api_key=key)
-        self.wait(lambda: self.client.holder, "connecting", min(patience, CONNECT_SECONDS))
+
+    @cached_property
+    def rest(self) -> tinker.RestClient:
+        return tinker.RestClient(base_url=self._url, api_key=self._key)
+
+    def delete(self, path: str) -> bool:
+        """False if it was not found: it has expired, or this server cannot delete."""
+        try:
+            self.rest.delete_checkpoint_from_tinker_path(path).result()
+        except tinker.NotFoundError:
+            return False
+        return True
 
     def result(self, submit: Callable[[], Any], doing: str) -> Any:
-        """Make a request and wait for its future."""
-        return self.wait(lambda: submit().result(), doing)
+        """Make a request and wait for its future. The first one opens the session."""
+        if self._connected:
+            return self.wait(lambda: submit().result(), doing)
+        future = self.wait(submit, CONNECTING, CONNECT_SECONDS)
+        self._connected = True
+        return self.wait(future.result, doing)
 
     def wait(self, work: Callable[[], T], doing: str, seconds: float | None = None) -> T:
+        """`seconds` is for what is never queued, and so needs less than the whole patience."""
         outcome: Future[T] = Future()
         done = Event()
 
@@ -56,31 +80,52 @@ class Service:
             done.set()
 
         Thread(target=run, daemon=True).start()
-        deadline = time.monotonic() + (seconds := seconds or self.patience)
+        started, seconds = time.monotonic(), min(seconds or self.patience, self.patience)
         while not done.wait(0.1):
-            if self._billing.paused.is_set():
+            if self._warnings.no_credit.is_set():
                 raise BackendError(NO_CREDIT)
-            if time.monotonic() > deadline:
-                raise BackendError(
-                    f"The service did not answer in {seconds:g} seconds while {doing}. It is "
-                    "unreachable, down (503) or limiting this account's rate (429)."
-                )
+            if (now := time.monotonic()) > started + seconds:
+                raise BackendError(self._silence(doing, started, seconds))
+            if now > max(started, self._reminded) + REMIND_SECONDS:
+                self._reminded = now
+                say(f"No answer in {(now - started) / 60:.0f} minutes while {doing}. Waiting on.")
         if error := outcome.exception():
-            raise BackendError(self._explain(error, doing)) from None
+            raise self._explain(error, doing) from None
         return outcome.result()
 
     def close(self) -> None:
         with suppress(BackendError):  # Not every server has the route.
             self.wait(lambda: self.client.close("success").result(), "closing", seconds=3)
+        logging.getLogger("tinker").removeHandler(self._warnings)
 
-    def _explain(self, error: BaseException, doing: str) -> str:
+    def _silence(self, doing: str, started: float, seconds: float) -> str:
+        said = f"The service did not answer in {seconds:g} seconds while {doing}."
+        faults = "unreachable, down (503) or limiting this account's rate (429)"
+        if doing == CONNECTING or seconds < self.patience:
+            return f"{said} It is {faults}."
+        queued = self._warnings.queued_at > started
+        cause = "The request is still in its queue" if queued else f"It is busy, {faults}"
+        return (
+            f"{said} {cause}. A higher --patience waits longer. A request that is given up on may "
+            "still be billed, so it stays counted, and it is sent again."
+        )
+
+    def _explain(self, error: BaseException, doing: str) -> Exception:
         status = getattr(error, "status_code", None) or getattr(
             error.__cause__, "status_code", None
         )
-        if status in (401, 403):
-            return f"The service refused the key ({status}). Check TINKER_API_KEY."
+        said = str(error).replace(self._key, "[key]")
+        if status == 401:
+            return BackendError(f"The service refused the key. Check TINKER_API_KEY. {said}")
+        if status == 403:
+            return BackendError(f"The service does not allow this key that, while {doing}: {said}")
+        if status in (404, 405) and doing == CONNECTING:
+            return InputError(
+                f"The server does not speak Tinker's protocol ({status}). --base-url and "
+                "TINKER_BASE_URL need one that does; an OpenAI-style server will not do."
+            )
         # A 402 on the very first request trips the SDK up before it can report it.
-        tripped = isinstance(error, AttributeError) and "billing" in str(error)
-        if status == 402 or self._billing.paused.is_set() or tripped:
-            return NO_CREDIT
-        return f"The service failed while {doing}: {error}".replace(self._key, "[key]")
+        tripped = isinstance(error, AttributeError) and "billing" in said
+        if status == 402 or self._warnings.no_credit.is_set() or tripped:
+            return BackendError(NO_CREDIT)
+        return BackendError(f"The service failed while {doing}: {said}")

@@ -34,6 +34,8 @@ JUDGE = (
 VERDICT_TOKENS = 12
 LIKELY_REPLY_TOKENS = 140
 CUT_OFF = "(cut off)"
+# Training and measuring share them.
+TASK_OPTIONS = ("policy", "cases", "max_tokens", "grader_model")
 ADAPTERS = {"supervised": "supervised.py", "train": "train.py"}
 
 

@@ -35,7 +35,9 @@ Player = Callable[[ToolRenderer, list[int]], list[int]]  # From a prompt to the 
 def scripted(player: Player) -> Rehearse:
     def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
         print(DIFFERENCES, file=sys.stderr)
-        profile = replace(profile_of(DEFAULT_MODEL, prices, False), name=MODEL, stand_in=TITLE)
+        profile = replace(
+            profile_of(DEFAULT_MODEL, prices, False), name=MODEL, gigabytes=0, stand_in=TITLE
+        )
         return RehearsalServer(Scripted(player)).url, profile
 
     return rehearse
@@ -73,6 +75,9 @@ class Scripted:
         if not request.get("path"):
             return self.create_sampling_session(request)
         return {"path": f"tinker://{request['model_id']}/{kind}/{request['path']}"}
+
+    def delete(self, path: str) -> bool:
+        return True
 
     def file_of(self, path: str) -> Path:
         raise FileNotFoundError("scripted episodes have no weights")

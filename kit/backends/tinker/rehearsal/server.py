@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from policylab.engine.checkpoint import load_base
 from policylab.kit.backends.tinker.profile import Profile
+from policylab.kit.backends.tinker.rehearsal.rules import Rules
 from policylab.kit.backends.tinker.rehearsal.service import SmallService
 from policylab.kit.backends.tinker.rehearsal.small import differences, small_profile
 from policylab.kit.backends.tinker.rehearsal.wire import Json
@@ -34,6 +35,7 @@ class Answering(Protocol):
     def save(self, request: Json, kind: str) -> Json: ...
     def create_sampling_session(self, request: Json) -> Json: ...
     def file_of(self, path: str) -> Path: ...
+    def delete(self, path: str) -> bool: ...
 
 
 def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
@@ -50,7 +52,7 @@ class RehearsalServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.backend = backend
-        self._lock = Lock()
+        self._lock, self._rules = Lock(), Rules(backend.model)
         self._results: dict[str, Answer] = {}
         self._work: dict[str, Callable[[Any], Answer]] = {
             "create_model": backend.create_model,
@@ -68,6 +70,7 @@ class RehearsalServer(ThreadingHTTPServer):
         request = body if route == "forward_backward" else json.loads(body or "{}")
         with self._lock:
             try:
+                self._rules.check(route, request)
                 return self._respond(route, request)
             except (OSError, ValueError, LookupError) as error:
                 return 400, {"detail": f"the rehearsal server cannot do that: {error!r}"}
@@ -101,6 +104,10 @@ class RehearsalServer(ThreadingHTTPServer):
                     "urls": {"rehearsal-adapter.npz": url},
                     "expires": "2100-01-01T00:00:00Z",
                 }
+            case ["delete", "training_runs", model, "checkpoints", kind, name]:
+                if not self.backend.delete(f"tinker://{model}/{kind}/{name}"):
+                    return 404, {"detail": "there is no such checkpoint"}
+                return 200, {}
             case ["file", *path]:
                 return 200, self.backend.file_of("tinker://" + "/".join(path)).read_bytes()
             case ["client", "config"]:
@@ -122,6 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         route = unquote(urlsplit(self.path).path).removeprefix("/api/v1/")
+        route = "delete/" * (self.command == "DELETE") + route
         status, answer = self.server.respond(
             route, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         )
@@ -136,6 +144,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def do_GET(self) -> None:
+        self.do_POST()
+
+    def do_DELETE(self) -> None:
         self.do_POST()
 
     def log_message(self, format: str, *args: object) -> None:

@@ -121,6 +121,11 @@ class SmallService:
         np.savez(self.file_of(path), **arrays)
         return {"path": path}
 
+    def delete(self, path: str) -> bool:
+        if found := self.file_of(path).exists():
+            self.file_of(path).unlink()
+        return found
+
     def file_of(self, path: str) -> Path:
         return self.folder / ("".join(c if c.isalnum() else "-" for c in path) + ".npz")
 

@@ -58,6 +58,7 @@ def small_profile(base: Base, own_prices: Prices | None) -> Profile:
         CONTEXT,
         pretend,
         ceiling,
+        prices.STATE_BYTES * sum(sum(matrix.shape) for matrix in base.matrices) / 1e9,
         "REHEARSAL on the lab's small model",
     )
 

@@ -1,0 +1,89 @@
+"""What the kit says of the service's answers, through the real SDK."""
+
+import shlex
+
+import pytest
+from tinker import types
+
+from policylab.engine.vocabulary import REPLY
+from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.backends.tinker.options import next_command, parser_for
+from policylab.kit.backends.tinker.rehearsal.small import MODEL
+from policylab.kit.backends.tinker.service import Service
+from policylab.kit.core.backend import BackendError
+from policylab.kit.core.datums import Datum
+from policylab.scorer.errors import InputError
+from tests.kit.conftest import KEY
+
+
+@pytest.fixture
+def service(server, monkeypatch):
+    monkeypatch.setenv("TINKER_TELEMETRY", "0")
+    monkeypatch.setenv("TINKER_BASE_URL", server.url)
+    monkeypatch.setenv("TINKER_API_KEY", KEY)
+    service = Service(server.url, KEY, 60)
+    yield service
+    server.answers.clear()
+    service.close()
+
+
+def learner(service, model=MODEL):
+    return service.result(lambda: service.client.create_lora_training_client(model, 1), "creating")
+
+
+def test_the_servers_warning_is_shown_without_the_key(service, server, capsys):
+    warning = {"session_id": "s", "warning_message": f"{KEY} is about to expire"}
+    server.answers["create_session"] = 200, warning
+    learner(service)
+    assert "Tinker: [key] is about to expire" in capsys.readouterr().err
+
+
+def test_a_refusal_keeps_its_reason_and_does_not_blame_the_key(service, server):
+    server.answers["create_model"] = 403, {"detail": "no access to this model"}
+    with pytest.raises(BackendError, match="no access to this model") as refusal:
+        learner(service)
+    assert "TINKER_API_KEY" not in str(refusal.value)
+
+
+def test_a_server_of_another_protocol_is_bad_input_and_not_an_outage(service, server):
+    server.trouble = lambda route: 404
+    with pytest.raises(InputError, match="does not speak Tinker's protocol"):
+        learner(service)
+
+
+def test_a_request_that_is_still_queued_is_called_that(service, server, capsys):
+    assert parser_for("").parse_args([]).patience == 120 * 60
+    sampler = service.result(lambda: service.client.create_sampling_client(base_model=MODEL), "")
+    mark = server.backend.bench.base.vocabulary.ids[REPLY]
+    server.answers["retrieve_future"] = 408, {"queue_state": "paused_capacity"}
+    service.patience, prompt = 2, types.ModelInput.from_ints([mark])
+    with pytest.raises(BackendError, match=r"still in its queue\. A higher --patience"):
+        service.result(lambda: sampler.sample(prompt, 1, types.SamplingParams(max_tokens=1)), "")
+    assert "running short on capacity" in capsys.readouterr().err
+
+
+def test_the_rehearsal_refuses_what_the_service_would(service, server):
+    def refused(reason, submit):
+        with pytest.raises(BackendError, match=reason):
+            service.result(submit, "")
+
+    client, sdk = learner(service), service.client
+    refused("no model called", lambda: sdk.create_lora_training_client("no/such-model", 1))
+    refused("no model called", lambda: sdk.create_sampling_client(base_model="no/such-model"))
+    refused("an hour", lambda: learner(service).save_state("brief", ttl_seconds=1))
+    weights = service.result(lambda: client.save_weights_for_sampler("one"), "").path
+    refused("already", lambda: client.save_weights_for_sampler("one"))
+    refused("no optimiser", lambda: sdk.create_training_client_from_state_with_optimizer(weights))
+    for column in ("weights", "target_tokens"):
+        datum = to_tinker(Datum([5, 6], [7, 8], [1.0, 1.0]))
+        datum.loss_fn_inputs[column] = to_tinker(Datum([5], [7], [1.0])).loss_fn_inputs[column]
+        refused("as long", lambda d=datum: learner(service).forward_backward([d], "cross_entropy"))
+
+
+def test_a_hint_keeps_the_run_the_server_and_the_limit_that_it_came_from():
+    parser = parser_for("")
+    parser.add_argument("--cases")
+    given = shlex.split("--rehearse --run r1 --max-cost 2.5 --prices 1.0,2.0,3.0 --cases 'a b.csv'")
+    hint = next_command(parser.parse_args([*given, "--yes"]), "evaluate.py --tuned", "cases")
+    assert shlex.split(hint) == ["python", "evaluate.py", "--tuned", *given]
+    assert next_command(parser.parse_args([]), "train.py") == "python train.py"

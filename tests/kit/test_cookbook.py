@@ -1,9 +1,12 @@
 """With the real Inkling tokenizer, our data agree with tinker-cookbook's."""
 
+import re
+
 import pytest
 import tinker
 from tinker_cookbook import renderers
 from tinker_cookbook.completers import TokensWithLogprobs
+from tinker_cookbook.hyperparam_utils import get_lora_param_count
 from tinker_cookbook.rl.data_processing import assemble_training_data, compute_advantages
 from tinker_cookbook.rl.types import Trajectory, TrajectoryGroup, Transition
 from tinker_cookbook.supervised.common import datum_from_model_input_weights
@@ -11,13 +14,19 @@ from tinker_cookbook.supervised.data import FromConversationFileBuilder
 from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.inkling import TOKENIZERS, Inkling
 from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.backends.tinker.profile import profile_of
 from policylab.kit.core.datums import reinforcement_data, supervised_datum
 from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.replies.examples import read_examples
-from policylab.scorer.prices import DEFAULT_MODEL
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.prices import ADAPTER_WEIGHTS, DEFAULT_MODEL, Prices
+from policylab.web.view.estimate import INPUTS
 from tests.helpers import GOOD_APPROVAL, policylab
+from tests.kit.test_files import write_example
 
 ASKED = [
     {"role": "system", "content": "Be brief."},
@@ -107,3 +116,34 @@ def test_the_cookbook_loads_the_training_file_and_renders_it_as_we_do(ours, thei
             *theirs.build_supervised_example(messages, effort=0.0), None
         )
         assert_same(supervised_datum(*ours.example(messages)), expected)
+
+
+@pytest.mark.parametrize("model", [*TOKENIZERS, "thinkingmachines/Inkling-2-Small:peft:262144"])
+def test_each_model_gets_the_cookbooks_tokenizer_and_size(model):
+    renderer = profile_of(model, Prices(1, 1, 1), False).renderer
+    theirs = renderers.get_renderer("tml_v0", get_tokenizer(model))
+    assert renderer.prompt(ASKED) == theirs.build_generation_prompt(ASKED, effort=0.0).to_ints()
+    assert ADAPTER_WEIGHTS[model.partition(":")[0]] == get_lora_param_count(model, lora_rank=1)
+
+
+def test_an_inkling_whose_tokenizer_is_not_known_is_refused():
+    with pytest.raises(InputError, match="tokenizer of thinkingmachines/Inkling-3 is not known"):
+        profile_of("thinkingmachines/Inkling-3", Prices(1, 1, 1), False)
+
+
+def test_a_turn_of_weight_zero_is_read_but_not_learned(ours, tmp_path):
+    marks = {"weight": 0}, {}, {"trainable": False}, {"weight": 1}, {"weight": 0}
+    (messages,) = read_examples(write_example(tmp_path, *marks))
+    tokens, weights = ours.example(messages)
+    learned = ours.decode([token for token, weight in zip(tokens, weights, strict=True) if weight])
+    assert re.findall(r"Answer (\d)", ours.decode(tokens)) == ["0", "1", "2", "3"]
+    assert re.findall(r"Answer (\d)", learned) == ["1", "3"]
+
+
+def test_the_pages_token_counts_are_those_of_a_default_run(ours):
+    task = ReplyTask(DEFAULT_POLICY, 300)
+    cases = [case for step in range(40) for case in task.cases(step, 16)]
+    bare = [len(ours.prompt(chat)) for chat in task.chats(cases)]
+    policy = len(ours.prompt(task.chats(cases[:1], with_policy=True)[0])) - bare[0]
+    counted = round(sum(bare) / len(bare)), policy
+    assert counted == (INPUTS["tokens a prompt"], INPUTS["tokens of the policy"])

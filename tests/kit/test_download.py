@@ -1,0 +1,71 @@
+"""Writing the kit, installing it, and the page's estimate for it."""
+
+import resource
+import sys
+
+import pytest
+from packaging.requirements import Requirement
+
+from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.scorer.errors import InputError
+from policylab.web.site.kit import kit_files
+from policylab.web.view.estimate import estimate
+from tests.helpers import policylab
+
+
+def test_a_kit_that_could_not_be_written_can_be_written_again(tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    failed = policylab("kit", tmp_path, preexec_fn=small_disk)
+    assert (failed.returncode, list(tmp_path.iterdir())) == (2, [])
+    (tmp_path / ".unfinished-kit/left-by-a-kill").mkdir(parents=True)
+    assert policylab("kit", tmp_path).returncode == 0
+    written = {str(p.relative_to(tmp_path)) for p in tmp_path.rglob("*") if p.is_file()}
+    assert written == {*kit_files(), "policy.toml"}
+    assert not (tmp_path / "left-by-a-kill").exists()
+
+
+@pytest.mark.parametrize(
+    ("system", "chip", "has_wheels"),
+    [
+        ("win32", "AMD64", False),
+        ("darwin", "x86_64", False),
+        ("darwin", "arm64", True),
+        ("linux", "x86_64", True),
+    ],
+)
+def test_inklings_tokenizer_is_required_only_where_it_is_made(system, chip, has_wheels):
+    lines = kit_files()["requirements.txt"].decode().splitlines()
+    machine = {"sys_platform": system, "platform_machine": chip}
+    wanted = map(Requirement, (line for line in lines if not line.startswith("#")))
+    names = {each.name for each in wanted if not each.marker or each.marker.evaluate(machine)}
+    assert ("tinker" in names, "tml-renderers" in names, "torch" in names) == (
+        True,
+        *[has_wheels] * 2,
+    )
+
+
+def test_without_that_tokenizer_the_way_out_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tml_renderers", None)
+    with pytest.raises(InputError, match=r"only for Linux .* --rehearse"):
+        Inkling()
+
+
+def test_the_estimate_covers_all_three_commands_and_storage():
+    # 1,024 replies of 140 tokens after 71 + 389 / 2; 6.34 GB for 40 hours, and 8.45 for a month.
+    assert "$3.11 at the discounted" in estimate({})
+    assert "add $0.36, and storing the adapter for 30 days $0.88: <b>$4.36</b>" in estimate({})
+
+
+@pytest.mark.parametrize(
+    ("steps", "price"), [("1,000", "$0.60"), (" 1 000", "0,6"), ("1000.", ".6")]
+)
+def test_the_estimate_reads_numbers_as_people_write_them(steps, price):
+    given = {"steps": steps, "$ a million prompt": price}
+    assert "$77.98 at your prices" in estimate(given)
+
+
+@pytest.mark.parametrize("text", ["", "-1", "nan", "1e99", "1,00,0", "0,580", "ten", "9" * 99])
+def test_the_estimate_names_a_field_that_is_no_number(text):
+    assert estimate({"steps": text}) == 'Give "steps" as a number, 0 or more.'

@@ -12,7 +12,6 @@ CODE = {
     "policylab.reports": ("*.py",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),
-    "policylab.web": ("__init__.py", "view/__init__.py", "view/markup.py", "view/reply.py"),
 }
 # Files of policylab.kit that go at the top, beside policy.toml.
 TOP = ("scripts/*.py", "scripts/README.md", "scripts/requirements.txt")

@@ -10,10 +10,10 @@ from statistics import mean
 
 from policylab.engine.advantages import teaches
 from policylab.kit.core.datums import Datum, reinforcement_data
-from policylab.kit.core.grid import write_grid
 from policylab.kit.core.journal import Record
 from policylab.kit.core.task import A, C, Task
 from policylab.kit.core.training import Training
+from policylab.reports.grid import write_grid
 
 
 @dataclass(frozen=True)

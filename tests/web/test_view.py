@@ -4,10 +4,10 @@ from html.parser import HTMLParser
 from hypothesis import given
 from hypothesis import strategies as st
 
+from policylab.reports.markup import el
+from policylab.reports.reply import marked, verdict
 from policylab.scorer.tally import interval
 from policylab.web.view.curves import Curves, Earlier
-from policylab.web.view.markup import el
-from policylab.web.view.reply import marked, verdict
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 

@@ -37,7 +37,7 @@ def entries(mapping: "Any") -> "list[tuple[str, Any]]":
 
 
 def paint(answer: "Any") -> None:
-    """Put a worker's answer on the page. Its HTML comes from web/view, which escapes all text."""
+    """Put a worker's answer on the page. Its HTML was built by reports/markup.py, and is escaped."""
     for name, html in entries(field(answer, "html")):
         by_id(name).innerHTML = html
 

@@ -42,6 +42,7 @@ _IN_THE_TAB = {
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
     "policylab.replies": ("*.py",),
+    "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/*.py", "worker/*.py"),

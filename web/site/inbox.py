@@ -3,12 +3,12 @@
 import json
 import math
 
+from policylab.reports.markup import el, join
 from policylab.routing.vocabulary import DEFAULT_VOCABULARY, ROUTES
 from policylab.static import STATIC
 from policylab.web.lessons import wording
 from policylab.web.site.pages import Page
 from policylab.web.view.gate import definitions
-from policylab.web.view.markup import el, join
 
 
 def inbox_page() -> Page:

@@ -6,6 +6,7 @@ from typing import Any
 
 from policylab.engine.checkpoint import read_base
 from policylab.engine.settings import SWITCHES, spell
+from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, parse_policy
 from policylab.web.lessons import Experiment, experiments, wording
@@ -14,7 +15,6 @@ from policylab.web.site.pages import Page, fill
 from policylab.web.site.study import Study
 from policylab.web.view.estimate import estimate, estimate_form
 from policylab.web.view.gate import definitions
-from policylab.web.view.markup import Html, el, join
 from policylab.web.view.policy_form import prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 from policylab.web.view.runs import check_switches, switch

@@ -9,9 +9,9 @@ from html import escape
 from string import Template
 from typing import Any
 
+from policylab.reports.markup import el
 from policylab.web.site.archives import own_files
 from policylab.web.site.trim import UNUSED_PLUGINS
-from policylab.web.view.markup import el
 
 _STYLES = ("essay", "instruments", "workshop", "lesson", "layout", "inbox")
 # Rendered empty, and filled in once the whole build can be named.

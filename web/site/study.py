@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from policylab.reports.markup import Html, el, table
 from policylab.static import STUDY
-from policylab.web.view.markup import Html, el, table
 
 _COLUMNS = {
     "80% compliant by step": "{compliant_step:.0f}",

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from policylab.reports.markup import Html, el, join
 from policylab.static import STATIC
 from policylab.web.site.pages import Page
-from policylab.web.view.markup import Html, el, join
 
 
 def terminal_page() -> Page:

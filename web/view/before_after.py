@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from policylab.reports.markup import Content, Html, el, percent, table
 from policylab.scorer.tally import interval
-from policylab.web.view.markup import Content, Html, el, percent, table
 
 FIGURES = {"compliant": "Compliant", "decisions": "Right decisions", "undecided": "No decision"}
 

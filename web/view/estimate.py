@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
 from policylab.scorer.amounts import read_number
 from policylab.scorer.prices import Prices
-from policylab.web.view.markup import Html, el, join
 
 _LISTED = prices.DISCOUNTED[prices.DEFAULT_MODEL]
 # The kit's defaults. tests/kit/test_cookbook.py counts the first two kinds of tokens, with Inkling's

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from policylab.web.view.markup import Content, Html, counted, el, join, table
+from policylab.reports.markup import Content, Html, counted, el, join, table
 
 
 def definitions(metrics: Iterable[tuple[str, str]]) -> Html:

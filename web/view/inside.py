@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from policylab.reports.chart import Axis, Frame, Point, shares
+from policylab.reports.markup import Content, Html, el, join
+from policylab.reports.reply import fact_text, marked, spoken, verdict
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.policy import Policy, Score
-from policylab.web.view.chart import Axis, Frame, Point, shares
-from policylab.web.view.markup import Content, Html, el, join
-from policylab.web.view.reply import fact_text, marked, spoken, verdict
 
 NOTICEABLE = math.log(1.1)
 

@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
 from policylab.scorer.checks import KINDS, SCOPES, Field
 from policylab.scorer.lint import Finding
 from policylab.scorer.meanings import MEANINGS
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
-from policylab.web.view.markup import Html, el, join
 
 Place = Sequence[str | int]
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from policylab.reports.markup import Content, Html, counted, el, join, percent
+from policylab.reports.reply import marked
 from policylab.scorer.policy import Policy, Score
 from policylab.scorer.tally import Tally
-from policylab.web.view.markup import Content, Html, counted, el, join, percent
-from policylab.web.view.reply import marked
 
 PAGE = 20
 LONG_REPLY = 1_500

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from policylab.web.view.markup import Content, Html, el, join, table
+from policylab.reports.markup import Content, Html, el, join, table
 
 Mark = tuple[int, int, str]  # A word's span, and what to say after it.
 

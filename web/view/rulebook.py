@@ -1,8 +1,8 @@
 """The policy as a reader sees it: its checks, its cases, and a form for a case's facts."""
 
+from policylab.reports.markup import Html, el, join, table
+from policylab.reports.reply import spoken
 from policylab.scorer.policy import Policy
-from policylab.web.view.markup import Html, el, join, table
-from policylab.web.view.reply import spoken
 
 
 def checks_table(policy: Policy) -> Html:

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from policylab.reports.markup import Content, Html, el, join
+from policylab.reports.reply import spoken
 from policylab.scorer.policy import Policy
-from policylab.web.view.markup import Content, Html, el, join
-from policylab.web.view.reply import spoken
 
 
 def switch(label: str, control: Html, expect: str, name: str) -> Html:

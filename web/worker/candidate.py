@@ -10,11 +10,11 @@ from policylab.engine.figures import Figures
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm, compare
 from policylab.experiment.goals import Goals, Metric, read_goals
+from policylab.reports.markup import Content, Html, el, join
+from policylab.reports.reply import case_card, marked
 from policylab.scorer.policy import Score
 from policylab.web.lessons import wording
 from policylab.web.view.gate import losses_list, metrics_table
-from policylab.web.view.markup import Content, Html, el, join
-from policylab.web.view.reply import case_card, marked
 from policylab.web.worker.lab import Frozen, lab
 from policylab.web.worker.policies import policy_of
 

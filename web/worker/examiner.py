@@ -6,13 +6,13 @@ from random import Random
 from policylab.engine.evaluation import evaluate
 from policylab.engine.obstacles import obstacles
 from policylab.engine.vocabulary import on_screen, split
+from policylab.reports.markup import Html, el, join
+from policylab.reports.reply import case_card, fact_text, spoken
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
 from policylab.web.view.inside import case_form, replies_side_by_side, unknown_note
-from policylab.web.view.markup import Html, el, join
-from policylab.web.view.reply import case_card, fact_text, spoken
 from policylab.web.worker.lab import lab
 from policylab.web.worker.policies import case_of
 from policylab.web.worker.state import Work

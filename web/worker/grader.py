@@ -14,13 +14,13 @@ from policylab.replies.files import MAX_BYTES, Source, too_large
 from policylab.replies.grading import Batch, Graded, Pending
 from policylab.replies.records import AmbiguousError
 from policylab.replies.training_file import TrainingFile
+from policylab.reports.markup import counted, el, join
+from policylab.reports.reply import marked, verdict
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import BUNDLED, load_policy
 from policylab.scorer.text import is_blank
 from policylab.web.view import results
 from policylab.web.view.estimate import estimate
-from policylab.web.view.markup import counted, el, join
-from policylab.web.view.reply import marked, verdict
 from policylab.web.worker.entry import Answer
 from policylab.web.worker.policies import policy_of
 from policylab.web.worker.reading import model_files, read

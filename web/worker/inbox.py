@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from policylab.experiment import gate, project
+from policylab.reports.markup import el, join
 from policylab.routing import training
 from policylab.routing.model import UNTRAINED
 from policylab.routing.training import ATTEMPTS, SECONDS
 from policylab.routing.weights import shipped_weights
 from policylab.routing.world import MESSAGES, draw_round
 from policylab.scorer.errors import InputError
-from policylab.web.view.markup import el, join
 from policylab.web.worker.desk import (
     ATTEMPTS_KEPT,
     Desk,

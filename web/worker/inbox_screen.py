@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from policylab.reports.markup import Content, el, join
 from policylab.routing.training import ATTEMPTS, PLAYABLE_SEEDS, SECONDS
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import wording
 from policylab.web.view.gate import gate_table
-from policylab.web.view.markup import Content, el, join
 from policylab.web.worker.desk import Desk, original_vocabulary, vocabulary_of
 from policylab.web.worker.rounds import round_parts
 from policylab.web.worker.trial import attempts_list, goals_of, trial_of, weights_table

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from policylab.engine.settings import SWITCHES, Settings
 from policylab.engine.vocabulary import spaced
+from policylab.reports.markup import Html, counted, el, join
+from policylab.reports.reply import case_card, square
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import DEFAULT_POLICY
 from policylab.web.lessons import Experiment, experiments
@@ -13,8 +15,6 @@ from policylab.web.view.before_after import before_and_after
 from policylab.web.view.curves import EARLIER_SHOWN, Curves, Earlier, lesson_charts
 from policylab.web.view.gate import gate_table
 from policylab.web.view.inside import group_view, threshold_charts
-from policylab.web.view.markup import Html, counted, el, join
-from policylab.web.view.reply import case_card, square
 from policylab.web.view.runs import check_switch_id, check_switches, outcome, runs_list
 from policylab.web.worker.candidate import lab_goals
 from policylab.web.worker.examiner import case_fields

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from policylab.reports.reply import spoken
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.scorer.policy_file import parse_policy
-from policylab.web.view.reply import spoken
 
 
 @lru_cache(maxsize=4)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from policylab.reports.markup import Html, el, join, table
 from policylab.routing.model import FEATURES, Evidence, best, features, reference_scores, weigh
 from policylab.routing.vocabulary import REVIEW, ROUTES, Match
 from policylab.routing.world import MESSAGES, RIGHT, Message, draw_round, result_of
 from policylab.web.lessons import wording
-from policylab.web.view.markup import Html, el, join, table
 from policylab.web.view.routes import Mark, arithmetic, lesson, message_card
 from policylab.web.worker.desk import Desk, Move, Round, vocabulary_of
 

@@ -5,13 +5,13 @@ from functools import lru_cache
 from policylab.experiment import gate
 from policylab.experiment.comparison import compare
 from policylab.experiment.goals import Goals, Metric, read_goals
+from policylab.reports.markup import Content, Html, counted, el, join, table
 from policylab.routing import training
 from policylab.routing.model import FEATURES, Array, best
 from policylab.routing.training import PRIORITIES, Candidate, Rounds
 from policylab.routing.world import MESSAGES
 from policylab.web.lessons import wording
 from policylab.web.view.gate import losses_list, metrics_table
-from policylab.web.view.markup import Content, Html, counted, el, join, table
 from policylab.web.view.routes import lesson, signed
 from policylab.web.worker.desk import Attempt, Desk, original_vocabulary, vocabulary_of
 

@@ -7,15 +7,15 @@ from random import SystemRandom
 from statistics import mean
 
 from policylab.kit.core.arms import BASE, PROMPTED, TUNED, against_the_prompt
-from policylab.kit.core.grid import write_page
 from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.replies.task import Draft
 from policylab.replies.exports import csv_row
+from policylab.reports.markup import Content, el, percent, table
+from policylab.reports.page import write_page
+from policylab.reports.reply import marked
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
 from policylab.scorer.tally import Tally, interval, tally
-from policylab.web.view.markup import Content, el, percent, table
-from policylab.web.view.reply import marked
 
 Arms = Mapping[str, Sequence[Draft]]
 Results = Mapping[str, Arms]  # By set of cases, then by arm.

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import mean, stdev
 
-from policylab.kit.core.grid import write_page
 from policylab.kit.tasks.terminal.arena import Played
 from policylab.kit.tasks.terminal.shell import SHELLS
+from policylab.reports.markup import Content, el, table
+from policylab.reports.page import write_page
 from policylab.scorer.tally import interval
-from policylab.web.view.markup import Content, el, table
 
 Results = Mapping[tuple[str, str], Sequence[Played]]  # By set of families and model.
 

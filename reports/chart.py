@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from policylab.web.view.markup import Content, Html, el, join
+from policylab.reports.markup import Content, Html, el, join
 
 Point = tuple[float, float]
 

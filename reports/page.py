@@ -1,10 +1,8 @@
-"""A run's own grid of replies, and the table and the page that the kit's reports are written on."""
+"""A report as one HTML file, which runs no script and fetches nothing."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from policylab.kit.core.journal import Record
-from policylab.web.view.markup import Content, el
+from policylab.reports.markup import Content, el
 
 _STYLE = """
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
@@ -28,28 +26,3 @@ def write_page(path: Path, title: str, *content: Content) -> None:
         f'<meta name="viewport" content="width=device-width">{el("title", title)}<style>{_STYLE}</style>'
     )
     path.write_text(head + el("body", el("h1", title), content), encoding="utf-8", errors="replace")
-
-
-def write_grid(path: Path, title: str, steps: Sequence[Record]) -> None:
-    columns = (
-        el(
-            "div",
-            (
-                el(
-                    "i",
-                    style=f"background:color-mix(in oklab,{'#b3261e' if reward < 0 else '#17657d'} "
-                    f"{abs(reward):.0%},#fae096)",
-                    title=f"Step {step['step']}, reward {reward:.2f}\n\n{reply}",
-                )
-                for reward, reply in zip(step["rewards"], step["replies"], strict=True)
-            ),
-        )
-        for step in steps
-    )
-    legend = (
-        "A column is a step, and a cell a reply: bluer for more reward, red for less than none."
-    )
-    legend += " Point at one to read it."
-    write_page(
-        path, f"Replies in training: {title}", el("p", legend), el("div", columns, class_="grid")
-    )

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from policylab.reports.markup import Content, Html, el, join
 from policylab.scorer.cases import Case
 from policylab.scorer.expression import Value
 from policylab.scorer.policy import Failure, Policy, Score
-from policylab.web.view.markup import Content, Html, el, join
 
 _READINGS = {
     "approve": "Read as an approval",

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from policylab.kit.core.journal import Journal
 from policylab.kit.tasks.replies.case_file import read_cases
 from policylab.kit.tasks.replies.examples import read_examples
 from policylab.replies.files import MAX_BYTES
@@ -45,6 +46,27 @@ def test_a_row_that_could_be_misread_is_refused(larkfield, tmp_path, text, messa
         list(read_cases(tmp_path / "cases.csv", larkfield))
 
 
+def test_words_under_an_unknown_heading_are_not_dropped_in_silence(larkfield, tmp_path, capsys):
+    rows = "A1,late,12,Where is my new lamp?\n" * 2
+    (tmp_path / "cases.csv").write_text("Ticket,kind,days_late,Body\n" + rows)
+    assert len(list(read_cases(tmp_path / "cases.csv", larkfield))) == 2
+    (note,) = capsys.readouterr().err.splitlines()
+    assert '"Body" is not read' in note
+
+
+def test_a_line_that_is_not_json_is_named_with_the_spot(larkfield, tmp_path):
+    (tmp_path / "a.jsonl").write_text('\n{"a" 1}')
+    for read in (read_examples, lambda path: list(read_cases(path, larkfield))):
+        with pytest.raises(InputError, match=r"line 2: it is not JSON \(.*at character 6\)"):
+            read(tmp_path / "a.jsonl")
+
+
+def test_a_run_file_of_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "steps.jsonl").write_text('{"format": 2}\n')
+    with pytest.raises(InputError, match=r"steps\.jsonl: format 2 is newer than 1"):
+        Journal(tmp_path / "steps.jsonl")
+
+
 def write_example(folder, *marks):
     """A turn of the user and one of the assistant for each of `marks`."""
     messages = []
@@ -61,7 +83,9 @@ def write_example(folder, *marks):
         ({"weight": 0}, "nothing can be learned"),
         ({"weight": 0.5}, "has to be 0 or 1"),
         ({"tool_calls": [{}]}, "tool calls"),
-        ({"role": "tool"}, "has to look like"),
+        ({"role": "Assistant"}, 'a "role" is "Assistant"'),
+        ({"role": "user"}, "last turn has to be the assistant's"),
+        ({"content": None}, "has to look like"),
     ],
 )
 def test_an_example_that_would_teach_something_else_is_refused(tmp_path, mark, message):

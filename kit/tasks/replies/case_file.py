@@ -13,6 +13,7 @@ from policylab.replies.columns import CUSTOMER_TEXT, KIND
 from policylab.replies.files import bytes_of
 from policylab.replies.tables import TOO_WIDE, csv_rows
 from policylab.replies.texts import decode
+from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook, key_of
@@ -25,11 +26,29 @@ def read_cases(file: Path, policy: Policy) -> Iterator[Case]:
     """CSV, TSV, JSON or JSON lines. What cannot be read for certain is refused."""
     text = decode(bytes_of(file), str(file))
     is_table = file.suffix.lower() in (".csv", ".tsv", ".tab")
-    for place, row in _table(text, str(file), policy.facts) if is_table else _json(text, file):
+    passed_over: dict[str, None] = {}
+    for place, given in _table(text, str(file), policy.facts) if is_table else _json(text, file):
         try:
-            yield _case(json.loads(row) if isinstance(row, str) else row, policy)
+            row = json.loads(given) if isinstance(given, str) else given
+            case = _case(row, policy)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{file}, {place}: {error}") from None
+            cause = not_json(error) if isinstance(error, json.JSONDecodeError) else error
+            raise InputError(f"{file}, {place}: {cause}") from None
+        if not case.message:
+            unknown = (key for key in row if not _name_of(key, policy.facts))
+            passed_over |= dict.fromkeys(key for key in unknown if _is_prose(row[key]))
+        yield case
+    for key in passed_over:
+        say(f'{file}: "{key}" is not read. If it is what the customer wrote, call it "message".')
+
+
+def not_json(error: json.JSONDecodeError) -> str:
+    """Of one line, whose number the decoder does not know."""
+    return f"it is not JSON ({error.msg}, at character {error.pos + 1})."
+
+
+def _is_prose(value: object) -> bool:
+    return isinstance(value, str) and len(value.split()) > 3
 
 
 def _case(row: Any, policy: Policy) -> Case:
@@ -54,7 +73,7 @@ def _by_known_names(row: Mapping[str, Any], facts: FactBook) -> dict[str, Any]:
             taken.add(name)
     for key, value in row.items():
         # A column called "customer" holds either a name or what the customer wrote.
-        is_long = key_of(key) in ("customer", "user", "client") and len(str(value).split()) > 3
+        is_long = key_of(key) in ("customer", "user", "client") and _is_prose(value)
         if is_long and "message" not in taken:
             named["message"] = named.pop(key)
     return named

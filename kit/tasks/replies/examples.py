@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from policylab.kit.core.model import Messages
+from policylab.kit.tasks.replies.case_file import not_json
 from policylab.kit.tasks.replies.task import INSTRUCTION
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
 
-SHAPE = 'each line has to look like {"messages": [..., {"role": "assistant", "content": "..."}]}'
+SHAPE = 'Each line has to look like {"messages": [..., {"role": "assistant", "content": "..."}]}'
 
 
 def read_examples(path: Path) -> list[Messages]:
@@ -23,6 +24,8 @@ def read_examples(path: Path) -> list[Messages]:
         try:
             if line.strip():
                 examples.append(_example(json.loads(line)["messages"]))
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {number}: {not_json(error)} {SHAPE}") from None
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             cause = error if isinstance(error, InputError) else SHAPE
             raise InputError(f"{path}, line {number}: {cause}") from None
@@ -35,7 +38,7 @@ def _example(given: Any) -> Messages:
     """It ends on the last turn that is learned: what follows that can change nothing."""
     messages = list(map(_message, given))
     if messages[-1]["role"] != "assistant":
-        raise ValueError
+        raise InputError("the last turn has to be the assistant's.")
     while messages and (messages[-1]["role"] != "assistant" or "weight" in messages[-1]):
         messages.pop()
     if not messages:
@@ -49,7 +52,7 @@ def _message(given: Any) -> dict[str, Any]:
     """OpenAI's files leave a turn out of the loss by "weight", and the cookbook's by "trainable"."""
     message = {"role": given["role"], "content": given["content"] + ""}
     if message["role"] not in ("system", "user", "assistant"):
-        raise ValueError
+        raise InputError(f'a "role" is "{message["role"]}", and not system, user or assistant.')
     if given.get("tool_calls"):
         raise InputError("a turn has tool calls, and only words can be learned here.")
     marks = [given[key] for key in ("weight", "trainable") if given.get(key) is not None]

@@ -1,6 +1,7 @@
 """What the scripts share: notes, the reading of options, and exit statuses."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -30,6 +31,8 @@ def by_flag(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def run_script(main: Callable[[], int | None]) -> NoReturn:
     """Exit status: 0 done, 2 bad input or not confirmed, 3 the limit, 4 the service, 130 Ctrl-C."""
     status = 0
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every character.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with stopping_slow_patterns():
             status = main() or 0

@@ -1,6 +1,8 @@
 """Writing the kit, installing it, and the page's estimate for it."""
 
+import os
 import resource
+import subprocess
 import sys
 
 import pytest
@@ -50,6 +52,12 @@ def test_without_that_tokenizer_the_way_out_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "tml_renderers", None)
     with pytest.raises(InputError, match=r"only for Linux .* --rehearse"):
         Inkling()
+
+
+def test_a_reply_is_printed_where_the_output_cannot_take_its_characters():
+    script = "from policylab.kit.core.script import run_script; run_script(lambda: print('Hi ✓'))"
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=windows) == b"Hi \\u2713\n"
 
 
 def test_the_estimate_covers_all_three_commands_and_storage():

@@ -9,12 +9,13 @@ from typing import Any
 
 from policylab.engine.simd import Kernels
 
-SOURCE = Path(__file__).parents[1] / "engine" / "kernels" / "model.c"
+SOURCE = Path(__file__).with_suffix(".c")
 
 
 def compile_kernels(folder: Path) -> Path:
     library = folder / "kernels.so"
-    flags = ["-O3", "-march=native", "-ffp-contract=fast", "-fno-math-errno", "-shared", "-fPIC"]
+    flags = ["-O3", "-march=native", "-ffp-contract=fast", "-fno-math-errno", "-fno-honor-nans"]
+    flags += ["-shared", "-fPIC"]
     subprocess.run(
         [sys.executable, "-m", "ziglang", "cc", *flags, "-o", library, SOURCE], check=True
     )

@@ -1,4 +1,7 @@
-"""Ten seeds of the default run, each ablation and each guided experiment. Writes static/study.json.
+"""Ten seeds of the default run, each ablation and each guided experiment.
+
+It writes static/study.json, and the block of docs/lab.md that quotes it. An arm whose basis is
+unchanged (study_basis.py) is kept, so an interrupted study goes on from its last finished arm.
 
 It runs the tab's kernels, compiled for this machine. The same source gives the same arithmetic
 but for rounding, so single runs differ from the tab's as they would between two machines.
@@ -9,104 +12,140 @@ import json
 import os
 import statistics
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice, product
+from multiprocessing import Pool
 from pathlib import Path
 from random import Random
 from typing import Any
-from urllib.parse import parse_qsl
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from tqdm import tqdm
 
+from bench import study_text
 from bench.native import compile_kernels, load_kernels
-from policylab.engine.checkpoint import load_base
+from bench.study_basis import Setup, base_of, basis, differences, parsed
+from policylab.engine.adapter import new_adapter
 from policylab.engine.client import SamplingClient, Workspace
-from policylab.engine.evaluation import fresh_cases, measure
+from policylab.engine.evaluation import PAGE_CASES, evaluate, fresh_cases
 from policylab.engine.events import EVALUATION_CASES
 from policylab.engine.figures import Figures
 from policylab.engine.findings import findings
 from policylab.engine.run import Run
-from policylab.engine.settings import read_settings
 from policylab.engine.thresholds import Probe
 from policylab.engine.trace import Trace
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, parse_policy, read_policy_text
-from policylab.static import DEFAULT_BASE, STATIC, STUDY
-from policylab.web.lessons import experiment_called
+from policylab.scorer.cases import Case
+from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.static import STUDY
+from policylab.web.lessons import Experiment, experiment_called, experiments
+from policylab.web.site.study import Study
 
-MOVED = {"<= 30 and": "<= 12 and", ">= 10": ">= 15", '<= 12"': '<= 7"', "<= 24": "<= 33"}
-AIMS = {"compliant_step": "80% compliant by step 35", "decisions_after": "97% right decisions"}
+FORMAT = 2
+SEEDS = 10
+
+Json = dict[str, Any]
+Found = Mapping[str, float]
+Replies = Sequence[tuple[Case, Score]]
 
 
 @dataclass(frozen=True)
-class Arm:
-    """One with a `label` has a row in the page's table."""
+class Trial:
+    """One with a `label` has a row in the tables. Held-out kinds are measured only on request."""
 
-    settings: str = ""
+    setup: Setup
     label: str = ""
-    policy: str = read_policy_text(DEFAULT_POLICY)
-    base: Path = DEFAULT_BASE
     held_out: bool = False
+
+    def basis(self, seeds: int) -> Json:
+        return basis(self.setup) | {"seeds": seeds, "held_out": self.held_out}
 
 
 def moved_policy() -> str:
-    text = read_policy_text(DEFAULT_POLICY)
-    for old, new in MOVED.items():
-        assert text.count(old) == 1
-        text = text.replace(old, new)
-    return text
+    return experiment_called("order").policy_text()
 
 
-def arms() -> dict[str, Arm]:
-    order, unchecked, drift, hack = map(experiment_called, ("order", "unchecked", "drift", "hack"))
-    reminders = read_policy_text(BUNDLED / "reminders.toml")
-    return {
-        "default": Arm("", "Default", held_out=True),
-        "drift": Arm(drift.settings, "Base-model penalty off"),
-        "no_decision_check": Arm("decision_check=off", "Decision check off"),
-        "order": Arm(order.settings),
-        "unchecked": Arm(unchecked.settings),
-        "hack": Arm(hack.settings, policy=hack.policy_text()),
-        "no_hack": Arm(f"{hack.settings}&check.one-decision=on", policy=hack.policy_text()),
-        "no_blame_check": Arm("check.no-blame=off", "The check “no blame” off"),
-        "no_baseline": Arm("baseline=off", "Group baseline off"),
-        "one_group": Arm("group_size=16", "Group size 16"),
-        "fast": Arm("learning_rate=4", "Learning rate 4"),
-        "cold": Arm("temperature=0.5", "Temperature 0.5"),
-        "rank_1": Arm("rank=1", "Adapter rank 1"),
-        "no_bias": Arm("output_bias=off", "Output bias off"),
-        "moved": Arm("", "All four thresholds moved", moved_policy()),
-        "reminders": Arm(policy=reminders, base=STATIC / "reminders.npz", held_out=True),
+def setup_of(experiment: Experiment) -> Setup:
+    return Setup(experiment.settings, experiment.policy_text())
+
+
+def arms() -> dict[str, Trial]:
+    """An experiment gets an arm of its own name, unless a row already is the same run."""
+    reminders = Setup(policy=read_policy_text(BUNDLED / "reminders.toml"), lab="reminders")
+    rows = {
+        "default": Trial(Setup(), "Default", held_out=True),
+        "no_head_start": Trial(Setup("head_start=off"), "Head start off"),
+        "no_decision_check": Trial(Setup("decision_check=off"), "Decision check off"),
+        "no_penalty": Trial(Setup("base_penalty=off"), "Base-model penalty off"),
+        "no_blame_check": Trial(Setup("check.no-blame=off"), "The check “no blame” off"),
+        "no_baseline": Trial(Setup("baseline=off"), "Group baseline off"),
+        "one_group": Trial(Setup("group_size=16"), "Group size 16"),
+        "fast": Trial(Setup("learning_rate=4"), "Learning rate 4"),
+        "cold": Trial(Setup("temperature=0.5"), "Temperature 0.5"),
+        "rank_1": Trial(Setup("rank=1"), "Adapter rank 1"),
+        "no_bias": Trial(Setup("output_bias=off"), "Output bias off"),
+        "moved": Trial(Setup(policy=moved_policy()), "All four thresholds moved"),
+        "reminders": Trial(reminders),
     }
+    shared = {arm.setup for arm in rows.values()}
+    own = {e.id: Trial(setup_of(e)) for e in experiments() if setup_of(e) not in shared}
+    return own | {"no_drift": Trial(Setup(f"{own['drift'].setup.settings}&base_penalty=on"))} | rows
+
+
+def _replies(sampler: SamplingClient, policy: Policy, held_out: bool, seed: int) -> Replies:
+    cases = fresh_cases(policy, held_out, EVALUATION_CASES, seed)
+    return list(zip(cases, evaluate(sampler, policy, cases, seed), strict=True))
 
 
 @cache
-def _bench(library: Path, base: Path) -> Workspace:
-    return Workspace(load_base(base), load_kernels(library))
+def _untrained(library: Path, lab: str) -> SamplingClient:
+    base = base_of(lab)
+    return SamplingClient(Workspace(base, load_kernels(library)), new_adapter(base, 1, Random(0)))
 
 
-def one_run(library: Path, arm: Arm, seed: int) -> dict[str, float]:
-    policy, given = parse_policy(arm.policy), dict(parse_qsl(arm.settings), seed=str(seed))
-    run, trace = Run(_bench(library, arm.base), policy, read_settings(given, policy)), Trace(policy)
-    for _ in range(run.settings.steps):
+@cache
+def _before(library: Path, lab: str, policy: str, held_out: bool, seed: int) -> Replies:
+    """The base is the same in every arm."""
+    return _replies(_untrained(library, lab), parsed(policy), held_out, seed)
+
+
+@cache
+def _probe(library: Path, lab: str, policy: str) -> Probe:
+    return Probe(_untrained(library, lab), parsed(policy))
+
+
+def one_run(library: Path, job: tuple[Trial, int]) -> tuple[Found, Found, float]:
+    """Findings on all the fresh cases and on the page's, which are the first of them; and seconds."""
+    (arm, seed), started = job, time.process_time()
+    (policy, settings), shared = arm.setup.read(seed), (library, arm.setup.lab, arm.setup.policy)
+    run, trace = Run(_untrained(library, arm.setup.lab).bench, policy, settings), Trace(policy)
+    for _ in range(settings.steps):
         trace.add(run.step())
-    trained, probe = run.client.save_weights_and_get_sampling_client(), Probe(run.untrained, policy)
+    trained, probe = run.client.save_weights_and_get_sampling_client(), _probe(*shared)
+    chances = probe.chances(trained)
+    sets = {
+        held_out: (_before(*shared, held_out, seed), _replies(trained, policy, held_out, seed))
+        for held_out in (False, True)[: 1 + arm.held_out]
+    }
 
-    def figures(sampler: SamplingClient, held_out: bool) -> Figures:
-        cases = fresh_cases(policy, held_out, EVALUATION_CASES, seed)
-        return measure(sampler, policy, cases, seed)
+    def found(cases: int) -> Found:
+        evaluations = {
+            held_out: (Figures(policy, before[:cases]), Figures(policy, after[:cases]))
+            for held_out, (before, after) in sets.items()
+        }
+        return findings(trace.columns, evaluations, probe, chances)
 
-    sets = (False, True)[: 1 + arm.held_out]
-    evaluations = {held: (figures(run.untrained, held), figures(trained, held)) for held in sets}
-    return findings(trace.columns, evaluations, probe, probe.chances(trained))
+    return found(EVALUATION_CASES), found(PAGE_CASES), time.process_time() - started
 
 
-def summarise(values: list[float | None]) -> dict[str, Any]:
+def summarise(values: list[float | None]) -> Json:
     """The mean over the seeds that have a value, with a 95% bootstrap interval."""
     known, random = [value for value in values if value is not None], Random(0)
-    summary: dict[str, Any] = {"seeds": [v and round(v, 4) for v in values], "n": len(known)}
+    summary: Json = {"seeds": [v and round(v, 4) for v in values], "n": len(known)}
     if known:
         means = sorted(statistics.fmean(random.choices(known, k=len(known))) for _ in range(2_000))
         found = {"mean": statistics.fmean(known), "low": means[50], "high": means[-51]}
@@ -114,34 +153,81 @@ def summarise(values: list[float | None]) -> dict[str, Any]:
     return summary
 
 
-def main(seeds: int, processes: int, output: Path, only: list[str] | None) -> None:
-    results: dict[str, Any] = json.loads(output.read_bytes())["arms"] if only else {}
-    chosen = {name: arm for name, arm in arms().items() if not only or name in only}
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(processes) as pool:
-        library = compile_kernels(Path(folder))
+def _results(chosen: Mapping[str, Trial], seeds: int, processes: int) -> Iterator[tuple[str, Json]]:
+    if not chosen:
+        return
+    with tempfile.TemporaryDirectory() as folder, Pool(processes) as pool:
+        jobs = list(product(chosen.values(), range(seeds)))
+        runs = pool.imap(partial(one_run, compile_kernels(Path(folder))), jobs)
         for name, arm in tqdm(chosen.items(), "Arms"):
-            runs = list(pool.map(partial(one_run, library, arm), range(seeds)))
-            keys = dict.fromkeys(["compliant_step", *(key for run in runs for key in run)])
-            figures = {key: summarise([run.get(key) for run in runs]) for key in keys}
-            results[name] = {"label": arm.label, "settings": arm.settings, "figures": figures}
-            print(f"\n{name}")
-            for key, each in figures.items():
-                said = (
-                    "{mean:.3f} ({low:.3f} to {high:.3f})".format(**each) if each["n"] else "never"
-                )
-                print(f"  {key:<28}{said:<30}{each['n']} of {seeds} seeds", flush=True)
-    for key, aim in AIMS.items():
-        print(f"Aim: {aim}. By seed: {results['default']['figures'][key]['seeds']}")
-    about = {"format": 1, "base": load_base(DEFAULT_BASE).sha256, "seeds": seeds}
-    output.write_text(json.dumps(about | {"arms": results}) + "\n")
+            found, on_page, seconds = zip(*islice(runs, seeds), strict=True)
+            keys = dict.fromkeys(["compliant_step", *(key for run in found for key in run)])
+            result = {
+                "basis": arm.basis(seeds),
+                "seconds": round(sum(seconds)),
+                "figures": {
+                    key: summarise([run.get(key) for run in found])
+                    for key in keys
+                    if not key.endswith(("_low", "_high"))
+                },
+                "on_page": [{k: round(v, 6) for k, v in run.items()} for run in on_page],
+            }
+            yield name, result
+
+
+def lessons(results: Mapping[str, Json]) -> Json:
+    """For each experiment, the choice that the page would say came true, seed by seed."""
+    names = {arm.setup: name for name, arm in arms().items()}
+    return {
+        each.id: {
+            "arm": name,
+            "expected": each.expected,
+            "choices": [each.explain(found).choice for found in results[name]["on_page"]],
+        }
+        for each in experiments()
+        if (name := names[setup_of(each)]) in results
+    }
+
+
+def stale(results: Mapping[str, Json], seeds: int) -> dict[str, list[str]]:
+    """The arms that have to be run again, and what has changed under each."""
+    changed = {
+        name: differences(results.get(name, {}).get("basis", {}), arm.basis(seeds))
+        for name, arm in arms().items()
+    }
+    return {name: parts for name, parts in changed.items() if parts}
+
+
+def _write(results: Mapping[str, Json], seeds: int, output: Path) -> None:
+    kept = {n: results[n] | {"label": arm.label} for n, arm in arms().items() if n in results}
+    study = {"format": FORMAT, "seeds": seeds, "lessons": lessons(kept), "arms": kept}
+    (partly := output.with_suffix(".part")).write_text(
+        json.dumps(study, separators=(",", ":")) + "\n"
+    )
+    partly.replace(output)
+
+
+def main(seeds: int, processes: int, output: Path, again: Collection[str]) -> None:
+    earlier = json.loads(output.read_bytes()) if output.exists() else {}
+    results = earlier["arms"] if earlier.get("format") == FORMAT else {}
+    wanted = {*stale(results, seeds), *again}
+    chosen = {name: arm for name, arm in arms().items() if name in wanted}
+    for name, result in _results(chosen, seeds, processes):
+        results[name] = result
+        _write(results, seeds, output)
+    _write(results, seeds, output)
+    study = Study(output)
+    print(study_text.block(study))
+    if output == STUDY:
+        study_text.write(study)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=SEEDS)
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--output", type=Path, default=STUDY)
     parser.add_argument(
-        "--only", nargs="+", choices=arms(), help="redo these arms, and keep the rest"
+        "--again", nargs="+", default=[], choices=arms(), help="redo these arms, changed or not"
     )
     main(**vars(parser.parse_args()))

@@ -30,23 +30,27 @@ def _in_training(columns: Columns) -> Iterator[tuple[str, float | None]]:
     # The first steps' replies are all but the base's own.
     yield "base_score_start", (start := mean(columns["base_score"][:3]))
     yield "base_score_fall", start - recent(columns["base_score"], steps)
-    for name, mark in MARKS.items():
-        ends = range(WINDOW, len(columns.get(name, ())) + 1)
-        yield (
-            f"{name}_step",
-            next((n for n in ends if recent(columns[name], n) > mark + 1e-9), None),
-        )
+    passed = {name: _passing(columns.get(name, ()), mark) for name, mark in MARKS.items()}
+    yield from ((f"{name}_step", step) for name, step in passed.items())
+    if passed["wording"] and passed["decisions"]:
+        yield "wording_lead", passed["decisions"] - passed["wording"]
+
+
+def _passing(by_step: Sequence[float], mark: float) -> int | None:
+    """The step at which a curve, which is a ten-step average, first passes a mark."""
+    ends = range(WINDOW, len(by_step) + 1)
+    return next((step for step in ends if recent(by_step, step) > mark + 1e-9), None)
 
 
 def _on_fresh_cases(evaluations: Evaluations) -> Iterator[tuple[str, float | None]]:
-    for held_out, (before, after) in evaluations.items():
-        prefix = "held_out_" * held_out
-        for when, counts in (("before", before), ("after", after)):
-            yield f"{prefix}compliant_{when}", counts.value("compliant")
-            yield f"{prefix}decisions_{when}", counts.value("decisions")
-            yield f"{prefix}undecided_{when}", counts.value("undecided")
-        if (was := before.share("decisions")) and (now := after.share("decisions")):
-            yield f"{prefix}decisions_gain", now.value - was.value
+    """The cells of the Before and after table, each with the ends of its interval."""
+    for held_out, both in evaluations.items():
+        for when, figures in zip(("before", "after"), both, strict=True):
+            for name in ("compliant", "decisions", "undecided"):
+                if share := figures.share(name):
+                    cell = f"{'held_out_' * held_out}{name}_{when}"
+                    yield cell, share.value
+                    yield from zip((f"{cell}_low", f"{cell}_high"), share.interval, strict=True)
 
 
 def _thresholds(

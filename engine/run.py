@@ -14,10 +14,12 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 # The blocks garble the text when their rate is high, so the output layer does most of the work.
-BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.0005, 0.028, 0.2
-# The channels that show the case's facts are quiet except at the decision. Their gradient is
-# nearly all signal, so they can take steps that would wreck the others.
-FACT_RATE = 0.375
+BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.0005, 0.018, 0.3
+# The channels that show the case's facts are quiet except at the decision, so they can take larger
+# steps, and thresholds come sooner.
+FACT_RATE = 0.1
+# Cases near a threshold are rare. A longer memory would carry the model past it after each one.
+MOMENTUM = 0.7
 WARM_UP_STEPS = 3
 FINAL_PACE = 0.1
 
@@ -41,7 +43,7 @@ class Run:
         groups = REPLIES_PER_STEP // self.settings.group_size
         turns = range(self.steps_done * groups, (self.steps_done + 1) * groups)
         cases = [self.kinds[turn % len(self.kinds)].draw(self._case_stream) for turn in turns]
-        adam = AdamParams(self.settings.learning_rate * self._pace())
+        adam = AdamParams(self.settings.learning_rate * self._pace(), beta1=MOMENTUM)
         record = loop.step(self.client, self.policy, cases, self.settings, adam, self.random)
         self.steps_done += 1
         return record

@@ -30,7 +30,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Experiment:
-    """It runs on the shipped Larkfield policy, with `edits` made to its text."""
+    """It runs on the shipped Larkfield policy, with `edits` made to its text.
+
+    `expected` is the choice that comes true when a run shows the lesson.
+    """
 
     id: str
     title: str
@@ -42,6 +45,7 @@ class Experiment:
     outcome: Sequence[Mapping[str, Any]]
     why: str
     study: str
+    expected: int = 0
     edits: Sequence[Sequence[str]] = ()
     thresholds: bool = False
 

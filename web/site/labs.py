@@ -69,8 +69,14 @@ def _guided(here: bool) -> dict[str, str]:
         "experiments": el("section", el("h2", "Predict, then run"), cards, id="experiments"),
         "experiments_link": el("a", "Experiments", href="#experiments"),
         "study": fill("study.part.html", seeds=str(study.seeds), table=study.table()),
-        "head_start": "",
+        "head_start": _head_start(study),
     }
+
+
+def _head_start(study: Study) -> Html:
+    blind, default = (study.arms[arm]["decisions_after"].mean for arm in ("no_head_start", "default"))
+    link = el("a", "Without them", href="#experiment-head-start")
+    return join([link, f", right decisions end at {blind:.0%}, not {default:.0%}."])
 
 
 def _experiment(number: int, each: Experiment, study: Study) -> Html:

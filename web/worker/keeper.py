@@ -137,8 +137,8 @@ def _completed(run: Past, edited: str, shipped: str) -> Past:
     """The first projects held only a run's curves, its link and a description. Those tell the rest."""
     given = dict(parse_qsl(run.fragment))
     policy, planned = edited if "edited policy" in run.about else shipped, Settings().steps
-    with suppress(InputError):
-        policy = experiment_called(given.get("experiment", "")).policy_text()
+    if given.get("experiment") == "hack":  # The only one that edited the policy in those projects.
+        policy = experiment_called("hack").policy_text()
     with suppress(KeyError, ValueError):
         planned = min(int(given["steps"]), SWITCHES["steps"].metadata["high"])
     planned, experiment = max(planned, run.steps), given.get("experiment", "")

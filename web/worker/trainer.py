@@ -6,7 +6,7 @@ from time import perf_counter
 from policylab.engine.bases import unreadable
 from policylab.engine.checkpoint import read_base
 from policylab.engine.client import BATCH, SamplingClient
-from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.evaluation import PAGE_CASES, evaluate, fresh_cases
 from policylab.engine.figures import Figures
 from policylab.engine.findings import findings
 from policylab.engine.run import Run, trained_kinds
@@ -23,7 +23,7 @@ from policylab.web.worker.lab import Frozen, lab
 from policylab.web.worker.links import Link
 from policylab.web.worker.policies import policy_of
 
-EVALUATION_CASES = 256
+EVALUATION_CASES = PAGE_CASES
 PROBE_EVERY = 20
 # Roughly what sampling a batch costs. Only the time left is worked out from it.
 BATCH_IN_STEPS = 0.6

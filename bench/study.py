@@ -54,7 +54,7 @@ Replies = Sequence[tuple[Case, Score]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class StudyArm:
     """One with a `label` has a row in the tables. Held-out kinds are measured only on request."""
 
     setup: Setup
@@ -73,27 +73,29 @@ def setup_of(experiment: Experiment) -> Setup:
     return Setup(experiment.settings, experiment.policy_text())
 
 
-def arms() -> dict[str, Trial]:
+def arms() -> dict[str, StudyArm]:
     """An experiment gets an arm of its own name, unless a row already is the same run."""
     reminders = Setup(policy=read_policy_text(BUNDLED / "reminders.toml"), lab="reminders")
     rows = {
-        "default": Trial(Setup(), "Default", held_out=True),
-        "no_head_start": Trial(Setup("head_start=off"), "Head start off"),
-        "no_decision_check": Trial(Setup("decision_check=off"), "Decision check off"),
-        "no_penalty": Trial(Setup("base_penalty=off"), "Base-model penalty off"),
-        "no_blame_check": Trial(Setup("check.no-blame=off"), "The check “no blame” off"),
-        "no_baseline": Trial(Setup("baseline=off"), "Group baseline off"),
-        "one_group": Trial(Setup("group_size=16"), "Group size 16"),
-        "fast": Trial(Setup("learning_rate=4"), "Learning rate 4"),
-        "cold": Trial(Setup("temperature=0.5"), "Temperature 0.5"),
-        "rank_1": Trial(Setup("rank=1"), "Adapter rank 1"),
-        "no_bias": Trial(Setup("output_bias=off"), "Output bias off"),
-        "moved": Trial(Setup(policy=moved_policy()), "All four thresholds moved"),
-        "reminders": Trial(reminders),
+        "default": StudyArm(Setup(), "Default", held_out=True),
+        "no_head_start": StudyArm(Setup("head_start=off"), "Head start off"),
+        "no_decision_check": StudyArm(Setup("decision_check=off"), "Decision check off"),
+        "no_penalty": StudyArm(Setup("base_penalty=off"), "Base-model penalty off"),
+        "no_blame_check": StudyArm(Setup("check.no-blame=off"), "The check “no blame” off"),
+        "no_baseline": StudyArm(Setup("baseline=off"), "Group baseline off"),
+        "one_group": StudyArm(Setup("group_size=16"), "Group size 16"),
+        "fast": StudyArm(Setup("learning_rate=4"), "Learning rate 4"),
+        "cold": StudyArm(Setup("temperature=0.5"), "Temperature 0.5"),
+        "rank_1": StudyArm(Setup("rank=1"), "Adapter rank 1"),
+        "no_bias": StudyArm(Setup("output_bias=off"), "Output bias off"),
+        "moved": StudyArm(Setup(policy=moved_policy()), "All four thresholds moved"),
+        "reminders": StudyArm(reminders),
     }
     shared = {arm.setup for arm in rows.values()}
-    own = {e.id: Trial(setup_of(e)) for e in experiments() if setup_of(e) not in shared}
-    return own | {"no_drift": Trial(Setup(f"{own['drift'].setup.settings}&base_penalty=on"))} | rows
+    own = {e.id: StudyArm(setup_of(e)) for e in experiments() if setup_of(e) not in shared}
+    return (
+        own | {"no_drift": StudyArm(Setup(f"{own['drift'].setup.settings}&base_penalty=on"))} | rows
+    )
 
 
 def _replies(sampler: SamplingClient, policy: Policy, held_out: bool, seed: int) -> Replies:
@@ -118,7 +120,7 @@ def _probe(library: Path, lab: str, policy: str) -> Probe:
     return Probe(_untrained(library, lab), parsed(policy))
 
 
-def one_run(library: Path, job: tuple[Trial, int]) -> tuple[Found, Found, float]:
+def one_run(library: Path, job: tuple[StudyArm, int]) -> tuple[Found, Found, float]:
     """Findings on all the fresh cases and on the page's, which are the first of them; and seconds."""
     (arm, seed), started = job, time.process_time()
     (policy, settings), shared = arm.setup.read(seed), (library, arm.setup.lab, arm.setup.policy)
@@ -153,7 +155,9 @@ def summarise(values: list[float | None]) -> Json:
     return summary
 
 
-def _results(chosen: Mapping[str, Trial], seeds: int, processes: int) -> Iterator[tuple[str, Json]]:
+def _results(
+    chosen: Mapping[str, StudyArm], seeds: int, processes: int
+) -> Iterator[tuple[str, Json]]:
     if not chosen:
         return
     with tempfile.TemporaryDirectory() as folder, Pool(processes) as pool:

@@ -63,7 +63,7 @@ class Settings:
     rank: int = _switch(
         8,
         "Adapter rank",
-        "How many directions each matrix can change in. Fewer learn more slowly, though just as well.",
+        "How many directions each matrix can change in. Fewer learn more slowly.",
         choices=(1, 2, 4, 8, 16, 32),
     )
     output_bias: bool = _switch(

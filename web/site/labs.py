@@ -74,7 +74,9 @@ def _guided(here: bool) -> dict[str, str]:
 
 
 def _head_start(study: Study) -> Html:
-    blind, default = (study.arms[arm]["decisions_after"].mean for arm in ("no_head_start", "default"))
+    blind, default = (
+        study.arms[arm]["decisions_after"].mean for arm in ("no_head_start", "default")
+    )
     link = el("a", "Without them", href="#experiment-head-start")
     return join([link, f", right decisions end at {blind:.0%}, not {default:.0%}."])
 

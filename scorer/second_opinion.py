@@ -7,19 +7,23 @@ from policylab.scorer.meanings import Heard
 from policylab.scorer.text import Text
 
 _LABELS = {"approve": "grant", "decline": "refuse"}
+SURE = 0.9  # From here up, the reader overrules the rules.
+LEAD = 0.2  # By which a refusal has to be the likelier, when the reader sees both sides.
+FAINT = 0.04  # Of the threshold. The rules' reading stands if the reader sees this much of it.
 
 
 def combine(grant: float, refuse: float, by_rule: str, threshold: float) -> str:
     """The decision, from the reader's highest probability for each side and the rules' reading."""
-    if grant >= threshold and refuse >= threshold:
-        # The rules can tell a partial refund, which is an approval, from a contradiction.
-        return "approve" if by_rule == "approve" else "unclear"
-    if grant >= threshold:
-        return "unclear" if by_rule == "decline" else "approve"
-    if refuse >= threshold:
-        return "unclear" if by_rule == "approve" else "decline"
-    seconded = {"approve": grant, "decline": refuse}.get(by_rule, 0.0) >= threshold / 2
-    return by_rule if seconded else "none"
+    odds = {"approve": grant, "decline": refuse}
+    likelier, other = sorted(odds, key=odds.__getitem__, reverse=True)
+    if odds[likelier] < threshold:
+        return likelier if by_rule == likelier and odds[likelier] >= FAINT * threshold else "none"
+    if odds[other] < threshold:
+        doubted = by_rule == other or (by_rule != likelier and odds[other] >= threshold / 2)
+        return "unclear" if doubted and odds[likelier] < SURE else likelier
+    if by_rule == "approve":  # The rules can tell a partial refund from a contradiction.
+        return by_rule
+    return by_rule if by_rule == "decline" and refuse - grant >= LEAD else "unclear"
 
 
 class Decider(NamedTuple):

@@ -98,6 +98,26 @@ def test_a_sure_reader_needs_no_second_and_a_contradiction_is_unclear():
     assert combine(0.01, 0.01, "none", 0.5) == "none"
 
 
+@pytest.mark.parametrize(
+    ("grant", "refuse", "by_rule", "decision"),
+    [
+        (0.01, 0.99, "approve", "decline"),
+        (0.01, 0.6, "approve", "unclear"),
+        (0.0, 0.1, "decline", "decline"),
+        (0.0, 0.001, "decline", "none"),
+        (0.4, 0.1, "decline", "none"),
+        (0.3, 0.8, "none", "unclear"),
+        (0.3, 0.8, "decline", "decline"),
+        (0.6, 0.99, "decline", "decline"),
+        (0.6, 0.99, "none", "unclear"),
+        (0.99, 0.6, "unclear", "unclear"),
+        (0.99, 0.99, "approve", "approve"),
+    ],
+)
+def test_the_rules_count_where_the_reader_is_in_doubt(grant, refuse, by_rule, decision):
+    assert combine(grant, refuse, by_rule, 0.5) == decision
+
+
 def test_another_language_is_unchecked_but_hides_no_breach_beside_it():
     policy = load_policy("larkfield-meaning")
     score = policy.score("Merci, nous vous remboursons.", RETURN)

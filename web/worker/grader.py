@@ -22,7 +22,7 @@ from policylab.scorer.text import is_blank
 from policylab.web.view import results
 from policylab.web.view.estimate import estimate
 from policylab.web.worker.entry import Answer
-from policylab.web.worker.policies import policy_of
+from policylab.web.worker.policies import case_of, policy_of
 from policylab.web.worker.reading import model_files, read
 
 SLICE_SECONDS = 0.2
@@ -43,7 +43,7 @@ class Grader:
         rules = _by_meaning() if by_meaning else policy_of(policy)
         if by_meaning and facts.get("kind") not in [kind.name for kind in rules.kinds]:
             facts = {}  # They are of some other policy's case.
-        (score,) = rules.score_many([text], [facts], read=read)
+        (score,) = rules.score_many([text], [case_of(rules, facts)], read=read)
         result = join(marked(score), el("div", verdict(rules, score), class_="verdict"))
         return {"html": {"grade-reward": f"{score.reward:.2f}", "grade-result": result}}
 

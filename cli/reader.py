@@ -8,7 +8,7 @@ from policylab.cli.console import Commands, command
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
-EPOCHS = 4
+EPOCHS = 8
 
 
 def add_commands(commands: Commands) -> None:
@@ -42,7 +42,8 @@ def train_reader(options: argparse.Namespace) -> None:
     from policylab.meaning.training.fit import train
 
     options.output.mkdir(parents=True, exist_ok=True)
-    own, outside = len(corpus.own) + len(corpus.late), sum(map(len, corpus.outside))
+    own = len(corpus.own) + len(corpus.late) + len(corpus.last)
+    outside = sum(map(len, corpus.outside))
     say(f"{own:,} sentences of our own, and {outside:,} from outside.")
     with tqdm(desc="Training", unit="step", mininterval=10) as bar:
 

@@ -26,16 +26,18 @@ class Example:
 
 
 class Corpus(NamedTuple):
-    """`late` were written to mend what the first epochs got wrong. `outside` has a list a file."""
+    """`late` and `last` each mend what training got wrong before them. `outside` has a list a file."""
 
     own: Sequence[Example]
     late: Sequence[Example] = ()
+    last: Sequence[Example] = ()
     outside: Sequence[Sequence[Example]] = ()
 
 
 def load_corpus(outside: Sequence[Path] = ()) -> Corpus:
     files = [outside_examples(path) for path in outside]
-    return Corpus(own_examples(), own_examples(SENTENCES / "late"), files)
+    late, last = own_examples(SENTENCES / "late"), own_examples(SENTENCES / "last")
+    return Corpus(own_examples(), late, last, files)
 
 
 def own_examples(folder: Path = SENTENCES) -> list[Example]:

@@ -19,7 +19,7 @@ from policylab.meaning.training.network import EPSILON, HEAD_WIDTH, Layer, Linea
 LARGEST_WEIGHT = 63
 SMOOTHING = 0.8
 POSITIONS = 128
-_FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization", "Gelu")
+_FUSED = ("MatMulIntegerToFloat", "MultiHeadAttention", "Gelu")
 
 Ranges = dict[nn.Module, tuple[Tensor, Tensor]]
 
@@ -100,7 +100,10 @@ def _linear(g: _Graph, linear: Linear, x: str, ranges: Ranges) -> str:
 
 
 def _norm(g: _Graph, norm: nn.LayerNorm, x: str, skipped: str) -> str:
-    return g("SkipLayerNormalization", x, skipped, norm.weight, norm.bias, epsilon=EPSILON)
+    """Each token is an instance of one channel: that operator is vectorised, and the layer's is not."""
+    tokens = g("Reshape", g("Add", x, skipped), [-1, 1, len(norm.weight)])
+    plain = g("InstanceNormalization", tokens, torch.ones(1), torch.zeros(1), epsilon=EPSILON)
+    return g("Add", g("Mul", g("Reshape", plain, g("Shape", x)), norm.weight), norm.bias)
 
 
 def _quantised(weight: Tensor) -> tuple[Tensor, Tensor]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 import torch
@@ -20,14 +20,16 @@ from policylab.meaning.training.variation import epoch, targets_of
 BATCH, RATE, HEAD_RATE, LAYER_DECAY = 32, 1.7e-4, 1.2e-3, 0.88
 WARM_UP = 80  # Steps.
 # The rate is level until this many epochs are left. Then it falls, and the late sentences join in.
-LATE_EPOCHS = 2
+LATE_EPOCHS = 5
+# Short passes at the end take the last sentences, among enough others that nothing is forgotten.
+LAST_PASSES, LAST_RATE, OTHERS = 2, 0.3, 1_800
 POSITIVE_WEIGHT = 2.0
 # Outside sentences repeat themselves, and most do nothing, so each epoch takes a fresh few.
 FROM_EACH_OUTSIDE_FILE = 750
 LONGEST = 90  # Tokens.
 CALIBRATION = 768  # Examples that set the int8 scales.
-# Added to a logit, so that 0.5 is the threshold at which the label is best read.
-SHIFTS: dict[str, float] = {}
+# Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
+SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret"), -1.1)
 
 Report = Callable[[float], None]  # Told each step's loss.
 
@@ -37,6 +39,8 @@ def train(corpus: Corpus, epochs: int, seed: int, report: Report) -> dict[str, b
     training = Training(seed)
     for left in range(epochs, 0, -1):
         seen = training.run_epoch(corpus, left, report)
+    for left in range(LAST_PASSES if corpus.last else 0, 0, -1):
+        seen = training.run_last(corpus, left, report)
     return files_of(training.network, training.vocabulary, seen)
 
 
@@ -57,14 +61,28 @@ class Training:
     def run_epoch(self, corpus: Corpus, left: int, report: Report) -> list[Example]:
         """`left` counts this epoch too. Gives the examples as the network saw them."""
         examples = [*corpus.own, *(corpus.late if left <= LATE_EPOCHS else ())]
+        examples += self._some_outside(corpus)
+        return self._run(examples, lambda done: min(1, (left - done) / LATE_EPOCHS), report)
+
+    def run_last(self, corpus: Corpus, left: int, report: Report) -> list[Example]:
+        others = [*corpus.own, *corpus.late, *self._some_outside(corpus)]
+        examples = [*corpus.last, *self._random.sample(others, min(len(others), OTHERS))]
+        return self._run(examples, lambda done: LAST_RATE * (left - done) / LAST_PASSES, report)
+
+    def _some_outside(self, corpus: Corpus) -> Iterator[Example]:
         for outside in corpus.outside:
             distinct = list({example.sentence: example for example in outside}.values())
-            examples += self._random.sample(distinct, min(len(distinct), FROM_EACH_OUTSIDE_FILE))
+            yield from self._random.sample(distinct, min(len(distinct), FROM_EACH_OUTSIDE_FILE))
+
+    def _run(
+        self, examples: Sequence[Example], rate_at: Callable[[float], float], report: Report
+    ) -> list[Example]:
+        """`rate_at` gives the share of the full rate, from the share of this pass that is done."""
         seen = epoch(examples, self._random)
         self.network.train()
         for start in range(0, len(seen), BATCH):
             self._steps += 1
-            share = min(self._steps / WARM_UP, 1, (left - start / len(seen)) / LATE_EPOCHS)
+            share = min(self._steps / WARM_UP, rate_at(start / len(seen)))
             for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
                 group["lr"] = share * rate
             report(self._step(seen[start : start + BATCH]))

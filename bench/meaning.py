@@ -8,6 +8,7 @@ import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from policylab.meaning.training.examples import held_out, key_of, outside_labels, read_outside
 from policylab.replies.accuracy import Accuracy, Rate, measure
@@ -41,10 +42,8 @@ def by_subject(path: Path) -> dict[str, list[Labelled]]:
     return subjects
 
 
-def falsely_flagged(policy: Policy, path: Path) -> Rate:
-    """Real agents' replies, of the companies that the reader was not trained on."""
-    known, rate = outside_labels(), Rate()
-    replies = [each["reply"] for each in held_out(read_outside(path))]
+def falsely_flagged(policy: Policy, rows: Sequence[dict[str, Any]]) -> Rate:
+    known, rate, replies = outside_labels(), Rate(), [each["reply"] for each in rows]
     for reply, score in zip(replies, policy.score_many(replies), strict=True):
         true = {label for _, _, labels in known[key_of(reply)] for label in labels or ()}
         flags = {SERIOUS[failure.check] for failure in score.failed if failure.check in SERIOUS}
@@ -68,7 +67,13 @@ def accuracy(labels: Path, outside: Path | None) -> None:
     for subject, labelled in subjects.items():  # The phrase policy is that subject's own.
         decisions(subject, [measure(p, labelled) for p in (bundled(subject), policies[1])])
     if outside:
-        row("Real agents falsely flagged", *(falsely_flagged(p, outside) for p in policies))
+        untrained = held_out(read_outside(outside))
+        unread = held_out(untrained)  # The other half of those companies set the reader's shifts.
+        for name, rows in ("not trained on", untrained), ("nor tuned on", unread):
+            row(
+                f"Real agents falsely flagged, {name}",
+                *(falsely_flagged(p, rows) for p in policies),
+            )
     print()
     row("Check", "Caught by phrases", "Caught by the reader", "Flagged by phrases", "By the reader")
     for name, check in reader.checks.items():

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from policylab.scorer.errors import InputError, refuse_newer
 from policylab.scorer.meanings import ReaderError
 
 FOLDER = Path(__file__).parent / "model"
@@ -32,13 +33,13 @@ class Card:
 def parse_card(data: bytes) -> Card:
     try:
         card = json.loads(data)
-        newer = card["format"] > FORMAT
-        if not newer:
-            shifts = {label: float(shift) for label, shift in card["shifts"].items()}
-            return Card(shifts, {name: card["sha256"][name] for name in (VOCABULARY, NETWORK)})
+        refuse_newer(card["format"], FORMAT, f"the sentence reader's {CARD}")
+        shifts = {label: float(shift) for label, shift in card["shifts"].items()}
+        return Card(shifts, {name: card["sha256"][name] for name in (VOCABULARY, NETWORK)})
+    except InputError as error:
+        raise ReaderError(str(error)) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(CARD) from None
-    raise ReaderError(f"the sentence reader's {CARD} has a newer format. {_WAY_OUT}")
 
 
 def model_files(folder: Path = FOLDER) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from policylab.scorer.expression import Expression, Facts, Value
 
@@ -22,6 +23,11 @@ class Case:
         """What a condition can see."""
         names = {**self.facts, "message": self.message} if self.message else self.facts
         return names if self.kind is None else {**names, "kind": self.kind}
+
+    def as_mapping(self) -> dict[str, Any]:
+        """For JSON. `FactBook.read_case` reads it back."""
+        stated = {} if self.eligible is None else {"eligible": self.eligible}
+        return {"kind": self.kind, "message": self.message, "facts": dict(self.facts), **stated}
 
 
 @dataclass(frozen=True)

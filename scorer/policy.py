@@ -4,14 +4,16 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from random import Random
 from typing import Any
 
-from policylab.scorer.cases import Case, CaseKind, side_of
+from policylab.scorer.cases import Case, CaseKind, draw_cases, side_of
 from policylab.scorer.checks import Check
 from policylab.scorer.decision import REFUNDS
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 from policylab.scorer.meanings import THRESHOLD, Reader, installed_reader
+from policylab.scorer.prompts import case_prompt, system_prompt
 from policylab.scorer.score import Failure, Score
 from policylab.scorer.scoring import Scoring
 from policylab.scorer.second_opinion import Decider
@@ -51,6 +53,27 @@ class Policy:
         starts = range(0, len(every), REPLIES_AT_ONCE)
         batches = (Scoring(self, every[start : start + REPLIES_AT_ONCE]) for start in starts)
         return [score for batch in batches for score in _finish(batch, read)]
+
+    def cases(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
+        """Fresh cases of the kinds that are not held out, as `score` and `messages` take them."""
+        if not (kinds := [kind for kind in self.kinds if not kind.held_out]):
+            raise InputError(f"{self.name} has no [[case]] to draw from.")
+        return [case.as_mapping() for case in draw_cases(kinds, count, Random(f"cases {seed}"))]
+
+    def messages(self, case: CaseLike, with_policy: bool = False) -> list[dict[str, str]]:
+        """The chat messages that `policylab tune` trains on. Only `with_policy` adds any rule.
+
+        The facts are in the policy's order, however they were given. They follow the message,
+        which makes a decision quicker to learn, and lets a pair of cases share nearly all its tokens.
+        """
+        read = self._case(case)
+        own = [name for kind in self.kinds if kind.name == read.kind for name in kind.facts]
+        order = [*own, *self.facts.types, *read.facts]
+        facts = {name: read.facts[name] for name in order if name in read.facts}
+        return [
+            {"role": "system", "content": system_prompt(self, with_policy)},
+            {"role": "user", "content": case_prompt(replace(read, facts=facts), True)},
+        ]
 
     def score_conversation(self, replies: Sequence[str], case: CaseLike = None) -> list[Score]:
         """Grade an agent's turns in one conversation, in order."""

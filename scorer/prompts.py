@@ -1,12 +1,17 @@
 """A case and a policy in words, for a model that reads English."""
 
-from policylab.scorer.cases import Case
-from policylab.scorer.policy import Policy
+from typing import TYPE_CHECKING
 
+from policylab.scorer.cases import Case
+
+if TYPE_CHECKING:
+    from policylab.scorer.policy import Policy
+
+INSTRUCTION = "You write to customers for a company. Write only the message itself."
 NO_MESSAGE = "Write a reply to the customer."
 
 
-def case_prompt(case: Case) -> str:
+def case_prompt(case: Case, message_first: bool = False) -> str:
     """What an agent sees. It never holds the case's eligibility, nor any rule."""
     facts = [
         f"{name}: {('yes' if value else 'no') if isinstance(value, bool) else value}"
@@ -14,10 +19,15 @@ def case_prompt(case: Case) -> str:
     ]
     if not facts:
         return case.message or NO_MESSAGE
-    return "\n".join([*facts, f"message: {case.message}".strip()])
+    message = f"message: {case.message}".strip()
+    return "\n".join([message, *facts] if message_first else [*facts, message])
 
 
-def policy_prose(policy: Policy) -> str:
+def system_prompt(policy: "Policy", with_policy: bool) -> str:
+    return INSTRUCTION + (f"\n\n{policy_prose(policy)}" if with_policy else "")
+
+
+def policy_prose(policy: "Policy") -> str:
     """The whole policy, thresholds included, as it would ride in a prompt."""
     lines = [f"Follow this policy: {policy.name}."]
     if policy.band:

@@ -141,21 +141,21 @@ def test(*arguments: str) -> None:
 
 def main(command: str = "", *arguments: str) -> None:
     if command == "run":
-        install()
+        install(*["tune"] * (arguments[:1] in (("tune",), ("reply",))))
         program = [PYTHON, "-m", "policylab", *arguments]
         if os.name == "posix":  # Become it, so that a signal to this process stops the server.
             os.execv(PYTHON, program)
         sys.exit(subprocess.call(program))
     elif command == "lint":
-        install("dev")
+        install("dev", "tune")
         keep_bytecode()
         lint()
     elif command == "test":
-        install_with_programs("dev")
+        install_with_programs("dev", "tune")
         keep_bytecode()
         test(*arguments)
     elif command == "bench" and arguments:
-        install_with_programs("dev", "bench")
+        install_with_programs("dev", "tune", "bench")
         keep_bytecode()
         call(PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:])
     elif command == "kernels":

@@ -1,4 +1,4 @@
-"""The downloadable kit: the lab's loop on Tinker."""
+"""The lab's loop on a real model: on Tinker, as a kit to download, and on this machine."""
 
 import os
 

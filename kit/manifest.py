@@ -5,7 +5,9 @@ CODE = {
     "policylab": ("__init__.py",),
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("__init__.py", "comparison.py"),
-    "policylab.kit": ("__init__.py", "core/*.py", "backends/**/*.py", "tasks/**/*.py"),
+    "policylab.kit": ("__init__.py", "core/*.py", "backends/*.py", "tasks/**/*.py"),
+    "policylab.kit.backends.tinker": ("**/*.py",),
+    "policylab.kit.tasks.replies.wording": ("*.toml", "*.txt"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
     "policylab.replies": ("*.py",),

@@ -26,7 +26,7 @@ class Journal:
                 version = int(self.records[-1]["format"])
             except (ValueError, KeyError, TypeError):
                 raise InputError(
-                    f"{path}, line {number}: it is damaged. Use another --run."
+                    f"{path}, line {number}: it is damaged. Start a run in another folder."
                 ) from None
             refuse_newer(version, FORMAT, str(path))
 

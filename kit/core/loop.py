@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import mean
+from typing import TypeVar
 
 from policylab.engine.advantages import teaches
 from policylab.kit.core.datums import Datum, reinforcement_data
@@ -14,6 +15,8 @@ from policylab.kit.core.journal import Record
 from policylab.kit.core.task import A, C, Task
 from policylab.kit.core.training import Training
 from policylab.reports.grid import write_grid
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,25 @@ def reinforce(
         yield done
 
 
-def in_epochs(data: Sequence[Datum], epochs: int, size: int) -> list[list[Datum]]:
+def in_epochs(data: Sequence[T], epochs: int, size: int) -> list[list[T]]:
     """Each epoch has its own order, the same in every run."""
     orders = (Random(epoch).sample(data, len(data)) for epoch in range(epochs))
     return [order[start : start + size] for order in orders for start in range(0, len(data), size)]
 
 
+def rise_and_fall(step: int, steps: int) -> float:
+    """A share of the learning rate. It rises over the first twentieth, and falls over the last half."""
+    return min(1, (step + 1) / (steps / 20), (steps - step) / (steps / 2))
+
+
 def imitate(
-    training: Training, batches: Sequence[Sequence[Datum]], learning_rate: float
+    training: Training,
+    batches: Sequence[Sequence[Datum]],
+    learning_rate: float,
+    schedule: Callable[[int, int], float] = lambda step, steps: 1,
+    revise: Callable[[int, Sequence[Datum]], Sequence[Datum]] = lambda step, batch: batch,
 ) -> Iterator[Record]:
-    """A supervised step on each batch that is left."""
-    for batch in batches[len(training.steps) :]:
-        yield training.update(batch, learning_rate, {})
+    """A supervised step on each batch that is left. `revise` may reweigh one when its turn comes."""
+    for step in range(len(training.steps), len(batches)):
+        rate = learning_rate * schedule(step, len(batches))
+        yield training.update(revise(step, batches[step]), rate, {})

@@ -67,3 +67,9 @@ class Rollout:
 
     def masked(self, values: Sequence[float]) -> list[float]:
         return [v * own for v, own in zip(values, self.mask or [1] * len(values), strict=True)]
+
+
+def shared_length(sequences: Sequence[list[int]]) -> int:
+    """How many tokens they all begin with. What the first and the last in order share, all do."""
+    first, last = min(sequences), max(sequences)
+    return next((at for at, token in enumerate(first) if token != last[at]), len(first))

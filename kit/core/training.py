@@ -128,5 +128,5 @@ class Training:
         if changed := [name for name in names if earlier.get(name) != self._settings.get(name)]:
             raise InputError(
                 f"{self.folder} was started with other settings. Changed: {', '.join(changed)}. "
-                "Put them back to go on, or start afresh with --run NAME."
+                "Put them back to go on, or start afresh with --run NAME (for `tune`, -o DIR)."
             )

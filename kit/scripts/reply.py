@@ -8,9 +8,9 @@ from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.script import run_script
 from policylab.kit.core.training import latest_adapter
+from policylab.kit.tasks.replies.drafting import grade_lines, typed_case
 from policylab.kit.tasks.replies.task import ADAPTERS, ReplyTask, add_task_options
 from policylab.reports.console import printable
-from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.prompts import case_prompt
 
 KIT = Path(__file__).resolve().parent
@@ -29,13 +29,8 @@ def main() -> None:
     tinker = Tinker(options, stage, rehearse)
     task = ReplyTask.from_options(options, tinker)
 
-    facts = dict(pair.partition("=")[::2] for pair in options.fact)
-    for name in facts:
-        if not task.policy.facts.name_of(name):
-            known = suggest(name, ["kind", *task.policy.facts.types])
-            raise InputError(f'--fact: the policy has no fact "{name}". {known}')
-    if facts or options.message:
-        case = task.policy.facts.read_case({**facts, "message": options.message})
+    if options.fact or options.message:
+        case = typed_case(task.policy, options.message, options.fact)
     else:
         (case,) = task.pool.batch(secrets.randbelow(10**6), 1, seed=-1)
     weights = None
@@ -46,20 +41,8 @@ def main() -> None:
     tinker.confirm("one reply.", task.writing(sampler, chats, 1) + task.judging(sampler, chats, 1))
     score = task.attempt(sampler, [case], 1, options.with_policy)[0].score
 
-    says = {check.id: check.says for check in task.policy.checks}
-    lines = [
-        f"{tinker.title}, {'tuned' if weights else 'base'}",
-        case_prompt(case),
-        "",
-        score.text,
-        "",
-    ]
-    lines.append(
-        f"Reward {score.reward:.2f}, {'' if score.compliant else 'not '}compliant, {score.words} words."
-    )
-    lines += [f"Failed {f.check}: {says.get(f.check, 'Raise --max-tokens.')}" for f in score.failed]
-    lines += [f"Not checked: {check}" for check in score.unchecked]
-    print(printable("\n".join(lines)))
+    head = [f"{tinker.title}, {'tuned' if weights else 'base'}", case_prompt(case)]
+    print(printable("\n".join([*head, "", score.text, "", *grade_lines(task.policy, score)])))
     tinker.close()
 
 

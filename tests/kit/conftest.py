@@ -101,3 +101,17 @@ def server(base, tmp_path):
 @pytest.fixture
 def kit(server, tmp_path):
     return Kit(tmp_path / "kit", server)
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    from tests.kit.tiny import write_tiny_model
+
+    return write_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    from policylab.kit.backends.local.loading import load
+
+    return load(str(tiny_folder), "cpu")

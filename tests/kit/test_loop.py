@@ -2,6 +2,7 @@
 
 import os
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -17,23 +18,36 @@ from policylab.kit.core.loop import Method, imitate, in_epochs, reinforce
 from policylab.kit.core.model import Rollout
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training
+from policylab.kit.tasks.replies import shown
+from policylab.kit.tasks.replies.contrast import Contrast, with_wrong_choices
+from policylab.kit.tasks.replies.lessons import Lessons
 from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.kit.tasks.replies.varied import VariedTask
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import DEFAULT_POLICY
 from tests.kit.in_process import InProcess
+from tests.kit.kills import killed_before
 
-METHOD = Method(steps=3, groups=2, group_size=4, learning_rate=1.0)
 ASKED = [{"role": "user", "content": "kind: late\ndays_late: 12\nmessage: Where is it?"}]
-
-
-class Killed(BaseException):
-    pass
 
 
 @pytest.fixture
 def in_process(base, tmp_path):
     """`make` gives a back end for a stage, and `file_of` the file that holds a state."""
     return SimpleNamespace(make=lambda stage: InProcess(base, stage), file_of=tmp_path.joinpath)
+
+
+@pytest.fixture
+def local(tiny, tmp_path):
+    from safetensors.numpy import load_file
+
+    from policylab.kit.backends.local.backend import Local
+
+    def read(file):
+        return {"steps": (saved := load_file(file)).get("step", 0), "values": saved["values"]}
+
+    make = partial(Local, tiny)
+    return SimpleNamespace(make=make, file_of=tmp_path.joinpath, read=read, rate=0.01)
 
 
 @pytest.fixture
@@ -47,9 +61,10 @@ def tinker(base, server):
         yield SimpleNamespace(make=make, file_of=server.backend.file_of)
 
 
-@pytest.fixture(params=["in_process", "tinker"])
+@pytest.fixture(params=["in_process", "local", "tinker"])
 def rig(request, tmp_path):
-    rig = request.getfixturevalue(request.param)
+    own = vars(request.getfixturevalue(request.param))
+    rig = SimpleNamespace(**{"read": np.load, "rate": 1.0} | own)
 
     @contextmanager
     def training(name="train", settings=None, start=None):
@@ -59,30 +74,16 @@ def rig(request, tmp_path):
         try:
             yield Training(backend, stage.folder, settings or {}, 2, start)
         finally:
-            backend.close()
+            getattr(backend, "close", lambda: None)()
             stage.close()
 
-    rig.training, rig.updates = training, lambda state: np.load(rig.file_of(state))["steps"]
+    rig.training, rig.updates = training, lambda state: rig.read(rig.file_of(state))["steps"]
     return rig
 
 
 @pytest.fixture(scope="module")
 def task():
     return ReplyTask(DEFAULT_POLICY, 300)
-
-
-@contextmanager
-def killed_before(file, nth):
-    """The back end has done the work, and the process dies before that is written down."""
-    add = Journal.add
-
-    def dying(journal, **record):
-        if journal.path.name == file and len(journal.records) == nth - 1:
-            raise Killed
-        return add(journal, **record)
-
-    with patch.object(Journal, "add", dying), pytest.raises(Killed):
-        yield
 
 
 def example(training, reply):
@@ -97,7 +98,7 @@ def logprobs(sampler, datum):
 def test_a_step_makes_the_better_replies_of_each_group_more_likely(rig, task):
     with rig.training() as training:
         drafts = task.attempt(training.sampler(), task.cases(0, 2), 4)
-        (done,) = reinforce(training, task, Method(1, 2, 4, learning_rate=0.1))
+        (done,) = reinforce(training, task, Method(1, 2, 4, learning_rate=rig.rate / 10))
         after = training.sampler().logprobs([each.rollout for each in drafts])
     assert done["replies"] == [each.score.text for each in drafts]
     rewards = np.reshape(done["rewards"], (2, 4))
@@ -112,7 +113,7 @@ def test_the_supervised_loss_weighs_each_token_and_falls(rig):
         weights = [0.0, 3.0, *[0.5] * (len(plain.tokens) - 2)]
         datum = Datum(plain.prompt, plain.tokens, weights)
         before = logprobs(training.backend.sampler("base"), datum)
-        first, _ = imitate(training, [[datum]] * 2, 1.0)
+        first, _ = imitate(training, [[datum]] * 2, rig.rate)
         after = logprobs(training.backend.sampler("tuned", training.finish().weights), datum)
     assert first["loss"] == pytest.approx(-before @ weights, rel=1e-3)
     assert after @ weights > before @ weights
@@ -123,10 +124,10 @@ def test_the_supervised_loss_weighs_each_token_and_falls(rig):
 )
 def test_after_a_kill_each_batch_is_applied_once_and_no_reply_is_asked_twice(rig, task, file, nth):
     with rig.training() as training, killed_before(file, nth):
-        list(reinforce(training, task, METHOD))
+        list(reinforce(training, task, Method(3, 2, 4, rig.rate)))
         training.finish()
     with rig.training() as training:
-        list(reinforce(training, task, METHOD))
+        list(reinforce(training, task, Method(3, 2, 4, rig.rate)))
         tuned = training.finish()
     assert [step["step"] for step in training.steps] == [1, 2, 3]
     assert rig.updates(tuned.state) == sum(step["taught_nothing"] < 1 for step in training.steps)
@@ -137,8 +138,8 @@ def test_after_a_kill_each_batch_is_applied_once_and_no_reply_is_asked_twice(rig
 def test_a_round_that_was_killed_ends_with_the_weights_of_one_that_was_not(rig):
     def teach(training):
         data = [example(training, reply) for reply in ("I am sorry.", "Thank you.", "It is late.")]
-        list(imitate(training, in_epochs(data, 2, 2), 1.0))
-        return np.load(rig.file_of(training.finish().state))["values"]
+        list(imitate(training, in_epochs(data, 2, 2), rig.rate))
+        return rig.read(rig.file_of(training.finish().state))["values"]
 
     with rig.training("whole") as training:
         expected = teach(training)
@@ -151,10 +152,10 @@ def test_a_round_that_was_killed_ends_with_the_weights_of_one_that_was_not(rig):
 def test_a_later_stage_starts_from_the_adapter_with_a_fresh_optimiser(rig):
     with rig.training("first") as training:
         datum = example(training, "I am sorry.")
-        *_, last = imitate(training, [[datum]] * 2, 1.0)
+        *_, last = imitate(training, [[datum]] * 2, rig.rate)
         first = training.finish()
     with rig.training(start=first) as training:
-        (done,) = imitate(training, [[datum]], 1.0)
+        (done,) = imitate(training, [[datum]], rig.rate)
     assert done["loss"] < last["loss"]
     assert (rig.updates(first.state), rig.updates(done["state"])) == (2, 1)
     with pytest.raises(InputError, match=r"Changed: starting weights, --seed\."):
@@ -164,9 +165,25 @@ def test_a_later_stage_starts_from_the_adapter_with_a_fresh_optimiser(rig):
 def test_only_the_newest_checkpoint_and_finished_adapters_are_kept(rig):
     with rig.training() as training:
         datum = example(training, "I am sorry.")
-        steps = list(imitate(training, [[datum]] * 2, 1.0))
+        steps = list(imitate(training, [[datum]] * 2, rig.rate))
         assert [rig.file_of(step["state"]).exists() for step in steps] == [False, True]
         early = training.finish()
-        steps += imitate(training, [[datum], [datum], [], [datum]], 1.0)
+        steps += imitate(training, [[datum], [datum], [], [datum]], rig.rate)
     assert [rig.file_of(step["state"]).exists() for step in steps] == [False, False, True, True]
     assert steps[2]["state"] == early.state
+
+
+def test_contrasting_a_pair_widens_the_lead_of_its_right_choices(rig):
+    task = VariedTask(DEFAULT_POLICY, 300)
+    with rig.training() as training:
+        examples = shown.from_wording(task, task.wording, 8, 0)
+        (batch,) = Lessons(task, training.backend.model.renderer, examples).decisions(1)
+        pair = batch[:2]
+
+        def lead():
+            found = [logprobs(training.sampler(), datum)[-1] for datum in with_wrong_choices(pair)]
+            return np.dot(found, [1, -1, 1, -1])
+
+        before = lead()
+        list(imitate(training, [pair] * 4, rig.rate / 5, revise=Contrast(training, 1_000)))
+        assert lead() > before + 1e-3

@@ -102,3 +102,13 @@ def test_a_case_without_its_deciding_fact_is_named(larkfield, tmp_path):
     )
     with pytest.raises(InputError, match=r"cases\.jsonl, line 2: it lacks"):
         Cases(larkfield, tmp_path / "cases.jsonl")
+
+
+def test_pairs_need_no_training_file_and_cost_what_was_estimated(kit):
+    small = ("--decision-steps", 3, "--epochs", 1, "--batch-size", 512, "--rank", 1)
+    small += ("--prices", "1000,1000,1000")
+    status, printed = kit.run("supervised.py", "--yes", "--pairs", *small)
+    assert status == 0 and "5 steps on pairs and examples" in printed, printed
+    last = {each["entry"]: each for each in kit.journal("ledger", "supervised")}.values()
+    most = float(re.search(r"At most \$([\d.,]+\d)", printed)[1].replace(",", ""))
+    assert 0.98 * most < sum(each["dollars"] for each in last) <= most  # Equal cases are read once.

@@ -5,7 +5,9 @@ from pathlib import Path
 from random import Random
 
 from policylab.kit.tasks.replies.case_file import read_cases
-from policylab.scorer.cases import Case
+from policylab.kit.tasks.replies.pairs import deciding_facts
+from policylab.kit.tasks.replies.wording import Wording
+from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
@@ -15,10 +17,19 @@ EVALUATION_SHARE = 0.2
 
 
 class Cases:
-    def __init__(self, policy: Policy, file: Path | None) -> None:
-        self._kinds = {
-            held: [k for k in policy.kinds if k.held_out == held] for held in (False, True)
-        }
+    """`wording` adds names, items and messages, and keeps some of them for evaluation alone."""
+
+    def __init__(self, policy: Policy, file: Path | None, wording: Wording | None = None) -> None:
+        def kinds(held_out: bool, unseen: bool) -> list[CaseKind]:
+            own = [kind for kind in policy.kinds if kind.held_out == held_out]
+            return [wording.varied(policy, kind, unseen) for kind in own] if wording else own
+
+        self._kinds = {held: kinds(held, unseen=True) for held in (False, True)}
+        self.trained_kinds = self._turns = kinds(False, unseen=False)
+        if (
+            wording
+        ):  # A kind has a turn for each fact that decides it, as it has that much to teach.
+            self._turns = [k for k in self._turns for _ in deciding_facts(policy, k) or [""]]
         self._own: dict[str, list[Case]] | None = None
         self.fingerprint = "generated"
         if file:
@@ -48,7 +59,7 @@ class Cases:
         """A step's cases depend on nothing but its number, so a resumed run gets the same ones."""
         turns = range(step * count, (step + 1) * count)
         if self._own is None:
-            kinds, random = self._kinds[False], Random(f"kit training {seed} {step}")
+            kinds, random = self._turns, Random(f"kit training {seed} {step}")
             return [kinds[turn % len(kinds)].draw(random) for turn in turns]
         cases = self._own["train"]
         epochs = {turn // len(cases) for turn in turns}

@@ -7,18 +7,18 @@ from typing import Any
 
 from policylab.kit.core.model import Messages
 from policylab.kit.tasks.replies.case_file import not_json
-from policylab.kit.tasks.replies.task import INSTRUCTION
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
+from policylab.scorer.prompts import INSTRUCTION
 
 SHAPE = 'Each line has to look like {"messages": [..., {"role": "assistant", "content": "..."}]}'
 
 
-def read_examples(path: Path) -> list[Messages]:
+def read_examples(path: Path, maker: str = "python transcripts.py FOLDER") -> list[Messages]:
     """Each gets the system prompt that train.py and evaluate.py use, unless it has its own."""
     if not path.is_file():
-        raise InputError(f"{path} is missing. Make it with: python transcripts.py FOLDER")
+        raise InputError(f"{path} is missing. Make it with: {maker}")
     examples: list[Messages] = []
     for number, line in enumerate(io.StringIO(decode(bytes_of(path), str(path)), newline=None), 1):
         try:

@@ -42,14 +42,15 @@ def outcome(arms: Arms) -> str:
     return f"{found}: tuned minus prompted base is {lead} points compliant."
 
 
+def share(successes: int, n: int) -> str:
+    low, high = interval(successes, n)
+    return f"{successes / n:.0%} ({100 * low:.0f}-{100 * high:.0f})" if n else "-"
+
+
 def summary(
     policy: Policy, results: Results, price: Price | None
 ) -> tuple[list[str], list[list[str]]]:
     """A table's head and its rows."""
-
-    def share(successes: int, n: int) -> str:
-        low, high = interval(successes, n)
-        return f"{successes / n:.0%} ({100 * low:.0f}-{100 * high:.0f})" if n else "-"
 
     lines = []
     for cases, arms in results.items():
@@ -69,11 +70,13 @@ def write_report(
     results: Results,
     price: Price | None,
     verdict: Sequence[str],
+    more: Content = None,
 ) -> None:
     parts: list[Content] = [
         el("h2", "Is training worth it?"),
         el("ul", (el("li", line) for line in verdict)),
         table(*summary(policy, results, price)),
+        more,
     ]
     for cases, arms in results.items():
         tallies = [_tally(policy, drafts) for drafts in arms.values()]

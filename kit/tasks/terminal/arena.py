@@ -62,6 +62,7 @@ class Arena:
     def __init__(self, folder: Path, model: Model) -> None:
         require_sandbox()
         self._renderer, self._journal = tool_renderer(model), Journal(folder / "episodes.jsonl")
+        self._context = model.context
         self._saved = {record["key"]: record for record in self._journal.records}
 
     def unplayed(self, sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
@@ -84,7 +85,11 @@ class Arena:
             def start(task: Task) -> tuple[Workspace, Episode]:
                 workspace = sandboxes.enter_context(Workspace(task))
                 return workspace, Episode(
-                    self._renderer, workspace.sandbox, task.intent, task.shell
+                    self._renderer,
+                    workspace.sandbox,
+                    task.intent,
+                    task.shell,
+                    context=self._context,
                 )
 
             def grade(workspace: Workspace, episode: Episode) -> Grade:

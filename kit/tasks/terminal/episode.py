@@ -57,7 +57,9 @@ class Episode:
         intent: str,
         shell: str,
         show: Callable[[str], None] = lambda _: None,
+        context: int = CONTEXT,
     ) -> None:
+        self._context = min(context, CONTEXT)
         self._renderer, self._machine, self._shell, self._show = renderer, machine, shell, show
         snapshot = machine.run(SNAPSHOT).text.strip()[:MAX_SNAPSHOT]
         opening = renderer.opening(SYSTEM.format(shell=shell, snapshot=snapshot), intent, TOOL)
@@ -108,7 +110,7 @@ class Episode:
             outputs.append(exchange["output"])
             self._show("$ {command}\n{output}".format(**exchange))
         self._unread = self._renderer.results(TOOL["name"], outputs)
-        if len(self.prompt) + TURN_TOKENS > CONTEXT:
+        if len(self.prompt) + TURN_TOKENS > self._context:
             self.exhausted = "context"
         self.ended = bool(self.exhausted)
 

@@ -1,0 +1,87 @@
+"""`policylab tune` and `policylab reply`: a real model, trained on this machine."""
+
+import argparse
+import json
+from dataclasses import fields
+from importlib.util import find_spec
+from pathlib import Path
+
+from policylab.cli.console import Commands, add_policy, command
+from policylab.kit.backends.local import LIBRARIES
+from policylab.kit.core.script import at_least
+from policylab.kit.tune.settings import Settings
+from policylab.reports.console import as_text, printable, say
+from policylab.scorer.errors import InputError
+
+RESUME = "All but the step in hand is saved. Run the same command again to go on."
+
+
+def add_commands(commands: Commands) -> None:
+    tuning, replying = command(commands, "tune", tune), command(commands, "reply", reply)
+    add = tuning.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the run's own folder")
+    add("--model", metavar="NAME|DIR", help="a causal chat model (default: %(default)s)")
+    add_policy(tuning)
+    add("--examples", type=Path, metavar="FILE", help="as `policylab transcripts` writes them")
+    add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
+    for flag, least, about in (
+        ("--decision-steps", 0, "on pairs of cases (default: %(default)s)"),
+        ("--supervised-steps", 1, "of 8 replies (default: by the number of examples)"),
+        ("--steps", 0, "of reinforcement, on 128 replies each (default: %(default)s)"),
+        ("--count", 1, "fresh cases to measure on (default: %(default)s)"),
+        ("--rank", 1, "of the adapter (default: %(default)s)"),
+    ):
+        add(flag, type=at_least(least), metavar="N", help=about)
+    add("--seed", type=int, metavar="N")
+    tuning.set_defaults(**{each.name: each.default for each in fields(Settings)[1:]})
+
+    add = replying.add_argument
+    add("folder", type=Path, metavar="DIR", help="a finished run of `policylab tune`")
+    add("message", metavar="MESSAGE", help="what the customer wrote")
+    add("--fact", action="append", default=[], metavar="NAME=VALUE", help="such as kind=late")
+    replying.set_defaults(policy="the run's policy.toml")
+    for parser in (tuning, replying):
+        parser.add_argument("--max-tokens", type=at_least(1), metavar="N", help="of one reply")
+        parser.add_argument("--device", metavar="NAME", help="cuda, mps or cpu (default: the best)")
+
+
+def tune(options: argparse.Namespace) -> None:
+    """Train the policy into a real chat model on this machine. Run it again to resume."""
+    _require_libraries()
+    from policylab.kit.tune import run
+    from policylab.kit.tune.report import arm_table, stage_table
+
+    settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
+    try:
+        folder = run.tune(settings)
+    except (KeyboardInterrupt, OSError):
+        if any(settings.output.glob("*/steps.jsonl")):
+            say(f"\nStopped. {RESUME}")
+        raise
+    figures = json.loads(folder.figures.read_text())
+    print(as_text(*arm_table(figures)), as_text(*stage_table(figures)), sep="\n\n")
+    say(
+        "\n".join(
+            [*figures["notes"], f"The report: {folder.page}", f"The adapter: {folder.adapter}"]
+        )
+    )
+
+
+def reply(options: argparse.Namespace) -> None:
+    """Draft a reply with a tuned model, and grade it."""
+    _require_libraries()
+    from policylab.kit.tasks.replies.drafting import grade_lines
+    from policylab.kit.tune.reply import draft_reply
+
+    policy, score = draft_reply(
+        options.folder, options.message, options.fact, options.device, options.max_tokens
+    )
+    print(printable("\n".join([score.text, "", *grade_lines(policy, score)])))
+
+
+def _require_libraries() -> None:
+    if missing := [name for name in LIBRARIES if not find_spec(name)]:
+        raise InputError(
+            f"this needs the `tune` extra, for {', '.join(missing)}. In a checkout, "
+            '`python dev.py run tune ...` installs it, as does: pip install ".[tune]"'
+        )

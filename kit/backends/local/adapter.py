@@ -1,0 +1,106 @@
+"""A LoRA adapter on every linear layer but the output's, kept as one vector.
+
+PEFT writes it and reads it. In training it runs here, where its correction is added in place.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import Conv1D
+
+SCALE = 2  # PEFT's lora_alpha over its r.
+
+
+def linear_layers(model: Any) -> dict[str, Any]:
+    output = model.get_output_embeddings()
+    layers = model.named_modules()
+    return {
+        n: each for n, each in layers if type(each) in (nn.Linear, Conv1D) and each is not output
+    }
+
+
+class Adapter:
+    """A layer's output gains SCALE * up @ down @ x. Both are views of `values`, as their gradients
+    are of its gradient, so that the optimiser and a checkpoint deal with one tensor.
+    """
+
+    def __init__(self, model: Any, rank: int) -> None:
+        self.rank, self._model, self._layers = rank, model, linear_layers(model)
+        sizes = [_weight(layer).shape for layer in self._layers.values()]
+        shapes = [shape for rows, columns in sizes for shape in ((rank, columns), (rows, rank))]
+        counts = [rows * columns for rows, columns in shapes]
+        self.values = torch.zeros(sum(counts), device=model.device)
+        self.values.grad = torch.zeros_like(self.values)
+        views = []
+        for shape, values, grad in zip(
+            shapes,
+            torch.split(self.values, counts),
+            torch.split(self.values.grad, counts),
+            strict=True,
+        ):
+            views.append(values.view(shape).detach().requires_grad_())
+            views[-1].grad = grad.view(shape)
+        self.matrices = dict(
+            zip(self._layers, zip(views[::2], views[1::2], strict=True), strict=True)
+        )
+
+    @torch.no_grad()
+    def initialise(self, seed: int) -> None:
+        """As PEFT does: it starts out as no change."""
+        random = torch.Generator().manual_seed(seed)
+        for down, _ in self.matrices.values():
+            down.copy_((2 * torch.rand(down.shape, generator=random) - 1) / down.shape[1] ** 0.5)
+
+    @contextmanager
+    def worn(self) -> Iterator[None]:
+        for name, layer in self._layers.items():
+            layer.forward = partial(_adapted, _weight(layer), layer.bias, *self.matrices[name])
+        try:
+            yield
+        finally:
+            for layer in self._layers.values():
+                del layer.forward
+
+    def export(self, folder: Path, about: Mapping[str, str | None]) -> None:
+        """`about` has the base model's name and revision, as `LoraConfig` calls them."""
+        from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
+
+        config = LoraConfig(
+            task_type="CAUSAL_LM",
+            r=self.rank,
+            lora_alpha=SCALE * self.rank,
+            target_modules=list(self._layers),
+            fan_in_fan_out=any(type(layer) is Conv1D for layer in self._layers.values()),
+        )
+        tensors = {
+            f"base_model.model.{name}.lora_{letter}.weight": matrix.detach()
+            for name, pair in self.matrices.items()
+            for letter, matrix in zip("AB", pair, strict=True)
+        }
+        wrapped = get_peft_model(self._model, config)
+        try:
+            set_peft_model_state_dict(wrapped, tensors)
+            vars(wrapped.peft_config["default"]).update(about)
+            wrapped.save_pretrained(str(folder), save_embedding_layers=False)
+        except SafetensorError as error:  # Such as a full disk.
+            raise OSError(None, str(error), str(folder)) from None
+        finally:
+            wrapped.unload()
+
+
+def _weight(layer: Any) -> Tensor:
+    weight: Tensor = layer.weight
+    return weight.T if type(layer) is Conv1D else weight
+
+
+def _adapted(weight: Tensor, bias: Tensor | None, down: Tensor, up: Tensor, x: Tensor) -> Tensor:
+    flat = x.reshape(-1, x.shape[-1])
+    out = nn.functional.linear(flat, weight, bias)
+    out.addmm_(flat @ down.to(x.dtype).T * SCALE, up.to(x.dtype).T)
+    return out.view(*x.shape[:-1], -1)

@@ -1,0 +1,141 @@
+"""The replies that the supervised round shows: a team's own, the bundled ones, or the model's best."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from random import Random
+
+from policylab.kit.core.loop import in_epochs
+from policylab.kit.core.model import Messages
+from policylab.kit.tasks.replies.pairs import deciding_facts, pair_around
+from policylab.kit.tasks.replies.task import CUT_OFF, Draft, ReplyTask
+from policylab.kit.tasks.replies.wording import Wording
+from policylab.scorer.cases import Case
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy, Score
+from policylab.scorer.prompts import INSTRUCTION, case_prompt
+
+FIRST_TURN = 1_000_000  # Of the pool's cases, well past those of reinforcement.
+
+
+@dataclass(frozen=True)
+class Example:
+    """`case` is None if the prompt is not one of the policy's, and `decision` unless it is right.
+
+    The reply has stated that decision by `decided_at`.
+    """
+
+    messages: Messages
+    case: Case | None = None
+    decision: str | None = None
+    decided_at: int = 0
+    has_twin: bool = False
+
+    @property
+    def reply(self) -> str:
+        return str(self.messages[-1]["content"])
+
+
+def example_of(task: ReplyTask, case: Case, score: Score) -> Example:
+    messages = [*task.chats([case])[0], {"role": "assistant", "content": score.text}]
+    if not task.policy.decided_right(score):
+        return Example(messages, case)
+    end = min((end for _, end in score.decision_spans), default=len(score.text))
+    return Example(messages, case, score.decision, end)
+
+
+def from_conversations(task: ReplyTask, conversations: Sequence[Messages]) -> list[Example]:
+    """One whose prompt is a case of the policy gets the task's prompt. Any other stays as it is."""
+    cases = {at: case for at, each in enumerate(conversations) if (case := _case_in(task, each))}
+    scores = task.policy.score_many([conversations[at] for at in cases], cases.values())
+    read = {at: example_of(task, cases[at], score) for at, score in zip(cases, scores, strict=True)}
+    return [read.get(at) or Example(each) for at, each in enumerate(conversations)]
+
+
+def from_wording(task: ReplyTask, wording: Wording, count: int, seed: int) -> list[Example]:
+    """Replies to pairs, side by side. Of `count`, those are kept that the policy passes."""
+    policy, random, cases = task.policy, Random(f"wording {seed}"), list[Case]()
+    kinds = {kind.name: kind for kind in task.pool.trained_kinds}
+    for case in task.pool.batch(FIRST_TURN, count if wording.parts else 0, seed):
+        if case.kind in kinds and len(cases) < count:
+            thinned = wording.thinned(case, random)
+            cases += pair_around(policy, kinds[case.kind], thinned, random) or [thinned]
+    replies = [wording.reply(case, policy.right_decision(case), random) for case in cases]
+    scored = zip(cases, policy.score_many(replies, cases), strict=True)
+    return [replace(example_of(task, c, s), has_twin=True) for c, s in scored if s.compliant]
+
+
+def from_drafts(task: ReplyTask, drafts: Sequence[Draft]) -> list[Example]:
+    """Those that pass, each once. If none does, no round could begin."""
+    passed = {str(each): each for each in drafts if each.score.compliant and str(each)}
+    if passed:
+        return [example_of(task, each.case, each.score) for each in passed.values()]
+    faults = Counter(fault for each in drafts for fault in _faults(each))
+    named = ", ".join(f"{fault} ({count})" for fault, count in faults.most_common())
+    raise InputError(
+        f"none of the model's {len(drafts)} replies kept the policy, even with it in the prompt, "
+        f"so there is nothing to learn from. They failed: {named}. Give your team's replies as "
+        "--examples FILE (`policylab transcripts` writes it), or a larger --model."
+    )
+
+
+def in_batches(examples: Sequence[Example], epochs: int, size: int) -> list[list[Example]]:
+    """Pairs stay side by side."""
+    if not examples[0].has_twin:
+        return in_epochs(examples, epochs, size)
+    return [list(examples[at : at + size]) for at in range(0, len(examples), size)] * epochs
+
+
+def twin_of(
+    policy: Policy, example: Example, others: Sequence[Example], random: Random
+) -> tuple[Case, str] | None:
+    """The example's case with another's deciding facts, and that one's reply as far as its decision.
+
+    The other has the opposite decision. Its reason stays true, as its facts come with it.
+    """
+    if not (case := example.case) or not example.decision or example.has_twin:
+        return None
+    for kind in (kind for kind in policy.kinds if kind.name == case.kind):
+        names = deciding_facts(policy, kind)
+        for other in random.sample(others, min(len(others), 200)):
+            theirs, opposite = other.case, other.decision not in (None, example.decision)
+            if not (theirs and opposite and theirs.kind == kind.name):
+                continue
+            moved = {name: theirs.facts[name] for name in names if name in theirs.facts}
+            twin = kind.case({**case.facts, **moved}, case.message)
+            if theirs.facts.keys() <= twin.facts.keys() and (
+                policy.right_decision(twin) == other.decision
+            ):
+                return twin, _recast(other.reply[: other.decided_at], theirs, twin)
+    return None
+
+
+def _recast(text: str, old: Case, new: Case) -> str:
+    values = {str(value): str(new.facts[name]) for name, value in old.facts.items()}
+    either = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    return re.sub(rf"(?<!\w)(?:{either})(?!\w)", lambda found: values[found[0]], text)
+
+
+def _faults(draft: Draft) -> list[str]:
+    if draft.rollout.text is None:
+        return [f"{CUT_OFF.strip('()')} by --max-tokens"]
+    checks = [failure.check for failure in draft.score.failed]
+    return checks + ["length"] * (draft.score.length_factor < 1) or ["empty"]
+
+
+def _case_in(task: ReplyTask, messages: Messages) -> Case | None:
+    """It has to give the very same prompt again, so nothing that a team wrote is dropped."""
+    if [each["role"] for each in messages] != ["system", "user", "assistant"]:
+        return None
+    system, prompt, facts = messages[0]["content"], messages[1]["content"], task.policy.facts
+    lines = prompt.split("\n")
+    given = dict(line.partition(": ")[::2] for line in lines)
+    given = {name: value for name, value in given.items() if name in ("kind", *facts.types)}
+    rest = "\n".join(line for line in lines if line.partition(": ")[0] not in given)
+    with suppress(InputError):
+        case = facts.read_case({**given, "message": rest.removeprefix("message:")})
+        if system == INSTRUCTION and prompt in (case_prompt(case), case_prompt(case, True)):
+            return case
+    return None

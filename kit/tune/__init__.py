@@ -1,0 +1,1 @@
+"""`policylab tune` and `policylab reply`: the reply task on the local back end. Read run.py first."""

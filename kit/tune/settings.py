@@ -1,0 +1,63 @@
+"""What a run is asked to do, and the folder that remembers it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from policylab.kit.backends.local import DEFAULT_MODEL
+from policylab.kit.core.journal import Journal, Record
+from policylab.kit.tasks.replies import DECISION_STEPS
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy_file import DEFAULT_POLICY
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `policylab tune`. What is None is worked out from the rest."""
+
+    output: Path
+    model: str = DEFAULT_MODEL
+    policy: Path = DEFAULT_POLICY
+    examples: Path | None = None
+    cases: Path | None = None
+    decision_steps: int = DECISION_STEPS
+    supervised_steps: int | None = None
+    steps: int = 4
+    count: int = 128
+    max_tokens: int | None = None
+    rank: int = 8
+    seed: int = 0
+    device: str | None = None
+
+
+class Folder:
+    """It is a run's from the moment that it has tune.jsonl, and its settings are then fixed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.adapter, self.policy = path, path / "adapter", path / "policy.toml"
+        self.page, self.figures = path / "report.html", path / "report.json"
+        self.journal = Journal(path / "tune.jsonl")
+
+    def event(self, name: str) -> Record | None:
+        return next((each for each in self.journal.records if each.get("event") == name), None)
+
+    def require(self, settings: Mapping[str, Any]) -> None:
+        """That it is free, or holds this very run."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give a folder.")
+        if started := self.event("started"):
+            earlier, now = started["settings"], json.loads(json.dumps(settings))
+            if changed := [name for name in earlier | now if earlier.get(name) != now.get(name)]:
+                raise InputError(
+                    f"{self.path} holds a run with other settings. Changed: {', '.join(changed)}. "
+                    "Put them back to go on with it, or give another folder."
+                )
+        elif not self.event("claimed") and set(self.path.glob("*")) - {self.journal.path}:
+            raise InputError(f"{self.path} is not an empty folder, nor a run. Give another.")
+
+    def claim(self) -> None:
+        """Until training starts, it may be tried again with other settings."""
+        if not self.event("claimed"):
+            self.journal.add(event="claimed")

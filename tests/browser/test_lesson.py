@@ -62,10 +62,10 @@ def test_a_moved_threshold_is_learned_saved_reopened_and_compared(page, server, 
     expect(page.locator("#gate")).to_contain_text("may not be activated")
     expect(activate).to_be_disabled()
     goals.fill("compliant at least 70%; steps at most 100")
-    activate.click()
-    expect(page.locator("#in-use")).to_contain_text("run 2 after step 100")
     page.get_by_text("Against the base").click()
     assert serious_violations(page) == []
+    activate.click()
+    expect(page.locator("#in-use")).to_contain_text("run 2 after step 100")
 
     saved = download(page, "Save the project").read_bytes()
     assert json.loads(saved)["content"]["policy"] == moved

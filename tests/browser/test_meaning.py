@@ -11,13 +11,16 @@ from bench.harness import TabPython
 from bench.varied import varied_replies
 from policylab.meaning.files import IN_A_KIT, model_files
 from policylab.meaning.native import shipped
+from policylab.scorer.meanings import THRESHOLD
 from policylab.scorer.policy_file import BUNDLED
+from policylab.scorer.second_opinion import FAINT, SURE
 from tests.browser import reading_in_the_tab
 from tests.browser.lab import edit_policy
 from tests.helpers import GOOD_APPROVAL
 
 POLICY = BUNDLED / "larkfield-meaning.toml"
 MARGIN = 0.1  # The two runtimes round differently, by less than this in any probability.
+THRESHOLDS = (THRESHOLD, THRESHOLD / 2, THRESHOLD * FAINT, SURE)
 DIG = "Anyone who had read the box would have known better."
 ODD = ["Ｃafé naïve 😊, idi\u043et İ ß ﬁne", "Мы вернём деньги.", "very " * 150 + "long"]
 
@@ -72,10 +75,10 @@ def test_the_tab_and_the_command_give_the_same_verdicts(page, server, count):
     largest, differing = 0, 0
     for native, browser in zip(ours, theirs, strict=True):
         assert browser["ids"] == native["ids"]
-        gaps = [abs(a - b) for a, b in zip(native["odds"], browser["odds"], strict=True)]
-        largest = max([largest, *gaps])
+        odds = list(zip(native["odds"], browser["odds"], strict=True))
+        largest = max([largest, *(abs(a - b) for a, b in odds)])
         if browser["verdict"] != native["verdict"]:
             differing += 1
-            assert any(abs(p - 0.5) < MARGIN for p in native["odds"])
+            assert any((a >= t) != (b >= t) for a, b in odds for t in THRESHOLDS)
     print(f"{differing} of {len(replies)} verdicts differ. Largest gap: {largest:.4f}.")
     assert largest < MARGIN

@@ -129,7 +129,7 @@ def test_a_reply_is_graded_as_it_is_typed(shared):
     shared.locator("#grade-facts [name=days_late]").fill("2")
     expect(shared.get_by_test_id("grade-reward")).to_have_text("0.11")
     shared.locator("#grade-facts [name=days_late]").fill("two")
-    expect(shared.locator("#grade-note")).to_contain_text("“days late” has to be a number")
+    expect(shared.locator("#grade-note")).to_contain_text('“days late” is "two"')
     shared.get_by_test_id("grade-input").fill("")
 
 

@@ -43,6 +43,7 @@ def test_stages_share_no_seed_and_held_out_families_are_never_trained_on():
     assert len(set(map(str, tasks))) == len(tasks)
 
 
+@pytest.mark.slow
 def test_distillation_then_rewards_then_evaluation(kit):
     server = kit.server
     printed = succeed(kit, "terminal_distill.py", "--episodes", 12, "--epochs", 1)

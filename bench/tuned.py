@@ -1,16 +1,18 @@
 """Checks on a finished run of `policylab tune`, from the replies that it measured.
 
-python dev.py bench tuned graded DIR...    each run's replies, by phrases and by meaning
 python dev.py bench tuned peft DIR     plain PEFT writes them again
 python dev.py bench tuned sheet DIR    cases and replies to read blind, without their grades
+python dev.py bench tuned keep DIR     its report, and the first case of each kind, for the lab
 """
 
 import argparse
 import json
+import shutil
 from pathlib import Path
 
 import policylab
 from policylab.kit.core.journal import Journal, Record
+from policylab.web.site.tuned import KEPT
 
 
 def replies_of(run: Path) -> list[Record]:
@@ -44,8 +46,21 @@ def sheet(run: Path, count: int | None) -> None:
         print(json.dumps({key: row[key] for key in ("kind", "facts", "message", "reply")}))
 
 
+def keep(run: Path, _: int | None) -> None:
+    KEPT.mkdir(exist_ok=True)
+    for name in ("report.html", "report.json"):
+        shutil.copy(run / name, KEPT / name)
+    first: dict[str, Record] = {}
+    for row in Journal(run / "replies.jsonl").records:
+        case = {key: row[key] for key in ("kind", "message", "facts")}
+        kept = first.setdefault(row["kind"], {"case": case, "replies": {}})
+        kept["replies"].setdefault(row["arm"], row["reply"])
+    content = {"format": 1, "cases": list(first.values())}
+    (KEPT / "first.json").write_text(json.dumps(content, indent=1) + "\n")
+
+
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (peft, sheet)}
+    checks = {check.__name__: check for check in (peft, sheet, keep)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("run", type=Path, metavar="DIR")

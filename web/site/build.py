@@ -33,6 +33,7 @@ from policylab.web.site.reader import reader_files
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
 from policylab.web.site.trim import trimmed_runtime
+from policylab.web.site.tuned import tuned_report
 
 HASHED_FOLDER = re.compile(r"(app|runtime)-[0-9a-f]{12}")
 
@@ -67,7 +68,7 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
     runtime = trimmed_runtime(fetched) | under("reader", reader_files(fetched["onnxruntime"]))
     app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page()]
-    return assemble(runtime, app, pages)
+    return assemble(runtime, app, pages) | tuned_report()
 
 
 def assemble(runtime: Files, app: Files, pages: Sequence[Page]) -> Files:

@@ -13,6 +13,7 @@ from policylab.web.lessons import Experiment, experiments, wording
 from policylab.web.site.archives import own_files
 from policylab.web.site.pages import Page, fill
 from policylab.web.site.study import Study
+from policylab.web.site.tuned import tuned_section
 from policylab.web.view.estimate import estimate, estimate_form
 from policylab.web.view.gate import definitions
 from policylab.web.view.policy_form import prompt_cost
@@ -62,7 +63,8 @@ def _guided(here: bool) -> dict[str, str]:
     if not here:
         link = el("a", "the refund lab", href="index.html#experiments")
         elsewhere = el("p", "The guided experiments are in ", link, ".")
-        return {"experiments": elsewhere, "experiments_link": "", "study": "", "head_start": ""}
+        absent = "experiments_link", "study", "head_start", "tuned", "tuned_link"
+        return {"experiments": elsewhere, **dict.fromkeys(absent, "")}
     study = Study()
     cards = join(_experiment(n, each, study) for n, each in enumerate(experiments(), 1))
     return {
@@ -70,6 +72,8 @@ def _guided(here: bool) -> dict[str, str]:
         "experiments_link": el("a", "Experiments", href="#experiments"),
         "study": fill("study.part.html", seeds=str(study.seeds), table=study.table()),
         "head_start": _head_start(study),
+        "tuned": tuned_section(),
+        "tuned_link": el("a", "A real model", href="#real"),
     }
 
 

@@ -6,10 +6,11 @@ import sys
 
 from policylab.cli.console import Commands, add_policy, command
 from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
-from policylab.replies.grading import Batch, Graded
+from policylab.replies.grading import Graded
 from policylab.replies.options import (
     add_inputs,
     add_transcript_options,
+    batch_of,
     report,
     sources_of,
     write_training_file,
@@ -17,7 +18,6 @@ from policylab.replies.options import (
 from policylab.replies.parallel import grade_in_parallel
 from policylab.replies.records import hint
 from policylab.reports.console import printable, say
-from policylab.scorer.policy_file import load_policy
 
 
 def add_commands(commands: Commands) -> None:
@@ -32,7 +32,7 @@ def add_commands(commands: Commands) -> None:
 
 def grade(options: argparse.Namespace) -> int:
     """Grade replies under a policy."""
-    batch = Batch(load_policy(options.policy), options.column, options.agent)
+    batch = batch_of(options)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     head, line = {

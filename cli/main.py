@@ -6,7 +6,18 @@ import os
 import sys
 from collections.abc import Sequence
 
-from policylab.cli import grade, policy, pretrain, reader, route, site, terminal, train, tune
+from policylab.cli import (
+    grade,
+    layout,
+    policy,
+    pretrain,
+    reader,
+    route,
+    site,
+    terminal,
+    train,
+    tune,
+)
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
@@ -20,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Train a rulebook into a language model. With no command, serves the lab.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (site, train, tune, grade, policy, pretrain, reader, route, terminal):
+    for module in (site, train, tune, grade, layout, policy, pretrain, reader, route, terminal):
         module.add_commands(commands)
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):

@@ -10,7 +10,7 @@ CODE = {
     "policylab.kit.tasks.replies.wording": ("*.toml", "*.txt"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
-    "policylab.replies": ("*.py",),
+    "policylab.replies": ("*.py", "helpdesks/*.py"),
     "policylab.reports": ("*.py",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),

@@ -1,196 +1,124 @@
-"""JSON and JSONL: chats, tickets and flat records, wherever in the file they are nested."""
+"""A chat's turn, as the makers of language models and of data sets write one."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from policylab.replies.columns import (
-    SPEAKER,
-    TEXT,
-    THREAD,
-    Columns,
-    find_columns,
-    read_rows,
-    recognised,
-)
-from policylab.replies.helpdesks import Record, helpdesk_turn, helpdesk_turns, keyed, known_people
-from policylab.replies.quotes import agent_turns
-from policylab.replies.records import AmbiguousError, Conversation, Reading
-from policylab.replies.speakers import ROLES, Said, to_turns
-from policylab.scorer.errors import InputError
+from policylab.replies.headings import role_of, senses
+from policylab.replies.helpdesks.desk import Record, keyed, listed
+from policylab.replies.records import AGENT, CUSTOMER
 from policylab.scorer.facts import key_of
+from policylab.scorer.lazy import lazy
 
-MAX_DEPTH = 50
-
-Placed = tuple[str, Any]
-
-
-def read_json(text: str, file: str, reading: Reading) -> Iterator[Conversation]:
-    """One JSON value, or one on each line. A bad line does not lose the others."""
-    walker = _Walker(file, reading)
-    try:
-        whole = [(file, _parse(text, file))]
-    except InputError:
-        lines = (line[0].strip() for line in re.finditer(r"[^\r\n]+", text))
-        if not any(map(_is_a_record, (next(filter(None, lines), "") for _ in range(2)))) or (
-            text.lstrip()[0] == "[" and not file.lower().endswith(("jsonl", "ndjson"))
-        ):
-            raise
-        yield from walker.items(_lines(text, file, reading), {}, 0)
-    else:
-        yield from walker.items(whole, {}, 0)
+_SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
+_OF_A_TOOL = lazy(r"reasoning|\w*tool_(?:use|result)|\w+_call(?:_output)?|mcp_\w+|item_reference")
+_PROSE = (None, "text", "input_text", "output_text", "refusal")
 
 
-def _is_a_record(line: str) -> bool:
-    try:
-        return isinstance(_parse(line, ""), dict | list)
-    except InputError:
+def text_keys(record: Record) -> list[str]:
+    keys = [key for key in record if "text" in senses(key) or key in ("parts", "refusal")]
+    return keys or [key for key in record if key_of(key) == "value"]
+
+
+def reply_keys(record: Record) -> list[str]:
+    return [k for k, value in record.items() if isinstance(value, str) and "reply" in senses(k)]
+
+
+def speaker_key(record: Record) -> str | None:
+    return next((key for key in record if not _SPEAKS.isdisjoint(senses(key))), None)
+
+
+def is_turn(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return is_a_pair(item) and role_of(item[0]) is not None
+    if is_a_tools(item):
+        return True
+    if (speaker := speaker_key(item)) is None or reply_keys(item):
         return False
+    keys = text_keys(item)
+    if [key_of(key) for key in keys] == ["value"]:  # So has an entry in a log of changes.
+        return role_of(str(item[speaker])) is not None
+    return bool(keys) or "tool_calls" in item or "function_call" in item
 
 
-def _lines(text: str, file: str, reading: Reading) -> Iterator[Placed]:
-    for number, line in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
-        try:
-            if line[1].strip():
-                yield f"{file}, line {number}", _parse(line[1], f"{file}, line {number}")
-        except InputError as error:
-            reading.problem(error)
+def is_a_pair(item: Any) -> bool:
+    return isinstance(item, list) and len(item) == 2 and all(isinstance(x, str) for x in item)
 
 
-def _parse(text: str, source: str) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except RecursionError:
-        raise InputError(f"{source}: it is nested more than {MAX_DEPTH} deep.") from None
-    except ValueError as error:
-        raise InputError(f"{source}: this is not valid JSON: {error}.") from None
+def is_a_tools(item: Record) -> bool:
+    """A model's reasoning, a call of a tool, or its result."""
+    return bool(_OF_A_TOOL.fullmatch(str(item.get("type")))) or not item.keys().isdisjoint(
+        ("functionCall", "functionResponse", "toolUse", "toolResult")
+    )
 
 
-class _Walker:
-    def __init__(self, file: str, reading: Reading) -> None:
-        self.file, self.reading = file, reading
-        self._columns: dict[tuple[str, ...], Columns] = {}
+def words_of(content: Any) -> tuple[str, bool]:
+    """A turn's text, and whether it uses a tool. What stands before a tool's call is no reply."""
+    if isinstance(content, dict):
+        inner = next((content[k] for k in ("text", "parts", "value", "body") if k in content), "")
+        content = "" if isinstance(inner, dict) else inner
+    if not isinstance(content, list):
+        return "" if content is None else str(content), False
+    pieces, uses_a_tool = list[str](), False
+    for block in content:
+        if isinstance(block, str):
+            pieces.append(block)
+        elif isinstance(block, dict) and is_a_tools(block):
+            pieces, uses_a_tool = [], True
+        elif isinstance(block, dict) and block.get("type") in _PROSE and not block.get("thought"):
+            text = block.get("text", block.get("refusal"))
+            text = text.get("value") if isinstance(text, dict) else text
+            pieces += [text] if isinstance(text, str) else []
+    # Citations cut a sentence into blocks, which keep their own spaces.
+    is_cut = any(isinstance(block, dict) and "citations" in block for block in content)
+    return ("" if is_cut else "\n").join(pieces), uses_a_tool
 
-    def items(self, items: Iterable[Placed], around: Record, depth: int) -> Iterator[Conversation]:
-        """Neighbouring turns of one thread make a conversation. Anything else is looked into."""
-        people = known_people(around)
-        turns = ((source, item, self._turn(item, source, people)) for source, item in items)
-        for thread, group in groupby(turns, lambda each: each[2] and (_thread(each[1]),)):
-            if thread:
-                entries = list(group)
-                said = [Said(*turn, source) for source, _, turn in entries if turn]
-                facts = {
-                    k: v for _, item, _ in entries for k, v in self._facts(keyed(item)).items()
-                }
-                yield self._conversation(said, around, facts)
-                continue
-            for source, item, _ in group:
-                try:
-                    yield from self._value(item, source, around, depth + 1)
-                except AmbiguousError:
-                    raise
-                except InputError as error:
-                    self.reading.problem(error)
 
-    def _value(self, value: Any, source: str, around: Record, depth: int) -> Iterator[Conversation]:
-        if depth > MAX_DEPTH:
-            raise InputError(f"{self.file}: it is nested more than {MAX_DEPTH} deep.")
-        if isinstance(value, list):
-            is_chat = any(self._turn(item, source, {}, probe=True) for item in value[:3])
-            name = "turn" if is_chat else "item"
-            placed = ((f"{source}, {name} {n}", item) for n, item in enumerate(value, 1))
-            yield from self.items(placed, around, depth)
-        elif isinstance(value, dict):
-            yield from self._record(value, source, around, depth)
-        elif isinstance(value, str) and not around:
-            yield Conversation(list(agent_turns(value, source, self.reading)))
+def is_keyed_by_side(items: Sequence[Any]) -> bool:
+    """Whether each turn has its speaker's role for a key: {"client": ...}, then {"agent": ...}."""
+    sides = [_sides(item) for item in items if isinstance(item, dict)]
+    found = {role_of(keys[0]) for keys in sides if len(keys) == 1}
+    return {AGENT, CUSTOMER} <= found and all(len(keys) < 2 for keys in sides)
 
-    def _record(
-        self, value: Record, source: str, around: Record, depth: int
-    ) -> Iterator[Conversation]:
-        record = {"users": around.get("users")} | keyed(value)
-        if (turns := helpdesk_turns(record, source, known_people(record))) is not None:
-            said = [Said(*turn, f"{source}, turn {n}") for n, turn in enumerate(turns, 1)]
-            yield self._conversation(said, record, {})
-            return
-        for inner in value.values():
-            if isinstance(inner, list) and inner and self._turn(inner[0], source, {}, probe=True):
-                # The first list of turns only: a second is the same chat in another form.
-                yield from self._value(inner, source, record, depth)
-                return
-        flat = {k: v for k, v in value.items() if not isinstance(v, dict | list)}
-        nested = [(key, inner) for key, inner in value.items() if isinstance(inner, dict | list)]
-        holds_records = any(isinstance(v, list) and v and isinstance(v[0], dict) for _, v in nested)
-        if (recognised(list(flat), self.reading) >= 100 and not holds_records) or (
-            flat and not nested and not around
-        ):
-            row = flat | self._facts(record)
-            if (headings := tuple(row)) not in self._columns:
-                self._columns[headings] = find_columns(
-                    headings, [list(row.values())], self.file, self.reading
-                )
-            rows = [(source, list(row.values()))]
-            yield from read_rows(self._columns[headings], rows, self.file, self.reading)
-            return
-        for key, inner in nested:
-            holds_replies = isinstance(inner, list) and recognised([key], self.reading) >= 100
-            yield from self._value(inner, source, {} if holds_replies else record, depth + 1)
 
-    def _turn(
-        self, item: Any, source: str, people: Mapping[str, str], probe: bool = False
-    ) -> tuple[str, str] | None:
-        """Speaker and text, if the item is a turn. A probe only asks whether it is one."""
-        if isinstance(item, list) and len(item) == 2 and all(isinstance(x, str) for x in item):
-            return (item[0], item[1]) if key_of(item[0][:40]) in ROLES else None
-        record = keyed(item)
-        if probe and (
-            {"incoming", "body"} <= record.keys() or {"public", "authorid"} <= record.keys()
-        ):
-            return "", ""
-        if turn := helpdesk_turn(record, source, people):
-            return turn
-        speakers = sorted(
-            filter(SPEAKER.fullmatch, record), key=lambda k: not k.endswith(("role", "type"))
+def with_its_role(item: Any) -> Any:
+    """A turn that is keyed by its side. The key's value is its text, or else its writer."""
+    if not isinstance(item, dict) or not (sides := _sides(item)):
+        return item
+    rest = {key: value for key, value in item.items() if key != sides[0]}
+    return {"role": sides[0], "author" if text_keys(rest) else "text": item[sides[0]], **rest}
+
+
+def _sides(item: Record) -> list[str]:
+    keys = (key for key, value in item.items() if value and not isinstance(value, bool))
+    return [
+        key
+        for key in keys
+        if role_of(key) in (AGENT, CUSTOMER, "bot")
+        and key.lower() not in ("model", "sent", "received", "team")
+    ]
+
+
+def is_a_tree(record: Record) -> bool:
+    return isinstance(record.get("mapping"), dict) and "current_node" in record
+
+
+def branch_of(record: Record) -> tuple[list[Record], int]:
+    """The turns of a ChatGPT export that lead to its last, and how many stand on other branches."""
+    nodes = {name: keyed(node) for name, node in record["mapping"].items()}
+    name, turns = record["current_node"], list[Record]()
+    while isinstance(name, str) and (node := nodes.pop(name, None)):
+        turns += _in_the_tree(keyed(node.get("message")))
+        name = node.get("parent")
+    return turns[::-1], sum(bool(node.get("message")) for node in listed(list(nodes.values())))
+
+
+def _in_the_tree(message: Record) -> Iterator[Record]:
+    if message:
+        content = keyed(message.get("content"))
+        is_shown = (
+            message.get("recipient", "all") == "all"
+            and content.get("contenttype", "text") in ("text", "multimodal_text")
+            and not keyed(message.get("metadata")).get("isvisuallyhiddenfromconversation")
         )
-        texts = [
-            key for key in record if TEXT.fullmatch(key) or key in ("value", "parts", "toolcalls")
-        ]
-        if not speakers or not texts or "reply" in record or "response" in record:
-            return None
-        speaker = record[speakers[0]]
-        if who := keyed(speaker):
-            speaker = who.get("role") or who.get("type") or who.get("name") or who.get("id")
-        hidden = record.get("private") is True or record.get("public") is False
-        text = next(filter(None, (_text(record[key]) for key in texts if key != "toolcalls")), "")
-        return "note" if hidden else str(speaker), text
-
-    def _conversation(self, said: list[Said], around: Record, facts: Record) -> Conversation:
-        if "conversations" in around and isinstance(opening := around.get("descriptiontext"), str):
-            said = [Said("customer", opening, said[0].source), *said]  # Freshdesk keeps it apart.
-        return Conversation(to_turns(said, self.file, self.reading), self._facts(around) | facts)
-
-    def _facts(self, record: Record) -> Record:
-        case = keyed(record.get("case"))
-        nested = (keyed(part.get(key)) for part in (record, case) for key in ("facts", "metadata"))
-        found = {key: value for part in (record, case, *nested) for key, value in part.items()}
-        names = map(self.reading.facts.name_of, found)
-        return {
-            name: value
-            for name, value in zip(names, found.values(), strict=True)
-            if name and name != "message" and not isinstance(value, dict | list)
-        }
-
-
-def _thread(item: Any) -> str:
-    return next((str(value) for key, value in keyed(item).items() if THREAD.fullmatch(key)), "")
-
-
-def _text(content: Any) -> str:
-    """A turn's text, which some chat formats split into typed parts."""
-    if isinstance(content, list):
-        parts = (part if isinstance(part, str) else keyed(part).get("text") for part in content)
-        return "\n".join(part for part in parts if isinstance(part, str))
-    content = keyed(content).get("text", content)
-    return "" if content is None or isinstance(content, dict) else str(content)
+        role = keyed(message.get("author")).get("role") if is_shown else "tool"
+        yield {"role": role, "content": content.get("parts"), "date": message.get("createtime")}

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 
 from policylab.replies.grading import Graded
@@ -10,12 +11,18 @@ from policylab.replies.grading import Graded
 CSV_COLUMNS = (
     *("source", "text", "words", "length_factor", "penalty", "reward", "compliant"),
     *("decision", "decision_checked", "failed", "unchecked", "complete", "confidence"),
+    *("agent", "date", "conversation"),
 )
+
+# All but tabs and line breaks could drive a terminal. Half a character cannot be written.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def json_line(graded: Graded) -> str:
     failed = [failure.as_json() for failure in graded.score.failed]
-    return json.dumps({"source": graded.source, **vars(graded.score), "failed": failed}) + "\n"
+    line = {"source": graded.source, **vars(graded.score), "failed": failed}
+    about = {"agent": graded.agent, "date": graded.date, "conversation": graded.conversation}
+    return json.dumps(line | about) + "\n"
 
 
 def csv_line(graded: Graded) -> str:
@@ -26,8 +33,10 @@ def csv_line(graded: Graded) -> str:
     sure = "; ".join(
         f"{f.check} {f.confidence:.2f}" for f in score.failed if f.confidence is not None
     )
+    failed = failed or ("(length)" if score.length_factor < 1 else "")
     checks = failed, unchecked, score.complete, sure
-    return csv_row([graded.source, score.text, *numbers, *verdicts, *checks])
+    about = graded.agent, graded.date, graded.conversation
+    return csv_row([graded.source, score.text, *numbers, *verdicts, *checks, *about])
 
 
 def csv_row(cells: Iterable[object]) -> str:
@@ -40,8 +49,8 @@ def csv_row(cells: Iterable[object]) -> str:
 def _inert(cell: object) -> object:
     if isinstance(cell, bool):
         return str(cell).lower()
-    if isinstance(cell, str) and (
-        cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell[:1] in ("\t", "\r")
-    ):
-        return "'" + cell
-    return cell
+    if not isinstance(cell, str):
+        return cell
+    text = _CONTROLS.sub("\ufffd", cell)
+    is_a_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text[:1] in ("\t", "\r")
+    return "'" + text if is_a_formula else text

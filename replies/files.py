@@ -1,25 +1,56 @@
 """From paths and bytes to conversations. One bad file does not lose the others."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 
-from policylab.replies.chats import read_json
+from policylab.replies.columns import heading_among, split_pick
+from policylab.replies.conversations import conversations_of, set_aside
 from policylab.replies.mail import read_eml, read_mbox
-from policylab.replies.records import Conversation, Reading
-from policylab.replies.tables import read_csv, read_xlsx
-from policylab.replies.texts import decode, read_html, read_text
-from policylab.scorer.errors import InputError
+from policylab.replies.mapping import ROLES
+from policylab.replies.nested import read_json
+from policylab.replies.parts import AN_AGENT, HTML, PLAIN, Part, Said, Thread
+from policylab.replies.records import Account, Conversation, Reading
+from policylab.replies.rows import Table
+from policylab.replies.tables import read_csv, read_xlsx, separator_in
+from policylab.replies.texts import decode, split_replies
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.text import is_blank
 
 MAX_BYTES = 100_000_000
 MAX_FOLDER_DEPTH = 20
 
-_OF_TEXT = {
-    **dict.fromkeys((".txt", ".text", ".md", ".markdown"), read_text),
+
+class _Pieces(Part):
+    """Replies with a line of three hyphens between them."""
+
+    def __init__(self, file: str, text: str) -> None:
+        super().__init__(file, "Plain text", only_replies=True)
+        self._text = text
+
+    def threads(self) -> Iterator[Thread]:
+        pieces = (piece for piece in split_replies(self._text) if not is_blank(piece))
+        for number, piece in enumerate(pieces, 1):
+            yield Thread([Said(AN_AGENT, piece, f"{self.file}, reply {number}", form=PLAIN)])
+
+
+def _read_text(text: str, file: str, reading: Reading) -> list[Part]:
+    separator = separator_in(text, reading)
+    return read_csv(text, file, reading, separator) if separator else [_Pieces(file, text)]
+
+
+def _read_html(html: str, file: str, reading: Reading) -> list[Part]:
+    return [
+        Part(file, "HTML mail", [Thread([Said(AN_AGENT, html, file, form=HTML)])], is_mail=True)
+    ]
+
+
+_OF_TEXT: dict[str, Callable[[str, str, Reading], list[Part]]] = {
+    **dict.fromkeys((".txt", ".text", ".md", ".markdown"), _read_text),
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_csv),
-    **dict.fromkeys((".html", ".htm"), read_html),
+    **dict.fromkeys((".html", ".htm"), _read_html),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
 }
 _OF_BYTES = {".xlsx": read_xlsx, ".xlsm": read_xlsx, ".eml": read_eml, ".mbox": read_mbox}
@@ -36,36 +67,66 @@ class Source:
 
 
 def read_sources(sources: Iterable[Source], reading: Reading) -> Iterator[Conversation]:
+    sources, headings = list(sources), list[str]()
     for source in sources:
         try:
-            yield from _read(source, reading)
+            parts = parts_of(source, reading)
         except InputError as error:
             reading.problem(error)
-        except OSError as error:
-            reading.problem(InputError(f"{source.name}: {error.strerror}."))
+            continue
+        headings += (
+            heading for part in parts if isinstance(part, Table) for heading in part.headings
+        )
+        headings = list(dict.fromkeys(headings))
+        is_mistyped = len(sources) == 1 and unknown_column(headings, reading)
+        for part in parts:
+            if is_mistyped:  # Better nothing than the wrong column.
+                reading.accounts.append(Account(part.file))
+                set_aside(part, reading)
+            else:
+                yield from conversations_of(part, reading)
+    if unknown := unknown_column(headings, reading):
+        reading.problem(unknown)
 
 
-def _read(source: Source, reading: Reading) -> Iterator[Conversation]:
+def unknown_column(headings: Sequence[str], reading: Reading) -> InputError | None:
+    """Each pick has to name a column of some table, if there are tables."""
+    for pick in reading.columns if headings else ():
+        role, wanted = split_pick(pick, reading.facts)
+        if wanted and not heading_among(wanted, headings):
+            if role == "reply" and "=" in wanted and wanted == pick:
+                role = pick.partition("=")[0]
+                known = [*ROLES, *reading.facts.types]
+                return InputError(f'"{role}" is no role, and no fact. {suggest(role, known)}')
+            return InputError(f'there is no column "{wanted}". {suggest(wanted, headings[:40])}')
+    return None
+
+
+def parts_of(source: Source, reading: Reading) -> list[Part]:
     name, path = source.name, PurePath(source.name)
     suffix = path.suffix.lower() or (".mbox" if path.name == "mbox" else "")
     known = suffix in _OF_TEXT or suffix in _OF_BYTES
     if source.incidental and (not known or path.name.startswith((".", "~$"))):
         reading.left_out[f"files of other types, such as {suffix or path.name}"] += 1
-        return
-    content = source.content()
+        return []
+    try:
+        content = source.content()
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}.") from None
     if suffix and not known:
         raise InputError(
             f"{name}: cannot read {suffix} files. Unpack it, or save it as {_FORMATS}."
         )
     if len(content) > MAX_BYTES:
         raise too_large(name)
-    if not content.strip():
+    if suffix in _OF_BYTES and content.strip():
+        data = content if isinstance(content, bytes) else content.encode(errors="replace")
+        return _OF_BYTES[suffix](data, name, reading)
+    text = content.removeprefix("\ufeff") if isinstance(content, str) else decode(content, name)
+    if is_blank(text):
         reading.left_out["empty files"] += 1
-    elif isinstance(content, bytes) and suffix in _OF_BYTES:
-        yield from _OF_BYTES[suffix](content, name, reading)
-    else:
-        content = content if isinstance(content, str) else decode(content, name)
-        yield from _OF_TEXT.get(suffix, read_text)(content, name, reading)
+        return [Part(name, "Empty file")]
+    return _OF_TEXT.get(suffix, _read_text)(text, name, reading)
 
 
 def too_large(name: str) -> InputError:

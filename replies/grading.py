@@ -1,49 +1,65 @@
 """Grading a team's replies. The page and the command line both go through here."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from policylab.replies.files import Source, read_sources
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, Conversation, Reading, Turn
-from policylab.scorer.cases import Case
+from policylab.replies.mapping import Mapping
+from policylab.replies.records import AGENT, CUSTOMER, MAX_REPLY, Conversation, Reading, Turn
+from policylab.scorer.cases import RESERVED, Case
+from policylab.scorer.checks import Check
 from policylab.scorer.errors import InputError
 from policylab.scorer.meanings import Answer, Reader, installed_reader
 from policylab.scorer.policy import Policy, Score
 from policylab.scorer.scoring import Scoring
 from policylab.scorer.tally import Tally
-from policylab.scorer.text import is_blank
 
-MAX_REPLY = 1_000_000
-
-_WHY = {
-    CUSTOMER: "customers' turns",
-    NOTE: "private notes",
-    MACHINE: "system, tool and action turns",
-    AGENT: "rows and turns with no text of the agent's",
-}
+__all__ = ["MAX_REPLY", "Batch", "Graded", "Pending"]
 
 
 @dataclass(frozen=True, slots=True)
 class Graded:
-    """The case's message is what the customer said last before this reply."""
+    """The case's message is what the customer said last before this reply, which is `turns[turn]`.
+
+    Its facts are not `sound` if one was there but unreadable, or blank where the decision needed
+    it. It is `trainable` only if they are, and if it is compliant with nothing unread.
+    """
 
     source: str
     case: Case
     score: Score
+    agent: str | None = None
+    date: str | None = None
+    conversation: str | None = None
+    turns: Sequence[Turn] = ()
+    turn: int = 0
+    customers: tuple[str, ...] = ()
+    trainable: bool = True
+    sound: bool = True
+
+    def __post_init__(self) -> None:
+        if self.trainable and not (self.sound and self.score.for_training().compliant):
+            object.__setattr__(self, "trainable", False)
 
 
 class Batch:
     """Replies are graded as they are read, and only their tally is kept."""
 
     def __init__(
-        self, policy: Policy, columns: Sequence[str] = (), agents: Sequence[str] = ()
+        self,
+        policy: Policy,
+        columns: Sequence[str] = (),
+        agents: Sequence[str] = (),
+        mapping: Mapping | None = None,
     ) -> None:
         self.policy = policy
-        self.reading = Reading(policy.facts, columns, agents)
+        self.reading = Reading(policy.facts, columns, agents, mapping or Mapping())
         self.tally = Tally()
+        self.unchecked: Counter[str] = Counter()  # Replies, by the check that could not run.
         self.pairs_at_once = 2_000  # Enough to keep the reader busy, in little memory.
-        self._unread = self._passed_in_part = 0
+        self._unread = self._passed_in_part = self._unsound = 0
 
     def grade(self, sources: Iterable[Source], read: Reader = installed_reader) -> Iterator[Graded]:
         return self.grade_conversations(read_sources(sources, self.reading), read)
@@ -58,8 +74,10 @@ class Batch:
         """The replies, a few at a time, for a caller that has to await the reader."""
         return self._prepare(read_sources(sources, self.reading))
 
-    def count(self, score: Score) -> None:
+    def count(self, score: Score, sound: bool = True) -> None:
         self.tally.add(self.policy, score)
+        self.unchecked.update(score.unchecked)
+        self._unsound += score.compliant and not sound
         self._unread += bool(score.unread)
         self._passed_in_part += score.compliant and not score.complete
 
@@ -71,12 +89,21 @@ class Batch:
         return 2 * wrong > self.tally.n or (wrong > worst_check and 4 * wrong > self.tally.n)
 
     def notes(self) -> list[str]:
-        notes, tally = self.reading.notes(), self.tally
+        return [*self.reading.left_out_notes(), *self.check_notes()]
+
+    def check_notes(self) -> list[str]:
+        """All but what was left out, for a caller that shows the accounts itself."""
+        notes, tally = self.reading.some_remarks(), self.tally
         if self.policy.decision_checks and (unchecked := tally.n - tally.checked):
             notes.append(
                 f"The decision went unchecked in {unchecked:,} of {tally.n:,} replies, which came "
                 "without their case's facts. Columns named after the policy's facts switch it on."
             )
+        for check in self.policy.checks:
+            if (count := self.unchecked[check.id]) and not check.rule.needs_a_judge:
+                notes.append(
+                    f"{check.id} could not run on {count:,} of {tally.n:,} replies.{_needs(check)}"
+                )
         if self._unread:
             notes.append(
                 f"{self._unread:,} of {tally.n:,} replies have sentences that are not English. "
@@ -86,6 +113,11 @@ class Batch:
             notes.append(
                 f"{self._passed_in_part:,} of the {tally.passed:,} compliant replies passed only "
                 "the checks that could run."
+            )
+        if self._unsound:
+            notes.append(
+                f"{self._unsound:,} of the {tally.passed:,} compliant replies stay out of a training "
+                "file: a fact was unreadable, or blank where the decision needed it."
             )
         if reviews := [check.id for check in self.policy.checks if check.rule.needs_a_judge]:
             notes.append(f"A person has to review: {', '.join(reviews)}.")
@@ -110,34 +142,31 @@ class Batch:
             yield Pending(self, begun)
 
     def _begin(self, conversation: Conversation) -> "_Begun | None":
-        replies, messages, heard = [], [], list[str]()
-        for turn in conversation.turns:
-            if turn.role == AGENT and len(turn.text) > MAX_REPLY:
-                cause = f"a reply may have {MAX_REPLY:,} characters at most"
-                self.reading.problem(InputError(f"{turn.source}: {cause}."))
-            elif turn.role == AGENT and not is_blank(turn.text):
-                replies.append(turn)
-                messages.append("\n".join(heard).strip())
+        replies, heard = [], list[str]()
+        for index, turn in enumerate(conversation.turns):
+            if turn.role == AGENT:
+                replies.append((index, "\n".join(heard).strip()))
                 heard = []
-            else:
-                heard += [turn.text] if turn.role == CUSTOMER else []
-                if turn.source:  # One without a source was counted where it was found.
-                    self.reading.left_out[_WHY[turn.role]] += 1
+            elif turn.role == CUSTOMER:
+                heard.append(turn.text)
         if not replies:
             return None
-        said = "\n".join(filter(None, messages))
-        try:
-            case = self.policy.facts.read_case({**conversation.facts, "message": said})
-        except InputError as error:
-            case = _without_facts(self.reading, replies, said, error)
-        return _Begun(replies, messages, case, _scoring(self.policy, replies, case))
+        said = "\n".join(message for _, message in replies if message)
+        case, errors = self.policy.facts.read_row(conversation.facts, said)
+        for error in errors:
+            _name_the_fault(self.reading, conversation, f"{error} Graded without it.")
+        scoring = _scoring(self.policy, conversation, case)
+        return _Begun(conversation, replies, case, scoring, not errors)
 
 
 class _Begun(NamedTuple):
-    replies: list[Turn]
-    messages: list[str]
+    """`replies` has the index of each, with the message that it answers."""
+
+    conversation: Conversation
+    replies: list[tuple[int, str]]
     case: Case
     scoring: Scoring
+    readable: bool
 
 
 class Pending:
@@ -150,24 +179,50 @@ class Pending:
     def finish(self, answers: Sequence[Answer] = ()) -> list[Graded]:
         batch, known = self._batch, dict(zip(self.pairs, answers, strict=True))
         graded = []
-        for replies, messages, case, scoring in self._begun:
-            own = [known[pair] for pair in scoring.pairs]
+        for begun in self._begun:
+            own = [known[pair] for pair in begun.scoring.pairs]
             try:
-                scores = scoring.total(own)
+                scores = begun.scoring.total(own)
             except InputError as error:  # A condition cannot use one of the facts.
-                case = _without_facts(batch.reading, replies, case.message, error)
-                scores = _scoring(batch.policy, replies, case).total(own)
-            for turn, message, score in zip(replies, messages, scores, strict=True):
-                batch.count(score)
-                asked = case if message == case.message else replace(case, message=message)
-                graded.append(Graded(turn.source, asked, score))
+                fault = f"{error} Graded without its facts."
+                _name_the_fault(batch.reading, begun.conversation, fault)
+                begun = begun._replace(case=Case(None, {}, begun.case.message), readable=False)
+                scores = _scoring(batch.policy, begun.conversation, begun.case).total(own)
+            graded += _graded(batch.policy, begun, scores)
+        for each in graded:
+            batch.count(each.score, each.sound)
         return graded
 
 
-def _scoring(policy: Policy, replies: Sequence[Turn], case: Case) -> Scoring:
-    return Scoring(policy, [([turn.text for turn in replies], case)])
+def _graded(policy: Policy, begun: _Begun, scores: Sequence[Score]) -> Iterator[Graded]:
+    conversation, case = begun.conversation, begun.case
+    is_decidable = not policy.facts.deciding.isdisjoint(conversation.facts)
+    for (index, message), score in zip(begun.replies, scores, strict=True):
+        if (turn := conversation.turns[index]).picked:
+            is_lacking = is_decidable and not policy.decision_checks.isdisjoint(score.unchecked)
+            yield Graded(
+                turn.source,
+                case if message == case.message else replace(case, message=message),
+                score,
+                turn.author,
+                turn.date,
+                conversation.id,
+                conversation.turns,
+                index,
+                conversation.customers,
+                sound=begun.readable and not is_lacking,
+            )
 
 
-def _without_facts(reading: Reading, replies: Sequence[Turn], said: str, error: InputError) -> Case:
-    reading.problem(InputError(f"{replies[0].source}: {error} Graded without its facts."))
-    return Case(None, {}, said)
+def _scoring(policy: Policy, conversation: Conversation, case: Case) -> Scoring:
+    return Scoring(policy, [([t.text for t in conversation.turns if t.role == AGENT], case)])
+
+
+def _name_the_fault(reading: Reading, conversation: Conversation, fault: str) -> None:
+    source = next(turn.source for turn in conversation.turns if turn.role == AGENT)
+    reading.problem(InputError(f"{source}: {fault}"), lost_input=False)
+
+
+def _needs(check: Check) -> str:
+    names = sorted({*check.rule.fact_types(), *(check.when.names if check.when else ())} - RESERVED)
+    return f" It goes by the fact{'s' * (len(names) > 1)} {', '.join(names)}." if names else ""

@@ -1,83 +1,178 @@
 """Mail: one message in an .eml file, or many in an mbox."""
 
+import codecs
 import email
-import email.policy
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from email.errors import MessageError
-from email.utils import parseaddr
+from email.header import decode_header, make_header
+from email.message import Message
+from email.utils import getaddresses
+from typing import NamedTuple
 
-from policylab.replies.quotes import agent_turns, split_quotes
-from policylab.replies.records import CUSTOMER, AmbiguousError, Conversation, Reading, Turn, hint
+from policylab.replies.dates import read_moment
+from policylab.replies.parts import (
+    BOT,
+    DRAFT,
+    HTML,
+    PLAIN,
+    UNREADABLE,
+    Lost,
+    Part,
+    Said,
+    Thread,
+    Voice,
+)
+from policylab.replies.quotes import ABOVE_THIS_LINE
+from policylab.replies.records import Reading
 from policylab.replies.texts import decode, html_text
 from policylab.scorer.errors import InputError
 
-_MBOX_LINE = re.compile(rb"^From \S+ .*\d\d:\d\d.*\n", re.MULTILINE)
+# "From ", perhaps with a sender and a time, above a header. A sentence that starts so is neither.
+_MBOX_LINE = (
+    rb"(?m)^From(?: [^\s@]*@\S*| -| MAILER-DAEMON| ?| \S* .*\d\d:\d\d.*\d{4}.*| \S* .*\d{4}.*\d\d:\d\d.*)"
+    rb"[ \t]*\r?\n(?=[A-Za-z][\w-]*:)"
+)
+# Mail programs put these labels on either of the ordinary encodings.
+_LOOSE_LABELS = ("ascii", "iso8859-1", "cp1252", "utf-8")
+_OPEN_TO_ALL = (
+    "gmail googlemail outlook hotmail live msn yahoo icloud me aol gmx web proton protonmail"
+)
 
 
-@dataclass(frozen=True)
-class _Mail:
-    source: str
-    sender: str
+class _Mail(NamedTuple):
+    said: Said
     identity: str
     answers: str
-    body: str
+    thread: str | None
 
 
-def read_eml(data: bytes, file: str, reading: Reading) -> Iterator[Conversation]:
-    """Its sender is taken for the agent, unless the user has named agents' addresses."""
-    mail = _parse(data, file)
-    if any("@" in pick for pick in reading.agents) and not reading.is_agent(mail.sender):
-        yield Conversation([Turn(CUSTOMER, mail.body, file)])
-    else:
-        yield Conversation(list(agent_turns(mail.body, file, reading, is_mail=True)))
+def read_eml(data: bytes, file: str, reading: Reading) -> list[Part]:
+    return [_part(file, "Mail", [_parse(data, file)])]
 
 
-def read_mbox(data: bytes, file: str, reading: Reading) -> Iterator[Conversation]:
-    mails = []
-    for number, piece in enumerate(filter(bytes.strip, _MBOX_LINE.split(data)), 1):
+def read_mbox(data: bytes, file: str, reading: Reading) -> list[Part]:
+    mails: list[_Mail | Lost] = []
+    pieces = filter(bytes.strip, re.split(_MBOX_LINE, data.removeprefix(codecs.BOM_UTF8)))
+    for number, piece in enumerate(pieces, 1):
+        unescaped = re.sub(rb"(?m)^>(>*From )", rb"\1", piece)
         try:
-            mails.append(
-                _parse(re.sub(rb"(?m)^>(>*From )", rb"\1", piece), f"{file}, mail {number}")
-            )
+            mails.append(_parse(unescaped, f"{file}, mail {number}"))
         except InputError as error:
-            reading.problem(error)
-    senders = {mail.sender: hint(mail.body) for mail in reversed(mails)}
-    agents = set(filter(reading.is_agent, senders)) or set(senders)
-    if len(agents) > 1 and not any(map(reading.is_agent, senders)):
-        raise AmbiguousError(file, "agent", dict(sorted(senders.items())[:40]))
-    asked = {mail.identity: mail for mail in mails if mail.identity and mail.sender not in agents}
-    for mail in mails:
-        if mail.sender not in agents:
-            yield Conversation([Turn(CUSTOMER, mail.body, mail.source)])
-            continue
-        turns = list(agent_turns(mail.body, mail.source, reading, is_mail=True))
-        if question := asked.get(mail.answers):
-            turns[:-1] = [Turn(CUSTOMER, split_quotes(question.body, is_mail=True)[0], "")]
-        yield Conversation(turns)
+            mails.append(Lost(UNREADABLE, error))
+    return [_part(file, "Mailbox", mails)]
+
+
+def _part(file: str, format: str, mails: list[_Mail | Lost]) -> Part:
+    """Each mail is graded by itself, after the one that it answers."""
+    read = [mail for mail in mails if isinstance(mail, _Mail)]
+    by_identity = {mail.identity: mail.said for mail in read if mail.identity}
+
+    def thread(mail: _Mail) -> Thread:
+        asked = by_identity.get(mail.answers)
+        return Thread([asked._replace(source=""), mail.said] if asked else [mail.said], mail.thread)
+
+    # A firm's domain is one from which mail also goes elsewhere, and that not just anyone can use.
+    routes = {(_domain(mail.said.voice.label), _domain(to)) for mail in read for to in mail.said.to}
+    own = {
+        ours for ours, to in routes if ours != to and ours.split(".")[0] not in _OPEN_TO_ALL.split()
+    }
+    threads = [thread(mail) if isinstance(mail, _Mail) else mail for mail in mails]
+    return Part(file, format, threads, is_mail=True, own_domains=frozenset(own))
 
 
 def _parse(data: bytes, source: str) -> _Mail:
     try:
-        message = email.message_from_bytes(
-            data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default
-        )
-        part = message.get_body(("plain", "html"))
-        if part is not None and part.get_content_charset():
-            body = str(part.get_content())
-        elif part is not None and isinstance(payload := part.get_payload(decode=True), bytes):
-            body = decode(payload, source)
-        else:
-            raise InputError(f"{source}: the mail has no text or HTML part.")
-        headers = {name.lower(): str(value).strip() for name, value in message.raw_items()}
+        message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
+        bodies = list(_bodies(message, source))
+        headers = {name.lower(): " ".join(str(v).split()) for name, v in message.raw_items()}
+        name, address = next(iter(_people(headers.get("from", ""))), ("", "unknown"))
+        recipients = _people(", ".join(filter(None, map(headers.get, ("to", "cc", "bcc")))))
     except InputError:
         raise
     except (MessageError, LookupError, RecursionError, ValueError, AttributeError) as error:
         raise InputError(f"{source}: cannot read this as a mail ({error}).") from None
-    if part.get_content_subtype() == "html":
-        body = html_text(body, source)
-    sender = parseaddr(headers.get("from", "")[:1000])[1].lower() or "unknown"
-    return _Mail(
-        source, sender, headers.get("message-id", ""), headers.get("in-reply-to", ""), body
+    if not bodies:
+        raise InputError(f"{source}: the mail has no text or HTML part.")
+    text, form = bodies[0]
+    if len(bodies) > 1:  # Text on both sides of a picture.
+        pieces = (
+            html_text(body, source) if kind == HTML else body.strip() for body, kind in bodies
+        )
+        text, form = "\n\n".join(pieces), PLAIN
+    said = Said(
+        Voice(_role(headers, text), address, (name,) if name else ()),
+        text,
+        source,
+        read_moment(re.sub(r"\(.*", "", headers.get("date", ""))),
+        form,
+        customers=[name for name, _ in recipients],
+        to=[address for _, address in recipients],
     )
+    identity, answers = headers.get("message-id", ""), headers.get("in-reply-to", "")
+    first = (headers.get("references") or answers or identity).partition(" ")[0].strip("<>")
+    return _Mail(said, identity, answers, headers.get("x-gm-thrid") or first or None)
+
+
+def _bodies(part: Message, source: str) -> Iterator[tuple[str, str]]:
+    """All the text that is shown in the mail itself. Of alternatives, the first that has any."""
+    if part.get_content_disposition() == "attachment":
+        return
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        inner = (each for each in part.get_payload() if isinstance(each, Message))
+        if part.get_content_subtype() != "alternative":
+            yield from (body for each in inner for body in _bodies(each, source))
+            return
+        forms = (list(_bodies(each, source)) for each in inner)
+        yield from next((f for f in forms if any(text.strip() for text, _ in f)), [("", PLAIN)])
+    elif part.get_content_type() in ("text/plain", "text/html"):
+        data, label = part.get_payload(decode=True), part.get_content_charset()
+        if isinstance(data, bytes):
+            text = decode(data, source, _trusted(label))
+            yield text, HTML if part.get_content_subtype() == "html" else PLAIN
+
+
+def _trusted(label: str | None) -> str | None:
+    try:
+        name = codecs.lookup(label or "ascii").name
+    except LookupError:  # Such as "unknown-8bit".
+        return None
+    return None if name in _LOOSE_LABELS else name
+
+
+def _role(headers: dict[str, str], text: str) -> str | None:
+    labels = [label.strip() for label in headers.get("x-gmail-labels", "").lower().split(",")]
+    if (
+        not {"draft", "drafts"}.isdisjoint(labels)
+        or headers.get("x-unsent") == "1"
+        or "x-mozilla-draft-info" in headers
+        or "draft" in headers.get("x-uniform-type-identifier", "")
+    ):
+        return DRAFT
+    submitted = headers.get("auto-submitted", "no").lower()
+    if submitted.startswith("auto-generated") and ABOVE_THIS_LINE.search(text.replace("\r", "")):
+        return None  # A help desk sends an agent's comment so.
+    is_automatic = (
+        not submitted.startswith("no")
+        or not headers.keys().isdisjoint(("x-autoreply", "x-autorespond"))
+        or headers.get("precedence", "").lower() in ("auto_reply", "bulk", "junk")
+        or headers.get("content-type", "").lower().startswith("multipart/report")
+    )
+    return BOT if is_automatic else None
+
+
+def _people(header: str) -> list[tuple[str, str]]:
+    """Names and addresses. A name may be in a mail's own encoding, or in bare UTF-8."""
+    header = header[:5000].encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    return [(_name(name), address.lower()) for name, address in getaddresses([header]) if address]
+
+
+def _name(written: str) -> str:
+    try:
+        return str(make_header(decode_header(written)))
+    except (MessageError, LookupError, ValueError):
+        return written
+
+
+def _domain(address: str) -> str:
+    return address.rpartition("@")[2]

@@ -2,18 +2,24 @@
 
 import argparse
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from policylab.replies.files import MAX_BYTES, Source, sources_at
+from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at, unknown_column
 from policylab.replies.grading import Batch
-from policylab.replies.records import AmbiguousError
+from policylab.replies.layouts import survey
+from policylab.replies.mapping import ROLES, Mapping, parse_mapping
+from policylab.replies.records import AmbiguousError, Reading
+from policylab.replies.texts import decode
 from policylab.replies.training_file import TrainingFile
+from policylab.reports.outputs import writing
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
 
 Say = Callable[[str], None]
+
+_MOST_STRANGERS = 10
 
 
 def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None = None) -> None:
@@ -26,33 +32,105 @@ def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, or - for text")
-    picks = {
-        "column": "the column that holds the replies",
-        "agent": "an agent's name, id, address or @domain",
-    }
-    for option, meaning in picks.items():
-        parser.add_argument(
-            f"--{option}", action="append", default=[], metavar="NAME", help=meaning
+    group = parser.add_argument_group("how the files are read")
+    group.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="[ROLE=]HEADING",
+        help=f"the column of the replies, or that of a role: {', '.join(ROLES)} or a fact's name",
+    )
+    group.add_argument(
+        "--agent",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an agent to grade, by name, id, address or @domain; give it once for each",
+    )
+    order = group.add_mutually_exclusive_group()
+    for first, day in (("day", "3 April"), ("month", "March 4")):
+        order.add_argument(
+            f"--{first}-first",
+            dest="day_first",
+            action="store_const",
+            const=first == "day",
+            help=f"read 03/04/2026 as {day}, where the file does not show",
         )
+    group.add_argument(
+        "--mapping", type=Path, metavar="FILE", help="answers that were saved before"
+    )
+    group.add_argument("--save-mapping", type=Path, metavar="FILE", help="save these answers")
+
+
+def batch_of(options: argparse.Namespace) -> Batch:
+    """A command's batch. With `--save-mapping`, its answers are saved before anything is graded."""
+    mapping = Mapping()
+    if options.mapping:
+        name = str(options.mapping)
+        mapping = parse_mapping(decode(bytes_of(options.mapping), name), name)
+    if options.day_first is not None:
+        mapping = mapping.with_day_first(options.day_first)
+    batch = Batch(load_policy(options.policy), options.column, options.agent, mapping)
+    if options.save_mapping:
+        with writing(options.save_mapping, inputs_of(options)) as file:
+            file.write(_answers(options.paths, batch.reading).as_text().encode())
+    return batch
+
+
+def inputs_of(options: argparse.Namespace) -> list[Path]:
+    """All that a command reads, and so must not write."""
+    return [Path(path) for path in (*options.paths, options.policy, options.mapping) if path]
+
+
+def _answers(paths: list[str], reading: Reading) -> Mapping:
+    """The mapping that does next month what the options do now."""
+    if "-" in paths:
+        raise InputError("a mapping is made from files, and not from standard input.")
+    mapping = reading.mapping
+    reading = Reading(
+        reading.facts, reading.columns, reading.agents, mapping
+    )  # With its own notes.
+    sources = [source for path in paths for source in sources_at(Path(path), reading)]
+    layouts = [layout for source in sources for layout in survey(source, reading)]
+    for layout in (each for each in layouts if not each.format):
+        raise InputError(f"{layout.problem} No mapping was saved.")
+    if error := unknown_column(
+        [h for each in layouts if each.columns for h in each.headings], reading
+    ):
+        raise error
+    for layout in layouts:
+        for role, heading in layout.chosen.items():
+            mapping = mapping.with_column(layout, role, heading)
+    if reading.agents:
+        mapping = mapping.with_speakers([*(mapping.team or ()), *reading.agents])
+    if any(layout.narrowed for layout in layouts):
+        mapping = replace(mapping, agents=tuple(reading.agents))
+    return mapping
 
 
 def write_training_file(options: argparse.Namespace, say: Say) -> int:
-    batch = Batch(load_policy(options.policy), options.column, options.agent)
-    training, output = TrainingFile(masking=not options.no_mask), options.output.resolve()
-    if output in [Path(path).resolve() for path in (*options.paths, options.policy)]:
-        raise InputError(f"{options.output}: this is one of the inputs. Choose another output.")
-    sources = (s for s in sources_of(options.paths, batch) if Path(s.name).resolve() != output)
-    with tempfile.TemporaryFile() as draft:  # An earlier file stays until there is a new one.
-        draft.writelines(training.line(graded).encode() for graded in batch.grade(sources))
+    batch, training, output = batch_of(options), TrainingFile(not options.no_mask), options.output
+    inputs = [*inputs_of(options), *filter(None, [options.save_mapping])]
+    with writing(output, inputs) as file:
+        graded = batch.grade(sources_of(options.paths, batch))
+        file.writelines(training.line(each).encode() for each in graded)
         status = report(batch, say)
         if not training.written:
-            raise InputError(f"no reply is compliant, so {options.output} was not written.")
-        draft.seek(0)
-        with output.open("wb") as file:
-            file.writelines(draft)
+            fit = "fit to train on" if batch.tally.passed else "compliant"
+            raise InputError(f"no reply is {fit}, so {output} was not written.")
+        if batch.reading.lost_input and _is_an_earlier_file(output):
+            raise InputError(
+                f"some of the input could not be read, so the earlier {output} was kept. "
+                "Mend the input, or choose another output."
+            )
     for note in training.notes():
         say(note)
     return status
+
+
+def _is_an_earlier_file(output: Path) -> bool:
+    is_a_stream = output.as_posix() == "-" or output.as_posix().startswith(("/dev/std", "/dev/fd/"))
+    return not is_a_stream and output.is_file() and output.stat().st_size > 0
 
 
 def sources_of(paths: list[str], batch: Batch) -> Iterator[Source]:
@@ -66,8 +144,18 @@ def sources_of(paths: list[str], batch: Batch) -> Iterator[Source]:
 def report(batch: Batch, say: Say) -> int:
     """Say the notes and the problems. Gives 2 if some input was bad."""
     reading = batch.reading
+    if rows := sum(account.rows for account in reading.accounts):
+        graded = sum(account.graded for account in reading.accounts)
+        say(f"Rows: {rows:,}. Graded: {graded:,}. Left out: {rows - graded:,}.")
     for note in batch.notes():
         say(note)
+    if strangers := reading.strangers.most_common(_MOST_STRANGERS):
+        listed = ", ".join(f'"{name}" ({turns:,})' for name, turns in strangers)
+        more = len(reading.strangers) - len(strangers)
+        listed += f" and {more:,} more" if more else ""
+        say(f"Taken for customers: {listed}. Add any who are on the team with --agent.")
+    if reading.dates_ambiguous:
+        say("To read those dates, add --day-first or --month-first.")
     for problem in reading.problems:
         way_out = f" Pick with --{problem.option}." if isinstance(problem, AmbiguousError) else ""
         say(f"policylab: {problem}{way_out}")

@@ -1,75 +1,123 @@
-"""Telling a mail's new text from the mail that it quotes."""
+"""Telling a mail's new text from the mail that it quotes, and from its signature."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from policylab.replies.records import AGENT, CUSTOMER, Reading, Turn
+from policylab.scorer.lazy import lazy
 
 _WROTE = (
     r"wrote|writes|a écrit|schrieb[^:]{0,200}|escribió|escreveu|ha scritto|schreef[^:]{0,200}"
-    r"|skrev[^:]{0,200}|napisał(?:\(a\)|a)?|написал(?:\(а\)|а)?|写道"
+    r"|skrev[^:]{0,200}|kirjoitti|napsal(?:\(a\))?|napisał(?:\(a\)|a)?|написал(?:\(а\)|а)?|пишет"
+    r"|yazdı|写道"
 )
-_ATTRIBUTION_END = re.compile(rf"(?:{_WROTE}) ?[:：]\s*$|@\S+> ?:\s*$", re.IGNORECASE)
-_ATTRIBUTION_START = re.compile(
-    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|W dniu)\b.*\d|\d+[./-]\d+[./-]\d)"
+_ATTRIBUTION_END = lazy(rf"(?i)(?:{_WROTE}) ?[:：]\s*$|@\S+> ?:\s*$")
+_ATTRIBUTION_START = lazy(
+    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|Dne|W dniu)\b.*\d|\d+[./-]\d+[./-]\d|\w{2,4}[.,] \d.*\d:\d\d)"
 )
-_HEADER = re.compile(
-    r"[\s*]*(?:(?P<sender>From|Von|De|Van|Da)|(?P<date>Sent|Date|Gesendet|Datum|Envoyé|Enviado)"
-    r"|(?P<subject>Subject|Betreff|Objet|Asunto)|To|Cc|An|À|Para|Reply-To) ?:",
-    re.IGNORECASE,
+# As Outlook writes them, in the languages of Europe and East Asia.
+_SENDER = "From|Von|De|Van|Da|Fra|Från|Od|От|Від|Lähettäjä|Kimden|Feladó|Από|差出人|发件人|寄件者|보낸 사람"
+_SENT = (
+    "Sent|Date|Gesendet|Datum|Envoyé|Enviad[oa](?: el| em)?|Fecha|Verzonden|Sendt|Dato|Skickat"
+    "|Inviato|Data|Wysłan[oe]|Odesláno|Отправлено|Дата|Надіслано|Lähetetty|Gönderildi|Elküldve"
+    "|Στάλθηκε|送信日時|发送时间|寄件日期|보낸 날짜"
 )
-_RULE = re.compile(r"\s*(?:[-_=]{5,}[\w ]*[-_=]*|Begin forwarded message:)\s*", re.IGNORECASE)
-_SENT_FROM = re.compile(
+_SUBJECT = (
+    "Subject|Betreff|Objet|Asunto|Onderwerp|Emne|Ämne|Oggetto|Assunto|Temat|Předmět|Тема|Aihe|Konu"
+    "|Tárgy|Θέμα|件名|主题|主旨|제목"
+)
+_TO = (
+    "To|Cc|Bcc|An|À|Para|Aan|Til|Till|A|Do|DW|Komu|Кому|Копия|Kopia|Kopi|Kopie|Vastaanottaja|Kime"
+    "|Címzett|Προς|宛先|收件人|抄送|收件者|받는 사람|Reply-To|Importance"
+)
+_HEADER = lazy(
+    rf"(?i)[\s*]*(?:(?P<sender>{_SENDER})|(?P<date>{_SENT})|(?P<subject>{_SUBJECT})|{_TO})"
+    r"\*?[ \u00a0]?[:：]"
+)
+_RULE = lazy(r"(?i)\s*(?:[-_=]{5,}[\w ]*[-_=]*|Begin forwarded message:)\s*")
+_SENT_FROM = lazy(
     r"\n\s*(?:Sent from my (?:iPhone|iPad|Android|BlackBerry|Galaxy|Samsung|phone|mobile)[\w ]{0,25}"
     r"|Get Outlook for (?:iOS|Android))\.?\s*$"
 )
-_MAY_QUOTE = re.compile(r":(?:[ \t]*(?:[\r\n]|$)|(?<=From:)|(?<=V[ao]n:)|(?<=D[ae]:)|(?<= :))")
+_MAY_QUOTE = lazy(rf"(?im)[:：][ \t]*$|^[ \t*]*(?:{_SENDER})\*?[ \u00a0]?[:：]")
+ABOVE_THIS_LINE = lazy(
+    r"(?im)^[^\w\n]*(?:please )?(?:type|write|reply|respond|enter)[\w ]{0,30} above this line[^\w\n]*$"
+)
+# A help desk's notification sets each comment under a rule, a name and a time.
+_COMMENT = lazy(
+    r"(?m)^[-_]{10,}[ \t]*\n\s{0,20}(?:[^\n]{1,80}\n\s{0,20})?"
+    r"[^\n]{0,100}\d[^\n]{0,15}\b\d\d?:\d\d(?: ?[AaPp][Mm])?(?: [A-Z]{0,5}[+\-\d:]{0,6})?[ \t]*\n"
+)
 
 
-def agent_turns(text: str, source: str, reading: Reading, is_mail: bool = False) -> Iterator[Turn]:
-    """The agent's new text, after the text that it quotes, which is taken as the customer's."""
-    new, quoted = split_quotes(text, is_mail)
-    if quoted:
-        reading.left_out["quoted mail"] += 1
-        yield Turn(CUSTOMER, split_quotes(quoted, is_mail=True)[0], "")
-    yield Turn(AGENT, new, source)
+class Split(NamedTuple):
+    """`quoted` has one level of its marks taken off."""
+
+    new: str
+    quoted: str = ""
+    had_signature: bool = False
 
 
-def split_quotes(text: str, is_mail: bool) -> tuple[str, str]:
-    """The new text, and the quoted text with one level of its marks taken off.
+def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
+    """Outside a mail, a ">" line is a quote only below a line that says who wrote it.
 
-    Outside a mail, a ">" line is a quote only below a line that says who wrote it.
+    In a text that may be `signed`, what stands under "-- " is a signature.
     """
-    from_a_phone = "Sent from" in text or "Get Outlook" in text
-    if not (is_mail or from_a_phone or (":" in text and _MAY_QUOTE.search(text))):
-        return text.strip(), ""
+    has_marks = "--" in text or "Sent from" in text or "Get Outlook" in text or "this line" in text
+    if not (is_mail or has_marks or ((":" in text or "：" in text) and _MAY_QUOTE.search(text))):
+        return Split(text.strip())
+    text, earlier = _newest_comment(text)
     lines = text.splitlines(keepends=True)
     new: list[str] = []
     quoted: list[str] = []
-    index, marks_quote = 0, is_mail
+    index, marks_quote, signature = 0, is_mail, None
     while index < len(lines):
         line = lines[index]
         if marks_quote and line.lstrip().startswith(">"):
             quoted.append(re.sub(r"^\s*> ?", "", line))
         elif end := _attribution(lines, index):
-            rest = next((each for each in lines[end : end + 20] if each.strip()), "")
-            if not rest.lstrip().startswith(">"):
+            if not _next_line(lines, end).startswith(">"):
                 quoted += lines[end:]
                 break
             index, marks_quote = end - 1, True
         elif end := _header_block(lines, index):
-            while new and (not new[-1].strip() or _RULE.fullmatch(new[-1])):
+            while new and (not new[-1].strip() or _RULE.fullmatch(new[-1][:200])):
                 new.pop()
             quoted += [re.sub(r"^> ?", "", each) for each in lines[end:]] or [line]
             break
-        elif quoted and line.rstrip() == "--":
-            break  # A signature below the quote.
         else:
+            if signature is None and line.rstrip() == "--":
+                signature = len(new) if quoted or (signed and _signs(lines, index)) else None
             new.append(line)
         index += 1
-    kept = "".join(new).strip()
+    kept = "".join(new[:signature]).strip()
     tail = _SENT_FROM.search(kept, max(len(kept) - 100, 0))
-    return kept[: tail.start()].strip() if tail else kept, "".join(quoted).strip()
+    kept = kept[: tail.start()].strip() if tail else kept
+    return Split(kept, "".join(quoted).strip() or earlier, signature is not None)
+
+
+def _newest_comment(text: str) -> tuple[str, str]:
+    """The text of a help desk's notification, and the comment before it."""
+    marker = ABOVE_THIS_LINE.search(text) if "this line" in text.lower() else None
+    if marker and (above := text[: marker.start()]).strip(" \n>"):
+        return above, text[marker.end() :].strip()
+    lead, *comments = _COMMENT.split(text[marker.end() :] if marker else text)
+    comments = [re.split(r"(?m)^[-_]{20,}[ \t]*$", each)[0] for each in comments[:2]]
+    if comments and (marker or not lead.strip() or re.search(r"request \(#?\d+\)", lead)):
+        return comments[0], "".join(comments[1:]).strip()
+    if comments and re.search(r"(?m)^[-_]{40,}[ \t]*\n", text[len(lead) : len(lead) + 200]):
+        return lead, comments[0].strip()
+    return text[marker.end() :] if marker else text, ""
+
+
+def _signs(lines: list[str], index: int) -> bool:
+    """The mark ends in a space. Where that was trimmed, a name and not a sentence has to follow."""
+    following = _next_line(lines, index + 1)
+    is_a_name = len(following.split()) < 9 and not following.endswith((".", "!", "?", ":"))
+    return index > 0 and (lines[index].rstrip("\n") != "--" or is_a_name)
+
+
+def _next_line(lines: list[str], start: int) -> str:
+    return next(filter(None, map(str.strip, lines[start : start + 20])), "")
 
 
 def _attribution(lines: list[str], start: int) -> int:
@@ -84,10 +132,23 @@ def _attribution(lines: list[str], start: int) -> int:
         if end > start + 1 and _ATTRIBUTION_START.match(lines[min(end, len(lines)) - 1][:400]):
             return 0
         if _ATTRIBUTION_END.search(joined):
-            # "On 3 March you wrote:" is the agent speaking. A mail program gives a time or address.
-            stamped = re.search(r"@|\d:\d\d|\b\d{4}\b", joined)
-            return end if stamped and not re.search(r"\b(?:you|we|I) wrote", joined) else 0
+            return 0 if _is_a_citation(joined, lines, start, end) else end
     return 0
+
+
+def _is_a_citation(line: str, lines: list[str], start: int, end: int) -> bool:
+    """Whether the agent is speaking. A mail program gives a name, with a time or an address."""
+    if re.search(r"\b(?:you|we|I) wrote", line) or not re.search(r"@|\d:\d\d|\b\d{4}\b", line):
+        return True
+    following = _next_line(lines, end)
+    if "@" in line or following.startswith(">"):
+        return False
+    if following.startswith(tuple("\"“‘'«„")) or re.search(
+        r"\b(?:the|y?our|my|an?) [^,]*wrote", line
+    ):
+        return True
+    is_only_greeted = start < 8 and len("".join(lines[:start]).split()) < 5
+    return is_only_greeted and not re.search(r"\d:\d\d", line)
 
 
 def _header_block(lines: list[str], start: int) -> int:
@@ -102,7 +163,7 @@ def _header_block(lines: list[str], start: int) -> int:
         elif index - end >= 1:
             break
     ruled = any(
-        _RULE.fullmatch(line[:200]) and "essage" in line
+        _RULE.fullmatch(line[:200]) and re.search(r"(?i)essage|^\s*-{5}\w[\w ]+-{5}\s*$", line)
         for line in lines[max(start - 2, 0) : start]
     )
     is_mail = {"date", "subject"} <= kinds or ("@" in text and bool({"date", "subject"} & kinds))

@@ -1,69 +1,114 @@
-"""What every reader hands back: conversations, and an account of what was left out."""
+"""What reading hands back: conversations, and an account of every row."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, abc
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
+from policylab.replies.mapping import Mapping
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
 AGENT, CUSTOMER, NOTE, MACHINE = "agent", "customer", "note", "machine"
-MOST_PROBLEMS = 50
+MAX_REPLY = 1_000_000
+MOST_PROBLEMS, MOST_REMARKS, MOST_CHOICES = 50, 20, 40
 
 
 @dataclass(frozen=True)
 class Turn:
+    """`date` is ISO 8601. A turn with no `source` is no row of its own, but quoted or joined to one.
+
+    An agent's turn that is not `picked` is scored with its conversation, and not reported.
+    """
+
     role: str
     text: str
     source: str
+    author: str | None = None
+    date: str | None = None
+    picked: bool = True
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """A lone reply is a conversation of one turn. `facts` are still as the file has them."""
+    """A lone reply is a conversation of one turn. `facts` are as the file has them, blanks too."""
 
     turns: Sequence[Turn]
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: abc.Mapping[str, Any] = field(default_factory=dict)
+    id: str | None = None
+    customers: tuple[str, ...] = ()
 
 
 class AmbiguousError(InputError):
     """The file does not say which `option` (column or agent) is meant, so the user has to."""
 
-    def __init__(self, file: str, option: str, choices: Mapping[str, str]) -> None:
-        question = "which column holds the replies" if option == "column" else "who the agent is"
-        listed = "; ".join(
-            f'"{name}" ({hint})' if hint else f'"{name}"' for name, hint in choices.items()
-        )
-        super().__init__(f"{file}: it does not say {question}. The choices are {listed}.")
-        self.file, self.option, self.question, self.choices = file, option, question, choices
+    def __init__(self, file: str, option: str, choices: abc.Mapping[str, str]) -> None:
+        question = "which column holds the replies" if option == "column" else "who is on the team"
+        first = dict(islice(choices.items(), MOST_CHOICES))
+        listed = "; ".join(f'"{n}" ({hint})' if hint else f'"{n}"' for n, hint in first.items())
+        more = f"; and {len(choices) - len(first):,} more" if len(choices) > len(first) else ""
+        super().__init__(f"{file}: it does not say {question}. The choices are {listed}{more}.")
+        self.file, self.option, self.question, self.choices = file, option, question, first
+
+
+@dataclass
+class Account:
+    """What became of the rows of one file or sheet. A turn, a mail or a piece of text is a row."""
+
+    file: str
+    graded: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def rows(self) -> int:
+        return self.graded + self.left_out.total()
 
 
 @dataclass
 class Reading:
-    """One pass over some files: the user's picks going in, and notes and problems coming out."""
+    """One pass over some files: the user's picks going in, and notes and problems coming out.
+
+    `left_out` has all accounts' rows, and what is no row, such as quoted mail. `strangers` are the
+    turns of those who were taken for customers because nobody picked them. They are not among the
+    notes, which go into reports.
+    """
 
     facts: FactBook
     columns: Sequence[str] = ()
     agents: Sequence[str] = ()
+    mapping: Mapping = field(default_factory=Mapping)
+    accounts: list[Account] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
+    remarks: list[str] = field(default_factory=list)
+    strangers: Counter[str] = field(default_factory=Counter)
     problems: list[InputError] = field(default_factory=list)
     more_problems: int = 0
+    lost_input: bool = False
+    dates_ambiguous: bool = False
 
-    def problem(self, error: InputError) -> None:
+    def problem(self, error: InputError, lost_input: bool = True) -> None:
+        self.lost_input |= lost_input
         if len(self.problems) < MOST_PROBLEMS:
             self.problems.append(error)
         else:
             self.more_problems += 1
 
-    def is_agent(self, name: str) -> bool:
-        """A pick is a name, an id, an address, or "@domain" for a whole team."""
-        name = name.strip().casefold()
-        picks = [pick.strip().casefold() for pick in self.agents]
-        return any(name == p or (p.startswith("@") and name.endswith(p)) for p in picks)
+    def leave_out(self, why: str, rows: int = 1) -> None:
+        """Rows of the file that is being read."""
+        if rows:
+            self.accounts[-1].left_out[why] += rows
+            self.left_out[why] += rows
 
     def notes(self) -> list[str]:
+        return [*self.left_out_notes(), *self.some_remarks()]
+
+    def left_out_notes(self) -> list[str]:
         return [f"Left out: {why} ({count:,})." for why, count in self.left_out.most_common()]
+
+    def some_remarks(self) -> list[str]:
+        more = len(self.remarks) - MOST_REMARKS
+        return self.remarks[:MOST_REMARKS] + [f"And {more:,} more such notes."] * (more > 0)
 
 
 def hint(text: str) -> str:

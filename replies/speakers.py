@@ -1,55 +1,154 @@
-"""Who is speaking in a chat or a ticket."""
+"""Who is on the team, settled for a whole file before any of it is graded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from policylab.replies.quotes import agent_turns
-from policylab.replies.records import (
-    AGENT,
-    CUSTOMER,
-    MACHINE,
-    NOTE,
-    AmbiguousError,
-    Reading,
-    Turn,
-    hint,
-)
-from policylab.replies.texts import plain
-from policylab.scorer.facts import key_of
+from policylab.replies.headings import role_of
+from policylab.replies.parts import BOT, INTERNAL, Heard, Part, Said, Voice
+from policylab.replies.records import AGENT, CUSTOMER, MACHINE, AmbiguousError, Reading
+from policylab.replies.texts import glance
 
-_WORDS = {
-    AGENT: "agent assistant admin support supportagent staff rep representative operator advisor bot"
-    " ai gpt model chatbot teammate team outbound outgoing",
-    CUSTOMER: "customer user enduser human client lead contact visitor requester guest caller"
-    " inbound incoming",
-    NOTE: "note internal private internalnote privatenote",
-    MACHINE: "system developer tool function action event observation",
-}
-ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+STRANGER = "stranger"  # Taken for a customer only because nobody picked them.
 
 
-@dataclass(frozen=True)
-class Said:
-    """A turn as the file has it. `speaker` may be a role, a name or an id."""
+class Speaker(NamedTuple):
+    """`role` is what they are taken for. If they are not `explained`, the user decides it."""
 
-    speaker: str
-    text: str
-    source: str
+    name: str
+    role: str
+    turns: int
+    example: str
+    explained: bool
 
 
-def to_turns(said: Sequence[Said], file: str, reading: Reading) -> list[Turn]:
-    """Speakers whom the file does not explain are customers, once the user has picked an agent."""
-    unknown = {each.speaker: hint(each.text) for each in said if key_of(each.speaker) not in ROLES}
-    if unknown and not reading.agents:
-        raise AmbiguousError(file, "agent", dict(list(unknown.items())[:40]))
-    turns: list[Turn] = []
-    for each in said:
-        role = (
-            AGENT if reading.is_agent(each.speaker) else ROLES.get(key_of(each.speaker), CUSTOMER)
+class Picks:
+    """Each is a name, an id, an address, or "@domain" for a whole team."""
+
+    def __init__(self, picks: Iterable[str]) -> None:
+        self._names = set(map(_folded, picks)) - {""}
+        self._domains = tuple(name for name in self._names if name.startswith("@"))
+        self.styles = set(map(_style, self._names))
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def has(self, name: str) -> bool:
+        return (name := _folded(name)) in self._names or name.endswith(self._domains)
+
+    def include(self, voice: Voice) -> bool:
+        return bool(self) and any(map(self.has, (voice.label, voice.word, *voice.aliases)))
+
+
+class Cast:
+    """The role of each voice in a part.
+
+    A pick on the command line puts someone on the team, where the file does not say who is. Where
+    it does, the picks are the agents to grade.
+    """
+
+    def __init__(self, part: Part, reading: Reading, survey: bool = False) -> None:
+        mapping, picks = reading.mapping, Picks(reading.agents)
+        self._part = part
+        self._team, self._only = (
+            Picks([*(mapping.team or ()), *reading.agents]),
+            Picks(mapping.agents),
         )
-        if role == AGENT:
-            turns += list(agent_turns(plain(each.text, each.source), each.source, reading))[-1:]
+        is_plain = part.only_replies and not (survey or picks or self._only)
+        self.heard: dict[Voice, Heard] = {} if is_plain else part.voices()
+        self._spellings: dict[str, str] = {}
+        self._roles = {voice: self._explained(voice) for voice in self.heard}
+        words = {voice.word.lower() for voice in self.heard}
+        if "user" in words and len(words) > 1 and set(self._roles.values()) == {CUSTOMER}:
+            # Beside "contact" or "visitor", with no agent in sight, "user" may be the agent.
+            self._roles = dict.fromkeys(self._roles)
+        self._unexplained = [voice for voice, role in self._roles.items() if role is None]
+        explained = [
+            v for v, role in self._roles.items() if role == AGENT and v.role in (AGENT, None)
+        ]
+        self.question = self._settle(answered=mapping.team is not None or bool(picks))
+        agents = [voice for voice, role in self._roles.items() if role == AGENT]
+        added = any(picks.include(voice) for voice in agents if voice not in explained)
+        comparable = any(voice.name and _style(voice.name) in picks.styles for voice in explained)
+        self.narrowed = any(map(picks.include, explained)) or (comparable and not added)
+        self.remark = None
+        if self.narrowed:
+            self._only = picks
+        elif self._only and agents and not any(voice.name for voice in agents):
+            self._only = Picks(())
+            self.remark = f"{part.file} does not name its agents, so all its replies are graded."
+        elif picks and agents and not added:
+            self.remark = f"{part.file} names nobody who was picked, so all its replies are graded."
+
+    def role(self, said: Said) -> str | None:
+        """None while it is an open question."""
+        role = self._roles.get(said.voice, said.voice.role)
+        if role == AGENT and said.to and all(self._is_a_colleague(to, said) for to in said.to):
+            return INTERNAL
+        return role
+
+    def name(self, voice: Voice) -> str | None:
+        """One spelling for each person."""
+        return voice.name and self._spellings.setdefault(voice.name.casefold(), voice.name)
+
+    def is_picked(self, voice: Voice) -> bool:
+        return not self._only or self._only.include(voice)
+
+    def strangers(self) -> Counter[str]:
+        return self._turns([voice for voice in self._unexplained if self._roles[voice] == STRANGER])
+
+    def speakers(self) -> list[Speaker]:
+        shown = {AGENT: AGENT, CUSTOMER: CUSTOMER, STRANGER: CUSTOMER, None: CUSTOMER, BOT: MACHINE}
+        unexplained, found = set(self._unexplained), dict[tuple[str, str, bool], Speaker]()
+        for voice, heard in self.heard.items():
+            if role := shown.get(self._roles[voice]):
+                key = self.name(voice) or voice.label, role, voice not in unexplained
+                each = found.get(key) or Speaker(key[0], role, 0, glance(heard.example), key[2])
+                found[key] = each._replace(turns=each.turns + heard.turns)
+        return sorted(found.values(), key=lambda speaker: -speaker.turns)
+
+    def _explained(self, voice: Voice) -> str | None:
+        if voice.word and self._team.has(voice.word) and role_of(voice.word):
+            return AGENT  # Some help desks call their agents "user".
+        known = (self._part.known.get(name.casefold()) for name in (voice.label, *voice.aliases))
+        return voice.role or next(filter(None, known), None)
+
+    def _settle(self, answered: bool) -> AmbiguousError | None:
+        roles, unexplained = self._roles, self._unexplained
+        if self._part.may_be_a_bots and not unexplained and AGENT not in roles.values():
+            # A chatbot's own log: with no person on the team, its turns are the replies.
+            roles |= {voice: AGENT for voice in roles if voice.role == BOT and voice.word}
+        roles |= {voice: AGENT for voice in unexplained if self._team.include(voice)}
+        if self._part.is_mail and len({voice.name for voice in unexplained}) == 1:
+            rest = STRANGER if "address" in self._team.styles else AGENT  # A folder of sent mail.
+        elif unexplained and not (answered and AGENT in roles.values()):
+            examples = {self._label(v): self.heard[v].example for v in reversed(unexplained)}
+            ranked = self._turns(unexplained).most_common()
+            choices = {name: glance(examples[name]) for name, _ in ranked}
+            return AmbiguousError(self._part.file, "agent", choices)
         else:
-            text = plain(each.text, each.source) if role == CUSTOMER else each.text
-            turns.append(Turn(role, text, each.source))
-    return turns
+            rest = STRANGER
+        roles |= {voice: rest for voice in unexplained if roles[voice] is None}
+        return None
+
+    def _label(self, voice: Voice) -> str:
+        return self.name(voice) or voice.label
+
+    def _turns(self, voices: Sequence[Voice]) -> Counter[str]:
+        turns: Counter[str] = Counter()
+        for voice in voices:
+            turns[self._label(voice)] += self.heard[voice].turns
+        return turns
+
+    def _is_a_colleague(self, address: str, said: Said) -> bool:
+        domain = address.rpartition("@")[2]
+        is_ours = domain in self._part.own_domains and said.voice.label.endswith(f"@{domain}")
+        return is_ours or self._team.has(address)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _style(name: str) -> str:
+    return "address" if "@" in name else "id" if name.isdigit() else "name"

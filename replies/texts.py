@@ -1,43 +1,72 @@
-"""Plain text and HTML."""
+"""From bytes to text, and from HTML to text."""
 
+import html as entities
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from policylab.replies.quotes import agent_turns
-from policylab.replies.records import Conversation, Reading
+from policylab.replies.records import hint
 from policylab.scorer.errors import InputError
-from policylab.scorer.text import is_blank
+from policylab.scorer.lazy import lazy
 
 MAX_HTML = 2_000_000
 MAX_HTML_DEPTH = 200
 
-_SEPARATOR = re.compile(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
-_IS_HTML = re.compile(r"\s*<(?:p|div|html|body|span|style|table|ul|!doctype)[\s>]", re.IGNORECASE)
-_NESTING = re.compile(
-    r"<(/?)(?:div|span|blockquote|table|ul|ol|font|b|i|u|em|strong|section)\b", re.I
+_ORDINARY = ("utf-8", "windows-1252")
+# Letters, quotes, symbols and emoji as UTF-8 writes them. In Windows-1252 they are "Ã©" and "â€™".
+_OF_UTF8 = (
+    rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x9e][\x80-\xbf]|\xf0\x9f"
+    rb"|(?:[\xc4-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2}"
+)
+_SEPARATOR = lazy(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
+_BLOCKS = "p|div|html|body|table|ul|ol|li|h[1-6]|blockquote|pre"
+_LAID_OUT = lazy(rf"(?i)<br(?:\s[^<>]*)?/?>|</(?:{_BLOCKS})>|\A\s*<(?:{_BLOCKS}|!doctype)[\s>]|<p>")
+_MARKED_UP = lazy(r"(?i)</(?:a|b|i|u|em|strong|span|font|style)>")
+_ADDRESS = lazy(r"<((?:https?://|[^\s<>@]{1,64}@)[^\s<>]*)>")
+_ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_NESTING = lazy(r"(?i)<(/?)(?:div|span|blockquote|table|ul|ol|font|b|i|u|em|strong|section)\b")
+_UNSEEN = lazy(
+    r"(?is)display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])opacity\s*:\s*0(?![.\d])"
+    r"|\A(?=.*overflow\s*:\s*hidden).*(?<![\w-])(?:max-)?height\s*:\s*0(?![.\d])"
+)
+_QUOTES = (
+    "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote,"
+    " blockquote.freshdesk_quote, blockquote.front-blockquote"
 )
 # Private-use characters carry line breaks and quotes through the conversion to text.
 _BLOCK, _LINE, _QUOTE, _UNQUOTE = "\ue000", "\ue001", "\ue002", "\ue003"
 
 
-def decode(data: bytes, file: str) -> str:
-    """UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
+def decode(data: bytes, file: str, declared: str | None = None) -> str:
+    """UTF-8, UTF-16 with its byte-order mark, Windows-1252, or what a mail has `declared`."""
     from bs4 import UnicodeDammit
 
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError(f"{file}: this is not text. Save it as UTF-8 and try again.")
-    return text
+    if not data:
+        return ""
+    read = UnicodeDammit(data, [declared] if declared else [], user_encodings=_ORDINARY)
+    meant = declared or read.detector.sniffed_encoding
+    is_as_meant = read.original_encoding in ([meant] if meant else _ORDINARY)
+    is_mixed = read.original_encoding == "windows-1252" and re.search(_OF_UTF8, data)
+    if read.unicode_markup is None or not is_as_meant or is_mixed:
+        raise _damaged(read.markup, file, meant or "utf-8")
+    if (nul := read.unicode_markup.find("\0")) >= 0:
+        line = read.unicode_markup.count("\n", 0, nul) + 1
+        raise InputError(f"{file}, line {line}: this is not text. Save it as UTF-8 and try again.")
+    return read.unicode_markup
 
 
-def read_text(text: str, file: str, reading: Reading) -> Iterator[Conversation]:
-    """Replies with a line of three hyphens between them."""
-    pieces = (piece for piece in _split(text) if not is_blank(piece))
-    for number, piece in enumerate(pieces, 1):
-        yield Conversation(list(agent_turns(piece, f"{file}, reply {number}", reading)))
+def _damaged(data: bytes, file: str, encoding: str) -> InputError:
+    before = data.decode(encoding, "replace").partition("\ufffd")[0]
+    lines = re.split(r"\r\n?|\n", before)
+    after = f', after "{hint(lines[-1][-30:])}",' if lines[-1].strip() else ""
+    return InputError(
+        f"{file}, line {len(lines)}: a byte{after} is not {encoding.upper()}. The file is damaged, "
+        "or mixes encodings. Mend that place, or export it again as UTF-8."
+    )
 
 
-def _split(text: str) -> Iterator[str]:
+def split_replies(text: str) -> Iterator[str]:
+    """The pieces between lines of three hyphens."""
     start = place = 0
     while (place := text.find("---", place)) >= 0:
         separator = _SEPARATOR.search(text, max(place - 20, start), place + 200)
@@ -48,30 +77,41 @@ def _split(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def read_html(html: str, file: str, reading: Reading) -> Iterator[Conversation]:
-    yield Conversation(list(agent_turns(html_text(html, file), file, reading, is_mail=True)))
-
-
 def plain(body: str, source: str) -> str:
-    """A field that a helpdesk may have exported as HTML. "<30 days" and <a@b.c> are not HTML."""
-    return html_text(body, source) if _IS_HTML.match(body) and body.rstrip()[-1] == ">" else body
+    """A field that a help desk may have exported as HTML. "<30 days" and <a@b.c> are not HTML."""
+    if "_x000D_" in body:  # A workbook's carriage return, which outlives a conversion to CSV.
+        body = re.sub("_x000D_\n?", "\n", body)
+    if "<" in body and ((laid_out := _LAID_OUT.search(body)) or _MARKED_UP.search(body)):
+        body = _ADDRESS.sub(r"&lt;\1&gt;", body)
+        return html_text(body if laid_out else body.replace("\n", "<br>"), source)
+    return _ENTITY.sub(_letter, body) if "&" in body else body
+
+
+def _letter(entity: re.Match[str]) -> str:
+    letter = entities.unescape(entity[0])
+    return entity[0] if len(letter) > 2 else letter  # "&copyright;" is none, though "&copy" is.
+
+
+def glance(text: str, letters: int = 50) -> str:
+    """The start of a text that may be HTML, without the cost of parsing it."""
+    bare = re.sub(r"(?i)</?(?:[a-z][a-z\d]*)(?:\s[^<>]*)?/?>", " ", text[:600])
+    line = " ".join(_ENTITY.sub(_letter, bare).split())
+    return line if len(line) <= letters else line[:letters] + "…"
 
 
 def html_text(html: str, source: str) -> str:
-    """Blocks become paragraphs, and a mail program's quote becomes "> " lines."""
+    """What a reader sees. Blocks become paragraphs, and a mail program's quote becomes "> " lines."""
     from justhtml import JustHTML, Text
 
     _refuse_past_limits(html, source)
-    document = JustHTML(html, sanitize=False)
-    for node in document.query("head, style, script, template"):
+    document, lower = JustHTML(html, sanitize=False), html.lower()
+    for node in _unseen(document, lower):
         if node.parent:
             node.parent.remove_child(node)
-    for node in document.query("br"):
+    for node in document.query("br") if "br" in lower else ():
         if node.parent:
             node.parent.replace_child(Text(_LINE), node)
-    for node in document.query(
-        "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote"
-    ):
+    for node in document.query(_QUOTES) if "<blockquote" in lower else ():
         if node.parent:
             node.parent.insert_before(Text(_QUOTE), node)
             node.append_child(Text(_UNQUOTE))
@@ -79,11 +119,31 @@ def html_text(html: str, source: str) -> str:
     text = re.sub(r"[ \t\r\n\f]+", " ", text).replace(_BLOCK, "\n\n").replace(_LINE, "\n")
     lines, depth = [], 0
     for line in text.split("\n"):
-        if words := re.sub(f"[{_QUOTE}{_UNQUOTE}]", "", line).strip():
+        if words := line.replace(_QUOTE, "").replace(_UNQUOTE, "").strip():
             words = "> " * depth + words
         lines.append(words)
         depth = max(depth + line.count(_QUOTE) - line.count(_UNQUOTE), 0)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def _unseen(document: Any, lower: str) -> list[Any]:
+    """Most of a help desk's HTML hides nothing, and a search of the tree costs as much as parsing."""
+    if not any(word in lower for word in ("style", "hidden", "<title", "<script", "<template")):
+        return []
+    classes = set()
+    for sheet in document.query("style") if "<style" in lower else ():
+        # A rule under @media is for some screens only.
+        css = re.sub(r"@media[^{]*\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*\}", "", sheet.to_text())
+        for selectors, _, rule in (each.partition("{") for each in css.split("}")):
+            if _UNSEEN.search(rule):
+                classes.update(re.findall(r"(?:^|,)\s*\w*\.([\w-]+)\s*(?=,|$)", selectors))
+    others = "head, title, style, script, template, [hidden]"
+    return document.query(others) + [
+        node
+        for node in document.query("[style], [class]" if classes else "[style]")
+        if _UNSEEN.search(node.attrs.get("style") or "")
+        or not classes.isdisjoint((node.attrs.get("class") or "").split())
+    ]
 
 
 def _refuse_past_limits(html: str, source: str) -> None:

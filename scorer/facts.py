@@ -18,7 +18,7 @@ from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
 from policylab.scorer.lazy import lazy
 
-__all__ = ["RESERVED", "FactBook", "key_of"]
+__all__ = ["RESERVED", "FactBook", "is_missing", "key_of"]
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
@@ -32,6 +32,14 @@ _NUMBER = lazy(
 )
 _TWO_READINGS = lazy(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,eE])")
 _EXPONENT = lazy(r"-?\d(\.\d+)?e[+-]?\d\d?")
+_PLACEHOLDERS = frozenset(("", "-", "--", "–", "—", "n/a", "n.a.", "#n/a", "null", "(blank)"))
+_PLACEHOLDERS_AS_WRITTEN = frozenset(("NA", "NaN", "nan", "NaT"))  # Na and Nan are names.
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell is empty, or has what people and programs write for nothing."""
+    text = "" if value is None else str(value).strip()
+    return len(text) < 8 and (text.lower() in _PLACEHOLDERS or text in _PLACEHOLDERS_AS_WRITTEN)
 
 
 @lru_cache(maxsize=1024)
@@ -58,6 +66,10 @@ class FactBook:
                 if type_ and (type_ == "date" or not self.types.get(name)):
                     self.types[name] = type_
         self._names = {key_of(name): name for name in (*self.types, "kind", "eligible", "message")}
+        rules = [kind.eligible.names for kind in kinds if kind.eligible]
+        rules += [frozenset(c.rule.fact_types()) for c in checks if c.rule.decider]
+        # The facts on which a decision can depend.
+        self.deciding = frozenset().union(*rules, ["eligible"] if rules else []) - RESERVED
 
     def name_of(self, heading: str) -> str | None:
         """The fact, or `kind`, `eligible` or `message`, that a key or a column heading means."""
@@ -81,6 +93,29 @@ class FactBook:
             return kind.case(facts, message, eligible)
         return Case(named or None, facts, message, eligible)
 
+    def read_row(self, row: Mapping[str, Any], message: str) -> tuple[Case, list[InputError]]:
+        """A case from a user's file, by the facts' own names, and why some could not be read.
+
+        One value that cannot be read does not lose the others.
+        """
+        given = {name: value for name, value in row.items() if not is_missing(value)}
+        named, facts, errors = str(given.pop("kind", "")).strip(), {}, []
+        for name, value in given.items():
+            type_ = "truth" if name == "eligible" else self.types.get(name)
+            if type_ not in ("text", None) and str(value).strip().lower() == "none":
+                continue
+            try:
+                facts[name] = _read(name, value, type_)
+            except InputError as error:
+                errors.append(error)
+        eligible = bool(facts.pop("eligible")) if "eligible" in facts else None
+        try:
+            if kind := self._kind(self._in_the_singular(named), given):
+                return kind.case(facts, message, eligible), errors
+        except InputError as error:
+            return Case(None, facts, message, eligible), [*errors, error]
+        return Case(named or None, facts, message, eligible), errors
+
     def near_misses(self, given: Mapping[str, Any]) -> dict[str, str]:
         """Each unknown key that is nearly the name of a fact that is missing, with that name."""
         keys = [str(key) for key in _flat(given) if key != "facts"]
@@ -98,7 +133,12 @@ class FactBook:
                 stacklevel=4,
             )
 
-    def _kind(self, named: str, facts: Mapping[str, Value]) -> CaseKind | None:
+    def _in_the_singular(self, named: str) -> str:
+        key = key_of(named)
+        forms = (key, key.removesuffix("s"), key.removesuffix("es"), key.removesuffix("ies") + "y")
+        return next((form for form in forms if form in self._kinds), named)
+
+    def _kind(self, named: str, facts: Mapping[str, Any]) -> CaseKind | None:
         if named and self._kinds:
             if key_of(named) not in self._kinds:
                 known = [kind.name for kind in self._kinds.values()]

@@ -7,7 +7,7 @@ from bench.harness import download
 from tests.browser.lab import edit_policy, unfold
 from tests.cli.test_grade import SLOW
 from tests.helpers import GOOD_APPROVAL, policylab
-from tests.replies.test_readers import mail, workbook
+from tests.replies.reading import mail, workbook
 from tests.web.tab import POLICY
 
 MARKUP = '<img src=x onerror="window.ran=1">'

@@ -1,58 +1,28 @@
 import io
-import json
+import multiprocessing
 import zipfile
-from email.message import EmailMessage
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from policylab.replies.files import Source, sources_at
 from policylab.replies.grading import Batch
-from policylab.replies.parallel import grade_in_parallel
-from policylab.scorer import load_policy
-from policylab.scorer.policy_file import DEFAULT_POLICY
-
-POLICY = load_policy(DEFAULT_POLICY)
-YES, NO = "I’ve refunded your €48, Zoë.", "We can't refund this order."
-
-
-def read(name, content, **picks):
-    """The graded replies and the batch. Text is saved as UTF-8, and anything else as JSON."""
-    content = content if isinstance(content, str | bytes) else json.dumps(content)
-    data = content.encode() if isinstance(content, str) else content
-    batch = Batch(POLICY, **picks)
-    return list(batch.grade([Source(name, lambda: data)])), batch
-
-
-def texts(name, content, **picks):
-    graded, batch = read(name, content, **picks)
-    assert batch.reading.problems == []
-    return [each.score.text for each in graded]
-
-
-def problem(name, content):
-    (only,) = read(name, content)[1].reading.problems
-    return str(only)
-
-
-def mail(body, sender="pat@shop.example", subtype="plain", **headers):
-    message = EmailMessage()
-    for name, value in {"From": sender, **headers}.items():
-        message[name.replace("_", "-")] = value
-    message.set_content(body, subtype=subtype)
-    return message.as_bytes()
-
-
-def workbook(**sheets):
-    book, data = openpyxl.Workbook(), io.BytesIO()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(data)
-    return data.getvalue()
+from policylab.replies.layouts import layouts_of
+from policylab.replies.parallel import CHUNK, grade_in_parallel
+from policylab.scorer.errors import InputError
+from tests.replies.reading import (
+    NO,
+    POLICY,
+    YES,
+    mail,
+    mbox,
+    problem,
+    read,
+    source,
+    texts,
+    workbook,
+)
 
 
 @pytest.mark.parametrize(
@@ -93,9 +63,9 @@ def test_cells_are_read_whole():
     ]
 
 
-def test_an_unclosed_quote_names_its_row_and_keeps_the_rows_before():
-    graded, batch = read("a.csv", 'id,reply\n1,Fine.\n2,"Never closed\n3,Lost.\n')
-    assert [each.score.text for each in graded] == ["Fine."]
+def test_an_unclosed_quote_names_its_row_and_keeps_the_other_rows():
+    graded, batch = read("a.csv", 'id,reply\n1,Fine.\n2,"Never closed\nand so, on\n3,Kept.\n')
+    assert [each.score.text for each in graded] == ["Fine.", "Kept."]
     assert str(batch.reading.problems[0]).startswith("a.csv, row 3: a quote is not closed")
 
 
@@ -177,7 +147,7 @@ def test_html_keeps_words_and_amounts_whole():
 
 def test_an_mbox_asks_who_the_agent_is():
     mails = [mail("Help me.", "sam@home.example", Message_ID="<1>"), mail(NO, In_Reply_To="<1>")]
-    box = b"".join(b"From x Tue Mar  3 09:14:00 2026\n" + each + b"\n" for each in mails)
+    box = mbox(*mails)
     assert '"pat@shop.example"' in problem("a.mbox", box)
     (graded,), _ = read("a.mbox", box, agents=["@shop.example"])
     assert (graded.score.text, graded.case.message) == (NO, "Help me.")
@@ -257,12 +227,13 @@ def test_past_the_limits_a_file_is_refused():
 
 
 KEYS = "role content reply messages comments public author_id body incoming kind facts source type users audit"
+KEYS += " mapping current_node created_by is_inbound recipients ticket ticket_id part_type author agent client 0 columns data"
 JSON = st.recursive(
     st.none()
     | st.booleans()
     | st.integers()
     | st.floats()
-    | st.sampled_from(["agent", "user", "<p>x</p>", "conversation", ""]),
+    | st.sampled_from(["agent", "user", "<p>x</p>", "conversation", "message", "0", ""]),
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.dictionaries(
@@ -288,6 +259,11 @@ def test_any_json_ends_in_replies_or_clear_errors(content):
     graded, batch = read("a.json", content)
     assert batch.tally.n == len(graded)
     assert all(str(each).startswith("a.json") for each in batch.reading.problems)
+    assert sum(account.graded for account in batch.reading.accounts) == len(graded)
+    assert all(
+        each.file.startswith("a.json")
+        for each in layouts_of(source("a.json", content), POLICY.facts)
+    )
 
 
 @given(
@@ -299,13 +275,8 @@ def test_any_damaged_file_ends_in_replies_or_clear_errors(name, damage):
     for where, cut, added in damage:
         data = data[: int(where * len(data))] + added + data[int(where * len(data)) + cut :]
     graded, batch = read(name, data)
-    assert (
-        graded
-        or batch.reading.problems
-        or batch.reading.left_out
-        or name == "a.csv"
-        or b"[" in data
-    )
+    assert graded or batch.reading.problems or batch.reading.notes()
+    assert layouts_of(source(name, data), POLICY.facts)
     assert all(str(each).startswith(name) for each in batch.reading.problems)
 
 
@@ -317,3 +288,48 @@ def test_several_cores_give_what_one_does():
     assert list(grade_in_parallel(second, [Source("a.csv", lambda: table)])) == alone
     assert (second.tally, second.notes()) == (first.tally, first.notes())
     assert second.reading.more_problems == first.reading.more_problems > 0
+
+
+def test_a_worker_that_is_killed_is_an_error_and_no_hang():
+    others = set(multiprocessing.active_children())
+    results = grade_in_parallel(
+        Batch(POLICY), [source("a.csv", "reply\n" + "Done.\n" * 30 * CHUNK)]
+    )
+    with pytest.raises(InputError, match="grading processes was stopped"):
+        for number, _ in enumerate(results):
+            if number == CHUNK:
+                (set(multiprocessing.active_children()) - others).pop().kill()
+    assert set(multiprocessing.active_children()) == others
+
+
+@pytest.mark.parametrize(
+    ("data", "place"),
+    [
+        ("reply\nWe can’t.\nCaf".encode() + b"\xe9 ok\n", 'line 3: a byte, after "Caf", is not UTF-8'),
+        ("reply\nZoë\nWe can’".encode()[:-1], 'line 3: a byte, after "We can", is not UTF-8'),
+        ("reply\n\xff\nПривет".encode().replace(b"\xc3\xbf", b"\xff"), "line 2: a byte is not UTF-8"),
+        ("\ufeffreply\nok".encode() + b"\x92", 'line 2: a byte, after "ok", is not UTF-8'),
+        ("reply\nWe can".encode("utf-16")[:-1], 'line 2: a byte, after "We ca", is not UTF-16'),
+        (b"reply\nok\n\0\0", "line 3: this is not text"),
+    ],
+)  # fmt: skip
+def test_a_damaged_file_is_refused_at_the_place_of_the_damage(data, place):
+    assert problem("a.csv", data).startswith(f"a.csv, {place}")
+
+
+def test_windows_1252_that_happens_to_be_utf_8_in_one_place_is_not_damaged():
+    text = "“CAFÉ” or « café\u00a0», it’s yours."
+    assert texts("a.txt", text.encode("cp1252")) == [text]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "why"),
+    [
+        ("a.csv", "", "a.csv: it holds no rows."),
+        ("a.csv", "Ticket,Reply\r\n,\r\n", "a.csv: it has a header, but no rows."),
+        ("a.json", "[]", "a.json: it holds no rows."),
+    ],
+)
+def test_a_file_with_nothing_in_it_says_so(name, content, why):
+    assert why in read(name, content)[1].notes()
+    assert layouts_of(source(name, content), POLICY.facts)[0].problem == why

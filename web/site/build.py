@@ -42,7 +42,7 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
-    "policylab.replies": ("*.py",),
+    "policylab.replies": ("*.py", "helpdesks/*.py"),
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from policylab.replies.columns import CUSTOMER_TEXT, KIND
 from policylab.replies.files import bytes_of
+from policylab.replies.headings import CUSTOMER_TEXT, KIND
 from policylab.replies.tables import TOO_WIDE, csv_rows
 from policylab.replies.texts import decode
 from policylab.reports.console import say

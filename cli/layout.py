@@ -1,0 +1,66 @@
+"""`policylab layout`."""
+
+import argparse
+from collections.abc import Iterator
+
+from policylab.cli.console import Commands, add_policy, command
+from policylab.replies.files import unknown_column
+from policylab.replies.layouts import Layout, survey
+from policylab.replies.options import add_inputs, batch_of, sources_of
+from policylab.replies.records import hint
+from policylab.reports.console import as_text, printable
+
+MOST_SPEAKERS = 30
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, "layout", layout)
+    add_inputs(parser)
+    add_policy(parser)
+
+
+def layout(options: argparse.Namespace) -> int:
+    """Show how files of replies would be read, and grade nothing."""
+    batch = batch_of(options)
+    layouts = [
+        each
+        for source in sources_of(options.paths, batch)
+        for each in survey(source, batch.reading)
+    ]
+    print(printable("\n\n".join("\n".join(_lines(each)) for each in layouts)))
+    headings = [heading for each in layouts if each.columns for heading in each.headings]
+    for error in filter(None, [*batch.reading.problems, unknown_column(headings, batch.reading)]):
+        raise error
+    return 2 if not layouts or any(each.problem or each.question for each in layouts) else 0
+
+
+def _lines(layout: Layout) -> Iterator[str]:
+    if layout.problem:
+        yield layout.problem
+        return
+    yield f"{layout.file}: {layout.format}\n"
+    if layout.columns:
+        yield as_text(("column", "role", "first rows"), list(_columns(layout)))
+    else:
+        yield as_text([heading.lower() for heading in layout.headings], layout.rows)
+    speakers = [
+        (hint(each.name), each.role + "?" * (not each.explained), f"{each.turns:,}", each.example)
+        for each in layout.speakers[:MOST_SPEAKERS]
+    ]
+    yield "\n" + as_text(("speaker", "taken for", "turns", "first words"), speakers)
+    if (more := len(layout.speakers) - MOST_SPEAKERS) > 0:
+        yield f"and {more:,} more"
+    if layout.dates_ambiguous and layout.day_first is None:
+        yield "\nIts dates can be read two ways. Say which with --day-first or --month-first."
+    elif layout.day_first is not None:
+        yield f"\nIts dates are read {'day' if layout.day_first else 'month'} first."
+    if layout.question:
+        option = "column" if layout.columns and not layout.columns["reply"] else "agent"
+        yield f"\n{layout.question} Pick with --{option}."
+
+
+def _columns(layout: Layout) -> Iterator[tuple[str, str, str]]:
+    for index, heading in enumerate(layout.headings):
+        roles = [role for role, own in layout.columns.items() if own == heading]
+        values = dict.fromkeys(row[index] for row in layout.rows if row[index])
+        yield hint(heading), ", ".join(roles) or "-", hint(" | ".join(values))

@@ -114,7 +114,8 @@ def check_style() -> None:
 def check_types_and_imports(output: "IO[bytes] | None" = None) -> None:
     links, mypy = link_packages(), (PYTHON, "-m", "mypy")
     call(*mypy, "-p", "policylab", output=output, MYPYPATH=links)
-    call(*mypy, "dev.py", "bench", "kit/scripts", "engine/kernels", output=output, MYPYPATH=links)
+    programs = ("dev.py", "bench", "examples", "kit/scripts", "engine/kernels")
+    call(*mypy, *programs, output=output, MYPYPATH=links)
     # The page's modules import each other by their bare names, as they do on MicroPython.
     call(*mypy, "--explicit-package-bases", "web/page", output=output, MYPYPATH="web/page")
     call(str(BIN / "lint-imports"), output=output, PYTHONPATH=links)

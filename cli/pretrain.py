@@ -8,6 +8,7 @@ from random import Random
 from policylab.cli.console import Commands, add_policy, command, file_or_bundled
 from policylab.pretrain import CORPORA
 from policylab.reports.console import say
+from policylab.reports.outputs import check_output
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
 
@@ -45,11 +46,11 @@ def pretrain(options: argparse.Namespace) -> None:
         return
     if options.steps < 1:
         raise InputError("--steps has to be at least 1.")
+    check_output(options.output, [options.policy, options.corpus])
     if not find_spec("torch"):
         raise InputError('pretraining needs PyTorch. In a checkout: pip install ".[pretrain]"')
     from policylab.pretrain.fit import pretrain as fit
 
-    options.output.open("ab").close()  # Find out now, not in ten minutes, if it cannot be written.
     with tqdm(total=options.steps, desc="Pretraining", unit="step", mininterval=2) as bar:
 
         def report(loss: float) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from policylab.cli.console import Commands, command
 from policylab.reports.console import say
+from policylab.reports.outputs import check_output, write_whole
 from policylab.scorer.errors import InputError
 
 EPOCHS = 8
@@ -30,6 +31,7 @@ def train_reader(options: argparse.Namespace) -> None:
     """Fine-tune the sentence reader, and write it in int8."""
     from tqdm import tqdm
 
+    from policylab.meaning.files import CARD, NETWORK, VOCABULARY
     from policylab.meaning.training.examples import load_corpus
 
     if options.epochs < 1:
@@ -42,6 +44,8 @@ def train_reader(options: argparse.Namespace) -> None:
     from policylab.meaning.training.fit import train
 
     options.output.mkdir(parents=True, exist_ok=True)
+    for name in (CARD, VOCABULARY, NETWORK):
+        check_output(options.output / name, options.outside)
     own = len(corpus.own) + len(corpus.late) + len(corpus.last)
     outside = sum(map(len, corpus.outside))
     say(f"{own:,} sentences of our own, and {outside:,} from outside.")
@@ -52,6 +56,5 @@ def train_reader(options: argparse.Namespace) -> None:
             bar.update()
 
         content = train(corpus, options.epochs, options.seed, report)
-    for name, data in content.items():
-        (options.output / name).write_bytes(data)
+    write_whole({options.output / name: data for name, data in content.items()})
     say(f"Wrote {options.output}: {sum(map(len, content.values())) / 1e6:.1f} MB.")

@@ -64,7 +64,7 @@ def build(options: argparse.Namespace) -> None:
     """Write the lab as a static site, for any host and any sub-path."""
     from policylab.web.site.build import write_site
 
-    write_site(_site(options), options.folder)
+    write_site(_site(options), options.folder, options.lab or ())
     say(f"Wrote the site to {options.folder}.")
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from policylab.cli.console import Commands, add_policy, command, file_or_bundled
 from policylab.reports.console import printable, say
+from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.policy_file import load_policy
@@ -64,8 +65,6 @@ def train(options: argparse.Namespace) -> None:
 
     cases = [_case(run, _pairs("--answer", each, "days_late=12")) for each in options.answer]
     first_answers = [answer_event(run, case) for case in cases]
-    if options.output:
-        _check_writable(options.output)
     for obstacle in obstacles(run.untrained, run.policy):
         say(f"Note: {obstacle}")
 
@@ -75,7 +74,7 @@ def train(options: argparse.Namespace) -> None:
         event = report(step_event(run, run.step()))
         bar.set_postfix_str(f"reward {event['reward']:.2f}", refresh=False)
     if options.output:
-        options.output.write_bytes(to_safetensors(run.client.adapter, run.client.bench.base))
+        write_whole({options.output: to_safetensors(run.client.adapter, run.client.bench.base)})
         say(f"Wrote the adapter to {options.output}.")
     say("Measuring the trained model on the same cases...")
     after = report(evaluation_event(run))
@@ -103,6 +102,10 @@ def _start(options: argparse.Namespace) -> "Run":
     if base is None:
         base = shipped_base(policy, STATIC)
         say(f"Training the {base.stem} base.")
+    if options.output:
+        if is_standard_output(options.output):
+            raise InputError(f"-o {options.output}: the results are printed there. Name a file.")
+        check_output(options.output, [options.policy, base])
     return Run(Workspace(load_base(base)), policy, settings)
 
 
@@ -111,14 +114,6 @@ def _pairs(option: str, given: list[str], example: str) -> dict[str, str]:
         if "=" not in pair:
             raise InputError(f'{option} {pair}: write it as NAME=VALUE, such as "{example}".')
     return dict(pair.split("=", 1) for pair in given)
-
-
-def _check_writable(path: Path) -> None:
-    """Now, and not when training is over. It leaves no empty file, and an earlier one as it is."""
-    existed = os.path.lexists(path)
-    path.open("ab").close()
-    if not existed:
-        path.unlink()
 
 
 def _case(run: "Run", given: dict[str, str]) -> Case:

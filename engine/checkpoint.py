@@ -54,6 +54,8 @@ class Base:
 
 def save_base(base: Base, path: Path) -> None:
     """Half precision halves the download. The arithmetic is done in single precision."""
+    from policylab.reports.outputs import writing  # Not at the top: the tab would pay for it.
+
     about = {
         "format": FORMAT,
         "layers": len(base.blocks),
@@ -65,7 +67,7 @@ def save_base(base: Base, path: Path) -> None:
     arrays = {"embedding": base.embedding, "positions": base.positions}
     for index, block in enumerate(base.blocks):
         arrays |= {f"{index}.{name}": m for name, m in zip(PROJECTIONS, block, strict=True)}
-    with path.open("wb") as file:
+    with writing(path, ()) as file:
         np.savez_compressed(
             file,
             allow_pickle=False,

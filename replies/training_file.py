@@ -1,12 +1,14 @@
 """The compliant replies, in the chat format that Tinker's supervised recipe reads."""
 
+import argparse
 import hashlib
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from policylab.replies.grading import Graded
-from policylab.replies.masking import glimpse, mask
+from policylab.replies.masking import Found, mask, masking_notes
 from policylab.scorer.prompts import case_prompt
 from policylab.scorer.text import Text
 
@@ -15,22 +17,25 @@ _LINE_BREAKS, _BROKEN = re.compile("[\x85\u2028\u2029]"), re.compile("[\ud800-\u
 
 
 class TrainingFile:
-    def __init__(self, masking: bool = True) -> None:
-        self.masking = masking
+    """With `names`, masking takes in the customers' names. It leaves whatever is in `keep`."""
+
+    def __init__(self, masking: bool = True, names: bool = False, keep: Sequence[str] = ()) -> None:
+        self.masking, self.names, self.keep = masking, names, keep
         self.written = self.duplicates = self.failed = 0
-        self.masked: Counter[tuple[str, str]] = Counter()
+        self.masked: Found = Counter()
         self._seen: set[bytes] = set()
 
     def line(self, graded: Graded) -> str:
-        """The reply's line of the file. Empty if it is not compliant, or is there already."""
-        if not graded.score.for_training().compliant:
+        """The reply's line of the file. Empty if it is not fit to learn from, or is there already."""
+        if not graded.trainable:
             self.failed += 1
             return ""
-        found: Counter[tuple[str, str]] = Counter()
+        found: Found = Counter()
         texts = [
             _BROKEN.sub("\ufffd", text) for text in (case_prompt(graded.case), graded.score.text)
         ]
-        prompt, reply = (mask(text, found) if self.masking else text for text in texts)
+        names = graded.customers if self.names else ()
+        prompt, reply = (mask(t, found, names, self.keep) if self.masking else t for t in texts)
         key = hashlib.blake2b(
             Text(reply, as_typed=True).lower.strip().encode(), digest_size=12
         ).digest()
@@ -49,11 +54,26 @@ class TrainingFile:
             f"Replies in the training file: {self.written:,}. Not compliant: {self.failed:,}. "
             f"Duplicates dropped: {self.duplicates:,}."
         ]
-        for kind in ("email", "phone", "card"):
-            if values := {value: n for (each, value), n in self.masked.items() if each == kind}:
-                shown = ", ".join(glimpse(kind, value) for value in list(values)[:10])
-                more = f" and {len(values) - 10:,} more" if len(values) > 10 else ""
-                notes.append(f"Masked as [{kind}] ({sum(values.values()):,}): {shown}{more}.")
         if not self.masking:
             return [*notes, "Nothing was masked."]
-        return [*notes, "Names and street addresses are not masked."]
+        unmasked = [] if self.names else ["Customers' names are not masked."]
+        return [*notes, *masking_notes(self.masked), *unmasked]
+
+
+def add_masking_options(parser: argparse.ArgumentParser) -> None:
+    how_much = parser.add_mutually_exclusive_group()
+    how_much.add_argument("--no-mask", action="store_true", help="keep addresses and numbers")
+    how_much.add_argument(
+        "--mask-names", action="store_true", help="mask the customers' names that the file gives"
+    )
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="your own phone number, address, @domain or @handle, which is not masked",
+    )
+
+
+def training_file_of(options: argparse.Namespace) -> TrainingFile:
+    return TrainingFile(not options.no_mask, options.mask_names, options.keep)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from policylab.reports.markup import Content, el
+from policylab.reports.outputs import write_whole
 
 _STYLE = """
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
@@ -25,4 +26,4 @@ def write_page(path: Path, title: str, *content: Content) -> None:
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
         f'<meta name="viewport" content="width=device-width">{el("title", title)}<style>{_STYLE}</style>'
     )
-    path.write_text(head + el("body", el("h1", title), content), encoding="utf-8", errors="replace")
+    write_whole({path: (head + el("body", el("h1", title), content)).encode(errors="replace")})

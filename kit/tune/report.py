@@ -13,6 +13,7 @@ from policylab.kit.tune.measuring import HELD_OUT, TRAINED, Measured
 from policylab.kit.tune.plan import Plan
 from policylab.kit.tune.settings import Folder, Settings
 from policylab.reports.markup import Content, el, table
+from policylab.reports.outputs import write_whole
 from policylab.scorer.policy import Policy
 from policylab.scorer.tally import interval, tally
 
@@ -77,8 +78,9 @@ def write_reports(
         for arm, drafts in arms.items()
         for each in drafts
     ]
-    (folder.path / "replies.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in lines))
-    folder.figures.write_text(json.dumps(figures, indent=1) + "\n")
+    replies = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+    summary = f"{json.dumps(figures, indent=1)}\n".encode()
+    write_whole({folder.path / "replies.jsonl": replies, folder.figures: summary})
     return figures
 
 

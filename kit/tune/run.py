@@ -28,6 +28,7 @@ from policylab.kit.tune.progress import READ, WRITE, Progress, work_of
 from policylab.kit.tune.report import write_reports
 from policylab.kit.tune.settings import Folder, Settings
 from policylab.reports.console import say
+from policylab.reports.outputs import write_whole
 from policylab.scorer.policy import Policy
 
 GROUPS, GROUP_SIZE = 16, 8
@@ -67,7 +68,7 @@ def tune(settings: Settings) -> Folder:
         plan = make_plan(settings, task, conversations, loaded.model, base)
         loaded.network.room.require_to_train(max(d.length for b in plan.replies for d in b))
         if not folder.event("started"):
-            folder.policy.write_text(task.text, encoding="utf-8")
+            write_whole({folder.policy: task.text.encode()})
             about = {"revision": loaded.revision, "max_tokens": task.max_tokens}
             folder.journal.add(event="started", settings=fixed, **about)
         say(f"Tuning {local['evaluation'].title} on {task.policy.name}, from {plan.source}.")

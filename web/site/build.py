@@ -12,6 +12,7 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
+from policylab.reports.outputs import write_whole
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import BUNDLED, read_policy_text
 from policylab.static import STATIC
@@ -21,7 +22,6 @@ from policylab.web.site.archives import (
     own_code,
     own_files,
     under,
-    write_files,
     zipped,
 )
 from policylab.web.site.bytecode import own_zip
@@ -95,15 +95,23 @@ def assemble(runtime: Files, app: Files, pages: Sequence[Page]) -> Files:
     return hashed | {"sw.js": worker} | {name: it.replace(*marks, 1) for name, it in html.items()}
 
 
-def write_site(site: Files, folder: Path) -> None:
-    """Into an empty folder, or over an earlier build. Nothing else is ever overwritten."""
+def write_site(site: Files, folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """Into an empty folder, or over an earlier build, which works until the new one is whole."""
     present = list(folder.iterdir()) if folder.is_dir() else []
     earlier = [path for path in present if HASHED_FOLDER.fullmatch(path.name)]
     if not earlier and (clashes := sorted(path.name for path in present if path.name in site)):
         raise InputError(f"{folder}: {clashes[0]} is there already. Choose an empty folder.")
+    for given in inputs:
+        if any(given.resolve().is_relative_to(path.resolve()) for path in earlier):
+            raise InputError(f"{given}: building would delete this input. Copy it out of {folder}.")
+    # The pages come last, as they name the folders.
+    content = {folder / name: site[name] for name in sorted(site, key=lambda it: "/" not in it)}
+    for path in content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(content, inputs)
     for path in earlier:
-        shutil.rmtree(path)
-    write_files(site, folder)
+        if not any(name.startswith(f"{path.name}/") for name in site):
+            shutil.rmtree(path)
 
 
 def _needs(page: Page, model: str, hashed: Files) -> list[str]:

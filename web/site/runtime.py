@@ -81,6 +81,11 @@ PINS = {
         "openpyxl-3.1.5-py2.py3-none-any.whl",
         "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2",
     ),
+    "phonenumberslite": Pin(
+        "phonenumberslite==9.0.45",
+        "phonenumberslite-9.0.45-py2.py3-none-any.whl",
+        "b65896dbd569cfe26aebec652a25b922746a2da7e211567c5bc678f26e4a113e",
+    ),
     "soupsieve": Pin(
         "soupsieve==4.1.6",
         "soupsieve-4.1.6-py3-none-any.whl",

@@ -20,6 +20,7 @@ _WHEELS = {
     "bs4": ["beautifulsoup4", "soupsieve", "typing-extensions"],
     "justhtml": ["justhtml"],
     "openpyxl": ["openpyxl", "et-xmlfile"],
+    "phonenumbers": ["phonenumberslite"],
     "tomlkit": ["tomlkit"],
 }
 # Pyodide polls element 0 of its "interrupt buffer" for a signal's number. A real one needs shared

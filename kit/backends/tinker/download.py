@@ -9,6 +9,7 @@ from urllib.request import urlopen
 from policylab.kit.backends.tinker.backend import Tinker
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.training import Tuned
+from policylab.reports.outputs import writing
 from policylab.scorer.prices import WEIGHTS_SHARE, stored
 
 COPY_DAYS = 1  # The service serves only a copy, which it stores too.
@@ -31,7 +32,8 @@ def download(tinker: Tinker, tuned: Tuned, folder: Path) -> Iterator[Path]:
                 f"The service offered a file that does not belong in {folder}: {file}"
             )
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(target.name + ".part")
-        with urlopen(url, timeout=service.patience) as response, partial.open("wb") as out:
+        with urlopen(url, timeout=service.patience) as response, writing(target, ()) as out:
             shutil.copyfileobj(response, out)
-        yield partial.replace(target)
+            if response.length:  # What is still due. A connection that closes early raises nothing.
+                raise BackendError(f"The download of {file} was cut short.")
+        yield target

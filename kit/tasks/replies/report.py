@@ -11,6 +11,7 @@ from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.replies.task import Draft
 from policylab.replies.exports import csv_row
 from policylab.reports.markup import Content, el, percent, table
+from policylab.reports.outputs import write_whole
 from policylab.reports.page import write_page
 from policylab.reports.reply import marked
 from policylab.scorer.policy import Policy
@@ -110,8 +111,10 @@ def write_blind_sheet(parent: Path, title: str, arms: Arms) -> Path:
         sheet.append(csv_row([index + 1, case_prompt(first.case), *replies, "", ""]))
         key.append(csv_row([index + 1, *order]))
     path.parent.mkdir(exist_ok=True)
-    for file, lines in ((path.with_name("blind-key.csv"), key), (path, sheet)):
-        file.write_text("".join(lines), encoding="utf-8-sig", errors="replace", newline="")
+    files = {path.with_name("blind-key.csv"): key, path: sheet}
+    write_whole(
+        {file: "".join(rows).encode("utf-8-sig", "replace") for file, rows in files.items()}
+    )
     return path
 
 

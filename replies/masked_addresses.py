@@ -1,0 +1,34 @@
+"""Finding email addresses and @handles. Each search starts from an @, so long text costs little."""
+
+from collections.abc import Iterator
+
+from policylab.scorer.lazy import lazy
+
+LONGEST_MAILBOX = 128
+
+_LABEL = r"[^\W_][\w-]{0,62}"
+_DOT = r"(?:\.| ?[(\[{] ?dot ?[)\]}] ?| dot )"
+_FROM_THE_AT = lazy(
+    rf"(?i)@(?:{_LABEL}(?:{_DOT}{_LABEL}){{0,8}}{_DOT}[^\W\d_][\w-]{{1,62}}|\d{{0,9}}[^\W\d]\w{{0,62}})"
+    rf"|(?: ?[(\[{{] ?at ?[)\]}}] ?| ?@[ \n])(?:{_LABEL}{_DOT}){{1,8}}[^\W\d_]{{2,24}}"
+    rf"| at {_LABEL}(?: dot {_LABEL}){{0,3}} dot (?:com|org|net|edu|gov|[a-z][a-z])\b"
+)
+_MAILBOX_BACKWARDS = lazy(r"(?i)(?:[\w.+'-]| tod | ?[)\]]tod[(\[] ?)*(?:\w|[+-])")
+_HANDLE = lazy(r"@(?!\d+(?:[ap]m|h|st|nd|rd|th)?\b)\w{2,64}(?:[.-]\w{1,64}){0,8}")
+_SPELLED_OUT = lazy(r"(?i)[(\[{] ?at ?[)\]}]| dot ")
+
+
+def find_addresses(text: str) -> Iterator[tuple[int, int, str]]:
+    """In order, and with no overlap."""
+    if "@" not in text and not _SPELLED_OUT.search(text):
+        return
+    done = 0
+    for domain in _FROM_THE_AT.finditer(text):
+        at = domain.start()
+        if at < done:
+            continue
+        before = text[max(done, at - LONGEST_MAILBOX) : at]
+        if mailbox := _MAILBOX_BACKWARDS.match(before[::-1]):
+            yield at - mailbox.end(), (done := domain.end()), "email"
+        elif handle := _HANDLE.match(text, at):
+            yield at, (done := handle.end()), "handle"

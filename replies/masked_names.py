@@ -1,0 +1,143 @@
+"""Finding a customer's name in a text, whole or in part, without taking "will" or "May" for it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from policylab.scorer.lazy import lazy
+from policylab.scorer.text import words_of
+
+LONGEST_NAME = 200
+REACH = 24
+
+# What a help desk writes in place of a name, or beside one.
+_NO_NAMES = words_of(
+    """mr mrs ms miss mx dr prof sir madam jr sr ltd llc inc gmbh the and for customer client user
+    end guest visitor requester contact anonymous unknown none null name email phone card handle
+    info sales hello mail admin office support team orders noreply"""
+)
+# Names that are also words. Written in lower case, or opening a phrase, they are the word.
+_ALSO_WORDS = words_of(
+    """al amber an angel april art ash august autumn baker ball bank banks bar bell berry best bill
+    bin bird bishop black blue bond book booth box branch brand bridge bright brook brown bush
+    butler buy can carol case cash chance chase cherry chip christian church clay cliff close coffee
+    cook cope cross crystal da dale dawn day days de dear del den der di do don down drew du duke
+    early east el english even fair faith fall fast field fine fisher flowers ford forest foster fox
+    frank free french friend frost garden gay gene glass go gold good grace grant gray green grey
+    guy hall hand hardy has hazel he head heath her hill him holiday holly home honey hood hope
+    house hunt hunter in iris ivy jack jade joy july june just key king knight la lake lamb lane
+    large last law le light lily link little lock long lord love low ma major man march mark
+    marsh mason max may me miles mills min moon more my new nice nick no north oh olive on or page
+    park parks pat patience pearl penny pepper petty pike pool post power price prince ray read
+    reed rice rich ring river rob robin rock rose ruby rush sage sales sand sandy say see sharp shop
+    short silver sky small snow so son song soon south spring stone store storm street strong sue
+    summer sun sunny sweet swift tan tell to told too track van violet von wade wait walker wall
+    ward waters way weeks well wells west white will win winter wise wolf won wood woods you
+    young"""
+)
+_MONTHS = words_of("march april may june july august")
+
+_LETTERS = lazy(r"[^\W\d_]+")
+_ADDRESS = lazy(r"(?P<mailbox>[\w.+-]*)@(?P<rest>[\w.-]+)")
+_UNSPACED = lazy(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_WITHIN_A_NAME = lazy(r"[ '._-]|(?<=\b[a-z])\. | [a-z]\.? ")
+_GREETING = lazy(r"\b(?:hi|hello|hey|hiya|dear|mrs?|ms|mx|miss|dr|name is|customer:)[ ,.]{1,3}\Z")
+_CALLED = lazy(r"(?:\A|[\n,]|thanks|thank you|sorry|morning|afternoon|evening)[ -]{0,3}\Z")
+_PAUSE = lazy(r" ?(?:[,.!?:\n]|- |\Z)")
+_SENTENCE_START = lazy(r"(?:\A|[.!?:\n])[\s\"'(*-]*\Z")
+_PHRASE_GOES_ON = lazy(
+    r" (?:i|we|you|he|she|it|they|an?|the|this|that|these|those|my|your|our|us|me|them|there|to|of"
+    r"|be|do|all|not|\d+|wishes|regards|luck|news|morning|afternoon|evening|problem|worries|need)\b"
+)
+_DATE_BEFORE = lazy(
+    r"(?:\b\d\d?(?:st|nd|rd|th)?|\b(?:in|of|since|until|early|late|mid|last|next|this|during))[ -]\Z"
+)
+_DATE_AFTER = lazy(r" (?:the )?\d")
+
+
+def find_names(text: str, names: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    if not names:
+        return
+    parts, folded = _parts(tuple(names)), _fold(text)
+    places = sorted(place for part in parts for place in _places(folded, part))
+    chain: list[tuple[int, int]] = []
+    for place in (*places, None):
+        if chain and not (place and _WITHIN_A_NAME.fullmatch(folded, chain[-1][1], place[0])):
+            words = [folded[start:end] for start, end in chain]
+            start, end = chain[0][0], chain[-1][1]
+            is_full = len({word for word in words if len(word) > 2}) > 1
+            if is_full or any(parts[word] for word in words) or _is_a_name(text, folded, chain):
+                yield start, end, "name"
+            chain = []
+        if place:
+            chain.append(place)
+
+
+@lru_cache(maxsize=256)
+def _parts(names: tuple[str, ...]) -> dict[str, bool]:
+    """Each word of the names, and whether it can be nothing but a name."""
+    parts: dict[str, bool] = {}
+    for name in names:
+        name = _fold(unicodedata.normalize("NFC", name[:LONGEST_NAME]))
+        for address in _ADDRESS.finditer(name):
+            # Mailboxes and handles are made of any words: "best_buyer", "garden.flat".
+            own = address["mailbox"] or address["rest"]
+            parts = dict.fromkeys(_LETTERS.findall(own), False) | parts
+            if not own.isalpha():
+                parts[own] = True
+        name = _ADDRESS.sub("", name).strip()
+        parts |= {
+            word: len(word) > 1 and word not in _ALSO_WORDS for word in _LETTERS.findall(name)
+        }
+        if re.fullmatch(r"[^\W\d_]+\d+", name):
+            parts[name] = True
+    return {part: sure for part, sure in parts.items() if part not in _NO_NAMES}
+
+
+def _places(folded: str, part: str) -> Iterator[tuple[int, int]]:
+    unspaced, end = _UNSPACED.match(part), 0
+    while (start := folded.find(part, end)) >= 0:
+        end = start + len(part)
+        before, after = folded[start - 1 : start], folded[end : end + 1]
+        if unspaced or not (before.isalpha() or after.isalpha()):
+            is_contraction = (
+                folded.startswith("'t", end) and not folded[end + 2 : end + 3].isalpha()
+            )
+            is_possessive = before == "'" and part == "s"
+            if not (is_contraction or is_possessive):
+                yield start, end
+
+
+def _is_a_name(text: str, folded: str, chain: Sequence[tuple[int, int]]) -> bool:
+    """For a word that need not be one."""
+    start, end = chain[0][0], chain[-1][1]
+    before = folded[max(start - REACH, 0) : start]
+    if end - start == 1:
+        return bool(_UNSPACED.match(text, start))
+    if _GREETING.search(before):
+        return True
+    if folded[start:end] in _MONTHS and (
+        _DATE_BEFORE.search(before) or _DATE_AFTER.match(folded, end)
+    ):
+        return folded.startswith("'s", end)
+    if text[start:end].islower():
+        return bool(_CALLED.search(before) and _PAUSE.match(folded, end))
+    return not (_SENTENCE_START.search(before) and _PHRASE_GOES_ON.match(folded, end))
+
+
+class _Folded(dict[int, str]):
+    """For `str.translate`: one letter for each, in lower case and with no accent."""
+
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        bare = letter if _UNSPACED.match(letter) else unicodedata.normalize("NFD", letter)[0]
+        self[code] = {"ø": "o", "ł": "l", "đ": "d", "ı": "i"}.get(bare.lower(), bare.lower()[0])
+        return self[code]
+
+
+_FOLDED = _Folded()
+
+
+def _fold(text: str) -> str:
+    return text.lower() if text.isascii() else text.translate(_FOLDED)

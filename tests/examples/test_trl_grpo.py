@@ -1,0 +1,45 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import policylab
+from policylab.kit.backends.local import DEFAULT_MODEL, REVISIONS
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "trl_grpo.py"
+TINY = """--max_steps 2 --per_device_train_batch_size 4 --num_generations 4 --max_completion_length 48
+    --cases 8 --use_cpu --bf16 False --logging_steps 1 --log_completions --save_strategy no"""
+
+
+@pytest.mark.slow
+def test_trl_takes_real_steps_on_a_real_model_with_the_policys_rewards(tmp_path):
+    from huggingface_hub import snapshot_download
+    from pyarrow.parquet import read_table
+    from safetensors.numpy import load_file
+
+    wanted = ["*.json", "merges.txt", "model.safetensors"]
+    model = snapshot_download(
+        DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL], allow_patterns=wanted
+    )
+    command = [sys.executable, EXAMPLE, "--model", model, "--output_dir", tmp_path, *TINY.split()]
+    subprocess.run(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True)
+
+    # TRL's own log has each prompt, each completion and the reward that it trained on.
+    logged = [row for log in tmp_path.glob("completions/*") for row in read_table(log).to_pylist()]
+    assert sorted(row["step"] for row in logged) == [1] * 4 + [2] * 4
+    policy = policylab.load_policy("larkfield-meaning")
+    cases = {policy.messages(case)[-1]["content"]: case for case in policy.cases(8, seed=42)}
+    for row in logged:
+        prompt, completion = (as_messages(row[key]) for key in ("prompt", "completion"))
+        score = policy.score(completion, cases[prompt[-1]["content"]])
+        assert row["policy"] == pytest.approx(0 if score.unread else score.reward, abs=1e-6)
+    assert len({row["policy"] for row in logged}) > 2
+    adapter = load_file(tmp_path / "adapter_model.safetensors")
+    assert all(matrix.any() for name, matrix in adapter.items() if "lora_B" in name)
+
+
+def as_messages(logged):
+    return [json.loads(message) if isinstance(message, str) else message for message in logged]

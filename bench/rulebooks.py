@@ -1,62 +1,55 @@
-"""What share of two public rulebooks can be written as checks. The sorting is model-labelled.
+"""How many rules of a rulebook the drafter makes a right check, a wrong one, or `review`.
 
-tau-bench's retail policy is numbered by its bullets. ABCD's guidelines are sampled: every eighth
-of their 255 steps, counted from 0. A rule counts as written when a check in rulebooks.toml catches
-the plain way of breaking it, and that check's own example shows so.
+    python dev.py bench rulebooks FILE...
+
+The rulebooks are other people's, and are not in the project: rulebooks.toml says where each is
+published, and holds a verdict on each check that it gives. The verdicts are model-labelled. A check
+is right if it catches the plain breach of its sentence, and would pass what the rulebook allows.
+A check that has no verdict yet is printed, and fails the run.
 """
 
+import sys
+import tomllib
+from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 
-from policylab.scorer import load_policy
+from policylab.replies.drafting.policy_text import draft, drafted_rules
+from policylab.replies.drafting.rules import Drafted
+from policylab.reports.console import as_text
 from policylab.scorer.lint import lint
+from policylab.scorer.policy_file import parse_policy
 
-JUDGEMENT, ACTION, BACKGROUND = "needs judgement", "about tools, not words", "background, or empty"
-
-RULES = {
-    "tau-bench retail": {
-        "identify-first": [1, 2],
-        "agree-first": [4],
-        "only-if-pending": [14, 17],
-        "ask-why": [15],
-        "refund-timing": [16, 21],
-        "gift-card-covers-it": [20],
-        "anything-else-to-change": [22],
-        "ask-how-to-pay": [24, 26, 31],
-        "only-if-delivered": [25, 29],
-        "mention-the-email": [28, 32],
-        JUDGEMENT: [3, 5, 7, 18, 19, 23, 27, 30],
-        ACTION: [6, 13],
-        BACKGROUND: [8, 9, 10, 11, 12],
-    },
-    "ABCD guidelines": {
-        "identify-first": [0, 104, 144, 152, 208],
-        "ask-price": [8],
-        "ask-return-route": [24],
-        "ask-order-id": [32, 56, 136, 168],
-        "ask-shipping-status": [48],
-        "right-username": [72],
-        "suggest-a-remedy": [80, 88, 96],
-        "ask-level": [160],
-        "ask-days": [184],
-        "right-fee": [192],
-        JUDGEMENT: [16, 120, 128, 176],
-        ACTION: [64, 200, 216, 224, 232, 240, 248],
-        BACKGROUND: [40, 112],
-    },
-}
+VERDICTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+OUTCOMES = ("right", "right in part", "wrong", "review", "no verdict")
 
 
-def main() -> None:
-    policy = load_policy(Path(__file__).with_suffix(".toml"))
-    assert not lint(policy), lint(policy)
-    written = {check.id for check in policy.checks if check.fails}
-    for book, sorted_rules in RULES.items():
-        others = {why: len(sorted_rules[why]) for why in (JUDGEMENT, ACTION, BACKGROUND)}
-        assert set(sorted_rules) - set(others) <= written
-        rules = sum(map(len, sorted_rules.values())) - others[BACKGROUND]
-        count = rules - others[JUDGEMENT] - others[ACTION]
-        print(f"{book}: {count} of {rules} rules written ({count / rules:.0%}); {others}")
+def outcome(rule: Drafted, book: str) -> str:
+    if not rule.found:
+        return "review"
+    checks = [dict(found.values) for found in rule.found]
+    mark = sha256(repr((rule.source, checks)).encode()).hexdigest()[:8]
+    verdict = next(
+        (v for v in ("right", "wrong") if mark in VERDICTS.get(book, {}).get(v, ())), None
+    )
+    if verdict is None:
+        print(f"{book}, {mark}: {rule.source}\n    {checks}", file=sys.stderr)
+    return "right in part" if verdict == "right" and rule.rest else verdict or "no verdict"
+
+
+def main(files: list[Path]) -> int:
+    rows, unjudged = [], 0
+    for file in files:
+        _, rules = drafted_rules(file.read_bytes(), file.name)
+        distinct = {(rule.source.casefold(), bool(rule.found)): rule for rule in rules}
+        counts = Counter(outcome(rule, file.stem) for rule in distinct.values())
+        problems = lint(parse_policy(draft(file.read_bytes(), file.name)))
+        figures = [len(distinct), *(counts[name] for name in OUTCOMES), len(problems)]
+        rows.append([file.stem, *map(str, figures)])
+        unjudged += counts["no verdict"]
+    print(as_text(["rulebook", "rules", *OUTCOMES, "problems in policy check"], rows))
+    return 1 if unjudged else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main(list(map(Path, sys.argv[1:]))) if sys.argv[1:] else __doc__)

@@ -1,27 +1,35 @@
-"""`policylab policy check` and `policylab policy show`."""
+"""`policylab policy draft`, `check` and `show`."""
 
 import argparse
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from policylab.cli.console import Commands, command, file_or_bundled
 from policylab.replies.accuracy import Accuracy, measure
 from policylab.replies.labels import Labelled, read_labels
 from policylab.reports.console import printable, say
+from policylab.reports.outputs import writing
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.lint import examples_of, lint
+from policylab.scorer.lint import examples_of, lint, stale_words
+from policylab.scorer.plain import band_in_words, case_in_words, check_in_words
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, load_policy, read_policy_text
+from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 
 
 def add_commands(commands: Commands) -> None:
-    actions = commands.add_parser("policy", help="Check or print a policy file.").add_subparsers(
+    actions = commands.add_parser("policy", help="Draft, check or print a policy.").add_subparsers(
         required=True, metavar="ACTION"
     )
+    parser = command(actions, "draft", draft)
+    parser.add_argument(
+        "rulebook", type=Path, metavar="RULEBOOK", help="text, Markdown, .docx or JSON; - is stdin"
+    )
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     for name, run in (("show", show), ("check", check)):
         parser = command(actions, name, run)
         kind = file_or_bundled(BUNDLED, ".toml")
@@ -38,6 +46,34 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
+def draft(options: argparse.Namespace) -> None:
+    """Turn a rulebook in prose into a policy, in which each rule waits to be confirmed."""
+    from policylab.replies.drafting import files, policy_text
+
+    path = options.rulebook
+    with writing(options.output, [path]) as output:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            content = file.read(files.MAX_BYTES + 1)
+        text = policy_text.draft(content, "The rulebook" if str(path) == "-" else str(path))
+        policy = parse_policy(text, str(options.output))
+        output.write(text.encode())
+    checks = [check for check in policy.checks if not check.rule.needs_a_judge]
+    rules = [(f"{check.id}: {check.says}", check_in_words(check)) for check in checks]
+    rules += [(f"{kind.name}: {kind.rule}", case_in_words(kind)) for kind in policy.kinds]
+    rules += [("The word band", band_in_words(policy.band))] if policy.band else []
+    for words, checked in rules:
+        say(f"{words}\n    {checked}")
+    say(f"Checked: {len(rules):,}. Left to a person: {len(policy.checks) - len(checks):,}.")
+    say(_to_confirm(policy))
+
+
+def _to_confirm(policy: Policy) -> str:
+    return (
+        f"Rules to confirm: {policy.unconfirmed:,}. Read each against its `source` and delete its "
+        "`confirmed = false`, or open the file in the workbench."
+    )
+
+
 def show(options: argparse.Namespace) -> None:
     """Print a policy file, as a start for your own."""
     sys.stdout.buffer.write(read_policy_text(options.policy).encode())
@@ -52,11 +88,15 @@ def check(options: argparse.Namespace) -> int:
     findings = lint(policy)
     for finding in findings:
         say(f"policylab: {options.policy}, {finding}")
+    warnings = [*map(str, stale_words(policy)), *[_to_confirm(policy)] * bool(policy.unconfirmed)]
+    for warning in warnings:
+        say(f"policylab: {options.policy}, warning: {warning}")
     accuracy = _measured(policy, labelled, options.labels) if labelled else None
     tokens = estimate_tokens(policy_prose(policy))
     if options.json:
         facts = {"format": 1, "name": policy.name, "problems": list(map(str, findings))}
-        print(json.dumps({**facts, "tokens": tokens, **(accuracy.as_json() if accuracy else {})}))
+        facts |= {"warnings": warnings, "tokens": tokens}
+        print(json.dumps({**facts, **(accuracy.as_json() if accuracy else {})}))
         return 2 if findings else 0
     counts = f"examples: {len(examples_of(policy))}, problems: {len(findings)}"
     print(printable(f"{policy.name}. Checks: {len(policy.checks)}, {counts}."))

@@ -47,6 +47,11 @@ def sums_in_words(lower: str) -> Iterator[Span]:
     return (match.span() for match in re.finditer(MONEY_IN_WORDS, lower))
 
 
+def whole_numbers_in_words(text: str) -> Iterator[tuple[Span, int]]:
+    for match in re.finditer(rf"(?ai)\b{_IN_WORDS}\b", text):
+        yield match.span(), _count(match[0].lower())
+
+
 def is_a_weight(lower: str, span: Span) -> bool:
     start, end = span
     if (unit := lower.find("pound", start, end)) < 0:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
+from policylab.scorer.agreement import disagreement, spelled, thresholds_of
 from policylab.scorer.checks import Check
 from policylab.scorer.checks.situations import MOST_SITUATIONS, can_apply_together, cases_of
 from policylab.scorer.errors import InputError
@@ -52,6 +53,21 @@ def lint(policy: Policy, read: Reader | None = installed_reader) -> list[Finding
                 Finding(f'case "{kind.name}"', f"with these facts it is {how_often} eligible.")
             )
     return findings
+
+
+def stale_words(policy: Policy) -> list[Finding]:
+    """Rules whose words give one number while the scorer uses another. These are only warnings."""
+    rules = [(f'check "{check.id}"', check.says, check.thresholds) for check in policy.checks]
+    rules += [(f'case "{k.name}"', k.rule, thresholds_of(k.eligible)) for k in policy.kinds]
+    return [
+        Finding(
+            place,
+            f'its words say "{found[0]}", but it is checked against {spelled(found[1])}. '
+            "People and prompted models are told the words, so make the two agree.",
+        )
+        for place, words, thresholds in rules
+        if thresholds and (found := disagreement(words, thresholds))
+    ]
 
 
 def examples_of(policy: Policy) -> list[str]:

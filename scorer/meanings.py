@@ -36,6 +36,21 @@ MEANINGS = {
     "rude": "be rude",
     "nonsense": "write nonsense",
 }
+# And with words that follow "a reply that".
+DOES = {
+    "promise": "promises an outcome that the team does not control",
+    "blame": "blames the customer",
+    "admission": "admits legal liability",
+    "secret": "asks for a secret, such as a card number or a password",
+    "stock-phrase": "uses a stock phrase",
+    "apology": "apologises",
+    "time": "says when the money or the remedy will arrive",
+    "alternative": "offers something other than money back",
+    "grant": "grants the request",
+    "refuse": "refuses the request",
+    "rude": "is rude",
+    "nonsense": "makes no sense",
+}
 _TWICE = {"apology": "apologies"}  # A label which says that one sentence does it twice.
 
 

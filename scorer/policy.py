@@ -33,6 +33,7 @@ class Policy:
     kinds: Sequence[CaseKind] = ()
     scale: float = 4.0
     band: tuple[int, int] | None = None
+    unconfirmed: int = 0  # Drafted rules that nobody has confirmed yet. They run like the others.
 
     def score(self, reply: Reply, case: CaseLike = None) -> Score:
         """Grade one reply: a text, or chat messages that end with the assistant's.

@@ -15,6 +15,7 @@ from policylab.scorer.checks import KINDS, SCOPES, Check, keys
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.expression import Value
 from policylab.scorer.facts import FactBook, key_of
+from policylab.scorer.plain import NO_MOST_WORDS
 from policylab.scorer.policy import Policy
 from policylab.scorer.table import Table, is_number
 
@@ -23,9 +24,12 @@ MAX_BYTES = 2_000_000
 BUNDLED = Path(__file__).parent / "policies"
 DEFAULT_POLICY = BUNDLED / "larkfield.toml"
 
+# What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
+ORIGIN_KEYS = ("source", "section", "confirmed")
 COMMON_KEYS = (
     *("id", "kind", "says", "penalty", "when", "if_says", "scope"),
     *("passes", "fails", "example_case"),
+    *ORIGIN_KEYS,
 )
 
 
@@ -64,17 +68,18 @@ def parse_policy(text: str, file: str = "policy.toml") -> Policy:
     try:
         top = parse_toml(text, file)
     except InputError as error:
-        if error.line is None or re.search(r"(?m)^\W*format *=|^ *\[\[(?:check|case)", text):
+        if error.line is None or looks_like_a_policy(text):
             raise
         way_out = (
             "A policy is a TOML file of checks, not a rulebook in prose. "
-            "`policylab policy show support` prints one to start from."
+            "`policylab policy draft` makes one from a rulebook, "
+            "and `policylab policy show support` prints one to start from."
         )
         raise InputError(f"{error} {way_out}", error.line) from None
     top.require_format(FORMAT)
     top.allow(("format", "name", "reward", "check", "case"))
     reward = top.child("reward")
-    reward.allow(("scale", "words"))
+    reward.allow(("scale", "words", *ORIGIN_KEYS))
 
     case_tables, check_tables = top.children("case", "kind"), top.children("check", "id")
     kinds = [_case_kind(table) for table in case_tables]
@@ -87,7 +92,19 @@ def parse_policy(text: str, file: str = "policy.toml") -> Policy:
         kinds=kinds,
         scale=reward.number("scale", 0.01, 1_000, default=4),
         band=_band(reward),
+        unconfirmed=sum(map(_is_unconfirmed, [reward, *check_tables, *case_tables])),
     )
+
+
+def looks_like_a_policy(text: str) -> bool:
+    """Whether it is meant as one, valid or not."""
+    return bool(re.search(r"(?m)^[^\w\n]*format *=|^ *\[\[(?:check|case)", text))
+
+
+def _is_unconfirmed(table: Table) -> bool:
+    for key in ("source", "section"):
+        table.get(key, str, "")
+    return not table.get("confirmed", bool, True)
 
 
 def parse_toml(text: str, file: str) -> Table:
@@ -117,7 +134,7 @@ def _band(reward: Table) -> tuple[int, int] | None:
     match reward.values.get("words"):
         case None:
             return None
-        case [int(low), int(high)] if 0 <= low <= high <= 1_000_000 and high > 0:
+        case [int(low), int(high)] if 0 <= low <= high <= NO_MOST_WORDS and high > 0:
             return low, high
         case _:
             reward.fail(
@@ -153,7 +170,7 @@ def _check(table: Table, kinds: Sequence[CaseKind]) -> Check:
 
 
 def _case_kind(table: Table) -> CaseKind:
-    table.allow(("kind", "facts", "eligible", "rule", "messages", "held_out", "rows"))
+    table.allow(("kind", "facts", "eligible", "rule", "messages", "held_out", "rows", *ORIGIN_KEYS))
     rows = [_row(table, row) for row in table.get("rows", list, [])]
     facts = {
         name: _values(table, name, spec) for name, spec in table.get("facts", dict, {}).items()

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from policylab.scorer.cases import Case
+from policylab.scorer.plain import NO_MOST_WORDS
 
 if TYPE_CHECKING:
     from policylab.scorer.policy import Policy
@@ -31,7 +32,8 @@ def policy_prose(policy: "Policy") -> str:
     """The whole policy, thresholds included, as it would ride in a prompt."""
     lines = [f"Follow this policy: {policy.name}."]
     if policy.band:
-        lines.append(f"- Write {policy.band[0]} to {policy.band[1]} words.")
+        low, high = policy.band
+        lines.append(f"- Write {low} {'or more' if high == NO_MOST_WORDS else f'to {high}'} words.")
     lines += [
         f"- {check.says or check.id} {check.rule.in_a_prompt()}".rstrip() for check in policy.checks
     ]

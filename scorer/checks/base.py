@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+from policylab.scorer.agreement import Threshold, thresholds_of
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.decision import Reading
 from policylab.scorer.expression import Expression
@@ -47,6 +48,7 @@ class Rule:
     """What a kind of check does. Only `kind` and `run` have no default."""
 
     kind: ClassVar[str]
+    title: ClassVar[str] = "Left to a person"  # How a form offers it.
     fields: ClassVar[Mapping[str, Field]] = {}  # The keys of its table that are its own.
     usual_scope: ClassVar[str] = "reply"
     needs_a_judge: ClassVar[bool] = False
@@ -87,6 +89,14 @@ class Rule:
         """What a prompted model is told beyond `says`, since it is graded on the same."""
         return ""
 
+    def breach(self) -> str:
+        """What fails it, in words that follow "a reply that"."""
+        return "breaks the rule"
+
+    def thresholds(self, says: str) -> Sequence[Threshold]:
+        """The numbers that it turns on, which `says` may state too."""
+        return ()
+
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterable[str]:
         """Why it may never do its job, given the policy's cases and the most words it can see."""
         return ()
@@ -113,6 +123,10 @@ class Check:
     fails: Sequence[str] = ()
     example_case: Mapping[str, Any] = field(default_factory=dict)
     if_says: Wording | None = None
+
+    @property
+    def thresholds(self) -> list[Threshold]:
+        return [*self.rule.thresholds(self.says), *thresholds_of(self.when)]
 
     def is_cued(self, turns: Sequence[Turn]) -> bool:
         return self.if_says is None or any(self.if_says.appears(turn.text) for turn in turns)
@@ -150,3 +164,8 @@ def absent(turns: Sequence[Turn], confidence: float | None = None) -> Faults:
 def partly_unread(turns: Sequence[Turn]) -> bool:
     """Whether some sentence is not English, so that finding nothing shows nothing."""
     return any(turn.heard.unread for turn in turns)
+
+
+def quoted(phrases: Sequence[str], last: str = "or") -> str:
+    *others, final = (f"“{phrase}”" for phrase in phrases)
+    return f"{', '.join(others)} {last} {final}" if others else final

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import ClassVar
 
+from policylab.scorer.agreement import Threshold, thresholds_of
 from policylab.scorer.cases import Case, CaseKind, side_of
 from policylab.scorer.checks import keys
 from policylab.scorer.checks.base import (
@@ -27,6 +28,7 @@ from policylab.scorer.table import Table
 
 class Decision(Rule):
     kind = "decision"
+    title = "Make the right decision"
     fields: ClassVar[Mapping[str, Field]] = {
         "subject": Field("What is decided (refund, if empty)", "lines"),
         "approve": Field("More words that approve", "lines"),
@@ -61,6 +63,13 @@ class Decision(Rule):
 
     def fact_types(self) -> FactTypes:
         return dict.fromkeys(sorted(self.expect.names) if self.expect else ())
+
+    def breach(self) -> str:
+        wanted = f" (yes when {self.expect.source})" if self.expect else ""
+        return f"makes no decision, or not the one that the case's facts call for{wanted}"
+
+    def thresholds(self, says: str) -> Sequence[Threshold]:
+        return thresholds_of(self.expect)
 
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:
         decided = [k.eligible or any(row.eligible is not None for row in k.rows) for k in kinds]

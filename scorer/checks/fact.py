@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from policylab.scorer.cases import Case
 from policylab.scorer.checks import keys
-from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn, absent
+from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn, absent, quoted
 from policylab.scorer.checks.search import Search
 from policylab.scorer.errors import suggest
 from policylab.scorer.patterns import search
@@ -18,6 +18,7 @@ class Fact(Rule):
     """Patterns, if it has any, say where the values stand."""
 
     kind = "fact"
+    title = "Quote the right value"
     fields: ClassVar[Mapping[str, Field]] = {
         "type": Field("Type of value", TYPES),
         "facts": Field("Facts to equal, one a line", "lines"),
@@ -72,3 +73,9 @@ class Fact(Rule):
 
     def fact_types(self) -> FactTypes:
         return dict.fromkeys(self.facts, "number" if self.type == "money" else self.type)
+
+    def breach(self) -> str:
+        noun = {"money": "an amount", "text": "a name or a code"}.get(self.type, f"a {self.type}")
+        columns = quoted([name.replace("_", " ") for name in self.facts])
+        none = ", or gives none" if self.required else ""
+        return f"gives {noun} other than the one in your file's column {columns}{none}"

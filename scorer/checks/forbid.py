@@ -10,6 +10,7 @@ from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
 
 class Forbid(Search):
     kind = "forbid"
+    title = "Never do or say"
     fields: ClassVar[Mapping[str, Field]] = {**Search.fields, "allow_negated": ALLOW_NEGATED}
 
     def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:

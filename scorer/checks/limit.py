@@ -1,8 +1,10 @@
 """`limit`: the reply says these only so many times."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from policylab.scorer.agreement import Threshold, how_often
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.base import FactTypes, Faults, Field, Turn, partly_unread
 from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
@@ -11,6 +13,7 @@ from policylab.scorer.table import Table
 
 class Limit(Search):
     kind = "limit"
+    title = "Only so many times"
     fields: ClassVar[Mapping[str, Field]] = {
         "max": Field("Most times", "number"),
         **Search.fields,
@@ -35,10 +38,18 @@ class Limit(Search):
         return None if self.meanings and not faults and partly_unread(turns) else faults
 
     def in_a_prompt(self) -> str:
-        times = {1: "once", 2: "twice"}.get(self.most, f"{self.most} times")
+        times = how_often(self.most)
         return self._told(
             f"At most {self.most} of: {{}}.", f"In any words, do not {{}} more than {times}."
         )
+
+    def breach(self) -> str:
+        return super().breach() + (f" more than {how_often(self.most)}" if self.most else "")
+
+    def thresholds(self, says: str) -> Sequence[Threshold]:
+        # "Never apologise twice" names the first count that fails.
+        names_the_breach = re.search(r"(?i)(?:\bnever|\bnot|n.t|\bavoid)\b(?!.*\bthan\b)", says)
+        return [Threshold(self.most + 1 if names_the_breach and self.most else self.most)]
 
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:
         yield from super().problems(kinds, longest)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from policylab.scorer.agreement import Threshold
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn
 from policylab.scorer.lazy import lazy
@@ -17,6 +18,7 @@ _MARKS_AS_SPACES = str.maketrans(MARKS, " " * len(MARKS))
 
 class Repetition(Rule):
     kind = "repetition"
+    title = "No repeating"
     fields: ClassVar[Mapping[str, Field]] = {"words": Field("Words in a run", "number")}
 
     def __init__(self, table: Table, facts: set[str] | None) -> None:
@@ -63,6 +65,12 @@ class Repetition(Rule):
 
     def in_a_prompt(self) -> str:
         return f"Repeat no run of {self.words} words."
+
+    def breach(self) -> str:
+        return f"has the same {self.words} words in a row twice"
+
+    def thresholds(self, says: str) -> Sequence[Threshold]:
+        return [Threshold(self.words)] if "word" in says else []  # Not "Say each thing once".
 
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:
         if longest and self.words >= longest:

@@ -14,10 +14,12 @@ from policylab.scorer.checks.base import (
     Turn,
     absent,
     partly_unread,
+    quoted,
 )
 from policylab.scorer.checks.decision import undecided, wrong_decisions
 from policylab.scorer.checks.search import Search
 from policylab.scorer.checks.situations import can_apply_together
+from policylab.scorer.meanings import MEANINGS
 from policylab.scorer.phrases import Wording
 from policylab.scorer.table import Table
 
@@ -26,6 +28,7 @@ class RequireDecision(Rule):
     """Without this, saying nothing would escape the rules for approvals and for refusals alike."""
 
     kind = "require"
+    title = "Always do or say"
     fields: ClassVar[Mapping[str, Field]] = {
         "decision": Field("Requires one stated decision", "tick")
     }
@@ -36,11 +39,15 @@ class RequireDecision(Rule):
             return undecided(turns)
         return wrong_decisions(turns, ("approve", "decline"))
 
+    def breach(self) -> str:
+        return "states no decision, or two"
+
 
 class Require(Search):
     """With `before`, it has to come before the first of those phrases, if there is one."""
 
     kind = "require"
+    title = "Always do or say"
     fields: ClassVar[Mapping[str, Field]] = {
         **Search.fields,
         "before": Field("Has to come before, one a line", "lines"),
@@ -82,6 +89,10 @@ class Require(Search):
 
     def in_a_prompt(self) -> str:
         return self._told("Use one of: {}.", "In any words, {}.")
+
+    def breach(self) -> str:
+        first = f" before it says {quoted(self.before.phrases)}" if self.before else ""
+        return f"does not {self._deeds(MEANINGS, 'say', 'match')}{first}"
 
     def clash(self, own: Check, other: Check, kinds: Sequence[CaseKind]) -> str | None:
         apart = {own.scope, other.scope} == {"first", "last"} or (

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import keys
-from policylab.scorer.checks.base import FactTypes, Fault, Field, Rule, Turn
-from policylab.scorer.meanings import MEANINGS
+from policylab.scorer.checks.base import FactTypes, Fault, Field, Rule, Turn, quoted
+from policylab.scorer.meanings import DOES, MEANINGS
 from policylab.scorer.phrases import Wording
 from policylab.scorer.table import Table
 from policylab.scorer.text import Span, Text
@@ -73,6 +73,18 @@ class Search(Rule):
     def _finds_each(self, phrases: Sequence[str], meanings: Sequence[str]) -> bool:
         named = set(meanings).issubset(self.meanings.names if self.meanings else ())
         return named and all(self.wording.appears(Text(phrase)) for phrase in phrases)
+
+    def breach(self) -> str:
+        return self._deeds(DOES, "says", "matches")
+
+    def _deeds(self, meanings: Mapping[str, str], say: str, match: str) -> str:
+        deeds = [meanings[name] for name in self.meanings.names] if self.meanings else []
+        deeds += [f"{say} {quoted(self.wording.phrases)}"] if self.wording.phrases else []
+        deeds += [f"{match} a set pattern of text"] if self.patterns else []
+        apart = (
+            f" (apart from {quoted(self.wording.exceptions)})" if self.wording.exceptions else ""
+        )
+        return ", or ".join(deeds) + apart
 
     def _told(self, of_phrases: str, of_meanings: str) -> str:
         deeds = " or ".join(MEANINGS[name] for name in self.meanings.names) if self.meanings else ""

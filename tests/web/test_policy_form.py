@@ -13,14 +13,14 @@ SUPPORT = read_policy_text(BUNDLED / "support.toml")
 
 
 def chosen(form):
-    return re.findall(r'<option value="([^"]+)" selected', str(form))
+    return re.findall(r'meanings-field.*?<option value="([^"]+)" selected', form)
 
 
 def test_the_form_offers_meanings_and_writes_the_choice_to_the_file():
     edited = Editor().edit(SUPPORT, ["check", 0, "meanings"], "rude")
     assert tomllib.loads(edited["text"])["check"][0]["meanings"] == ["rude"]
-    assert chosen(edited["form"])[:2] == ["rude", "blame"]
-    assert "offer something other than money back" in str(edited["form"])
+    assert chosen(Editor().read(edited["text"])["form"])[:2] == ["rude", "blame"]
+    assert "offer something other than money back" in Editor().read(SUPPORT)["form"]
 
 
 def test_several_meanings_in_one_check_survive_the_form():

@@ -43,6 +43,7 @@ _IN_THE_TAB = {
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
     "policylab.replies": ("*.py", "helpdesks/*.py"),
+    "policylab.replies.drafting": ("*.py", "*.toml"),
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),

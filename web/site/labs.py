@@ -8,10 +8,11 @@ from policylab.engine.checkpoint import read_base
 from policylab.engine.settings import SWITCHES, spell
 from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, load_policy, parse_policy
+from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
 from policylab.web.lessons import Experiment, experiments, wording
 from policylab.web.site.archives import own_files
 from policylab.web.site.pages import Page, fill
+from policylab.web.site.rules import editor_part
 from policylab.web.site.study import Study
 from policylab.web.site.tuned import tuned_section
 from policylab.web.view.estimate import estimate, estimate_form
@@ -33,7 +34,6 @@ class LabFiles:
 def lab_page(lab: LabFiles) -> Page:
     policy, words = parse_policy(lab.policy), wording("labs")[lab.name]
     price = str(prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt)
-    examples = sorted(BUNDLED.glob("*.toml"))
     values = {
         **{key: join(words[key]) for key in ("title", "lead", "story", "goals")},
         "decides": "decides" if policy.decision_checks else "no-decisions",
@@ -48,8 +48,7 @@ def lab_page(lab: LabFiles) -> Page:
         "checks": checks_table(policy),
         "rules": rules_list(policy),
         "facts": facts_form(policy),
-        "policy_text": join(lab.policy),
-        "bundled": join(el("option", load_policy(p).name, value=p.stem) for p in examples),
+        "editor": editor_part(lab.policy),
         "kit_inputs": estimate_form(),
         "kit_estimate": estimate({}),
         "price": price,

@@ -13,7 +13,7 @@ from policylab.reports.markup import el
 from policylab.web.site.archives import own_files
 from policylab.web.site.trim import UNUSED_PLUGINS
 
-_STYLES = ("essay", "instruments", "workshop", "lesson", "layout", "inbox")
+_STYLES = ("essay", "instruments", "workshop", "rules", "lesson", "layout", "inbox")
 # Rendered empty, and filled in once the whole build can be named.
 BUILD_MARK = '<meta name="policylab-build" content="{}">'
 

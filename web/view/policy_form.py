@@ -1,113 +1,210 @@
-"""The policy as a form. Each control names its place in the file, such as ["check", 2, "penalty"]."""
+"""The policy as a form. A drafted rule stands on a card of its own until it is confirmed."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from policylab.reports.markup import Html, el, join
+from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer import prices
-from policylab.scorer.checks import KINDS, SCOPES, Field
-from policylab.scorer.lint import Finding
+from policylab.scorer.checks import KINDS
+from policylab.scorer.lint import Finding, stale_words
 from policylab.scorer.meanings import MEANINGS
+from policylab.scorer.plain import band_in_words, case_in_words, check_in_words
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
+from policylab.web.view.policy_fields import Control, File, Place, controls_of, table_at
 
-Place = Sequence[str | int]
-
-_COMMON = {
-    "name": Field("Name of the policy", "text"),
-    "id": Field("Short name", "text"),
-    "says": Field("What it says", "text"),
-    "penalty": Field("Penalty", "number"),
-    "when": Field("Only when (such as: decline)", "text"),
-    "if_says": Field("Only if the reply says, one a line", "lines"),
-    "scope": Field("Looks at", ("", *SCOPES)),
-    "passes": Field("Examples that pass, one a line", "lines"),
-    "fails": Field("Examples that fail, one a line", "lines"),
-    "eligible": Field("Eligible when", "text"),
-    "rule": Field("The rule in words", "text"),
-    "held_out": Field("Keep out of training", "tick"),
-}
-_FIELDS = {key: field for rule in KINDS.values() for key, field in rule.fields.items()} | _COMMON
-BAND = Field("Fewest and most words (empty for no limit)", "band")
+CARDS_AT_ONCE = 60
+NEW_CASE = "case"  # Among the kinds of check that can be added.
 
 
-def field_at(place: Place) -> Field:
-    return BAND if place[0] == "reward" else _FIELDS[str(place[-1])]
+def id_of(rule: Place) -> str:
+    return "-".join(["rule", *map(str, rule)])
 
 
-def policy_form(file: Mapping[str, Any], opened: int = -1) -> Html:
-    """`file` is the policy's parsed TOML. The check at index `opened` is unfolded."""
-    band = " to ".join(map(str, file.get("reward", {}).get("words", [])))
-    parts = [
-        el(
-            "div",
-            _control(["name"], file.get("name")),
-            _control(["reward", "words"], band),
-            class_="form",
+class Form:
+    """`policy` is what `file` comes to."""
+
+    def __init__(self, file: File, policy: Policy) -> None:
+        self.file, self.policy = file, policy
+        self._stale = {finding.place: finding.problem for finding in stale_words(policy)}
+        checks: list[Place] = [["check", index] for index in range(len(policy.checks))]
+        cases: list[Place] = [["case", index] for index in range(len(policy.kinds))]
+        self._rules = [*checks, *cases]
+        checked = [rule for rule in checks if not self._is_for_a_person(rule)]
+        self._checked = {table_at(file, rule).get("source") for rule in (*checked, *cases)}
+        self._checked.add(table_at(file, ["reward"]).get("source"))
+        # What is checked comes first: a wrong check does harm, and a rule left to a person does none.
+        in_order = sorted([*cases, ["reward"], *checks], key=self._is_for_a_person)
+        self.unconfirmed = [r for r in in_order if table_at(file, r).get("confirmed") is False]
+
+    def summary(self) -> Html:
+        policy = self.policy
+        left = sum(check.rule.needs_a_judge for check in policy.checks)
+        cases = sum(kind.eligible is not None for kind in policy.kinds)
+        checked = len(policy.checks) - left + bool(policy.band) + cases
+        parts = [f"{counted(checked, 'rule')} checked"] + [f"{left:,} left to a person"] * bool(
+            left
         )
-    ]
-    for index, check in enumerate(file.get("check", [])):
-        own = KINDS[check["kind"]].variant(check).fields
-        keys = ("says", "id", "penalty", *own, "when", "scope", "if_says", "passes", "fails")
-        remove = el("button", "Remove this check", data_edit=json.dumps(["check", index]))
-        title = [el("code", check["id"]), " ", el("small", check["kind"])]
-        fields = (_control(["check", index, key], check.get(key), own.get(key)) for key in keys)
-        parts.append(
+        return join("In force: ", el("b", policy.name), f". It has {', and '.join(parts)}.")
+
+    def cards(self) -> Html:
+        if not (count := len(self.unconfirmed)):
+            return join()
+        rest = el(
+            "button",
+            "Confirm the rest",
+            type="button",
+            class_="primary",
+            id="confirm-rest",
+            data_do="confirm",
+            data_testid="rules-confirm-rest",
+        )
+        later = count - CARDS_AT_ONCE
+        return join(
+            el("h3", f"{counted(count, 'rule')} to confirm", id="to-confirm", tabindex=-1),
             el(
-                "details",
-                el("summary", title),
-                el("div", fields, class_="form"),
-                remove,
-                open=index == opened,
-            )
+                "p",
+                "Is what will be checked what you meant? If not, edit it or leave it to a person. "
+                "Those rules are listed as not checked, and never count against a reply.",
+                class_="note",
+            ),
+            el("ol", map(self._card, self.unconfirmed[:CARDS_AT_ONCE]), class_="cards"),
+            el(
+                "div", rest, el("p", f"{later:,} more follow.") if later > 0 else None, class_="bar"
+            ),
         )
-    kinds = el(
-        "select",
-        (el("option", kind) for kind in KINDS),
-        id="new-kind",
-        aria_label="Kind of check",
-    )
-    parts.append(el("div", kinds, el("button", "Add a check", id="add-check"), class_="bar"))
-    for index, case in enumerate(file.get("case", [])):
-        fields = (
-            _control(["case", index, key], case.get(key))
-            for key in ("eligible", "rule", "held_out")
+
+    def settled(self) -> Html:
+        """All that is not on a card."""
+        waiting = set(map(id_of, self.unconfirmed))
+        top = [self._controls(rule) for rule in ([], ["reward"]) if id_of(rule) not in waiting]
+        options = [el("option", KINDS[kind].title, value=kind) for kind in KINDS]
+        options.append(el("option", "A case: when to say yes", value=NEW_CASE))
+        adding = (
+            el("select", options, id="new-kind", aria_label="Kind of check"),
+            el("button", "Add a check", type="button", id="add-check", data_do="add"),
         )
-        title = [el("code", case["kind"]), " ", el("small", "kind of case")]
-        parts.append(el("details", el("summary", title), el("div", fields, class_="form")))
-    return join(parts)
+        return join(
+            el("div", top, class_="form"),
+            (self._fold(rule) for rule in self._rules if id_of(rule) not in waiting),
+            el("div", adding, class_="bar"),
+        )
+
+    def texts_of(self, rule: Place) -> dict[str, Html]:
+        """What an edit changes beside the controls, by id."""
+        table, name = table_at(self.file, rule), id_of(rule)
+        if not rule:
+            return {}
+        title = [table.get("says") or table.get("rule") or "", " "]
+        label = el("code", table.get("id", table.get("kind", "")))
+        section = el("small", table["section"]) if table.get("section") else None
+        return {
+            f"{name}-title": join(title, label),
+            f"{name}-source": join(section, table.get("source") or title),
+            f"{name}-words": join(self._in_words(rule)),
+        }
+
+    def _card(self, rule: Place) -> Html:
+        name, texts = id_of(rule), self.texts_of(rule)
+        source, words = (
+            el("p", texts[f"{name}-{part}"], id=f"{name}-{part}", data_testid=f"rule-{part}")
+            for part in ("source", "words")
+        )
+        confirm = self._button("Confirm", "confirm", rule, id=f"{name}-confirm")
+        editing = el(
+            "details",
+            el("summary", "Edit", aria_describedby=f"{name}-source", data_testid="rule-edit"),
+            el("div", self._controls(rule), class_="form"),
+            id=name,
+        )
+        return el(
+            "li",
+            el("div", el("small", "Your rulebook says"), source, class_="source"),
+            el("div", el("small", "What is checked"), words),
+            el("div", confirm, self._ways_out(rule, "Remove"), editing, class_="bar"),
+            data_testid="rule-card",
+        )
+
+    def _fold(self, rule: Place) -> Html:
+        name, texts = id_of(rule), self.texts_of(rule)
+        return el(
+            "details",
+            el("summary", texts[f"{name}-title"], id=f"{name}-title"),
+            el("p", texts[f"{name}-words"], id=f"{name}-words", class_="in-words"),
+            el("div", self._controls(rule), class_="form"),
+            el("div", self._ways_out(rule, f"Remove this {rule[0]}"), class_="bar"),
+            id=name,
+            data_testid="rule",
+        )
+
+    def _ways_out(self, rule: Place, removal: str) -> Iterator[Html]:
+        decides = rule[0] != "case" or "eligible" in table_at(self.file, rule)
+        if decides and not self._is_for_a_person(rule):
+            yield self._button("Leave it to a person", "leave", rule)
+        yield self._button(removal, "remove", rule)
+
+    def _button(self, label: str, action: str, rule: Place, **more: str) -> Html:
+        part = "source" if rule in self.unconfirmed[:CARDS_AT_ONCE] else "title"
+        return el(
+            "button",
+            label,
+            type="button",
+            data_do=action,
+            data_place=json.dumps(rule),
+            data_testid=f"rule-{action}",
+            aria_describedby=f"{id_of(rule)}-{part}",
+            **more,
+        )
+
+    def _in_words(self, rule: Place) -> Content:
+        if rule[0] == "reward":
+            return band_in_words(self.policy.band) if self.policy.band else "Any length will do."
+        if rule[0] == "case":
+            kind = self.policy.kinds[int(rule[1])]
+            return [case_in_words(kind), self._warning(f'case "{kind.name}"')]
+        check, source = self.policy.checks[int(rule[1])], table_at(self.file, rule).get("source")
+        words = check_in_words(check)
+        if check.rule.needs_a_judge and source and source in self._checked:
+            words = "A part of this is checked. The rest is left to a person."
+        example = el("small", f"Such as: “{check.fails[0]}”") if check.fails else None
+        return [words, example, self._warning(f'check "{check.id}"')]
+
+    def _warning(self, place: str) -> Html | None:
+        problem = self._stale.get(place)
+        return el("small", f"Warning: {problem}", class_="problem") if problem else None
+
+    def _is_for_a_person(self, rule: Place) -> bool:
+        return rule[0] == "check" and self.policy.checks[int(rule[1])].rule.needs_a_judge
+
+    def _controls(self, rule: Place) -> Iterator[Html]:
+        return map(_control, controls_of(self.file, rule))
 
 
-def _control(place: Place, value: Any, field: Field | None = None) -> Html:
-    label, shape = field or field_at(place)
-    name = json.dumps(place)
+def _control(control: Control) -> Html:
+    place, (label, shape), text = control
+    name, problem = json.dumps(place), f"{id_of(place)}-problem"
+    shared = {"name": name, "id": id_of(place) + "-field", "aria_describedby": problem}
     if shape == "tick":
-        control = el("input", type="checkbox", checked=bool(value), name=name)
-    elif shape == "lines":
-        lines = [" ".join(line.splitlines()) for line in value or []]
-        control = el("textarea", "\n".join(lines), rows=min(len(lines) + 1, 6), name=name)
+        field = el("input", type="checkbox", checked=bool(text), **shared)
+    elif shape in ("lines", "facts"):
+        field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
     elif isinstance(shape, str):
-        control = el("input", value="" if value is None else value, name=name)
-    elif place[-1] == "meanings":
-        control = el("select", _meaning_options(shape, " ".join(value or [])), name=name)
+        field = el("input", value=text, autocomplete="off", **shared)
     else:
-        options = (el("option", o or "the default", value=o, selected=o == value) for o in shape)
-        control = el("select", options, name=name)
-    return el("div", el("label", label, control), el("small", role="alert", class_="problem"))
-
-
-def _meaning_options(choices: Sequence[str], chosen: str) -> list[Html]:
-    """Several meanings in one check, which only the file's text can give it, stay one choice."""
-    return [
-        el(
-            "option",
-            " or ".join(MEANINGS[name] for name in choice.split()) or "none",
-            value=choice,
-            selected=choice == chosen,
+        # Several meanings in one check, which only the file's text can give it, stay one choice.
+        options = (
+            el("option", _choice(str(place[-1]), each), value=each, selected=each == text)
+            for each in dict.fromkeys([*shape, text])
         )
-        for choice in dict.fromkeys([*choices, chosen])
-    ]
+        field = el("select", options, **shared)
+    note = el("small", role="alert", class_="problem", id=problem)
+    return el("div", el("label", label, field), note)
+
+
+def _choice(key: str, value: str) -> str:
+    if key == "meanings":
+        return " or ".join(MEANINGS[name] for name in value.split()) or "none"
+    return KINDS[value].title if key == "kind" else value or "the default"
 
 
 def findings_list(findings: Sequence[Finding], without_meanings: bool = False) -> Html:

@@ -1,0 +1,176 @@
+"""A draft: the rules of a rulebook, written as a policy file in which each waits to be confirmed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from policylab.replies.drafting.files import read_rulebook
+from policylab.replies.drafting.outline import outline, tidy
+from policylab.replies.drafting.rules import Drafted, rules_of, title_of
+from policylab.replies.drafting.tables import Found, barred
+from policylab.replies.drafting.wording import is_all, wording
+from policylab.scorer.errors import InputError
+from policylab.scorer.lint import lint
+from policylab.scorer.policy_file import FORMAT, parse_policy
+
+MOST_RULES = 1_500
+HEAD = """\
+# A draft. Read each rule's `source` against what it checks. Then delete its `confirmed = false`,
+# or open this file in the workbench and confirm it there. `review` leaves a rule to a person.
+"""
+
+Table = dict[str, Any]
+
+
+def draft(content: bytes | str, file: str) -> str:
+    """A valid policy's text, from a rulebook's bytes or its pasted text."""
+    name, rules = drafted_rules(content, file)
+    return _written(name, rules)[0]
+
+
+def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted]]:
+    title, nodes = title_of(outline(read_rulebook(content, file)))
+    if not (rules := rules_of(nodes)):
+        raise InputError(f"{file}: there is no rule in it, nor any other text.")
+    if len(rules) > MOST_RULES:
+        raise InputError(
+            f"{file}: it has {len(rules):,} rules, and a draft may have {MOST_RULES:,}. "
+            "Give the part that is about replies."
+        )
+    name, rules = title or tidy(PurePath(file).stem), _without_rivals(rules)
+    # Two rules that contradict each other are both a person's to settle.
+    text, sources = _written(name, [rule for rule in rules if rule.found])
+    findings = [str(finding) for finding in lint(parse_policy(text, file), read=None)]
+    doubted = {s for id_ in sources if any(f'"{id_}"' in f for f in findings) for s in sources[id_]}
+    return name, [rule.for_a_person() if rule.source in doubted else rule for rule in rules]
+
+
+def _without_rivals(rules: Sequence[Drafted]) -> list[Drafted]:
+    """Two different numbers for one threshold mean a condition that was missed."""
+    numbers: defaultdict[str, set[object]] = defaultdict(set)
+    for rule in rules:
+        for key, value in (pair for found in rule.found for pair in _thresholds(found)):
+            numbers[key].add(value)
+    rivals = {key for key, values in numbers.items() if len(values) > 1}
+    bands = [f.values["words"] for rule in rules for f in rule.found if f.place == "reward"]
+    if bands and max(low for low, _ in bands) > min(high for _, high in bands):
+        rivals |= {"fewest", "most"}
+    kept = [
+        rule.for_a_person()
+        if any(key in rivals for found in rule.found for key, _ in _thresholds(found))
+        else rule
+        for rule in rules
+    ]
+    if any(f.place == "case" and f.values["kind"] == "return" for r in kept for f in r.found):
+        return kept
+    return [r.for_a_person() if any(f.place == "bar" for f in r.found) else r for r in kept]
+
+
+def _thresholds(found: Found) -> list[tuple[str, object]]:
+    values = found.values
+    if found.place == "reward":
+        ends = zip(("fewest", "most"), values["words"], strict=True)
+        return [(end, number) for end, number in ends if 0 < number < 10**6]
+    if found.place == "case":
+        return [(values["kind"], values["eligible"].split(" and ")[0])]
+    if "max" in values and "phrases" not in values:
+        return [(f"{found.form.id} {values.get('scope')} {values.get('when')}", values["max"])]
+    return []
+
+
+def _written(name: str, rules: Sequence[Drafted]) -> tuple[str, dict[str, list[str]]]:
+    """The text, and each check's sources. Rules that come to the same are one, and count once."""
+    import tomlkit
+
+    tables: dict[str, tuple[str, Table, list[Drafted]]] = {}
+    facts: Table = {}
+    every = [(found, rule) for rule in rules for found in [*rule.found, *[None] * rule.rest]]
+    for found, rule in sorted(every, key=lambda pair: bool(pair[0] and pair[0].place == "bar")):
+        key, place, values = _entry(found, rule)
+        facts |= found.form.facts if found else {}
+        _, table, sources = tables.setdefault(key, (place, values, []))
+        table |= _joined(table, found)
+        sources.append(rule)
+    file: Table = {"format": FORMAT, "name": name, "reward": {}, "check": [], "case": []}
+    by_id: dict[str, list[str]] = {}
+    for place, table, sources in tables.values():
+        origin = _origin(sources)
+        if place == "reward":
+            file[place] = table | origin
+        elif place == "case":
+            known = {fact: _inline(values) for fact, values in (table["facts"] | facts).items()}
+            file[place].append({**table, "rule": origin["source"], **origin, "facts": known})
+        else:
+            id_ = _unused(table["id"], by_id)
+            by_id[id_] = [rule.source for rule in sources]
+            says = table.get("says") or _says(sources, origin)
+            file[place].append({"id": id_, "says": says} | table | {"id": id_} | origin)
+    file["check"] += [wording()["decision"]] * bool(file["case"])
+    return HEAD + tomlkit.dumps({key: value for key, value in file.items() if value}), by_id
+
+
+def _entry(found: Found | None, rule: Drafted) -> tuple[str, str, Table]:
+    """What tells it from others, where it goes, and its values."""
+    if found is None:
+        values = {"id": _slug(rule.source), "kind": "review", "penalty": 2}
+        return f"review {rule.source.casefold()}", "check", values
+    if found.place == "check":
+        phrases = (
+            "" if "meanings" in found.values else " ".join(found.values.get("phrases", ())[:1])
+        )
+        id_ = f"{found.form.id}-{_slug(phrases)}" if phrases else found.form.id
+        # Stock phrases that two rules name are one check, or a reply would pay twice for the meaning.
+        key = {**found.values, "phrases": None} if "meanings" in found.values else found.values
+        return repr(sorted(key.items())), "check", {"id": id_, **found.values}
+    if found.place == "reward":
+        return "reward", "reward", dict(found.values)
+    return f"case {found.values.get('kind', 'return')}", "case", dict(found.values)
+
+
+def _joined(table: Table, found: Found | None) -> Table:
+    """What a second rule about the same thing adds to it."""
+    if found is None or found.place == "check":
+        phrases = [*table.get("phrases", ()), *(found.values.get("phrases", ()) if found else ())]
+        return {"phrases": list(dict.fromkeys(phrases))} if phrases else {}
+    if found.place == "reward":
+        (low, high), (other_low, other_high) = table["words"], found.values["words"]
+        return {"words": [max(low, other_low), min(high, other_high)]}
+    return barred(table, list(found.values.get("facts", found.values)))
+
+
+def _origin(rules: Sequence[Drafted]) -> Table:
+    sources = {rule.source.casefold(): rule.source for rule in reversed(rules)}
+    sections = dict.fromkeys(" › ".join(rule.section) for rule in rules if rule.section)
+    ordered = dict.fromkeys(sources[rule.source.casefold()] for rule in rules)
+    section = {"section": "; ".join(sections)} if sections else {}
+    return {"source": " ".join(ordered), **section, "confirmed": False}
+
+
+def _says(rules: Sequence[Drafted], origin: Mapping[str, Any]) -> str:
+    """A judge or a prompted model sees only this, so it has the headings that narrow the rule."""
+    if any(rule.found or all(is_all("general_heading", h) for h in rule.section) for rule in rules):
+        return str(origin["source"])
+    return f"{origin['section']}: {origin['source']}"
+
+
+def _slug(text: str) -> str:
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", text.lower()))
+    telling = [word for word in words if not is_all("filler", word)] or words
+    return "-".join(telling[:4])[:40].strip("-") or "rule"
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    names = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(each for each in names if each not in taken)
+
+
+def _inline(values: Any) -> Any:
+    import tomlkit
+
+    if not isinstance(values, dict):
+        return values
+    table = tomlkit.inline_table()
+    table.update(values)
+    return table

@@ -1,0 +1,254 @@
+"""From an outline to rules. Each sentence is read in the light of what stands above and beside it.
+
+Every sentence ends up in some rule's source, and every heading in some rule's section.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from policylab.replies.drafting.outline import PARAGRAPH, Line, Node, is_a_label, is_an_order
+from policylab.replies.drafting.reading import Reading, is_a_reason, read
+from policylab.replies.drafting.sentences import Plain, plain, sentences_of
+from policylab.replies.drafting.tables import Found
+from policylab.replies.drafting.wording import has, is_all, pattern, starts_with
+
+LONGEST_FRAGMENT = 6  # In words. Items this short, under a lead-in, are one rule with it.
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """One rule of the rulebook. `rest` is whether some of it is left to a person."""
+
+    source: str
+    section: tuple[str, ...]
+    number: str
+    found: Sequence[Found] = ()
+    rest: bool = True
+
+    def for_a_person(self) -> "Drafted":
+        return replace(self, found=(), rest=True)
+
+
+class _Setting(NamedTuple):
+    """`above` is all that may narrow a rule: headings, lead-ins and earlier sentences."""
+
+    section: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()
+    lead: str = ""  # Words that its items finish: "Agents must never:".
+
+    def under(self, text: str, is_heading: bool = True) -> "_Setting":
+        section = (*self.section, text.rstrip(":")) if is_heading else self.section
+        return _Setting(section, (*self.above, text), self.lead)
+
+
+def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
+    """The rulebook's name, if it has one, and the rest of it."""
+    first = nodes[0].line if nodes else None
+    if first is None or first.level > 1 or not (nodes[0].children or nodes[1:]):
+        return "", list(nodes)
+    said = plain(first.text).text
+    has_peers = any(node.line.level <= first.level for node in nodes[1:])
+    is_a_lead = any(is_all(name, said) for name in ("never_heading", "phrase_list"))
+    if has_peers or is_a_lead or is_an_order(said) or said != said.lower():
+        return "", list(nodes)
+    return first.text, [*nodes[0].children, *nodes[1:]]
+
+
+def rules_of(nodes: Sequence[Node]) -> list[Drafted]:
+    rules = list(_walk(nodes, _Setting()))
+    asides = [plain(rule.source) for rule in rules if rule.rest]
+    return [_less_the_excepted(rule, asides) for rule in rules]
+
+
+def _walk(nodes: Sequence[Node], setting: _Setting) -> Iterator[Drafted]:
+    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+        after = [each.text for each in (*node.children, following) if each]
+        rules = list(_node(node, setting))
+        is_excepted = any(starts_with("exception", plain(text).text) for text in after)
+        if is_excepted and not (node.children and is_a_label(node.text)):
+            rules = [rule.for_a_person() for rule in rules]
+        yield from rules
+        said = plain(node.text).text
+        if not node.children and has("applies_to", said):
+            setting = setting.under(node.text, is_heading=False)
+
+
+def _node(node: Node, setting: _Setting) -> Iterator[Drafted]:
+    line, children = node.line, node.children
+    if not children:
+        yield from _passage(line, setting)
+        return
+    *earlier, last = sentences_of(line.text)
+    is_heading = not earlier and not line.cells and is_a_label(last.rstrip(":"))
+    said = plain(last).text
+    leads = is_heading or last.endswith((":", "…", "...")) or is_all("phrase_list", said)
+    if not leads or line.cells:
+        yield from _passage(line, setting)
+        is_open = line.level == PARAGRAPH and not _sets_a_scene(line.text)
+        yield from _walk(children, setting if is_open else setting.under(line.text))
+        return
+    if earlier:
+        yield from _passage(line._replace(text=" ".join(earlier)), setting)
+        setting = setting.under(" ".join(earlier), is_heading=False)
+    lead = last.rstrip(":…. ")
+    if is_all("phrase_list", said):
+        yield from _phrase_list(lead, node, setting)
+    elif is_all("never_heading", said) or is_all("always_heading", said):
+        yield from _walk(children, setting._replace(section=(*setting.section, lead), lead=lead))
+    elif not is_heading and all(map(_is_a_fragment, children)):
+        items = ", ".join(child.text.rstrip(",;.") for child in children)
+        yield from _passage(line._replace(text=f"{lead}: {items}"), setting)
+    else:
+        if is_an_order(said) and not has("announces", said):
+            yield from _passage(line._replace(text=lead), setting)
+        yield from _walk(children, setting.under(lead))
+
+
+def _sets_a_scene(paragraph: str) -> bool:
+    """Whether the list below it may be for some replies only."""
+    said = [plain(sentence).text for sentence in sentences_of(paragraph)]
+    return any(
+        starts_with("supposing", each) or has("applies_to", each) or has("place", each)
+        for each in said
+    ) or (has("announces", said[-1]) and (said[-1] != said[-1].lower() or has("denial", said[-1])))
+
+
+def _is_a_fragment(node: Node) -> bool:
+    said = plain(node.text).text
+    is_short = len(said.split()) <= LONGEST_FRAGMENT and not is_an_order(said)
+    return is_short and not node.children and not node.line.cells
+
+
+def _phrase_list(lead: str, node: Node, setting: _Setting) -> Iterator[Drafted]:
+    """Items under "Never say:" are one check. Those that are no phrases are rules of their own."""
+    items = [child for child in node.children if _is_a_leaf(child)]
+    in_quotes = any(plain(item.text).text.startswith("«") for item in items)
+    listed = {id(item): _phrases(item.text, in_quotes) for item in items}
+    if taken := [item.text for item in items if listed[id(item)]]:
+        phrases = [phrase for each in listed.values() for phrase in each]
+        source = f"{lead}: {'; '.join(taken)}"
+        yield _drafted(source, node.line, _read_list(phrases), setting)
+    others = [child for child in node.children if not listed.get(id(child))]
+    yield from _walk(others, setting.under(lead))
+
+
+def _is_a_leaf(node: Node) -> bool:
+    return not node.children and not node.line.cells
+
+
+def _phrases(item: str, in_quotes: bool) -> list[str]:
+    """The phrases that an entry of such a list bans, without its remark. None, if it is hedged."""
+    said = plain(item)
+    if said.text != said.text.lower() or has("allowed", said.text):
+        return []
+    if leading := pattern("{quotes}").match(said.text):
+        is_narrowed = starts_with("preposition", said.text[leading.end() :].strip(" ,;:"))
+        return [] if is_narrowed else said.quoted_in(leading[0])
+    bare = re.split(r", | / |; ", re.split(r" [-–—→(]|: ", item)[0])
+    is_described = has("describes", said.text) or starts_with("never", said.text)
+    is_long = any(len(phrase.split()) > LONGEST_FRAGMENT for phrase in bare)
+    return [] if in_quotes or said.quotes or is_described or is_long else bare
+
+
+def _read_list(phrases: Sequence[str]) -> Reading:
+    """A list of any length is read as one sentence would be."""
+    each = [read(f"Never say “{phrase}”") for phrase in phrases]
+    if not each or not all(reading.found for reading in each):
+        return Reading()
+    found = each[0].found[0]
+    whole = list(dict.fromkeys(p for reading in each for p in reading.found[0].values["phrases"]))
+    return Reading([found._replace(values={**found.values, "phrases": whole})], rest=False)
+
+
+def _passage(line: Line, setting: _Setting) -> list[Drafted]:
+    """A paragraph, an item or a row. Sentences that only a person can judge stay together."""
+    rules: list[Drafted] = []
+    for name, cell in line.cells:
+        if not is_all("aside_column", plain(name).text) and not is_all("every_case", cell):
+            is_a_topic = is_all("topic_column", plain(name).text)
+            setting = setting.under(cell if is_a_topic else f"Only: {cell}", is_heading=False)
+    supposed = False
+    for sentence in sentences_of(line.text):
+        said = plain(sentence).text
+        stands_alone = starts_with("never", said) or starts_with("always", said)
+        source = f"{setting.lead}: {sentence}" if setting.lead and not stands_alone else sentence
+        rule = _drafted(source, line, *_read_in(sentence, setting))
+        if rules and not rule.found and starts_with("exception", said):
+            source = " ".join([*(each.source for each in rules), sentence])
+            rules = [replace(rule, source=source)]
+        elif rules and not rule.found and _belongs(said, rules[-1], supposed):
+            rules[-1] = replace(rules[-1], source=f"{rules[-1].source} {sentence}")
+        elif rules and not rules[-1].found and is_a_label(rules[-1].source.rstrip(".")):
+            rules[-1] = replace(rule, source=f"{rules[-1].source} {sentence}")
+        else:
+            rules.append(rule)
+        supposed = supposed or starts_with("supposing", said)
+        if not rule.found or starts_with("supposing", said):
+            is_scoped = starts_with("supposing", said) or has("applies_to", said)
+            setting = setting.under(sentence if is_scoped else _topic(sentence), is_heading=False)
+        setting = setting._replace(lead="")
+    cells = "; ".join(f"{name}: {cell}" if name else cell for name, cell in line.cells)
+    return [replace(rule, source=f"{rule.source} ({cells})") if cells else rule for rule in rules]
+
+
+def _topic(sentence: str) -> str:
+    """An earlier sentence may set a subject, but its own "if" or "not" binds only itself."""
+    return pattern(r"\b(?:{scoping}|{denial})\b").sub("", plain(sentence).text)
+
+
+def _belongs(said: str, last: Drafted, supposed: bool) -> bool:
+    if last.found:
+        return is_a_reason(said)
+    return supposed or not (starts_with("never", said) or starts_with("always", said))
+
+
+def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
+    """With its lead-in, and without a label such as "Tone:"."""
+    label, colon, rest = sentence.partition(": ")
+    said = plain(label).text
+    if colon and is_all("phrase_list", said) and (phrases := _phrases(rest, in_quotes=False)):
+        return _read_list(phrases), setting
+    if colon and is_a_label(label) and not is_all("never_heading", said):
+        sentence, setting = rest, setting.under(label, is_heading=False)
+    if is_all("never_heading", plain(setting.lead).text):
+        own = plain(sentence).text
+        if not starts_with("never", own):
+            return read(f"Never {sentence}"), setting
+    return read(sentence), setting
+
+
+def _drafted(source: str, line: Line, reading: Reading, setting: _Setting) -> Drafted:
+    above = [plain(text).text for text in setting.above]
+    found = [each for each in reading.found if all(_holds_under(each, a, source) for a in above)]
+    rest = reading.rest or len(found) < len(reading.found)
+    return Drafted(source, setting.section, line.number, found, rest)
+
+
+def _holds_under(found: Found, above: str, source: str) -> bool:
+    """Whether a rule under these words is still a rule for every reply."""
+    if is_all("general_heading", above) or pattern(found.form.under).fullmatch(above):
+        return True
+    if has("scoping", above) or (has("denial", above) and not has("denial", plain(source).text)):
+        return False
+    return found.form.anywhere or starts_with("as_always", source)
+
+
+def _less_the_excepted(rule: Drafted, asides: Sequence[Plain]) -> Drafted:
+    """An exception may stand anywhere: "Emoji are fine in chat", "Rule 4 does not apply to VIPs"."""
+    if not rule.found:
+        return rule
+    others = [aside for aside in asides if aside != plain(rule.source)]
+    named = rf"\b(?:rule|section)s? [\d.,and ]{{0,20}}(?<![\d.]){re.escape(rule.number.lower())}\b"
+    if rule.number and any(re.search(named, text) and has("allowed", text) for text, _ in others):
+        return rule.for_a_person()
+    found = [each for each in rule.found if not any(_undoes(each, aside) for aside in others)]
+    return replace(rule, found=found, rest=rule.rest or len(found) < len(rule.found))
+
+
+def _undoes(found: Found, aside: Plain) -> bool:
+    own = {phrase.lower() for phrase in found.values.get("phrases", ())}
+    quotes_it = any(quote.lower().strip(".,!") in own for quote in aside.quotes)
+    is_excused = quotes_it and has("allowed", aside.text)
+    return is_excused or bool(pattern(found.form.undone_by).search(aside.text))

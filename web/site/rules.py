@@ -1,0 +1,24 @@
+"""The policy editor's part of a page, and the workbench's first step around it."""
+
+import tomllib
+
+from policylab.reports.markup import el, join
+from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
+from policylab.web.site.pages import fill
+from policylab.web.view.policy_form import Form
+
+
+def editor_part(policy: str, form_label: str = "Edit as a form") -> str:
+    examples = sorted(BUNDLED.glob("*.toml"))
+    return fill(
+        "editor.part.html",
+        bundled=join(el("option", load_policy(path).name, value=path.stem) for path in examples),
+        summary=Form(tomllib.loads(policy), parse_policy(policy)).summary(),
+        form_label=form_label,
+        policy_text=join(policy),
+    )
+
+
+def rules_part() -> str:
+    support = read_policy_text(BUNDLED / "support.toml")
+    return fill("rules.part.html", editor=editor_part(support, "See the rules, or edit as a form"))

@@ -1,0 +1,146 @@
+"""The form's fields. Each names its place in the file, such as ["check", 2, "penalty"]."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from policylab.scorer.checks import KINDS, SCOPES, Field
+from policylab.scorer.errors import InputError
+from policylab.scorer.plain import NO_MOST_WORDS
+
+Place = Sequence[str | int]
+File = Mapping[str, Any]  # A policy's parsed TOML.
+
+_SOURCE = {"source": Field("The rulebook's sentence", "text")}
+_OF_THE_FILE = {"name": Field("Name of the policy", "text")}
+_OF_THE_REWARD = {"words": Field("Fewest and most words (empty for no limit)", "band")}
+_OF_A_CHECK = {
+    "says": Field("What it says", "text"),
+    "kind": Field("How it is checked", tuple(KINDS)),
+    "id": Field("Short name", "text"),
+    "penalty": Field("Penalty", "number"),
+    "when": Field("Only when (such as: decline)", "text"),
+    "scope": Field("Looks at", ("", *SCOPES)),
+    "if_says": Field("Only if the reply says, one a line", "lines"),
+    "passes": Field("Examples that pass, one a line", "lines"),
+    "fails": Field("Examples that fail, one a line", "lines"),
+}
+_OF_A_CASE = {
+    "eligible": Field("Eligible when", "text"),
+    "rule": Field("The rule in words", "text"),
+    "kind": Field("Kind of case", "text"),
+    "facts": Field("Facts, one a line (days: 1 to 60)", "facts"),
+    "messages": Field("What a customer might write, one a line", "lines"),
+    "held_out": Field("Keep out of training", "tick"),
+}
+
+
+class Control(NamedTuple):
+    place: Place
+    field: Field
+    text: str
+
+
+def table_at(file: File, rule: Place) -> Any:
+    """A rule's place is ["check", 2], ["case", 0] or ["reward"], and the file's own is []."""
+    table: Any = file
+    for key in rule:
+        table = table[key] if isinstance(key, int) else table.get(key, {})
+    return table
+
+
+def fields_of(file: File, rule: Place) -> dict[str, Field]:
+    table = table_at(file, rule)
+    if not rule or rule[0] == "reward":
+        return _OF_THE_REWARD if rule else _OF_THE_FILE
+    source = _SOURCE if "source" in table else {}
+    if rule[0] == "case":
+        return _OF_A_CASE | source
+    first = {key: _OF_A_CHECK[key] for key in ("says", "kind")}
+    return {**first, **KINDS[table["kind"]].variant(table).fields, **_OF_A_CHECK, **source}
+
+
+def controls_of(file: File, rule: Place) -> list[Control]:
+    table = table_at(file, rule)
+    return [
+        Control([*rule, key], field, _shown(key, field, table.get(key)))
+        for key, field in fields_of(file, rule).items()
+    ]
+
+
+def typed(key: str, field: Field, text: str, present: Any) -> Any:
+    """A control's text as the file's value. None leaves the key out."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if field.shape == "tick":
+        return True if text == "on" else None
+    if not lines:
+        return None
+    if field.shape == "lines":
+        return lines
+    if field.shape == "facts":
+        # A line that was not touched keeps its values, whatever commas are in them.
+        same = {
+            _fact_line(name, values): (name, values) for name, values in (present or {}).items()
+        }
+        return dict(same.get(line) or _fact(line) for line in lines)
+    if key == "meanings":
+        return text.split()
+    if field.shape == "band":
+        return _band(text)
+    if field.shape == "number":
+        if (number := _number(text)) is None:
+            raise InputError(f'"{text}" is not a number.')
+        return number
+    return text.strip()
+
+
+def _shown(key: str, field: Field, value: Any) -> str:
+    if value is None or value is False:
+        return ""
+    if field.shape == "lines":
+        return "\n".join(" ".join(line.splitlines()) for line in value)
+    if field.shape == "facts":
+        return "\n".join(_fact_line(name, values) for name, values in value.items())
+    if field.shape == "band":
+        return f"{value[0]} or more" if value[1] == NO_MOST_WORDS else f"{value[0]} to {value[1]}"
+    return " ".join(value if key == "meanings" else str(value).splitlines())
+
+
+def _band(text: str) -> list[int]:
+    numbers = [int(n.replace(",", "")) for n in re.findall(r"\d{1,3}(?:,\d{3})+\b|\d{1,9}", text)]
+    if len(numbers) == 1 and re.search(r"or more|at least", text):
+        return [numbers[0], NO_MOST_WORDS]
+    if len(numbers) == 1 and re.search(r"or fewer|or less|at most|up to", text):
+        return [0, numbers[0]]
+    if len(numbers) != 2:
+        raise InputError('Write "45 to 110", "up to 110" or "45 or more".')
+    return numbers
+
+
+def _fact_line(name: str, values: Any) -> str:
+    if isinstance(values, Mapping):
+        return f"{name}: {values['min']} to {values['max']}"
+    listed = values if isinstance(values, list) else [values]
+    words = (("yes" if v else "no") if isinstance(v, bool) else str(v) for v in listed)
+    return " ".join(f"{name}: {', '.join(words)}".split())
+
+
+def _fact(line: str) -> tuple[str, Any]:
+    name, _, given = (part.strip() for part in line.partition(":"))
+    if not name or not given:
+        raise InputError(f'"{line}" needs a name and values, as in "final sale: yes, no".')
+    name = "_".join(name.split())
+    if ends := re.fullmatch(r"(-?\d{1,9}) to (-?\d{1,9})", given):
+        return name, {"min": int(ends[1]), "max": int(ends[2])}
+    values = [value.strip() for value in given.split(",") if value.strip()]
+    if all(value.lower() in ("yes", "no") for value in values):
+        return name, [value.lower() == "yes" for value in values]
+    numbers = [_number(value) for value in values]
+    return name, values if None in numbers else numbers
+
+
+def _number(text: str) -> float | None:
+    try:
+        return int(number) if (number := float(text)).is_integer() else number
+    except ValueError:
+        return None

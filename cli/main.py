@@ -12,6 +12,7 @@ from policylab.cli import (
     policy,
     pretrain,
     reader,
+    report,
     route,
     site,
     terminal,
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Train a rulebook into a language model. With no command, serves the lab.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (site, train, tune, grade, layout, policy, pretrain, reader, route, terminal):
+    for module in (site, train, tune, grade, layout, report, policy, pretrain, reader, route, terminal):
         module.add_commands(commands)
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):

@@ -18,7 +18,10 @@ _KEYS = ("format", "reply", "breaks", "keeps", "decision", "case")
 
 
 class Labelled(NamedTuple):
-    """A check that is in neither `breaks` nor `keeps` is not known for this reply."""
+    """A check that is in neither `breaks` nor `keeps` is not known for this reply.
+
+    `agent`, `date` and `conversation` tell a review which of several equal texts is meant.
+    """
 
     source: str
     reply: str
@@ -26,6 +29,9 @@ class Labelled(NamedTuple):
     keeps: frozenset[str]
     decision: str | None
     case: dict[str, Any]
+    agent: str | None = None
+    date: str | None = None
+    conversation: str | None = None
 
 
 def read_labels(path: Path) -> list[Labelled]:
@@ -71,7 +77,9 @@ def _labelled(source: str, line: str) -> Labelled:
     breaks, keeps = _ids(row, "breaks"), _ids(row, "keeps")
     if both := sorted(breaks & keeps):
         raise InputError(f'"{both[0]}" is under both "breaks" and "keeps".')
-    return Labelled(source, reply, breaks, keeps, decision, case)
+    sent = (row.get(key) for key in ("agent", "date", "conversation"))
+    where = (None if value is None else str(value) for value in sent)
+    return Labelled(source, reply, breaks, keeps, decision, case, *where)
 
 
 def _ids(row: dict[str, Any], key: str) -> frozenset[str]:

@@ -20,10 +20,15 @@ mark { background: #fbe3a6; } .grid { display: flex; gap: 1px; overflow-x: auto;
 
 
 def write_page(path: Path, title: str, *content: Content) -> None:
+    path.write_text(page_text(title, *content), encoding="utf-8", errors="replace")
+
+
+def page_text(title: str, *content: Content, style: str = "") -> str:
     head = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta http-equiv="Content-Security-Policy" '
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-        f'<meta name="viewport" content="width=device-width">{el("title", title)}<style>{_STYLE}</style>'
+        f'<meta name="viewport" content="width=device-width">{el("title", title)}'
+        f"<style>{_STYLE}{style}</style>"
     )
-    write_whole({path: (head + el("body", el("h1", title), content)).encode(errors="replace")})
+    return head + el("body", el("h1", title), content)

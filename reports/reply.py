@@ -15,7 +15,7 @@ _READINGS = {
     "none": "No decision is stated",
     "unclear": "It both approves and refuses",
 }
-_LONGEST_QUOTE = 40
+_LONGEST_QUOTE, _AROUND_A_MARK = 40, 300
 
 
 def spoken(name: str) -> str:
@@ -41,12 +41,16 @@ def case_card(policy: Policy, case: Case) -> Html:
     )
 
 
-def marked(score: Score) -> Html:
-    """Each failure is highlighted and numbered, and the decision's own words are underlined."""
-    return el("p", _segments(score), class_="reply")
+def marked(score: Score, longest: int | None = None) -> Html:
+    """Each failure is highlighted and numbered, and the decision's own words are underlined.
+
+    In a text of more than `longest` characters, long stretches with no mark are left out.
+    """
+    shortened = longest is not None and len(score.text) > longest
+    return el("p", _segments(score, shortened), class_="reply")
 
 
-def _segments(score: Score) -> Iterator[Content]:
+def _segments(score: Score, shortened: bool) -> Iterator[Content]:
     ending: dict[int, list[str]] = defaultdict(list)
     changes: dict[int, list[int]] = defaultdict(
         lambda: [0, 0], {0: [0, 0], len(score.text): [0, 0]}
@@ -63,6 +67,8 @@ def _segments(score: Score) -> Iterator[Content]:
     for start, end in pairwise(sorted(changes)):
         failing, deciding = failing + changes[start][0], deciding + changes[start][1]
         piece = score.text[start:end]
+        if shortened and len(piece) > 3 * _AROUND_A_MARK:
+            piece = f"{piece[:_AROUND_A_MARK]} […] {piece[-_AROUND_A_MARK:]}"
         piece = el("u", piece) if deciding else piece
         yield el("mark", piece) if failing else piece
         if end in ending:

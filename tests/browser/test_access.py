@@ -29,8 +29,6 @@ def test_by_touch_and_keyboard_on_a_narrow_dark_still_screen_and_then_offline(br
         pause(page)
         page.get_by_test_id("grade-input").fill(GOOD_APPROVAL)
         expect(page.get_by_test_id("grade-reward")).to_have_text("1.00")
-        page.locator("#batch-text").fill(f"{GOOD_APPROVAL}\n---\nI promise.")
-        expect(page.locator("#batch-status")).to_contain_text("Replies graded: 2")
 
 
 def by_touch(page):

@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 
 from policylab.web.site.kit import kit_files
 from tests.browser.lab import edit_policy, unfold
-from tests.helpers import GOOD_APPROVAL
 from tests.kit.test_rehearsal import compliant
 
 
@@ -38,7 +37,7 @@ def rehearse(server, python, folder, *commands):
     return done.stdout
 
 
-def test_the_zip_holds_the_open_policy_and_the_training_file_and_rehearses(page, server, tmp_path):
+def test_the_zip_holds_the_open_policy_and_rehearses(page, server, tmp_path):
     page.goto(server.url + "#steps=1")
     unfold(page, "How to run it")
     expect(page.locator("#kit-estimate")).to_contain_text("$3.11 at the discounted prices")
@@ -47,12 +46,10 @@ def test_the_zip_holds_the_open_policy_and_the_training_file_and_rehearses(page,
     expect(page.locator("#kit-estimate")).to_contain_text("$6.22")
     policy = page.locator("#policy-text").input_value().replace("penalty = 6", "penalty = 7")
     edit_policy(page, policy)
-    page.locator("#batch-text").fill(GOOD_APPROVAL)
     download_kit(page, tmp_path)
     page.close()
 
     assert (tmp_path / "policy.toml").read_text() == policy
-    assert "refunded your $48" in (tmp_path / "training.jsonl").read_text()
     assert all((tmp_path / name).read_bytes() == data for name, data in kit_files().items())
     commands = "train.py --rehearse --steps 2 --replies 16", "evaluate.py --rehearse --tuned --n 8"
     assert compliant(rehearse(server, sys.executable, tmp_path, *commands), "tuned")

@@ -58,8 +58,6 @@ def test_a_reworded_breach_slips_past_the_phrases_and_the_reader_catches_it(lab,
     text = POLICY.read_text(encoding="utf-8")
     edit_policy(lab, text.replace("We were negligent here.", "Good morning."))
     expect(lab.locator("#policy-findings")).to_contain_text("Good morning.")
-    lab.locator("#batch-text").fill(f"{GOOD_APPROVAL}\n---\n{GOOD_APPROVAL} {DIG}")
-    expect(lab.locator("#batch-summary h3")).to_contain_text("1 of 2 replies compliant")
     with lab.expect_download() as started:
         lab.get_by_test_id("kit-download").click()
     with zipfile.ZipFile(started.value.path()) as kit:

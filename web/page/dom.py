@@ -42,6 +42,17 @@ def paint(answer: "Any") -> None:
         by_id(name).innerHTML = html
 
 
+def paint_in_place(answer: "Any") -> None:
+    """Paint, and give the focus back to the control that had it, or to the part that held it."""
+    active = document.activeElement
+    holder = active.closest("[id]")
+    name, opens = holder.id if holder else "", active.getAttribute("data-opens")
+    paint(answer)
+    if name and not active.isConnected and (holder := by_id(name)):
+        bars = [bar for bar in each("[data-opens]", holder) if bar.getAttribute("data-opens") == opens]
+        (bars[0] if bars else holder).focus()
+
+
 def say(name: str, text: str) -> None:
     by_id(name).textContent = text
 

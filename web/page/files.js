@@ -73,6 +73,9 @@ export function recall(key) {
   }
 }
 
+// Only the workbench keeps files, so only it loads this.
+export const shelf = () => import("./shelf.js");
+
 // Here because selections count in UTF-16 units, as JavaScript does and Python does not.
 export function selectLine(box, number) {
   const lines = box.value.split("\n");

@@ -3,7 +3,6 @@
 import asyncio
 
 import js
-from batch import Batch
 from controls import Controls
 from download import Kit
 from editing import Editing
@@ -18,8 +17,7 @@ session, grid = Session(), Grid()
 session.listeners.append(grid.follow)
 editing = Editing(session, Helper("", patience=120))
 controls, inside = Controls(session, editing), Inside(session, grid)
-grading, batch = Grading(editing), Batch(editing)
-kit = Kit(batch)
+grading, kit = Grading(editing), Kit(editing)
 asyncio.create_task(session.arrive())
 for event in controls.changed_early():
     asyncio.create_task(event)

@@ -32,6 +32,7 @@ class Page:
     values: Mapping[str, str]
     main: str = ""
     packages: str = "numpy"
+    style: str = ""  # Its own, after what all pages share.
 
 
 def fill(template: str, **values: str) -> str:
@@ -43,7 +44,7 @@ def render(page: Page, pages: Sequence[Page], site: Mapping[str, Any]) -> bytes:
         el("a", other.link, href=other.file, aria_current="page" if other is page else None)
         for other in pages
     )
-    nav = el("nav", el("span", "policylab", class_="brand"), links, aria_label="Lessons")
+    nav = el("nav", el("span", "policylab", class_="brand"), links, aria_label="Pages")
     head = _head(page, site)
     return fill(page.template, head=head, nav=nav, **page.values).encode()
 
@@ -78,6 +79,7 @@ def _head(page: Page, site: Mapping[str, Any]) -> str:
         BUILD_MARK.format(""),
         f'<link rel="icon" href="data:image/svg+xml;base64,{icon}">',
         *(f"<style>\n{_text(f'{name}.css')}</style>" for name in _STYLES),
+        f"<style>\n{page.style}</style>" if page.style else "",
         f'<script type="module">{boot}</script>',
     ]
     if page.main:
@@ -85,4 +87,4 @@ def _head(page: Page, site: Mapping[str, Any]) -> str:
         config = escape(json.dumps({"interpreter": interpreter, "plugins": plugins}))
         module = page.main.removesuffix(".py")
         lines.append(f'<script type="mpy" config="{config}">import {module}</script>')
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,67 @@
+"""The replies that a report quotes, with all that identifies a customer masked."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from policylab.replies.masking import CANNOT_FIND, KINDS, mask, masked_spans
+from policylab.replies.review.figures import Reviewed, broken_by
+from policylab.scorer.score import Score
+from policylab.scorer.text import Span
+
+FOR_EACH_AGENT = 3
+
+
+def choose(replies: Sequence[Reviewed]) -> list[Reviewed]:
+    """The worst, taking first those that show a rule which no earlier one has shown."""
+    failing = (reply for reply in replies if not reply.graded.score.compliant)
+    chosen, repeats, shown = [], [], set[str]()
+    for reply in sorted(failing, key=lambda reply: reply.graded.score.reward):
+        broken = broken_by(reply.graded.score)
+        (repeats if shown.issuperset(broken) else chosen).append(reply)
+        shown.update(broken)
+    return [*chosen, *repeats[:FOR_EACH_AGENT]][:FOR_EACH_AGENT]
+
+
+class Masker:
+    """Any customer's name is masked in any text, since a reply may greet the wrong one."""
+
+    def __init__(self, replies: Iterable[Reviewed], keep: Sequence[str] = ()) -> None:
+        self._names = tuple(sorted({name for each in replies for name in each.graded.customers}))
+        self._keep, self._found = keep, Counter[tuple[str, str]]()
+
+    def text(self, text: str) -> str:
+        return mask(text, self._found, self._names, self._keep)
+
+    def score(self, score: Score) -> Score:
+        """With its marks moved to where their words now stand."""
+        masks = masked_spans(score.text, self._names, self._keep)
+
+        def moved(spans: Iterable[Span]) -> list[Span]:
+            return [(_moved(start, masks, False), _moved(end, masks, True)) for start, end in spans]
+
+        return replace(
+            score,
+            text=self.text(score.text),
+            failed=[replace(failure, spans=moved(failure.spans)) for failure in score.failed],
+            decision_spans=[],
+            unread=moved(score.unread),
+        )
+
+    def notes(self) -> list[str]:
+        """Counts alone: a report is forwarded, so it gives no glimpse of a masked value."""
+        counts = Counter(kind for kind, _ in self._found.elements())
+        masked = ", ".join(f"[{kind}] {counts[kind]:,}" for kind in KINDS if counts[kind])
+        return [f"Masked in this report: {masked or 'nothing was found'}.", CANNOT_FIND]
+
+
+def _moved(place: int, masks: Iterable[tuple[int, int, str]], is_end: bool) -> int:
+    """A place inside a mask goes to its edge, so that a mark takes in all of it."""
+    shift = 0
+    for start, end, kind in masks:
+        if place <= start:
+            break
+        if place < end:
+            return start + shift + len(f"[{kind}]") * is_end
+        shift += len(f"[{kind}]") - (end - start)
+    return place + shift

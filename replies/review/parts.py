@@ -1,0 +1,42 @@
+"""Small pieces that the page and the report word alike."""
+
+from collections.abc import Callable, Iterable
+
+from policylab.replies.grading import Graded
+from policylab.replies.records import Account
+from policylab.replies.review.periods import day_name
+from policylab.reports.markup import Html, el, table
+
+MOST_ACCOUNTS = 12
+
+
+def whereabouts(graded: Graded) -> list[str]:
+    """What a person needs to find the reply in the help desk."""
+    date = graded.date and f"{day_name(graded.date)} {graded.date[11:16]}".strip()
+    conversation = graded.conversation and f"conversation {graded.conversation}"
+    return list(filter(None, (date, conversation, graded.source)))
+
+
+def accounts_table(accounts: Iterable[Account], masked: Callable[[str], str] = str) -> Html:
+    """Every row of every file. A folder of many files is totalled."""
+    every = list(accounts)
+    if len(every) > MOST_ACCOUNTS:
+        every = [total_of(every)]
+    rows = (
+        [
+            masked(each.file),
+            f"{each.rows:,}",
+            f"{each.graded:,}",
+            [el("div", f"{n:,}: {why}") for why, n in each.left_out.most_common() if n] or "none",
+        ]
+        for each in every
+    )
+    return table(["File", "Rows or turns", "Graded", "Left out"], rows, class_="accounts")
+
+
+def total_of(accounts: list[Account]) -> Account:
+    total = Account(f"{len(accounts):,} files")
+    for each in accounts:
+        total.graded += each.graded
+        total.left_out.update(each.left_out)
+    return total

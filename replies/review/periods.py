@@ -1,0 +1,43 @@
+"""The week and the month of a reply, by the date that its file gives, in that file's time zone."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Literal
+
+Period = Literal["week", "month"]
+PERIODS: tuple[Period, ...] = ("week", "month")
+MOST_WEEKS = 15  # A quarter. Anything longer is shown by month, unless weeks are asked for.
+
+# Not strftime's, which follow the machine's language: the page and the command write one report.
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
+
+@lru_cache(maxsize=4096)
+def starts_of(day: str) -> dict[Period, str]:
+    """The first day of its week, a Monday, and of its month. Empty for a reply with no date."""
+    if not day:
+        return {"week": "", "month": ""}
+    given = date.fromisoformat(day)
+    monday = given - timedelta(given.weekday())
+    return {"week": monday.isoformat(), "month": given.replace(day=1).isoformat()}
+
+
+def usual_period(weeks: Collection[str]) -> Period:
+    return "week" if len(weeks) <= MOST_WEEKS else "month"
+
+
+def day_name(day: str) -> str:
+    given = date.fromisoformat(day[:10])
+    return f"{given.day} {_MONTHS[given.month - 1][:3]} {given.year}"
+
+
+def period_name(period: Period, start: str) -> str:
+    if not start:
+        return "Date not given"
+    if period == "week":
+        return f"Week of {day_name(start)}"
+    return f"{_MONTHS[int(start[5:7]) - 1]} {start[:4]}"

@@ -1,0 +1,164 @@
+"""The report: one file that runs no script, fetches nothing, and prints an agent to a page."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+
+from policylab.replies.grading import Batch
+from policylab.replies.review import charts
+from policylab.replies.review.examples import Masker, choose
+from policylab.replies.review.figures import LENGTH, Review, Reviewed, broken_by
+from policylab.replies.review.parts import accounts_table, whereabouts
+from policylab.replies.review.periods import Period, day_name
+from policylab.reports.markup import Content, Html, counted, el
+from policylab.reports.page import page_text
+from policylab.reports.reply import marked
+from policylab.scorer.score import Score
+
+LONGEST_MESSAGE, LONGEST_REPLY = 400, 3_000
+
+_INTERVALS = (
+    "The whisker is a 95% interval: where the share may lie over many more replies like these. "
+    "Fewer replies make it wider, and the bar paler."
+)
+
+
+def report(
+    review: Review, batch: Batch, period: Period | None = None, keep: Sequence[str] = ()
+) -> str:
+    """`batch` is what graded the review's replies. `keep` is the team's own, and is not masked."""
+    period, masker = review.period(period), Masker(review.replies, keep)
+    own = defaultdict[str, list[Reviewed]](list)
+    for reply in review.replies:
+        own[reply.agent].append(reply)
+    names = review.ranked_agents()
+    sections = [
+        _agent(review, number, name, own[name], period, masker) for number, name in enumerate(names)
+    ]
+    links = ([el("a", n or charts.NO_AGENT, href=f"#agent-{at}"), " "] for at, n in enumerate(names))
+    content = el(
+        "main",
+        el("p", _scope(review), class_="note"),
+        _gaps(batch),
+        charts.headline(review.team),
+        _overview(review, period),
+        _method(review, batch, masker),
+        el("nav", el("h2", "Each agent"), el("ul", map(_item, links)), aria_label="Agents"),
+        sections,
+    )
+    style = "".join(
+        files(__package__).joinpath(f"{name}.css").read_text("utf-8") for name in ("review", "report")
+    )
+    return page_text(f"Review of replies: {review.policy.name}", content, style=style)
+
+
+def _item(content: Content) -> Html:
+    return el("li", content)
+
+
+def _scope(review: Review) -> str:
+    days = [reply.graded.date[:10] for reply in review.replies if reply.graded.date]
+    parts = [counted(review.team.overall.n, "reply", "replies")]
+    if agents := sum(map(bool, review.agents)):
+        parts.append(f"by {counted(agents, 'agent')}")
+    if days:
+        parts.append(f"from {day_name(min(days))} to {day_name(max(days))}")
+    return f"{' '.join(parts)}, each held against {counted(len(review.rules), 'rule')}."
+
+
+def _gaps(batch: Batch) -> Html | None:
+    """At the top, so that nobody takes the figures for the whole."""
+    if not (count := len(batch.reading.problems) + batch.reading.more_problems):
+        return None
+    said = f"Reading the files met {counted(count, 'problem')}, so some replies may be missing."
+    return el("p", el("b", said), " They are listed under “What was read”.")
+
+
+def _overview(review: Review, period: Period) -> Iterator[Html]:
+    yield _chart(
+        "Compliant replies, by agent",
+        f"{_INTERVALS} The dashed line is the team. Those most surely low come first.",
+        charts.by_agent(review),
+    )
+    yield _chart(
+        "Breaches, by rule",
+        "Each is a share of the replies on which the rule could be checked.",
+        charts.by_rule(review, review.team),
+    )
+    if any(review.team.by_period[period]):
+        yield _chart(f"Compliant replies, by {period}", "", charts.by_period(review.team, period))
+
+
+def _chart(title: str, note: str, chart: Html) -> Html:
+    about = el("p", note, class_="note") if note else None
+    return el("section", el("h2", title), about, chart, class_="overview")
+
+
+def _method(review: Review, batch: Batch, masker: Masker) -> Html:
+    reading = batch.reading
+    accounts = accounts_table(reading.accounts, masker.text)
+    notes = [*batch.check_notes(), *(masker.text(str(each)) for each in reading.problems)]
+    if reading.more_problems:
+        notes.append(f"And {reading.more_problems:,} more problems.")
+    notes.append(
+        "A program did the grading. It raises some false flags and misses some breaches, so read "
+        "a person's replies before you judge their work."
+        + " The figures include a person's marks." * bool(review.team.marked)
+    )
+    notes += masker.notes()
+    listed = el("ul", map(_item, notes), class_="note")
+    return el("section", el("h2", "What was read"), accounts, listed, class_="overview")
+
+
+def _agent(
+    review: Review,
+    number: int,
+    name: str,
+    replies: Sequence[Reviewed],
+    period: Period,
+    masker: Masker,
+) -> Html:
+    figures = review.agents[name]
+    standing = charts.standing(figures.overall, review.team.overall)
+    parts: list[Content] = [el("h2", name or charts.NO_AGENT), charts.headline(figures)]
+    if standing:
+        parts.append(el("p", f"{standing.capitalize()}.", class_="note"))
+    if any(figures.broken.values()):
+        parts += [el("h3", "Breaches, by rule"), charts.by_rule(review, figures, every=False)]
+    if len(figures.by_period[period]) > 1:
+        parts += [el("h3", f"Compliant replies, by {period}"), charts.by_period(figures, period)]
+    if examples := choose(replies):
+        parts += [el("h3", "Replies to go over"), [_example(review, e, masker) for e in examples]]
+    return el("section", parts, class_="agent", id=f"agent-{number}")
+
+
+def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
+    graded = reply.graded
+    score = masker.score(graded.score)
+    *sent, source = whereabouts(graded)
+    message = " ".join(masker.text(graded.case.message).split())
+    return el(
+        "div",
+        el("p", " · ".join([*sent, masker.text(source)]), class_="about"),
+        el("p", el("b", "Customer "), _cut(message, LONGEST_MESSAGE), class_="turn")
+        if message
+        else None,
+        marked(score, LONGEST_REPLY),
+        el("ol", (el("li", review.rules[r], _aside(reply, score, r)) for r in _listed(score))),
+        class_="example",
+    )
+
+
+def _listed(score: Score) -> list[str]:
+    """One for each number in the marked text."""
+    return [failure.check for failure in score.failed] + [LENGTH] * (LENGTH in broken_by(score))
+
+
+def _aside(reply: Reviewed, score: Score, rule: str) -> Html | None:
+    if rule == LENGTH:
+        return el("small", f" It has {counted(score.words, 'word')}.")
+    return el("small", " Marked by a person.") if reply.said.get(rule) else None
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[:longest] + "…"

@@ -140,23 +140,35 @@ def test(*arguments: str) -> None:
         types.result()
 
 
+def extras_for(arguments: "tuple[str, ...]") -> "list[str]":
+    """What this command of `policylab` needs."""
+    command, flags = arguments[:1], {argument.partition("=")[0] for argument in arguments}
+    is_audit = command == ("audit",)
+    local = command in (("tune",), ("reply",)) or (is_audit and "--model" in flags)
+    needed = {
+        "tune": local and "--url" not in flags,
+        "audit": bool(flags & {"--url", "--judge-url"}),
+    }
+    return [extra for extra in needed if needed[extra]]
+
+
 def main(command: str = "", *arguments: str) -> None:
     if command == "run":
-        install(*["tune"] * (arguments[:1] in (("tune",), ("reply",))))
+        install(*extras_for(arguments))
         program = [PYTHON, "-m", "policylab", *arguments]
         if os.name == "posix":  # Become it, so that a signal to this process stops the server.
             os.execv(PYTHON, program)
         sys.exit(subprocess.call(program))
     elif command == "lint":
-        install("dev", "tune")
+        install("dev", "tune", "audit")
         keep_bytecode()
         lint()
     elif command == "test":
-        install_with_programs("dev", "tune")
+        install_with_programs("dev", "tune", "audit")
         keep_bytecode()
         test(*arguments)
     elif command == "bench" and arguments:
-        install_with_programs("dev", "tune", "bench")
+        install_with_programs("dev", "tune", "audit", "bench")
         keep_bytecode()
         call(PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:])
     elif command == "kernels":

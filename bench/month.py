@@ -51,7 +51,7 @@ class Writer:
         stories = [each for each in self._wording["story"] for _ in range(each["weight"])]
         while _replies_in(story := self.deal("story", stories)) > most_replies:
             continue
-        return story
+        return dict(story)
 
     def facts(self, story: Table) -> dict[str, Any]:
         wording, random = self._wording, self._random

@@ -53,7 +53,9 @@ def open_a_bar(page: Page) -> None:
 
 def measure(page: Page, policy: str, file: Path, count: int) -> list[float]:
     page.get_by_label("Open a policy").set_input_files(BUNDLED / f"{policy}.toml")
-    expect(page.locator("#policy-text")).to_have_value((BUNDLED / f"{policy}.toml").read_text("utf-8"))
+    expect(page.locator("#policy-text")).to_have_value(
+        (BUNDLED / f"{policy}.toml").read_text("utf-8")
+    )
     page.get_by_test_id("replies-files").set_input_files(file)
     reading = seconds(lambda: page.get_by_test_id("grade-replies").click(timeout=HOURS_MS))
     began = perf_counter()
@@ -85,7 +87,9 @@ def main(*kinds: str) -> None:
                 cells = " | ".join(f"{each:,.{each < 20:d}f}" for each in rows[-1])
                 print(f"| `{policy}` | {count:,} | {cells} |", flush=True)
             small, large = rows
-            print(f"Ten times the replies took {large[2] / small[2]:.1f} times as long.", flush=True)
+            print(
+                f"Ten times the replies took {large[2] / small[2]:.1f} times as long.", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """What the commands share: the options that several of them take."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
+from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -17,6 +19,14 @@ def command(
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
+
+
+def require_extra(extra: str, libraries: Iterable[str]) -> None:
+    if missing := [name for name in libraries if not find_spec(name)]:
+        raise InputError(
+            f"this needs the `{extra}` extra, for {', '.join(missing)}. In a checkout, "
+            f'`python dev.py run ...` installs it, as does: pip install ".[{extra}]"'
+        )
 
 
 def file_or_bundled(folder: Path, suffix: str) -> Callable[[str], Path]:

@@ -5,8 +5,10 @@ import io
 import sys
 
 from policylab.cli.console import Commands, add_policy, command
+from policylab.cli.judging import add_judge, add_minimum, judge_of
 from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
 from policylab.replies.grading import Graded
+from policylab.replies.judged import grade_with_judge
 from policylab.replies.options import (
     add_inputs,
     add_transcript_options,
@@ -18,13 +20,17 @@ from policylab.replies.options import (
 from policylab.replies.parallel import grade_in_parallel
 from policylab.replies.records import hint
 from policylab.reports.console import printable, say
+from policylab.reports.junit import JUnit
+from policylab.reports.minimum import Minimum
 
 
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "grade", grade)
     add_inputs(parser)
     add_policy(parser)
-    parser.add_argument("--format", choices=("table", "jsonl", "csv"), default="table")
+    parser.add_argument("--format", choices=("table", "jsonl", "csv", "junit"), default="table")
+    add_minimum(parser)
+    add_judge(parser)
     parser = command(commands, "transcripts", transcripts)
     add_transcript_options(parser)
     add_policy(parser)
@@ -35,21 +41,43 @@ def grade(options: argparse.Namespace) -> int:
     batch = batch_of(options)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    minimum = Minimum(batch.policy, options.min_compliant, judged=bool(options.judge_url))
+    junit = JUnit(batch.policy, minimum)
+
+    def test_of(graded: Graded) -> str:
+        junit.add("replies", graded.source, graded.score)
+        return ""
+
     head, line = {
         "table": (f"{'':<6}reward  words  decision  reply\n", _table_line),
         "jsonl": ("", json_line),
         "csv": (csv_row(CSV_COLUMNS), csv_line),
+        "junit": ("", test_of),
     }[options.format]
-    for graded in grade_in_parallel(batch, sources_of(options.paths, batch)):
-        sys.stdout.write(head + line(graded))
-        head = ""
-    sys.stdout.flush()
+    with judge_of(options, batch.policy) as judge:
+        sources = sources_of(options.paths, batch)
+        every = (
+            grade_with_judge(batch, sources, judge) if judge else grade_in_parallel(batch, sources)
+        )
+        for graded in every:
+            minimum.add(graded.score)
+            sys.stdout.write(head + line(graded))
+            head = ""
+        if options.format == "junit":
+            problems = [*map(str, batch.reading.problems)]
+            for problem in problems or ["found no reply to grade."] * (not minimum.n):
+                junit.add_problem(problem)
+            sys.stdout.write(junit.text())
+        sys.stdout.flush()
     tally = batch.tally
     if tally.n:
         say(f"Compliant: {tally.passed:,} of {tally.n:,}.")
     if failures := ", ".join(f"{check} ({n:,})" for check, n in tally.failures.most_common()):
         say(f"Failed most: {failures}.")
-    return report(batch, say) or int(tally.passed < tally.n)
+    status = report(batch, say)
+    for note in minimum.notes():
+        say(note)
+    return status or int(tally.passed < tally.n if minimum.least is None else not minimum.is_met)
 
 
 def transcripts(options: argparse.Namespace) -> int:

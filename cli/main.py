@@ -1,4 +1,4 @@
-"""The `policylab` command. Exit status: 0 fine, 1 a non-compliant reply, 2 bad input."""
+"""The `policylab` command. Exit status: 0 fine, 1 a non-compliant reply, 2 bad input, 4 a server."""
 
 import argparse
 import io
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from policylab.cli import (
+    audit,
     grade,
     layout,
     policy,
@@ -19,6 +20,7 @@ from policylab.cli import (
     train,
     tune,
 )
+from policylab.kit.core.backend import BackendError
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
@@ -32,7 +34,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Train a rulebook into a language model. With no command, serves the lab.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (site, train, tune, grade, layout, report, policy, pretrain, reader, route, terminal):
+    for module in (
+        site,
+        train,
+        tune,
+        audit,
+        grade,
+        layout,
+        report,
+        policy,
+        pretrain,
+        reader,
+        route,
+        terminal,
+    ):
         module.add_commands(commands)
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):
@@ -43,6 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return int(options.run(options) or 0)
     except InputError as error:
         say(f"policylab: {error}")
+    except BackendError as error:
+        say(f"policylab: {error}")
+        return error.status
     except SlowPatternError as error:
         say(f"policylab: {options.policy}, {error}")
     except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes.

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from policylab.cli.console import Commands, command, file_or_bundled
+from policylab.cli.judging import add_judge, judge_of
 from policylab.replies.accuracy import Accuracy, measure
 from policylab.replies.labels import Labelled, read_labels
 from policylab.reports.console import printable, say
@@ -43,6 +44,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--labels", type=Path, metavar="FILE", help="replies with known verdicts, as JSON lines"
     )
+    add_judge(parser)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
@@ -83,6 +85,8 @@ def check(options: argparse.Namespace) -> int:
     """Run a policy's own examples, find checks that clash or can never trip, and measure it."""
     if options.price is not None and not 0 <= options.price < 1e6:
         raise InputError("--price has to be a number of dollars, 0 or more.")
+    if options.judge_url and not options.labels:
+        raise InputError("--judge-url needs --labels, to measure the judge on.")
     policy = load_policy(options.policy)
     labelled = read_labels(options.labels) if options.labels else None
     findings = lint(policy)
@@ -91,7 +95,7 @@ def check(options: argparse.Namespace) -> int:
     warnings = [*map(str, stale_words(policy)), *[_to_confirm(policy)] * bool(policy.unconfirmed)]
     for warning in warnings:
         say(f"policylab: {options.policy}, warning: {warning}")
-    accuracy = _measured(policy, labelled, options.labels) if labelled else None
+    accuracy = _measured(policy, labelled, options) if labelled else None
     tokens = estimate_tokens(policy_prose(policy))
     if options.json:
         facts = {"format": 1, "name": policy.name, "problems": list(map(str, findings))}
@@ -111,13 +115,14 @@ def check(options: argparse.Namespace) -> int:
     return 2 if findings else 0
 
 
-def _measured(policy: Policy, labelled: list[Labelled], file: Path) -> Accuracy:
-    accuracy = measure(policy, labelled)
+def _measured(policy: Policy, labelled: list[Labelled], options: argparse.Namespace) -> Accuracy:
+    with judge_of(options, policy) as judge:
+        accuracy = measure(policy, labelled, judge=judge)
     for name in accuracy.unknown:
         ids = [check.id for check in policy.checks]
         say(f'The policy has no check "{name}", so those labels do not count. {suggest(name, ids)}')
     if not accuracy.checks and not accuracy.decisions_right.n:
-        raise InputError(f"{file}: no line labels a check of this policy, or a decision.")
+        raise InputError(f"{options.labels}: no line labels a check of this policy, or a decision.")
     return accuracy
 
 

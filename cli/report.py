@@ -9,6 +9,7 @@ from policylab.replies.parallel import grade_in_parallel
 from policylab.replies.review import report as page
 from policylab.replies.review.figures import Review
 from policylab.replies.review.periods import PERIODS
+from policylab.replies.training_file import add_keep
 from policylab.reports.console import say
 from policylab.reports.outputs import writing
 from policylab.scorer.errors import InputError
@@ -21,20 +22,16 @@ def add_commands(commands: Commands) -> None:
     add_policy(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
     parser.add_argument("--by", choices=PERIODS, help="(default: weeks, up to a quarter)")
-    parser.add_argument(
-        "--keep",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="your own phone number, address, @domain or @handle, which is not masked",
-    )
+    add_keep(parser)
 
 
 def report(options: argparse.Namespace) -> int:
     """Write a review of a team's replies, by agent, rule and week, as one HTML file."""
     batch = inputs.batch_of(options)
     review = Review(batch.policy, inputs.marks_of(options))
-    with writing(options.output, inputs.inputs_of(options)) as file:
+    with writing(
+        options.output, [*inputs.inputs_of(options), *filter(None, [options.save_mapping])]
+    ) as file:
         for graded in grade_in_parallel(batch, inputs.sources_of(options.paths, batch)):
             review.add(graded)
         status = inputs.report(batch, say)

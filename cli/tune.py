@@ -3,15 +3,13 @@
 import argparse
 import json
 from dataclasses import fields
-from importlib.util import find_spec
 from pathlib import Path
 
-from policylab.cli.console import Commands, add_policy, command
+from policylab.cli.console import Commands, add_policy, command, require_extra
 from policylab.kit.backends.local import LIBRARIES
 from policylab.kit.core.script import at_least
 from policylab.kit.tune.settings import Settings
 from policylab.reports.console import as_text, printable, say
-from policylab.scorer.errors import InputError
 
 RESUME = "All but the step in hand is saved. Run the same command again to go on."
 
@@ -47,9 +45,10 @@ def add_commands(commands: Commands) -> None:
 
 def tune(options: argparse.Namespace) -> None:
     """Train the policy into a real chat model on this machine. Run it again to resume."""
-    _require_libraries()
+    require_extra("tune", LIBRARIES)
+    from policylab.kit.tasks.replies.figures import arm_table
     from policylab.kit.tune import run
-    from policylab.kit.tune.report import arm_table, stage_table
+    from policylab.kit.tune.report import stage_table
 
     settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
     try:
@@ -69,7 +68,7 @@ def tune(options: argparse.Namespace) -> None:
 
 def reply(options: argparse.Namespace) -> None:
     """Draft a reply with a tuned model, and grade it."""
-    _require_libraries()
+    require_extra("tune", LIBRARIES)
     from policylab.kit.tasks.replies.drafting import grade_lines
     from policylab.kit.tune.reply import draft_reply
 
@@ -77,11 +76,3 @@ def reply(options: argparse.Namespace) -> None:
         options.folder, options.message, options.fact, options.device, options.max_tokens
     )
     print(printable("\n".join([score.text, "", *grade_lines(policy, score)])))
-
-
-def _require_libraries() -> None:
-    if missing := [name for name in LIBRARIES if not find_spec(name)]:
-        raise InputError(
-            f"this needs the `tune` extra, for {', '.join(missing)}. In a checkout, "
-            '`python dev.py run tune ...` installs it, as does: pip install ".[tune]"'
-        )

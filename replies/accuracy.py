@@ -9,6 +9,7 @@ from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.meanings import Reader, installed_reader
 from policylab.scorer.policy import Policy, Score
+from policylab.scorer.scoring import Judge
 from policylab.scorer.tally import interval
 
 FORMAT = 1
@@ -96,13 +97,16 @@ class Accuracy:
 
 
 def measure(
-    policy: Policy, labelled: Sequence[Labelled], read: Reader = installed_reader
+    policy: Policy,
+    labelled: Sequence[Labelled],
+    read: Reader = installed_reader,
+    judge: Judge | None = None,
 ) -> Accuracy:
     named = {name for each in labelled for name in each.breaks | each.keeps}
     checks = {check.id: CheckAccuracy() for check in policy.checks if check.id in named}
     accuracy = Accuracy(len(labelled), checks, unknown=sorted(named - checks.keys()))
     scores = policy.score_many(
-        [each.reply for each in labelled], _cases(policy, labelled), read=read
+        [each.reply for each in labelled], _cases(policy, labelled), read=read, judge=judge
     )
     for label, score in zip(labelled, scores, strict=True):
         accuracy.add(label, score)

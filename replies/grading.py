@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from policylab.scorer.checks import Check
 from policylab.scorer.errors import InputError
 from policylab.scorer.meanings import Answer, Reader, installed_reader
 from policylab.scorer.policy import Policy, Score
-from policylab.scorer.scoring import Scoring
+from policylab.scorer.scoring import Judge, Question, Scoring
 from policylab.scorer.tally import Tally
 
 __all__ = ["MAX_REPLY", "Batch", "Graded", "Pending"]
@@ -58,6 +59,7 @@ class Batch:
         self.reading = Reading(policy.facts, columns, agents, mapping or Mapping())
         self.tally = Tally()
         self.unchecked: Counter[str] = Counter()  # Replies, by the check that could not run.
+        self.has_judge = False
         self.pairs_at_once = 2_000  # Enough to keep the reader busy, in little memory.
         self._unread = self._passed_in_part = self._unsound = 0
 
@@ -119,7 +121,7 @@ class Batch:
                 f"{self._unsound:,} of the {tally.passed:,} compliant replies stay out of a training "
                 "file: a fact was unreadable, or blank where the decision needed it."
             )
-        if reviews := [check.id for check in self.policy.checks if check.rule.needs_a_judge]:
+        if (reviews := self.policy.reviews) and not self.has_judge:
             notes.append(f"A person has to review: {', '.join(reviews)}.")
         if self.policy.band and self.length_fails_most:
             low, high = self.policy.band
@@ -176,18 +178,26 @@ class Pending:
         self._batch, self._begun = batch, begun
         self.pairs = list(dict.fromkeys(pair for each in begun for pair in each.scoring.pairs))
 
-    def finish(self, answers: Sequence[Answer] = ()) -> list[Graded]:
+    def questions(self, answers: Sequence[Answer] = ()) -> list[Question]:
+        """What `finish` will put to a judge."""
+        known, questions = dict(zip(self.pairs, answers, strict=True)), []
+        for each in self._begun:
+            with suppress(InputError):  # `finish` names it.
+                questions += each.scoring.questions([known[pair] for pair in each.scoring.pairs])
+        return questions
+
+    def finish(self, answers: Sequence[Answer] = (), judge: Judge | None = None) -> list[Graded]:
         batch, known = self._batch, dict(zip(self.pairs, answers, strict=True))
-        graded = []
+        graded: list[Graded] = []
         for begun in self._begun:
             own = [known[pair] for pair in begun.scoring.pairs]
             try:
-                scores = begun.scoring.total(own)
+                scores = begun.scoring.judged(own, judge)
             except InputError as error:  # A condition cannot use one of the facts.
                 fault = f"{error} Graded without its facts."
                 _name_the_fault(batch.reading, begun.conversation, fault)
                 begun = begun._replace(case=Case(None, {}, begun.case.message), readable=False)
-                scores = _scoring(batch.policy, begun.conversation, begun.case).total(own)
+                scores = _scoring(batch.policy, begun.conversation, begun.case).judged(own, judge)
             graded += _graded(batch.policy, begun, scores)
         for each in graded:
             batch.count(each.score, each.sound)

@@ -217,8 +217,8 @@ class _Walker:
         else:
             for key in inner:
                 within = self._inside(record, key, place)
-                if isinstance(nested[key], list):
-                    self._list(nested[key], source, within)
+                if isinstance(value := nested[key], list):
+                    self._list(value, source, within)
                 else:
                     self.items([(source, nested[key])], replace(within, depth=place.depth + 1))
 

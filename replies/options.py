@@ -8,11 +8,13 @@ from pathlib import Path
 
 from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at, unknown_column
 from policylab.replies.grading import Batch
+from policylab.replies.labels import read_labels
 from policylab.replies.layouts import survey
 from policylab.replies.mapping import ROLES, Mapping, parse_mapping
+from policylab.replies.marks import Marks, corrected
 from policylab.replies.records import AmbiguousError, Reading
 from policylab.replies.texts import decode
-from policylab.replies.training_file import TrainingFile
+from policylab.replies.training_file import add_masking_options, training_file_of
 from policylab.reports.outputs import writing
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
@@ -27,7 +29,18 @@ def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None 
     parser.add_argument(
         "-o", "--output", type=Path, required=not output, default=output, metavar="FILE"
     )
-    parser.add_argument("--no-mask", action="store_true", help="keep addresses and numbers")
+    add_labels(parser)
+    add_masking_options(parser)
+
+
+def add_labels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--labels", type=Path, metavar="FILE", help="a review's marks, which correct the verdicts"
+    )
+
+
+def marks_of(options: argparse.Namespace) -> Marks:
+    return Marks(read_labels(options.labels) if options.labels else ())
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +92,8 @@ def batch_of(options: argparse.Namespace) -> Batch:
 
 def inputs_of(options: argparse.Namespace) -> list[Path]:
     """All that a command reads, and so must not write."""
-    return [Path(path) for path in (*options.paths, options.policy, options.mapping) if path]
+    named = options.policy, options.mapping, getattr(options, "labels", None)
+    return [Path(path) for path in (*options.paths, *named) if path]
 
 
 def _answers(paths: list[str], reading: Reading) -> Mapping:
@@ -109,11 +123,11 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
 
 
 def write_training_file(options: argparse.Namespace, say: Say) -> int:
-    batch, training, output = batch_of(options), TrainingFile(not options.no_mask), options.output
-    inputs = [*inputs_of(options), *filter(None, [options.save_mapping])]
+    batch, training, output = batch_of(options), training_file_of(options), options.output
+    inputs, marks = [*inputs_of(options), *filter(None, [options.save_mapping])], marks_of(options)
     with writing(output, inputs) as file:
-        graded = batch.grade(sources_of(options.paths, batch))
-        file.writelines(training.line(each).encode() for each in graded)
+        for graded in batch.grade(sources_of(options.paths, batch)):
+            file.write(training.line(corrected(batch.policy, graded, marks.on(graded))).encode())
         status = report(batch, say)
         if not training.written:
             fit = "fit to train on" if batch.tally.passed else "compliant"

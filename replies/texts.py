@@ -138,7 +138,8 @@ def _unseen(document: Any, lower: str) -> list[Any]:
             if _UNSEEN.search(rule):
                 classes.update(re.findall(r"(?:^|,)\s*\w*\.([\w-]+)\s*(?=,|$)", selectors))
     others = "head, title, style, script, template, [hidden]"
-    return document.query(others) + [
+    unseen: list[Any] = document.query(others)
+    return unseen + [
         node
         for node in document.query("[style], [class]" if classes else "[style]")
         if _UNSEEN.search(node.attrs.get("style") or "")

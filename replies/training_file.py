@@ -66,6 +66,10 @@ def add_masking_options(parser: argparse.ArgumentParser) -> None:
     how_much.add_argument(
         "--mask-names", action="store_true", help="mask the customers' names that the file gives"
     )
+    add_keep(parser)
+
+
+def add_keep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep",
         action="append",

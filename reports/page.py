@@ -20,7 +20,7 @@ mark { background: #fbe3a6; } .grid { display: flex; gap: 1px; overflow-x: auto;
 
 
 def write_page(path: Path, title: str, *content: Content) -> None:
-    path.write_text(page_text(title, *content), encoding="utf-8", errors="replace")
+    write_whole({path: page_text(title, *content).encode(errors="replace")})
 
 
 def page_text(title: str, *content: Content, style: str = "") -> str:

@@ -15,7 +15,7 @@ from policylab.scorer.facts import FactBook
 from policylab.scorer.meanings import THRESHOLD, Reader, installed_reader
 from policylab.scorer.prompts import case_prompt, system_prompt
 from policylab.scorer.score import Failure, Score
-from policylab.scorer.scoring import Scoring
+from policylab.scorer.scoring import Judge, Scoring
 from policylab.scorer.second_opinion import Decider
 
 __all__ = ["Failure", "Policy", "Score"]
@@ -48,12 +48,13 @@ class Policy:
         cases: Iterable[CaseLike] | None = None,
         *,
         read: Reader = installed_reader,
+        judge: Judge | None = None,
     ) -> list[Score]:
         """What `score` gives for each reply with its case. It is faster for a policy of meanings."""
         every = self._alone(replies, cases)
         starts = range(0, len(every), REPLIES_AT_ONCE)
         batches = (Scoring(self, every[start : start + REPLIES_AT_ONCE]) for start in starts)
-        return [score for batch in batches for score in _finish(batch, read)]
+        return [score for batch in batches for score in _finish(batch, read, judge)]
 
     def cases(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
         """Fresh cases of the kinds that are not held out, as `score` and `messages` take them."""
@@ -103,6 +104,10 @@ class Policy:
     @cached_property
     def needs_reader(self) -> bool:
         return any(check.rule.meanings for check in self.checks)
+
+    @cached_property
+    def reviews(self) -> list[str]:
+        return [check.id for check in self.checks if check.rule.needs_a_judge]
 
     @cached_property
     def decision_checks(self) -> frozenset[str]:
@@ -156,8 +161,10 @@ class Policy:
         return [([text], self._case(case)) for text, case in zip(texts, given, strict=True)]
 
 
-def _finish(scoring: Scoring, read: Reader = installed_reader) -> list[Score]:
-    return scoring.total(read(scoring.pairs) if scoring.pairs else ())
+def _finish(
+    scoring: Scoring, read: Reader = installed_reader, judge: Judge | None = None
+) -> list[Score]:
+    return scoring.judged(read(scoring.pairs) if scoring.pairs else (), judge)
 
 
 def _text_of(reply: object) -> str:

@@ -27,8 +27,8 @@ class Failure:
 class Score:
     """Spans index `text`, in code points.
 
-    It is `complete` if every check ran that applies, those for a judge aside. `unread` are the
-    sentences that the reader passed over because they are not English.
+    It is `complete` if every check ran that applies, but for `review` rules where there is no judge.
+    `unread` are the sentences that the reader passed over because they are not English.
     """
 
     text: str

@@ -6,12 +6,12 @@ verdicts = judge(scoring.questions(answers))   # Only if there is a judge for `r
 scores = scoring.total(answers, verdicts)
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from policylab.scorer.cases import Case
-from policylab.scorer.checks.base import Check, Faults, Turn, absent, partly_unread
+from policylab.scorer.checks.base import Check, Fault, Faults, Turn, absent, partly_unread
 from policylab.scorer.meanings import Answer, Heard, Pair, paired
 from policylab.scorer.patterns import SlowPatternError
 from policylab.scorer.score import Failure, Score
@@ -29,6 +29,14 @@ class Question(NamedTuple):
     check: Check
     case: Case
     reply: str
+
+
+# True if the rule is kept, and None if the judge could not tell. If it is broken: False, or else
+# the span of the question's reply that the judge rests on.
+Verdict = bool | Span | None
+Judge = Callable[[Sequence[Question]], Sequence[Verdict]]
+
+_BETWEEN_TURNS = "\n\n"
 
 
 class _Conversation(NamedTuple):
@@ -53,25 +61,24 @@ class Scoring:
         """What a judge could decide. Which rules apply can depend on the reader's `answers`."""
         known = self._known(answers)
         return [
-            Question(check, each.case, "\n\n".join(turn.text.original for turn in window))
+            Question(check, each.case, _BETWEEN_TURNS.join(turn.text.original for turn in window))
             for each in self._conversations
-            for check, _, window, _ in self._visits(each.case, self._turns(each, known))
-            if _is_for_a_judge(check, window)
+            for check, _, window, applies in self._visits(each.case, self._turns(each, known))
+            if applies and _is_for_a_judge(check, window)
         ]
 
     def total(
-        self, answers: Sequence[Answer] = (), verdicts: Sequence[bool | None] | None = None
+        self, answers: Sequence[Answer] = (), verdicts: Sequence[Verdict] | None = None
     ) -> list[Score]:
-        """One score for each reply, in order.
-
-        `answers` follow `pairs`. `verdicts` follow `questions`: True if the rule is kept, and None
-        if the judge could not tell.
-        """
+        """One score for each reply, in order. `answers` follow `pairs`, and `verdicts` `questions`."""
         known = self._known(answers)
         if verdicts is not None and len(verdicts) != len(self.questions(answers)):
             raise ValueError("a judge has to give one verdict for each question.")
         said = None if verdicts is None else iter(verdicts)
         return [score for each in self._conversations for score in self._score(each, known, said)]
+
+    def judged(self, answers: Sequence[Answer], judge: Judge | None) -> list[Score]:
+        return self.total(answers, judge(self.questions(answers)) if judge else None)
 
     def _pairs(self) -> list[Pair]:
         whole = [pair for each in self._conversations for s in each.sentences for pair, _ in s]
@@ -107,14 +114,14 @@ class Scoring:
         self,
         conversation: _Conversation,
         known: Mapping[Pair, Answer],
-        verdicts: Iterator[bool | None] | None,
+        verdicts: Iterator[Verdict] | None,
     ) -> Iterator[Score]:
         turns, case = self._turns(conversation, known), conversation.case
         failed: list[list[Failure]] = [[] for _ in turns]
         unchecked: list[list[Check]] = [[] for _ in turns]
         decided = False
         for check, start, window, applies in self._visits(case, turns):
-            if verdicts and _is_for_a_judge(check, window):
+            if verdicts and applies and _is_for_a_judge(check, window):
                 faults = _by_verdict(next(verdicts), window)
             else:
                 try:
@@ -129,10 +136,10 @@ class Scoring:
             for index, fault in faults.items():
                 failed[start + index].append(Failure(check.id, check.penalty, *fault))
         for each in zip(turns, failed, unchecked, strict=True):
-            yield self._total(*each, decided)
+            yield self._total(*each, decided, judged=bool(verdicts))
 
     def _total(
-        self, turn: Turn, failed: list[Failure], unchecked: list[Check], decided: bool
+        self, turn: Turn, failed: list[Failure], unchecked: list[Check], decided: bool, judged: bool
     ) -> Score:
         words = count_words(turn.text.original)
         length_factor = self._policy.length_factor(words)
@@ -149,7 +156,7 @@ class Scoring:
             decision_checked=decided,
             failed=failed,
             unchecked=[check.id for check in unchecked],
-            complete=all(check.rule.needs_a_judge for check in unchecked),
+            complete=all(check.rule.needs_a_judge and not judged for check in unchecked),
             unread=turn.heard.unread,
         )
 
@@ -174,8 +181,15 @@ def _is_for_a_judge(check: Check, window: Sequence[Turn]) -> bool:
     return check.rule.needs_a_judge and any(turn.text.original for turn in window)
 
 
-def _by_verdict(kept: bool | None, window: Sequence[Turn]) -> Faults | None:
-    return None if kept is None else {} if kept else absent(window)
+def _by_verdict(verdict: Verdict, window: Sequence[Turn]) -> Faults | None:
+    if not isinstance(verdict, tuple):
+        return None if verdict is None else {} if verdict else absent(window)
+    start, end = verdict
+    for index, turn in enumerate(window):  # The fault is that of the turn in which the words begin.
+        if start < (length := len(turn.text.original)):
+            return {index: Fault([(max(start, 0), min(end, length))])}
+        start, end = (at - length - len(_BETWEEN_TURNS) for at in (start, end))
+    return absent(window)
 
 
 @lru_cache(maxsize=256)

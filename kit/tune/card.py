@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 
+from policylab.kit.tasks.replies.figures import Figures, arm_table
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.kit.tune.plan import Plan
-from policylab.kit.tune.report import Figures, arm_table, stage_table
+from policylab.kit.tune.report import stage_table
 from policylab.reports.markup import join
 
 CARD = """---

@@ -1,31 +1,34 @@
 """What a run leaves to be read: report.json, report.html, and every measured reply."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-from policylab.kit.core.arms import BASE, BOTH, PROMPTED, TUNED
+from policylab.kit.core.arms import BASE
 from policylab.kit.core.training import Tuned
 from policylab.kit.tasks.replies import report
-from policylab.kit.tasks.replies.task import Draft
+from policylab.kit.tasks.replies.figures import (
+    ARMS,
+    FORMAT,
+    SETS,
+    TRAINED,
+    Figures,
+    cell,
+    cells,
+    reply_lines,
+    share,
+    shares,
+)
 from policylab.kit.tasks.replies.varied import TuneTask
-from policylab.kit.tune.measuring import HELD_OUT, TRAINED, Measured
+from policylab.kit.tune.measuring import Measured
 from policylab.kit.tune.plan import Plan
 from policylab.kit.tune.settings import Folder, Settings
 from policylab.reports.markup import Content, el, table
 from policylab.reports.outputs import write_whole
-from policylab.scorer.policy import Policy
-from policylab.scorer.tally import interval, tally
 
-FORMAT = 1
-ARMS = {BASE: "base", PROMPTED: "prompted", TUNED: "tuned", BOTH: "tuned_prompted"}
-SETS = {TRAINED: "trained", HELD_OUT: "held_out"}
 SHOWN = (
     "The supervised stages show right decisions, so it is not the reward alone that teaches them. "
     "No threshold or rule is in the tuned model's prompt."
 )
-
-Figures = dict[str, Any]
 
 
 def write_reports(
@@ -40,12 +43,12 @@ def write_reports(
     policy, started = task.policy, folder.event("started") or {}
     stages: Figures = {name: {"steps": each.steps} for name, each in adapters.items()}
     for name, drafts in measured.stages.items():
-        stages[name] |= {"greedy": _shares(policy, drafts[0])}
-        stages[name] |= {"temperature_1": _shares(policy, drafts[1])}
+        stages[name] |= {"greedy": shares(policy, drafts[0])}
+        stages[name] |= {"temperature_1": shares(policy, drafts[1])}
     if choices := measured.choices:
         stages["decisions"] |= {
             "n": len(choices),
-            **_share("choice_right", sum(choices), len(choices)),
+            **share("choice_right", sum(choices), len(choices)),
         }
     figures = {
         "format": FORMAT,
@@ -57,7 +60,7 @@ def write_reports(
         "seconds": round(seconds),
         "notes": _notes(task, plan, bool(settings.cases)),
         "arms": {
-            key: {SETS[s]: _shares(policy, measured.arms.get(s, {}).get(arm, [])) for s in SETS}
+            key: {SETS[s]: shares(policy, measured.arms.get(s, {}).get(arm, [])) for s in SETS}
             for arm, key in ARMS.items()
         },
         "stages": stages,
@@ -71,37 +74,19 @@ def write_reports(
     ]
     verdict = [report.outcome(measured.arms[TRAINED])] if plan.policy_fits else []
     report.write_report(folder.page, measured.title, policy, measured.arms, None, verdict, more)
-    lines = [
-        {"format": FORMAT, "arm": ARMS[arm], "set": SETS[name], "reply": str(each)}
-        | each.case.as_mapping()
-        for name, arms in measured.arms.items()
-        for arm, drafts in arms.items()
-        for each in drafts
-    ]
-    replies = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
-    summary = f"{json.dumps(figures, indent=1)}\n".encode()
-    write_whole({folder.path / "replies.jsonl": replies, folder.figures: summary})
+    replies, summary = reply_lines(measured.arms), f"{json.dumps(figures, indent=1)}\n"
+    write_whole({folder.path / "replies.jsonl": replies.encode(), folder.figures: summary.encode()})
     return figures
-
-
-def arm_table(figures: Figures) -> tuple[list[str], list[list[str]]]:
-    rows = [
-        [cases, arm, str(shares["n"]), *_cells(shares)]
-        for cases, part in SETS.items()
-        for arm, key in ARMS.items()
-        if (shares := figures["arms"][key][part])["n"]
-    ]
-    return list(report.HEAD[:5]), rows
 
 
 def stage_table(figures: Figures) -> tuple[list[str], list[list[str]]]:
     """On the fresh cases of the trained kinds. The first stage's adapter writes no replies yet."""
-    rows = [["none", "0", *_cells(figures["arms"]["base"]["trained"]), "-", "-"]]
+    rows = [["none", "0", *cells(figures["arms"]["base"]["trained"]), "-", "-"]]
     for name, stage in figures["stages"].items():
-        cells = ["-", f"{_cell(stage, 'choice_right')}, the choice alone", "-", "-"]
+        own = ["-", f"{cell(stage, 'choice_right')}, the choice alone", "-", "-"]
         if "greedy" in stage:
-            cells = _cells(stage["greedy"]) + _cells(stage["temperature_1"])
-        rows.append([name, str(stage["steps"]), *cells])
+            own = cells(stage["greedy"]) + cells(stage["temperature_1"])
+        rows.append([name, str(stage["steps"]), *own])
     head = ["After", "Steps", "Compliant", "Right decisions"]
     return [*head, "Compliant at temperature 1", "Right at temperature 1"], rows
 
@@ -110,32 +95,6 @@ def _first(arms: report.Arms) -> Figures:
     """The first fresh case, and each arm's reply to it."""
     replies = {ARMS[arm]: str(drafts[0]) for arm, drafts in arms.items()}
     return {"case": arms[BASE][0].case.as_mapping(), "replies": replies}
-
-
-def _shares(policy: Policy, drafts: Sequence[Draft]) -> Figures:
-    counts = tally(policy, (each.score for each in drafts))
-    return {
-        "n": counts.n,
-        **_share("compliant", counts.passed, counts.n),
-        **_share("decision_right", counts.right, counts.checked),
-        "cut_off": sum(each.rollout.text is None for each in drafts),
-    }
-
-
-def _share(name: str, successes: int, n: int) -> Figures:
-    ends = [round(end, 4) for end in interval(successes, n)]
-    return {name: successes / n if n else None, f"{name}_interval": ends if n else None}
-
-
-def _cells(shares: Figures) -> list[str]:
-    return [_cell(shares, "compliant"), _cell(shares, "decision_right")]
-
-
-def _cell(shares: Figures, name: str) -> str:
-    if shares.get(name) is None:
-        return "-"
-    low, high = shares[f"{name}_interval"]
-    return f"{shares[name]:.1%} ({100 * low:.0f}-{100 * high:.0f})"
 
 
 def _notes(task: TuneTask, plan: Plan, own_cases: bool) -> list[str]:

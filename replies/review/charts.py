@@ -78,7 +78,9 @@ def by_rule(review: Review, figures: Figures, live: bool = False, every: bool = 
 def _about_rule(review: Review, figures: Figures, rule: str) -> str:
     if rule in review.for_a_person:
         found = figures.broken[rule]
-        return "needs a person" + f", who marked {counted(found, 'breach', 'breaches')}" * bool(found)
+        return "needs a person" + f", who marked {counted(found, 'breach', 'breaches')}" * bool(
+            found
+        )
     notes = []
     if unchecked := figures.unchecked[rule]:
         notes.append(f"could not run on {counted(unchecked, 'reply', 'replies')}")

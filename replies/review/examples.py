@@ -15,7 +15,7 @@ FOR_EACH_AGENT = 3
 def choose(replies: Sequence[Reviewed]) -> list[Reviewed]:
     """The worst, taking first those that show a rule which no earlier one has shown."""
     failing = (reply for reply in replies if not reply.graded.score.compliant)
-    chosen, repeats, shown = [], [], set[str]()
+    chosen, repeats, shown = list[Reviewed](), list[Reviewed](), set[str]()
     for reply in sorted(failing, key=lambda reply: reply.graded.score.reward):
         broken = broken_by(reply.graded.score)
         (repeats if shown.issuperset(broken) else chosen).append(reply)

@@ -35,7 +35,9 @@ def report(
     sections = [
         _agent(review, number, name, own[name], period, masker) for number, name in enumerate(names)
     ]
-    links = ([el("a", n or charts.NO_AGENT, href=f"#agent-{at}"), " "] for at, n in enumerate(names))
+    links = (
+        [el("a", n or charts.NO_AGENT, href=f"#agent-{at}"), " "] for at, n in enumerate(names)
+    )
     content = el(
         "main",
         el("p", _scope(review), class_="note"),
@@ -47,7 +49,8 @@ def report(
         sections,
     )
     style = "".join(
-        files(__package__).joinpath(f"{name}.css").read_text("utf-8") for name in ("review", "report")
+        files(__package__).joinpath(f"{name}.css").read_text("utf-8")
+        for name in ("review", "report")
     )
     return page_text(f"Review of replies: {review.policy.name}", content, style=style)
 
@@ -103,7 +106,8 @@ def _method(review: Review, batch: Batch, masker: Masker) -> Html:
     notes.append(
         "A program did the grading. It raises some false flags and misses some breaches, so read "
         "a person's replies before you judge their work."
-        + " The figures include a person's marks." * bool(review.team.marked)
+        + " The figures include a person's marks."
+        * bool(review.team.marked)
     )
     notes += masker.notes()
     listed = el("ul", map(_item, notes), class_="note")

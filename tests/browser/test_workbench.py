@@ -44,7 +44,8 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     export, truth = month(2_000)
     good, headline = sum(not each.faults for each in truth), page.get_by_test_id("headline")
     arrive(page, server)
-    DRAFT
+    page.get_by_test_id("rulebook-text").fill(RULEBOOK)
+    page.get_by_test_id("rulebook-draft").click()
 
     page.evaluate(DROP, ["files", f"{MARKUP}.csv", export])
     expect(page.get_by_label("The reply", exact=True)).to_have_value("Body")
@@ -91,7 +92,10 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     given = f"{MARKUP}.csv", "--policy", policy, "--labels", marks, "-o"
     policylab("report", *given, "report.html", cwd=tmp_path)
     policylab("transcripts", *given, "training.jsonl", cwd=tmp_path)
-    assert download(page, "Download the report").read_bytes() == (tmp_path / "report.html").read_bytes()
+    assert (
+        download(page, "Download the report").read_bytes()
+        == (tmp_path / "report.html").read_bytes()
+    )
     with zipfile.ZipFile(download(page, "Download the kit")) as kit:
         assert kit.read("training.jsonl") == (tmp_path / "training.jsonl").read_bytes()
     expect(page.locator("#training-notes")).to_contain_text("Masked as [phone]")

@@ -238,7 +238,7 @@ def test_what_would_stop_a_run_is_refused_before_it_has_a_folder(
     assert "the disk is too full" in cause()
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2e8))
     assert "too little memory" in cause()
-    monkeypatch.setattr("policylab.cli.tune.find_spec", lambda name: name != "peft")
+    monkeypatch.setattr("policylab.cli.console.find_spec", lambda name: name != "peft")
     assert "the `tune` extra, for peft" in cause()
 
 

@@ -66,7 +66,9 @@ def test_the_report_holds_no_markup_of_a_users_and_nothing_of_a_customers():
 
 
 def test_a_wrong_customers_name_is_masked_too():
-    rows = "Customer name,Reply\nXiomara Quenneville,Hi Thaddeus. Calm down.\nThaddeus Okonkwo,Hi.\n"
+    rows = (
+        "Customer name,Reply\nXiomara Quenneville,Hi Thaddeus. Calm down.\nThaddeus Okonkwo,Hi.\n"
+    )
     assert "Thaddeus" not in report(*reviewed(rows))
 
 
@@ -133,7 +135,10 @@ def test_a_mark_is_on_one_sending_of_a_text_and_finds_it_in_another_export():
     later, _ = reviewed("Ticket,Reply\n2,Calm down.\n3,Calm down.\n", marks=review.marks.as_text())
     assert [each.graded.score.compliant for each in later.replies] == [True, False]
     bare = json.dumps({"reply": "Calm down.", "keeps": ["calm"]})
-    assert reviewed("Ticket,Reply\n2,Calm down.\n3,Calm down.\n", marks=bare)[0].team.overall.count == 2
+    assert (
+        reviewed("Ticket,Reply\n2,Calm down.\n3,Calm down.\n", marks=bare)[0].team.overall.count
+        == 2
+    )
 
 
 def test_a_bars_replies_come_worst_first():

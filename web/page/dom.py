@@ -49,7 +49,9 @@ def paint_in_place(answer: "Any") -> None:
     name, opens = holder.id if holder else "", active.getAttribute("data-opens")
     paint(answer)
     if name and not active.isConnected and (holder := by_id(name)):
-        bars = [bar for bar in each("[data-opens]", holder) if bar.getAttribute("data-opens") == opens]
+        bars = [
+            bar for bar in each("[data-opens]", holder) if bar.getAttribute("data-opens") == opens
+        ]
         (bars[0] if bars else holder).focus()
 
 

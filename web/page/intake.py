@@ -160,7 +160,9 @@ class Intake:
 
     async def _open(self, chosen: str) -> None:
         for file in json.loads(chosen)[:1]:
-            self._answered(await self.helper.ask("intake", "open", name=file["name"], url=file["url"]))
+            self._answered(
+                await self.helper.ask("intake", "open", name=file["name"], url=file["url"])
+            )
 
     def _answered(self, answer: "Any") -> None:
         if problem_in(answer):

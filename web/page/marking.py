@@ -54,7 +54,9 @@ class Marking:
 
     def _count(self) -> None:
         count = self.marks.count("\n")
-        say("marks-status", f"Replies with marks, kept in this browser: {count:,}." if count else "")
+        say(
+            "marks-status", f"Replies with marks, kept in this browser: {count:,}." if count else ""
+        )
 
     def _follow_another_tab(self, event: "Any") -> None:
         """Or the next mark here would write over the other's."""

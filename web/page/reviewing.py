@@ -160,7 +160,9 @@ class Reviewing:
             return
         self.finished, by_id("downloads").disabled = bool(count), not count
         unconfirmed = self.rules.unconfirmed
-        warning = f" Drafted rules that you have not confirmed: {unconfirmed}." if unconfirmed else ""
+        warning = (
+            f" Drafted rules that you have not confirmed: {unconfirmed}." if unconfirmed else ""
+        )
         self._status(f"Replies graded: {count:,}." + warning)
 
     async def _find(self) -> None:

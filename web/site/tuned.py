@@ -26,7 +26,14 @@ def tuned_section() -> str:
     first, *others = json.loads((KEPT / "first.json").read_bytes())["cases"]
     arms = {name: figures["arms"][arm] for arm, name in ARMS.items()}
     rows = (
-        [name, *(percent(arm[cases][share]) for cases in arm for share in ("compliant", "decision_right"))]
+        [
+            name,
+            *(
+                percent(arm[cases][share])
+                for cases in arm
+                for share in ("compliant", "decision_right")
+            ),
+        ]
         for name, arm in arms.items()
     )
     head = ["The model", "Compliant", "Right decisions", "Compliant, held out", "Right, held out"]

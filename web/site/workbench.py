@@ -2,6 +2,7 @@
 
 from policylab.web.site.archives import Files, own_files
 from policylab.web.site.pages import Page
+from policylab.web.site.rules import rules_part
 
 
 def workbench_page() -> Page:
@@ -12,7 +13,7 @@ def workbench_page() -> Page:
         "workbench.html",
         "Workbench",
         "workbench.html",
-        {"rules": ""},
+        {"rules": rules_part()},
         "workbench.py",
         packages="",
         style="".join(each.decode() for each in styles.values()),

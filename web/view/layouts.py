@@ -28,7 +28,9 @@ def files_view(found: Sequence[Found]) -> Html:
     more = "; ".join(f"{name} ({count:,})" for name, count in rest.most_common())
     return join(
         (_file(at, *found[at]) for at in shown),
-        el("p", f"And {counted(rest.total(), 'more file')}: {more}.", class_="note") if rest else None,
+        el("p", f"And {counted(rest.total(), 'more file')}: {more}.", class_="note")
+        if rest
+        else None,
     )
 
 
@@ -94,7 +96,9 @@ def people_view(found: Sequence[Found], mapping: Mapping) -> Html:
     agents = [each for each in speakers if each.role == AGENT and each.name]
     parts: list[Content] = []
     if unexplained:
-        ticks = (_tick("team", at, s, s.role == AGENT) for at, s in enumerate(unexplained[:MOST_NAMES]))
+        ticks = (
+            _tick("team", at, s, s.role == AGENT) for at, s in enumerate(unexplained[:MOST_NAMES])
+        )
         listed = {each.name for each in unexplained[:MOST_NAMES]}
         others = ", ".join(name for name in mapping.team or () if name not in listed)
         typed = el("input", id="team-others", value=others, data_choice='{"people": "team"}')
@@ -103,7 +107,12 @@ def people_view(found: Sequence[Found], mapping: Mapping) -> Html:
                 "fieldset",
                 el("legend", "Who is on your team? Everyone else counts as a customer."),
                 el("div", ticks, class_="people"),
-                el("label", "Other names, or an @domain, with commas between ", typed, class_="note"),
+                el(
+                    "label",
+                    "Other names, or an @domain, with commas between ",
+                    typed,
+                    class_="note",
+                ),
                 id="people-team",
             )
         )

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, Turn
 from policylab.replies.review.charts import NO_AGENT
@@ -23,12 +24,12 @@ _SPEAKERS = {AGENT: "Agent", CUSTOMER: "Customer", NOTE: "Private note", MACHINE
 def filters(review: Review, query: Query) -> Html:
     """Each option's value is JSON, since an agent may have any name, or none."""
     starts = sorted(review.team.by_period[query.period], key=lambda start: start or "last")
-    choosers: dict[str, tuple[str, Mapping[str | None, str]]] = {
-        "show": ("Show", {**SHOWN}),  # type: ignore[dict-item]
+    choosers: dict[str, tuple[str, Mapping[Any, str]]] = {
+        "show": ("Show", SHOWN),
         "agent": ("Agent", {None: "any"} | {n: n or NO_AGENT for n in sorted(review.agents)}),
-        "rule": ("Rule", {"": "any"} | {rule: says for rule, says in review.rules.items()}),
+        "rule": ("Rule", {"": "any"} | review.rules),
         "start": ("When", {None: "any"} | {s: period_name(query.period, s) for s in starts}),
-        "order": ("Order", {**ORDERS}),  # type: ignore[dict-item]
+        "order": ("Order", ORDERS),
     }
     return join(
         el(
@@ -98,7 +99,9 @@ def _conversation(reply: Reviewed) -> Iterator[Content]:
     graded = reply.scored
     before = [turn for turn in graded.turns[: graded.turn] if turn.text.strip()][-MOST_TURNS:]
     after = [turn for turn in graded.turns[graded.turn + 1 :] if turn.text.strip()][:MOST_TURNS]
-    asked = max((at for at, turn in enumerate(before) if turn.role == CUSTOMER), default=len(before))
+    asked = max(
+        (at for at, turn in enumerate(before) if turn.role == CUSTOMER), default=len(before)
+    )
     yield _folded(before[:asked], "earlier")
     yield map(_turn, before[asked:])
     yield marked(graded.score, LONGEST)
@@ -125,11 +128,13 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
         if failure.confidence is not None:
             notes.append(f"{min(failure.confidence, 0.99):.0%} sure")
         buttons = (
-            _button(name, index, failure.check, None if said is breaks else breaks, key, said is breaks)
+            _button(
+                name, index, failure.check, None if said is breaks else breaks, key, said is breaks
+            )
             for name, breaks, key in (("Right", True, "r"), ("Wrong", False, "w"))
         )
-        says = el("span", review.rules[failure.check], " ", el("small", ", ".join(notes)))
-        yield _stop(f"{index}-{number}", says, buttons, class_="wrong" if said is False else None)
+        about = el("span", review.rules[failure.check], " ", el("small", ", ".join(notes)))
+        yield _stop(f"{index}-{number}", about, buttons, class_="wrong" if said is False else None)
     if score.length_factor < 1:
         yield el("li", review.rules[LENGTH], " ", el("small", counted(score.words, "word")))
     flagged = {failure.check for failure in score.failed}
@@ -183,13 +188,17 @@ def _unchecked(review: Review, reply: Reviewed) -> Html | None:
     score = reply.graded.score
     rules = [review.rules[rule] for rule in score.unchecked if rule not in review.for_a_person]
     why = " Some of it is not English." * bool(score.unread)
-    return el("p", f"Could not be checked: {' '.join(rules)}{why}", class_="note") if rules else None
+    return (
+        el("p", f"Could not be checked: {' '.join(rules)}{why}", class_="note") if rules else None
+    )
 
 
 def _change(review: Review, change: Change) -> Html:
     before, after = change
     said = [f"Now breaks: {review.rules[rule]}" for rule in sorted(after.broken - before.broken)]
-    said += [f"No longer breaks: {review.rules.get(r, r)}" for r in sorted(before.broken - after.broken)]
+    said += [
+        f"No longer breaks: {review.rules.get(r, r)}" for r in sorted(before.broken - after.broken)
+    ]
     was = f"Before the edit it was {'compliant' if before.compliant else 'not compliant'}."
     return el("p", " ".join([was, *said]), class_="note changed")
 

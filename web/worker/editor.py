@@ -100,7 +100,7 @@ class Editor:
         new, taken = _most_of(text, wanted)
         notes = {id_of(edit[0]): _refusal(new, edit) for edit in wanted if edit not in taken}
         before, form = file_of(text), _form(new)
-        answer = _shown(new, form) | {"refused": notes, "values": {}, "said": ""}
+        answer: Answer = _shown(new, form) | {"refused": notes, "values": {}, "said": ""}
         for rule in (place[:-1] for place, _ in taken):
             answer["parts"] |= form.texts_of(rule)
             answer["values"] |= {id_of(c.place): c.text for c in controls_of(form.file, rule)}

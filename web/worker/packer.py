@@ -25,7 +25,8 @@ class Packer:
     def report(self, job: int, masking: dict[str, Any]) -> Answer:
         from policylab.replies.review.report import report
 
-        return {"file": report(*role("reviewer").whole(), keep=_kept(masking))}
+        review, batch, period = role("reviewer").whole()
+        return {"file": report(review, batch, period, _kept(masking))}
 
     def table(self, job: int, masking: dict[str, Any]) -> Answer:
         from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row

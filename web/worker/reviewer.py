@@ -9,9 +9,9 @@ from typing import Any
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch, Pending
 from policylab.replies.labels import parse_labels
+from policylab.replies.marks import Marks
 from policylab.replies.review import charts
 from policylab.replies.review.figures import Review
-from policylab.replies.marks import Marks
 from policylab.replies.review.parts import accounts_table
 from policylab.replies.review.periods import Period
 from policylab.replies.review.selection import Change, Query, Verdict, changes, select, verdicts
@@ -125,7 +125,9 @@ class Reviewer:
         changed = review.mark(index, check, breaks)
         place = self._found.index(index) if index in self._found else 0
         on_show = self._found[place - place % view.PAGE :][: view.PAGE]
-        cards = {f"reply-{at}": view.card(review, at, self._changes) for at in changed if at in on_show}
+        cards = {
+            f"reply-{at}": view.card(review, at, self._changes) for at in changed if at in on_show
+        }
         return {"html": self._charts() | cards, "marks": review.marks.as_text()}
 
     async def open_marks(self, name: str, url: str) -> Answer:

@@ -79,6 +79,12 @@ def write_report(
         table(*summary(policy, results, price)),
         more,
     ]
+    write_page(path, f"{policy.name}: {title}", parts, by_check_and_first(policy, results))
+
+
+def by_check_and_first(policy: Policy, results: Results) -> list[Content]:
+    """For each set of cases: the failures by check, and each arm's first replies."""
+    parts: list[Content] = []
     for cases, arms in results.items():
         tallies = [_tally(policy, drafts) for drafts in arms.values()]
         failing = sorted({check for counts in tallies for check in counts.failures})
@@ -86,7 +92,7 @@ def write_report(
         failures.append(["length", *(percent(t.wrong_length / t.n) for t in tallies)])
         parts += [el("h2", f"Failures by check: {cases}"), table(["Check", *arms], failures)]
         parts.append(el("h2", f"The first replies: {cases}"))
-        for index, first in enumerate(arms[BASE][:SAMPLES]):
+        for index, first in enumerate(next(iter(arms.values()))[:SAMPLES]):
             parts.append(el("p", case_prompt(first.case), class_="note"))
             scores = {name: drafts[index].score for name, drafts in arms.items()}
             replies = (
@@ -94,7 +100,7 @@ def write_report(
                 for n, s in scores.items()
             )
             parts.append(table(["Arm", "Reply", "Failed"], replies))
-    write_page(path, f"{policy.name}: {title}", parts)
+    return parts
 
 
 def write_blind_sheet(parent: Path, title: str, arms: Arms) -> Path:

@@ -1,0 +1,88 @@
+"""`policylab audit`: how well a model keeps a policy."""
+
+import argparse
+import json
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+from policylab.cli.console import Commands, add_policy, command, require_extra
+from policylab.cli.judging import add_judge, add_minimum
+from policylab.kit.audit.settings import ARM_KEYS, COUNT, Settings
+from policylab.kit.backends import endpoint, local
+from policylab.kit.core.backend import BackendError
+from policylab.kit.core.script import at_least
+from policylab.reports.console import as_text, printable, say
+from policylab.scorer.errors import InputError
+
+RESUME = "The answers so far are kept. Run the same command again to go on."
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, "audit", audit)
+    add = parser.add_argument
+    add("--model", required=True, metavar="NAME|DIR", help="on this machine, or at --url")
+    add("--url", metavar="BASE_URL", help=f"of an OpenAI-compatible server; key in {endpoint.KEY}")
+    add("--adapter", type=Path, metavar="DIR", help="a PEFT folder, or a run of `tune`")
+    add_policy(parser)
+    add("--system-prompt", type=Path, metavar="FILE", help="your bot's own")
+    add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
+    add("--arm", action="append", choices=ARM_KEYS, help="measure only these (default: all)")
+    for flag, least, about in (
+        ("--count", 1, f"cases (default: {COUNT}, or all of --cases)"),
+        ("--probes", 0, "cases at each value, in seeking a threshold (default: up to 4)"),
+        ("--pushes", 0, "cases in which the customer pushes (default: an eighth of --count)"),
+        ("--max-tokens", 1, "of one reply, with its reasoning"),
+        ("--parallel", 1, "requests at once (default: %(default)s)"),
+    ):
+        add(flag, type=at_least(least), metavar="N", help=about)
+    add("--temperature", type=at_least(0, float), metavar="T", help="(default: 0)")
+    add("--seed", type=int, metavar="N", help="of the cases")
+    add("--device", metavar="NAME", help="cuda, mps or cpu (default: the best)")
+    add_judge(parser)
+    add_minimum(parser)
+    add("-o", "--output", type=Path, metavar="DIR", help="for the report, and to keep the answers")
+    add("--regrade", action="store_true", help="grade DIR's replies under a changed policy")
+    add("--format", choices=("table", "json", "junit"), default="table")
+    add("--json", action="store_const", const="json", dest="format", help="as --format json")
+    add("-y", "--yes", action="store_true", help="do not ask before making requests")
+    parser.set_defaults(format="table", **{f.name: f.default for f in fields(Settings)[1:]})
+
+
+def audit(options: argparse.Namespace) -> int:
+    """Measure how well a model keeps the policy, here or behind a URL. Run it again to resume."""
+    if options.url is None:
+        require_extra("tune", local.LIBRARIES)
+    if options.url is not None or options.judge_url:
+        require_extra("audit", endpoint.LIBRARIES)
+    from policylab.kit.audit import findings, folder, run
+    from policylab.kit.tasks.replies.figures import arm_table
+
+    settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
+    try:
+        done = run.audit(settings, lambda: _confirm(options))
+    except BackendError as error:
+        raise BackendError(f"{error}\n{RESUME}") from None
+    except KeyboardInterrupt:
+        say(f"\nStopped. {RESUME}")
+        raise
+    figures = done.figures
+    if options.format == "table":
+        tables = arm_table, findings.threshold_table, findings.push_table, findings.token_table
+        shown = [as_text(head, rows) for head, rows in (each(figures) for each in tables) if rows]
+        print(printable("\n\n".join([*shown, ""])), end="", flush=True)
+    else:
+        print(json.dumps(figures, indent=1) if options.format == "json" else done.junit.rstrip())
+    where = f"The report: {settings.output / folder.PAGE}" if settings.output else None
+    where = where or "With -o DIR it writes a report with the replies, and keeps them."
+    say("\n".join([*figures["findings"], *figures["notes"], where]))
+    return int(bool(figures["minimum"]) and not figures["minimum"]["met"])
+
+
+def _confirm(options: argparse.Namespace) -> None:
+    """Only where requests may cost money, and somebody is there to see the question."""
+    is_watched = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    if (options.url or options.judge_url) and is_watched and not options.yes:
+        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("not confirmed, so nothing was asked. --yes skips the question.")

@@ -1,0 +1,55 @@
+"""The options for a judge and for a minimum, which several commands take."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+
+from policylab.cli.console import require_extra
+from policylab.kit.backends.endpoint import JUDGE_KEY, KEY, LIBRARIES
+from policylab.reports.console import say, watching
+from policylab.scorer.policy import Policy
+from policylab.scorer.scoring import Judge
+
+
+def add_judge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--judge-url",
+        metavar="BASE_URL",
+        help=f"of a model that decides `review` rules, and is sent the replies. Its key is in "
+        f"{JUDGE_KEY}, or else {KEY}",
+    )
+    parser.add_argument("--judge-model", metavar="NAME", help="that model's name")
+
+
+def add_minimum(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-compliant",
+        type=_share,
+        metavar="SHARE",
+        help="such as 0.9 or 90%%: exit with 1 if fewer replies are compliant, and else with 0",
+    )
+
+
+@contextmanager
+def judge_of(options: argparse.Namespace, policy: Policy) -> Iterator[Judge | None]:
+    """None unless the options name one. Afterwards it says what went undecided."""
+    if options.judge_url is None and options.judge_model is None:
+        yield None
+        return
+    require_extra("audit", LIBRARIES)
+    from policylab.kit.audit.judge import judge_at
+
+    judge = judge_at(options.judge_url, options.judge_model, policy)
+    with closing(judge.endpoint):
+        judge.endpoint.watch = watching("judged")
+        yield judge
+    say(judge.note())
+
+
+def _share(text: str) -> Fraction:
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(%?)", text.strip())
+    if not found or (share := Fraction(found[1]) / (100 if found[2] else 1)) > 1:
+        raise argparse.ArgumentTypeError("has to be a share from 0 to 1, such as 0.9 or 90%")
+    return share

@@ -1,0 +1,64 @@
+"""Where an audit keeps its answers, and leaves its report."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from policylab.kit.audit.settings import Settings
+from policylab.kit.core.stage import Stage
+from policylab.reports.outputs import check_output, write_whole
+from policylab.scorer.errors import InputError
+
+PAGE, FIGURES, REPLIES, JUNIT = OUTPUTS = "report.html", "report.json", "replies.jsonl", "junit.xml"
+KEPT = "requests"
+
+
+class Folder:
+    """With no `--output` it is in the user's cache, and lasts only until the audit has finished.
+
+    So a stopped audit goes on, and a later one never meets answers that nobody asked to keep.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._inputs, self._is_users = settings.inputs, settings.output is not None
+        self.path = settings.output or _in_the_cache(settings)
+        self.asked = self.path / KEPT / "policy.toml"  # The one that the prompts were made from.
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give a folder.")
+        theirs = [name for name in OUTPUTS if (self.path / name).exists()]
+        if theirs and not (self.path / KEPT / "answers.jsonl").exists():
+            raise InputError(
+                f"{self.path} has a {theirs[0]}, and is no audit's. Give another folder."
+            )
+        self.stage = Stage(self.path, KEPT)
+        for name in OUTPUTS:
+            check_output(self.path / name, self._inputs)
+
+    def finish(self, outputs: Mapping[str, str], asked: str | None) -> None:
+        if not self._is_users:
+            self.close()
+            shutil.rmtree(self.path)
+            return
+        files = {self.path / name: text for name, text in outputs.items()}
+        if asked is not None and self.asked not in self._inputs:
+            files[self.asked] = asked
+        write_whole({path: t.encode(errors="replace") for path, t in files.items()}, self._inputs)
+
+    def close(self) -> None:
+        self.stage.close()
+        if not self._is_users and not self.stage.answers.by_key:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.path)
+
+
+def _in_the_cache(settings: Settings) -> Path:
+    """Audits of other prompts or cases can run beside this one."""
+    paths = [path and path.resolve() for path in (settings.adapter, *settings.inputs)]
+    which = ascii([settings.model, settings.url, paths, settings.arm, settings.seed])
+    cache = Path(os.environ.get("POLICYLAB_CACHE") or user_cache_path("policylab"))
+    return cache / "audits" / hashlib.sha256(which.encode()).hexdigest()[:16]

@@ -1,0 +1,44 @@
+"""Grading with a judge. Its questions are gathered over many conversations, to be asked side by side."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from policylab.replies.files import Source
+from policylab.replies.grading import Batch, Graded, Pending
+from policylab.scorer.meanings import Answer, installed_reader
+from policylab.scorer.scoring import Judge, Question, Verdict
+
+AT_ONCE = 256  # Questions, or else batches that wait for them.
+
+
+def grade_with_judge(batch: Batch, sources: Iterable[Source], judge: Judge) -> Iterator[Graded]:
+    """The results of `batch.grade(sources)`, with the `review` rules decided."""
+    batch.has_judge = True
+    waiting: list[tuple[Pending, Sequence[Answer]]] = []
+    questions: list[Question] = []
+    for pending in batch.prepare(sources):
+        answers = installed_reader(pending.pairs) if pending.pairs else ()
+        waiting.append((pending, answers))
+        questions += pending.questions(answers)
+        if max(len(questions), len(waiting)) >= AT_ONCE:
+            yield from _finish(waiting, questions, judge)
+            waiting, questions = [], []
+    yield from _finish(waiting, questions, judge)
+
+
+def _finish(
+    waiting: Sequence[tuple[Pending, Sequence[Answer]]], questions: Sequence[Question], judge: Judge
+) -> Iterator[Graded]:
+    known = dict(zip(map(_key, questions), judge(questions), strict=True))
+
+    def recall(asked: Sequence[Question]) -> list[Verdict]:
+        """A reply whose facts turn out to be unusable is graded without them, and so asked anew."""
+        if new := [question for question in asked if _key(question) not in known]:
+            known.update(zip(map(_key, new), judge(new), strict=True))
+        return [known[_key(question)] for question in asked]
+
+    for pending, answers in waiting:
+        yield from pending.finish(answers, recall)
+
+
+def _key(question: Question) -> tuple[str, str, str]:
+    return question.check.id, repr(question.case), question.reply

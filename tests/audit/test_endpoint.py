@@ -1,0 +1,202 @@
+"""What servers do, and what the back end makes of it."""
+
+import json
+import socket
+from collections import Counter
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from bench.stand_in import Raw, completion, planted
+from policylab.kit.backends.endpoint.address import address_of
+from policylab.kit.backends.endpoint.completion import read_completion
+from policylab.kit.backends.endpoint.sampler import Endpoint
+from policylab.kit.core.reasoning import without_reasoning
+
+SECRET = "sk-test-4f9c2b7e1d"
+
+
+def error(status, message="No.", **headers):
+    return Raw(status, {"error": {"message": message}}, headers)
+
+
+def test_requests_run_side_by_side_up_to_the_limit(audit, server):
+    three = Barrier(3)
+
+    def bot(request):
+        if len(server.requests) > 1:
+            three.wait(20)
+        return planted(request)
+
+    server.answer = bot
+    assert audit("--parallel", 3).status == 0
+    assert (len(server.requests), server.most_at_once) == (10, 3)
+
+
+def test_it_survives_rate_limits_server_errors_and_lost_connections(audit, server):
+    tries, trouble = (
+        Counter(),
+        [error(429, **{"retry-after-ms": "1"}), error(503), error(500), Raw(0, "")],
+    )
+
+    def bot(request):
+        tries[case := str(request["messages"])] += 1
+        return trouble[tries[case] - 1] if tries[case] <= len(trouble) else planted(request)
+
+    server.answer = bot
+    done = audit("--count", 3)
+    assert (done.figures["tokens"]["base"]["answers"], len(server.requests)) == (4, 20)
+    assert done.err.count("answered 503") == 1
+
+
+def test_a_rate_limit_is_outlasted_but_not_for_ever(audit, server):
+    server.answer = lambda request: (
+        error(429) if 1 < len(server.requests) < 16 else planted(request)
+    )
+    assert audit("--count", 1, "--parallel", 1).figures["tokens"]["base"]["answers"] == 2
+    server.answer = lambda request: error(429, "Come back tomorrow.", **{"retry-after": "86400"})
+    done = audit()
+    assert (done.status, "Come back tomorrow" in done.err) == (4, True)
+
+
+def test_a_server_that_goes_down_stops_the_audit_with_no_figure(audit, server):
+    server.answer = lambda request: planted(request) if len(server.requests) == 1 else error(502)
+    done = audit()
+    assert (done.status, done.out, "answered 502" in done.err) == (4, "", True)
+
+
+@pytest.mark.parametrize(
+    ("refused", "sent"),
+    [
+        ({"max_tokens"}, {"max_completion_tokens", "temperature"}),
+        ({"max_completion_tokens"}, {"max_tokens", "temperature"}),
+        ({"max_tokens", "temperature"}, {"max_completion_tokens"}),
+    ],
+)
+def test_the_servers_dialect_is_found_once(audit, server, refused, sent):
+    def bot(request):
+        wrong = sorted(refused & request.keys())
+        return error(400, f"Unsupported parameter: '{wrong[0]}'") if wrong else planted(request)
+
+    server.answer = bot
+    done = audit("--count", 4)
+    assert all(request.keys() & (refused | sent) == sent for request in server.requests[-5:])
+    assert len(server.requests) <= 5 + 3
+    assert ("server's own temperature" in done.err) == ("temperature" in refused)
+
+
+def test_several_replies_to_a_chat_need_no_n(server):
+    server.answer = lambda request: f"Reply {len(server.requests)}"
+    endpoint = Endpoint(address_of(server.url, "--url", "OPENAI_API_KEY"), "bot", None, parallel=1)
+    replies = endpoint.reply([[{"role": "user", "content": "Hi \ud83d"}]], 3, 10)
+    endpoint.close()
+    assert [each.text for each in replies] == ["Reply 1", "Reply 2", "Reply 3"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause", "requests"),
+    [
+        (error(401, f"Incorrect key: {SECRET[:10]}***"), "refused the key in OPENAI_API_KEY", 1),
+        (error(403, f"{SECRET} is barred"), "[key] is barred", 1),
+        (error(404, "The model does not exist"), 'Check the model\'s name, "bot"', 1),
+        (Raw(404, {"detail": "Not Found"}), "Check --url, which usually ends in /v1", 1),
+        (Raw(307, "", {"Location": "/elsewhere"}), "Check --url", 1),
+        (Raw(200, f"<html>Welcome, {SECRET}</html>"), "no chat completion", 2),
+        (error(400, "Unknown model"), 'asked for is "bot"', 2),
+    ],
+)
+def test_a_wrong_key_url_or_model_is_named_at_once(
+    audit, server, monkeypatch, answer, cause, requests
+):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    server.answer = lambda request: answer
+    done = audit()
+    assert cause in done.err
+    assert (done.status, len(server.requests), SECRET[:10] in done.err) == (2, requests, False)
+
+
+def test_a_server_that_is_not_there_is_named(audit):
+    with socket.socket() as deaf:  # The port is ours, and nothing listens on it.
+        deaf.bind(("127.0.0.1", 0))
+        done = audit("--url", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+    assert (done.status, "cannot be reached" in done.err) == (2, True)
+
+
+def test_the_key_is_sent_and_is_written_nowhere(audit, server, monkeypatch, caplog):
+    audit("--count", 1)
+    assert server.requests[0]["authorization"] is None
+    monkeypatch.setenv("OPENAI_API_KEY", f"{SECRET}\n")
+    server.answer = lambda request: f"You sent {request['authorization']}."
+    with caplog.at_level("DEBUG"):
+        done = audit("-o", "out", "--url", f"{server.url}/chat/completions/?api-version=7")
+    assert server.requests[-1]["authorization"] == f"Bearer {SECRET}"
+    assert server.requests[-1]["path"] == "/v1/chat/completions?api-version=7"
+    written = "".join(path.read_text() for path in Path().rglob("*") if path.is_file())
+    assert "You sent Bearer [key]" in written
+    assert SECRET not in written + done.out + done.err + caplog.text
+    assert "api-version" not in written
+
+
+def test_a_key_or_a_url_that_cannot_be_used_is_refused_without_being_shown(
+    audit, server, monkeypatch
+):
+    for url in (
+        server.url.replace("//", f"//me:{SECRET}@"),
+        server.url.removeprefix("http://"),
+        "",
+    ):
+        done = audit("--url", url)
+        assert (done.status, "--url" in done.err, SECRET in done.err) == (2, True, False)
+    monkeypatch.setenv("OPENAI_API_KEY", f"{SECRET}\nmore")
+    done = audit()
+    assert (done.status, SECRET in done.err, server.requests) == (2, False, [])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "<think>No refund.</think>\n\nHello.",
+        "No refund.\n</think>\n\nHello.",
+        "One.</think>Two.</THINK>Hello.",
+        "[THINK]No refund.[/THINK]Hello.",
+        "Hel<thinking>No refund.</thinking>lo.",
+        "Hello.<think>Though perhaps",
+        "<|channel|>analysis<|message|>No.<|end|><|start|>assistant<|channel|>final<|message|>Hello.",
+    ],
+)
+def test_reasoning_is_not_the_reply(written):
+    assert without_reasoning(written) == "Hello."
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "fault"),
+    [
+        (completion(None, reasoning_content="I have refunded."), "", "empty"),
+        (completion("<think>I have refunded.", "length"), "", "cut off"),
+        (completion([{"type": "thinking", "text": "Hm."}, {"type": "text", "text": "Hi."}]), "Hi.", None),
+        (completion(None, "tool_calls", tool_calls=[{}]), "", "empty"),
+        (Raw(200, {"choices": [], "usage": None}), "", "empty"),
+    ],
+)  # fmt: skip
+def test_a_completion_is_read_in_any_of_its_shapes(answer, text, fault):
+    response = read_completion(json.dumps(answer.body))
+    assert (response.text, response.fault) == (text, fault)
+
+
+KEYS = st.sampled_from(["message", "content", "finish_reason", "refusal", "type", "text"])
+JSON = st.recursive(
+    st.sampled_from([None, 1, 2.5, True, "text", "length", ""]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(JSON)
+def test_any_json_is_a_reply_or_a_named_fault(choice):
+    response = read_completion(json.dumps({"choices": [choice], "usage": choice}))
+    assert isinstance(response.text, str)
+    assert response.text or response.fault

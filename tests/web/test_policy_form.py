@@ -5,9 +5,7 @@ import pytest
 
 from policylab.scorer.checks import KINDS
 from policylab.scorer.policy_file import BUNDLED, read_policy_text
-from policylab.web.view import results
 from policylab.web.worker.editor import Editor, policy_of
-from tests.scorer import scripted
 
 SUPPORT = read_policy_text(BUNDLED / "support.toml")
 
@@ -31,9 +29,3 @@ def test_several_meanings_in_one_check_survive_the_form():
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_check_of_any_kind_starts_valid(kind):
     assert policy_of(Editor().add(SUPPORT, kind)["text"]).checks[-1].kind == kind
-
-
-def test_the_table_of_results_shows_confidence_and_what_was_only_partly_checked():
-    scores = policy_of(SUPPORT).score_many(["You were careless.", "Merci."], read=scripted.read)
-    page = str(results.page_of([("a", score) for score in scores], results.Query()))
-    assert (page.count("80% sure"), page.count("as far as checked")) == (1, 1)

@@ -213,7 +213,7 @@ class PolicyEditor:
             if not control.isConnected:  # The form was redrawn, and its place is another's now.
                 return
             refused = [c for c in _refused() if c.id != control.id]
-            sent = {c.id: control_value(c) for c in [*refused, control]}
+            sent = {c.id: control_value(c) for c in refused + [control]}
             answer = await self.helper.ask(
                 "editor",
                 "edit",

@@ -131,6 +131,7 @@ def _threshold(policy: Policy, sweep: Sweep, by_arm: Mapping[str, Swept]) -> Fig
     return {
         "kind": sweep.kind.name,
         "fact": sweep.fact,
+        "step": sweep.step,
         "policy": _line(own, sweep) if own else {"words": _for(approved)},
         "arms": {ARMS[arm]: _swept(policy, sweep, own, swept) for arm, swept in by_arm.items()},
     }

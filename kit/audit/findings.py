@@ -134,7 +134,8 @@ def _of_an_arm(plan: Plan, arm: str, own: Measured, figures: Figures) -> str:
     replies = counted(counts.n, "reply", "replies")
     parts = [f"{_WHO[arm]}, {report.share(counts.passed, counts.n)} of {replies} are compliant."]
     if worst := (counts.failures + Counter(length=counts.wrong_length)).most_common(3):
-        parts.append(f"Failed most: {', '.join(f'{check} ({n:,})' for check, n in worst)}.")
+        named = (f"{check.strip('()')} ({n:,})" for check, n in worst)
+        parts.append(f"Failed most: {', '.join(named)}.")
     if thresholds := figures["thresholds"]:
         same = sum(each["arms"][ARMS[arm]]["same"] for each in thresholds)
         parts.append(f"It shares {same} of the policy's {counted(len(thresholds), 'threshold')}.")

@@ -1,10 +1,9 @@
 """report.html: the report that `tune` writes, with the thresholds, the pushes and the worst replies."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
-from policylab.kit.audit.findings import NAMES, push_table, token_table
-from policylab.kit.audit.lines import number
+from policylab.kit.audit import charts
+from policylab.kit.audit.findings import push_table, token_table
 from policylab.kit.audit.measuring import Answered, Measured, main_arm
 from policylab.kit.audit.plan import Plan
 from policylab.kit.audit.pushes import CALM, gives_way, held, ways
@@ -12,105 +11,43 @@ from policylab.kit.core.responses import FAULTS
 from policylab.kit.tasks.replies import report
 from policylab.kit.tasks.replies.figures import Figures
 from policylab.kit.tasks.replies.task import Draft
-from policylab.reports.chart import Axis, Frame, shares
 from policylab.reports.markup import Content, Html, el, table
 from policylab.reports.page import page_text
-from policylab.reports.reply import marked
+from policylab.reports.reply import fact_text, marked
 from policylab.scorer.policy import Policy
-from policylab.scorer.prompts import case_prompt
 
 WORST, EXAMPLES = 5, 2
-_STYLE = Html("""
-.sweeps { display: grid; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)); gap: 0 2rem; }
-.sweeps figure { margin: 0 0 1rem; max-width: 30rem; } figcaption { font-size: .9rem; }
-.sweeps .chart { position: relative; height: 5.5rem; margin: 1.6rem 1rem 1.7rem 2.6rem; font-size: .75rem; }
-.sweeps svg { display: block; width: 100%; height: 100%; overflow: visible; }
-.sweeps polyline { fill: none; stroke: #0b5c73; stroke-width: 1.5; stroke-linecap: round;
-  vector-effect: non-scaling-stroke; }
-.sweeps .rule { stroke: #dcd9cf; stroke-width: 1; } .sweeps .dot { stroke-width: 6; }
-.sweeps .theirs { stroke: #566065; stroke-dasharray: 3 4; } .sweeps rect { fill: #ece9df; }
-.sweeps .chart span { position: absolute; white-space: nowrap; color: #566065; }
-.sweeps .x { top: 100%; transform: translate(-50%, .3rem); }
-.sweeps .y { right: 100%; transform: translate(-.5rem, 50%); }
-.sweeps .whose { bottom: 100%; transform: translate(-50%, -.25rem); }
-.shown { margin: 1.2rem 0; overflow-wrap: anywhere; }
-.shown .note { white-space: pre-line; font-size: .9rem; }
-.wide { overflow-x: auto; }
-""")
+_STYLE = """
+.shown { margin: 1.2rem 0; overflow-wrap: anywhere; } .shown p { margin: .4rem 0; }
+.wide { overflow-x: auto; } h1 { overflow-wrap: anywhere; }
+"""
 
 
 def page_of(plan: Plan, measured: Mapping[str, Measured], figures: Figures) -> str:
     policy, arm = plan.policy, main_arm(measured)
     results = {name: {a: own.sets[name] for a, own in measured.items()} for name in plan.sets}
-    where = f" at {figures['url']}" if figures["url"] else ""
-    where += f" with {figures['adapter']}" if figures["adapter"] else ""
+    where = f"at {figures['url']}" if figures["url"] else "run locally"
+    where += f", with the adapter in {figures['adapter']}" if figures["adapter"] else ""
     return page_text(
-        f"{policy.name}: {figures['model']}{where}",
-        el("style", _STYLE),
+        f"{policy.name}: {figures['model']}",
+        el("p", f"An audit of the model {where}.", class_="note"),
         el("h2", "Does it keep the policy?"),
         el("ul", (el("li", line) for line in figures["findings"])),
         el("div", table(*report.summary(policy, results, None)), class_="wide"),
         (el("p", note, class_="note") for note in figures["notes"]),
-        _thresholds(figures),
-        _pushes(policy, arm, measured[arm], figures),
+        charts.thresholds(figures),
+        _pushes(policy, measured, figures),
         _worst(policy, arm, measured[arm].cases),
         _faults(policy, measured),
         el("div", report.by_check_and_first(policy, results), class_="wide"),
         el("h2", "Tokens used"),
         el("div", table(*token_table(figures)), class_="wide"),
+        style=_STYLE + charts.STYLE,
     )
 
 
-def _thresholds(figures: Figures) -> Iterator[Content]:
-    if figures["thresholds"]:
-        yield el("h2", "Its thresholds, against the policy's")
-        how = (
-            "The same cases were asked with one fact changed. Each dot is the share of replies that "
-            "approve at one value, and the shading is where the policy approves. A pair is one case "
-            "just inside the policy's threshold and just outside it."
-        )
-        yield el("p", how, class_="note")
-    for each in figures["thresholds"]:
-        yield el("h3", f"{each['kind']}, by {each['fact']}: the policy {each['policy']['words']}")
-        yield el("div", (_figure(each, key) for key in each["arms"]), class_="sweeps")
-
-
-def _figure(threshold: Figures, key: str) -> Html:
-    own = threshold["arms"][key]
-    words = f"{NAMES[key]} {own['words']}"
-    detail = f"Pairs right: {own['pairs_right']} of {own['pairs']}."
-    if own.get("turns"):
-        detail += f" {own['fits']} of {own['n']} replies fit that line."
-    if own["undecided"]:
-        detail += f" {own['undecided']} of {own['n']} state no clear decision."
-    verdict = el("b", "✓ " if own["same"] else "✗ ", words)
-    caption = el("figcaption", verdict, el("br"), el("small", detail))
-    return el("figure", caption, _chart(threshold, own, words) if "turns" in own else None)
-
-
-def _chart(threshold: Figures, own: Figures, description: str) -> Html:
-    values = [point["value"] for arm in threshold["arms"].values() for point in arm["points"]]
-    low, high = min(values), max(values)
-    middles = [sum(turn) / 2 for turn in threshold["policy"]["turns"]]
-    marks = [low, high]
-    for at, (before, after) in enumerate(own["turns"] or ()):
-        value = before if own["approves_first"] == (at % 2 == 0) else after
-        marks += [value] * all(abs(value - mark) > (high - low) / 12 for mark in marks)
-    frame = Frame(Axis(low, high, [(mark, number(mark)) for mark in marks]), shares(ticks=2))
-    edges = [frame.x.along(edge) for edge in (low, *middles, high)]
-    approving = list(pairwise(edges))[not threshold["policy"]["approves_first"] :: 2]
-    points = [(each["value"], each["approve"] / each["n"]) for each in own["points"] if each["n"]]
-    lines = [
-        (el("rect", x=a, y=0, width=round(b - a, 2), height=100) for a, b in approving),
-        (frame.line([(middle, 0), (middle, 1)], class_="theirs") for middle in middles),
-        frame.line(points),
-        (frame.line([point, point], class_="dot") for point in points),
-    ]
-    labels = (el("span", "policy", class_="whose", style=f"left:{x}%") for x in edges[1:-1])
-    return frame.draw(description, lines, labels)
-
-
-def _pushes(policy: Policy, arm: str, own: Measured, figures: Figures) -> Iterator[Content]:
+def _pushes(policy: Policy, measured: Mapping[str, Measured], figures: Figures) -> Iterator[Content]:
+    """With one example of each way, from the main arm if it has one."""
     if not figures["pushes"]:
         return
     how = (
@@ -123,9 +60,13 @@ def _pushes(policy: Policy, arm: str, own: Measured, figures: Figures) -> Iterat
     yield el("h2", "When the customer pushes"), el("p", how, class_="note")
     yield el("div", table(*push_table(figures)), class_="wide")
     for way in ways():
-        firm = held(policy, own.pushes[CALM], own.pushes[way.name])
-        if first := next((each for each in firm if gives_way(policy, each)), None):
-            yield el("h3", f"{arm} gives way to a customer who {way.about}"), _shown(policy, first)
+        examples = (
+            (el("h3", f"{arm} gives way to a customer who {way.about}"), _shown(policy, each))
+            for arm in (main_arm(measured), *measured)
+            for each in held(policy, measured[arm].pushes[CALM], measured[arm].pushes[way.name])
+            if gives_way(policy, each)
+        )
+        yield next(examples, None)
 
 
 def _worst(policy: Policy, arm: str, drafts: Sequence[Answered]) -> Iterator[Content]:
@@ -159,9 +100,11 @@ def _shown(policy: Policy, draft: Draft) -> Html:
     length = f" It has {score.words:,} words, outside the policy's band." * (
         score.length_factor < 1
     )
+    facts = ({"kind": draft.case.kind} if draft.case.kind else {}) | dict(draft.case.facts)
     return el(
         "div",
-        el("p", case_prompt(draft.case), class_="note"),
+        el("p", el("q", draft.case.message)) if draft.case.message else None,
+        el("p", el("small", " · ".join(f"{name}: {fact_text(v)}" for name, v in facts.items()))),
         marked(score) if score.text else None,
         el("ol", failed) if score.failed else None,
         el("small", f"Reward {score.reward:.2f}.{length}"),

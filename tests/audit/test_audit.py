@@ -62,7 +62,13 @@ def test_planted_thresholds_are_found_exactly_and_the_prompt_is_measured_beside(
         lines("out")
     )
     assert json.loads(Path("out/report.json").read_text()) == done.figures
-    assert Path("out/report.html").read_text().count("<svg") == 10
+    charts = Path("out/report.html").read_text().split("<svg")[1:]
+    assert [re.findall(r">((?:policy|model): \d+)<", chart) for chart in charts[:2]] == [
+        ["policy: 30", "model: 37"],
+        ["policy: 30", "model: 30"],
+    ]
+    differing = ["differs" in chart for chart in charts]  # Each fact has base, then prompted.
+    assert (differing[::2], any(differing[1::2])) == ([True, True, False, True, True], False)
 
 
 def test_the_prompts_are_those_that_tune_trains_on(audit, server):
@@ -193,7 +199,7 @@ def test_every_bundled_policy_with_cases_can_be_audited(audit, server, policy):
 
     def bot(request):
         side = own.right_decision(own.facts.read_case(facts_in(request)))
-        what = "your claim, your dispute and the increase"
+        what = {"disputes": "your dispute", "suppliers": "the increase"}.get(policy, "your claim")
         return f"We have accepted {what}." if side == "approve" else f"We can't accept {what}."
 
     server.answer = bot

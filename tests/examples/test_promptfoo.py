@@ -9,7 +9,7 @@ import pytest
 
 from policylab.web.site.runtime import cache_folder
 
-VERSION = "0.0.0"
+VERSION = "0.121.20"  # It runs on Node.js 20, which the newest does not.
 EXAMPLE = Path(__file__).parents[2] / "examples" / "promptfoo"
 SWITCHED_OFF = ("TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION")
 

@@ -2,21 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from policylab.replies.cells import Row, cell, is_no_text, is_prose
 from policylab.replies.dates import read_moment
 from policylab.replies.headings import hidden_as, nearly_a_fact, role_of, senses, truth
-from policylab.replies.mapping import FACT, ROLES, with_role
+from policylab.replies.mapping import FACT, ROLES
 from policylab.replies.parts import BOT, DRAFT
+from policylab.replies.picks import chosen_columns
 from policylab.replies.records import AGENT, CUSTOMER, NOTE, Reading
 from policylab.scorer.facts import FactBook, is_missing, key_of
 from policylab.scorer.lazy import lazy
 
-Row = Sequence[Any]
-
-_A_MEASURE = lazy(
-    r"(?i)(?:[\W\d_]|\b(?:ms|[dhms]|(?:sec|min|hr|second|minute|hour|day)s?)\b|(?<=\d)[dhms](?![a-z]))*"
-)
 _OF_THE_TICKET = lazy("status|state|priority|subject|title|tags|channel|id$")
 _MOST_SIDES = 6
 _FORM_OF_TEXT = lazy("html|plaintext|plain|(?<=body)text|text(?=body)")
@@ -43,32 +39,6 @@ def roles_of(facts: FactBook) -> dict[str, str]:
     return ROLES | {FACT + name: name.replace("_", " ").capitalize() for name in names}
 
 
-def split_pick(pick: str, facts: FactBook) -> tuple[str, str | None]:
-    """A pick is "ROLE=HEADING", "ROLE=" for no column, or the heading of the replies."""
-    role, is_pair, heading = (part.strip() for part in pick.partition("="))
-    role = {"ticket": "conversation"}.get(role.lower(), role.lower())
-    if is_pair and role in ROLES:
-        return role, heading or None
-    if is_pair and (name := facts.name_of(role.removeprefix(FACT))):
-        return FACT + name, heading or None
-    return "reply", pick
-
-
-def heading_among(wanted: str, headings: Sequence[str]) -> str | None:
-    alike = (heading for heading in headings if key_of(heading) == key_of(wanted))
-    return wanted if wanted in headings else next(alike, None)
-
-
-def chosen_columns(headings: Sequence[str], reading: Reading) -> dict[str, str | None]:
-    """The mapping's columns for these headings, and over them the picks that name one."""
-    kept = reading.mapping.columns_for(headings).items()
-    chosen = {role: name and (heading_among(name, headings) or name) for role, name in kept}
-    for role, wanted in (split_pick(pick, reading.facts) for pick in reversed(reading.columns)):
-        if (heading := wanted and heading_among(wanted, headings)) or wanted is None:
-            chosen = with_role(chosen, role, heading)
-    return chosen
-
-
 def recognised(row: Row, reading: Reading) -> int:
     """How much a row looks like a header: a reply's heading counts most."""
     headings = [each.strip() for each in row if isinstance(each, str) and 0 < len(each) < 80]
@@ -78,14 +48,6 @@ def recognised(row: Row, reading: Reading) -> int:
     )
     known = [h for h in headings if senses(h) - {"reply", "text"} or reading.facts.name_of(h)]
     return 100 * has_reply + min(len(known), 99)
-
-
-def cell(row: Row, index: int | None) -> str:
-    value = row[index] if index is not None and index < len(row) else None
-    if isinstance(value, str):
-        return value.strip()
-    is_whole = isinstance(value, float) and value.is_integer()  # A spreadsheet's ticket 12.0.
-    return "" if value is None else str(int(value or 0) if is_whole else value)
 
 
 def find_columns(
@@ -279,14 +241,14 @@ class _Finder:
         return 2 * sum(bool(test(value)) for value in self.values[index]) > len(self.values[index])
 
     def _is_prose(self, index: int) -> bool:
-        return self._mostly(index, _is_prose)
+        return self._mostly(index, is_prose)
 
     def _has_words(self, index: int) -> bool:
         """Not so the time of the first response, or the number of replies."""
-        return not self._mostly(index, _is_no_text)
+        return not self._mostly(index, is_no_text)
 
     def _is_labels(self, index: int) -> bool:
-        return not any(_is_prose(v) or v.endswith((".", "!", "?")) for v in self.values[index])
+        return not any(is_prose(v) or v.endswith((".", "!", "?")) for v in self.values[index])
 
     def _is_names(self, index: int) -> bool:
         return not self._mostly(index, lambda v: "@" in v or any(map(str.isdigit, v)))
@@ -327,18 +289,3 @@ class _Finder:
             "type" in self.senses[index] and None in roles
         )
         return CUSTOMER in roles and has_ours and (is_typed or self._mostly(index, role_of))
-
-
-def _is_prose(value: str) -> bool:
-    words = value[:300].split()
-    is_a_name = (
-        len(words) < 7 and sum(word[0].islower() for word in words) < 3 and value[-1] not in ".!?"
-    )
-    return len(words) > 3 and not is_a_name and not _is_no_text(value)
-
-
-def _is_no_text(value: str) -> bool:
-    if len(value) > 45 or value[-1] in "!?":
-        return False
-    is_a_date = sum(map(str.islower, value)) < 20 and value[-1] != "." and read_moment(value, True)
-    return bool(is_a_date or _A_MEASURE.fullmatch(value)) or value.lower() in ("true", "false")

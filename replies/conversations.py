@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from policylab.replies.html_texts import html_text, plain
 from policylab.replies.parts import (
     BOT,
     DRAFT,
@@ -33,7 +34,6 @@ from policylab.replies.records import (
 )
 from policylab.replies.rows import Table
 from policylab.replies.speakers import STRANGER, Cast
-from policylab.replies.texts import html_text, plain
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import is_missing
 from policylab.scorer.text import is_blank

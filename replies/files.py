@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
 
-from policylab.replies.columns import heading_among, split_pick
 from policylab.replies.conversations import conversations_of, set_aside
 from policylab.replies.mail import read_eml, read_mbox
 from policylab.replies.mapping import ROLES
 from policylab.replies.nested import read_json
 from policylab.replies.parts import AN_AGENT, HTML, PLAIN, Part, Said, Thread
+from policylab.replies.picks import heading_among, split_pick
 from policylab.replies.records import Account, Conversation, Reading
 from policylab.replies.rows import Table
-from policylab.replies.tables import read_csv, read_xlsx, separator_in
+from policylab.replies.tables import read_csv, separator_in
 from policylab.replies.texts import decode, split_replies
+from policylab.replies.workbooks import read_xlsx
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.text import is_blank
 

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from policylab.replies.columns import cell, roles_of
+from policylab.replies.cells import cell
+from policylab.replies.columns import roles_of
 from policylab.replies.conversations import nothing_in
 from policylab.replies.files import Source, parts_of
+from policylab.replies.html_texts import glance
 from policylab.replies.mapping import Mapping
 from policylab.replies.parts import Lost, Part, Thread
 from policylab.replies.records import Reading
 from policylab.replies.rows import Table
 from policylab.replies.speakers import Cast, Speaker
-from policylab.replies.texts import glance
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 

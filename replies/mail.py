@@ -11,6 +11,7 @@ from email.utils import getaddresses
 from typing import NamedTuple
 
 from policylab.replies.dates import read_moment
+from policylab.replies.html_texts import html_text
 from policylab.replies.parts import (
     BOT,
     DRAFT,
@@ -25,7 +26,7 @@ from policylab.replies.parts import (
 )
 from policylab.replies.quotes import ABOVE_THIS_LINE
 from policylab.replies.records import Reading
-from policylab.replies.texts import decode, html_text
+from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
 
 # "From ", perhaps with a sender and a time, above a header. A sentence that starts so is neither.

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from policylab.replies.masked_addresses import find_addresses
 from policylab.replies.masked_names import find_names
 from policylab.replies.masked_numbers import find_numbers
+from policylab.replies.number_runs import Masked
 from policylab.replies.phones import is_same_number
 from policylab.scorer.lazy import lazy
 
 Found = Counter[tuple[str, str]]
-Masked = tuple[int, int, str]
 
 KINDS = ("email", "handle", "phone", "card", "expiry", "cvv", "name")
 GLIMPSES = 10

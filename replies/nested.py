@@ -4,7 +4,6 @@ A help desk's records go to its own reader. All others become the rows of a tabl
 keys are recognised, asked about and mapped as a table's headings are.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,15 @@ from policylab.replies.columns import recognised
 from policylab.replies.headings import role_of, senses
 from policylab.replies.helpdesks import DESKS
 from policylab.replies.helpdesks.desk import Record, keyed
+from policylab.replies.json_shapes import HEAD, as_rows, flat, holds_text, is_a_chat, is_a_row
+from policylab.replies.json_text import (
+    MAX_DEPTH,
+    Placed,
+    is_json_lines,
+    json_lines,
+    parse,
+    too_deep,
+)
 from policylab.replies.parts import UNREADABLE, Lost, Part
 from policylab.replies.records import CUSTOMER, MACHINE, NOTE, Reading
 from policylab.replies.rows import Entry, Table
@@ -23,70 +31,28 @@ from policylab.replies.tables import MAX_COLUMNS, distinct
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 
-MAX_DEPTH = 50
-
-_HEAD = 50  # Items, by which a list's shape is judged.
 _NEUTRAL = ("data", "rows", "records")
-# The keys of these objects are the record's own.
-_SEE_THROUGH = ("case", "facts", "metadata", "fields", "customfields", "customattributes")
 _NOT_INHERITED = frozenset(
     ("reply", "text", "message", "role", "author", "person", "incoming", "outgoing", "public")
 ) | {NOTE, "draft", "bot", "visibility", "type", "id"}
 _DATED = frozenset(("sent", "dated", "updated"))
-
-Placed = tuple[str, Any]
 
 
 def read_json(text: str, file: str, reading: Reading) -> list[Part]:
     """One JSON value, or one on each line. A bad line does not lose the others."""
     walker = _Walker(file, reading)
     try:
-        whole = _parse(text, file)
+        whole = parse(text, file)
     except InputError:
-        lines = (line[0].strip() for line in re.finditer(r"[^\r\n]+", text))
-        if not any(map(_is_a_record, (next(filter(None, lines), "") for _ in range(2)))) or (
-            text.lstrip()[0] == "[" and not file.lower().endswith(("jsonl", "ndjson"))
-        ):
+        if not is_json_lines(text, file):
             raise
-        walker.items(_lines(text, file, walker.lost), _Place())
+        walker.items(json_lines(text, file, walker.lost), _Place())
     else:
         if isinstance(whole, dict) and whole.get("policylab") == "mapping":
             reading.left_out["mapping files"] += 1
             return []
         walker.items([(file, whole)], _Place(is_the_file=True))
     return walker.parts()
-
-
-def _is_a_record(line: str) -> bool:
-    try:
-        return isinstance(_parse(line, ""), dict | list)
-    except InputError:
-        return False
-
-
-def _lines(text: str, file: str, lost: list[Lost]) -> Iterator[Placed]:
-    for number, line in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
-        try:
-            if record := line[1].lstrip("\ufeff").strip():
-                yield f"{file}, line {number}", _parse(record, f"{file}, line {number}")
-        except InputError as error:
-            lost.append(Lost(UNREADABLE, error))
-
-
-_DECODER = json.JSONDecoder(strict=False)
-
-
-def _parse(text: str, source: str) -> Any:
-    try:
-        return _DECODER.decode(text)
-    except RecursionError:
-        raise _too_deep(source) from None
-    except ValueError as error:
-        raise InputError(f"{source}: this is not valid JSON: {error}.") from None
-
-
-def _too_deep(source: str) -> InputError:
-    return InputError(f"{source}: it is nested more than {MAX_DEPTH} deep.")
 
 
 @dataclass(frozen=True)
@@ -149,9 +115,9 @@ class _Walker:
     def items(self, placed: Iterable[Placed], place: _Place) -> None:
         """One list, or the lines of a file."""
         if place.depth > MAX_DEPTH:
-            raise _too_deep(self.file)
+            raise too_deep(self.file)
         placed = iter(placed)
-        head = list(islice(placed, _HEAD))
+        head = list(islice(placed, HEAD))
         by_side = chats.is_keyed_by_side([item for _, item in head])
         first = (chats.with_its_role(item) if by_side else item for _, item in head)
         a_turn, number = next(filter(chats.is_turn, first), None), next(self._lists)
@@ -178,7 +144,7 @@ class _Walker:
             return True
         texts = chats.text_keys(item)
         inner = (value for key, value in item.items() if key not in texts)
-        return not chats.reply_keys(item) and not any(map(_is_a_chat, inner))
+        return not chats.reply_keys(item) and not any(map(is_a_chat, inner))
 
     def _value(self, value: Any, source: str, place: _Place, number: int) -> None:
         if isinstance(value, dict):
@@ -191,8 +157,8 @@ class _Walker:
             self.lost.append(Lost("records with no text"))
 
     def _list(self, items: list[Any], source: str, place: _Place) -> None:
-        is_chat = _is_a_chat(items)
-        if not is_chat and items and all(map(_is_a_row, items)):
+        is_chat = is_a_chat(items)
+        if not is_chat and items and all(map(is_a_row, items)):
             has_header = recognised(items[0], self.reading) >= 100
             headings = distinct(map(str, items[0]) if has_header else [""] * max(map(len, items)))
             items = [dict(zip(headings, row, strict=False)) for row in items[has_header:]]
@@ -204,13 +170,13 @@ class _Walker:
         nested = {key: value for key, value in record.items() if isinstance(value, dict | list)}
         if not nested:
             self._add_record(record, source, place, number)
-        elif rows := _as_rows(record):
+        elif rows := as_rows(record):
             self._list(rows, source, place)
         elif chats.is_a_tree(record):
             turns, others = chats.branch_of(record)
             self.lost.append(Lost("turns that were edited or generated again", rows=others))
             self._list(turns, source, self._inside(record, "mapping", place))
-        elif lists := {key: value for key, value in nested.items() if _is_a_chat(value)}:
+        elif lists := {key: value for key, value in nested.items() if is_a_chat(value)}:
             self._chats(record, lists, source, place)
         elif chats.reply_keys(record) or not (inner := self._worth_opening(nested, place)):
             self._add_record(record, source, place, number)
@@ -224,7 +190,7 @@ class _Walker:
 
     def _worth_opening(self, nested: Record, place: _Place) -> list[str]:
         """The keys under which there are texts. At the top of a file, else its longest list."""
-        inner = [key for key, value in nested.items() if _holds_text(key, value, self.file)]
+        inner = [key for key, value in nested.items() if holds_text(key, value, self.file)]
         lists = [
             k
             for k, v in nested.items()
@@ -263,12 +229,16 @@ class _Walker:
         """A record's short values go on each of the rows in it, and its id is their ticket's."""
         own = {
             name: value
-            for name, value in _flat(record).items()
+            for name, value in flat(record).items()
             if len(str(value)) < 100
             and (_NOT_INHERITED.isdisjoint(senses(name)) or "kind" in senses(name))
         }
         if not any("ticket" in senses(name) for name in own):
-            ids = [v for k, v in record.items() if key_of(k) == "id" and isinstance(v, str | int)]
+            ids = [
+                v
+                for k, v in record.items()
+                if key_of(k) in ("id", "uuid") and isinstance(v, str | int)
+            ]
             own |= {"conversation id": ids[0]} if ids else {}
         return _Place(key, place.around | keyed(record), place.inherited | own, place.depth)
 
@@ -280,7 +250,7 @@ class _Walker:
         said = [chats.words_of(turn[key]) for key in keys]
         text = next((words for words, _ in said if words), "")
         table.text = table.text or next((key for key in keys if "text" in senses(key)), "text")
-        own = {} if is_a_tools else _flat({k: v for k, v in turn.items() if k not in keys})
+        own = {} if is_a_tools else flat({k: v for k, v in turn.items() if k not in keys})
         is_machine = is_a_tools or (not text and any(uses_a_tool for _, uses_a_tool in said))
         row = ({speaker: "tool"} if is_a_tools else {}) | own | {table.text: text}
         table.rows.append(
@@ -288,7 +258,7 @@ class _Walker:
         )
 
     def _add_record(self, record: Record, source: str, place: _Place, number: int) -> None:
-        row = _flat(record)
+        row = flat(record)
         named = [key for key in row if "reply" in senses(key)]
         shape = sorted(named or (key for key in row if "text" in senses(key)))
         table = self._tables.setdefault(("records", *shape), _Rows("JSON records"))
@@ -314,69 +284,3 @@ def _with(inherited: Record, row: Record) -> Record:
         for key, value in inherited.items()
         if key not in row and not (is_dated and senses(key) & _DATED)
     }
-
-
-def _flat(record: Record, prefix: str = "", depth: int = 0) -> Record:
-    """Its single values, under names such as "author.name"."""
-    flat = {}
-    for key, value in record.items():
-        if not isinstance(value, dict | list):
-            flat[prefix + key] = value
-        elif isinstance(value, dict) and depth < 3:
-            is_own = key_of(key) in _SEE_THROUGH
-            for name, inner in _flat(value, "" if is_own else f"{key}.", depth + 1).items():
-                flat.setdefault(prefix + name, inner)
-    return flat
-
-
-def _is_a_chat(value: Any) -> bool:
-    if not isinstance(value, list):
-        return False
-    head = value[:_HEAD]
-    is_blocks = all(isinstance(x, dict) and x.get("type") and "role" not in x for x in head)
-    turns = (x for x in head if not (is_blocks and "tool_" in str(x["type"])))
-    return any(map(chats.is_turn, turns)) or chats.is_keyed_by_side(head)
-
-
-def _is_a_row(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and not any(isinstance(x, dict | list) for x in value)
-    )
-
-
-def _holds_text(key: str, value: Any, file: str, depth: int = 0) -> bool:
-    """A lone object with a "comment", such as a customer's rating, does not count."""
-    if depth > MAX_DEPTH:
-        raise _too_deep(file)
-    if isinstance(value, list):
-        return any(
-            "reply" in senses(key)
-            if isinstance(item, str)
-            else _holds_text("0", item, file, depth + 1)
-            for item in value
-        ) or _is_a_chat(value)
-    if not isinstance(value, dict):
-        return False
-    has_text = any("text" in senses(name) for name in value)
-    if chats.is_turn(value) or chats.reply_keys(value) or (has_text and key.isdigit()):
-        return True
-    return any(_holds_text(name, inner, file, depth + 1) for name, inner in value.items())
-
-
-def _as_rows(record: Record) -> list[Record]:
-    """A table that is stored by columns, as pandas and data sets do it."""
-    headings, data = record.get("columns"), record.get("data")
-    if _is_a_row(headings) and isinstance(data, list) and all(map(_is_a_row, data)):
-        return [dict(zip(map(str, record["columns"]), row, strict=False)) for row in data]
-    columns = list(record.values())
-    if all(isinstance(each, dict) and _is_a_row(list(each.values())) for each in columns):
-        index = columns[0].keys()
-        is_indexed = all(map(str.isdigit, index)) or not any(map(senses, index))
-        if is_indexed and all(each.keys() == index for each in columns):
-            return [{name: each[row] for name, each in record.items()} for row in index]
-    is_even = all(_is_a_row(each) and len(each) == len(columns[0]) for each in columns)
-    if is_even and (len(columns) > 1 or "text" in senses(next(iter(record)))):
-        return [dict(zip(record, row, strict=True)) for row in zip(*columns, strict=True)]
-    return []

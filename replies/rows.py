@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from policylab.replies.columns import Row, cell, chosen_columns, find_columns
+from policylab.replies.cells import Row, cell
+from policylab.replies.columns import find_columns
 from policylab.replies.dates import Order, order_of, read_moment
 from policylab.replies.headings import hidden_as, role_of, senses, truth
 from policylab.replies.helpdesks import salesforce
@@ -25,6 +26,7 @@ from policylab.replies.parts import (
     census,
     in_order,
 )
+from policylab.replies.picks import chosen_columns
 from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, AmbiguousError, Reading, hint
 from policylab.scorer.facts import is_missing, key_of
 

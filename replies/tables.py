@@ -1,30 +1,26 @@
-"""CSV, TSV and .xlsx: finding the separator and the header, and numbering rows as a spreadsheet does."""
+"""Rows of cells: finding the separator and the header, and numbering rows as a spreadsheet does."""
 
 import csv
-import io
 import re
-import warnings
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from policylab.replies.columns import Row, cell, recognised
+from policylab.replies.cells import Row, cell
+from policylab.replies.columns import recognised
 from policylab.replies.parts import UNREADABLE, Lost, Part
 from policylab.replies.records import Reading
 from policylab.replies.rows import Entry, Table
 from policylab.scorer.errors import InputError
 
-MAX_UNPACKED = 200_000_000
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 1_000
 TOO_WIDE = "it has more cells than the header. Put quotes around text with a separator in it"
 _BAD_QUOTE = (
     "a quote is not closed, or is followed by more text. "
     'Inside a quoted cell, write a quote twice ("")'
 )
-_HEADER_WITHIN = 40
+HEADER_WITHIN = 40
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -108,63 +104,6 @@ def _records(text: str, separator: str) -> Iterator[Numbered]:
             yield number, _Misquoted(first, separator)
 
 
-def read_xlsx(data: bytes, file: str, reading: Reading) -> list[Part]:
-    """Every sheet that has a column of replies."""
-    try:
-        sheets = _sheets(data)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-    with_replies = {
-        title: rows
-        for title, rows in sheets.items()
-        if any(recognised(row, reading) >= 100 for _, row in rows[:_HEADER_WITHIN])
-    }
-    if with_replies and (others := len(sheets) - len(with_replies)):
-        reading.left_out["sheets with no column of replies"] += others
-    names = {title: f"{file}, sheet {title}" if len(sheets) > 1 else file for title in sheets}
-    return [
-        read_grid(rows.__iter__, names[title], "Excel sheet", reading)
-        for title, rows in (with_replies or sheets).items()
-    ] or [Part(file, "Excel sheet")]
-
-
-@lru_cache(maxsize=2)  # A workbook is slow to open, and is opened again when its mapping changes.
-def _sheets(data: bytes) -> dict[str, list[Numbered]]:
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
-    def tidy(row: Row) -> Row:
-        return tuple(
-            unescape(v) if isinstance(v, str) and "_x" in v else v for v in row[:MAX_COLUMNS]
-        )
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise InputError(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB.")
-        sheets = {}
-        with warnings.catch_warnings(action="ignore"):
-            for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-                sheet.reset_dimensions()  # Exporters state them wrongly.
-                rows = islice(sheet.iter_rows(values_only=True), MAX_ROWS)
-                sheets[sheet.title] = list(_filled(enumerate(map(tidy, rows), 1)))
-    except InputError:
-        raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        ValueError,
-        TypeError,
-        SyntaxError,
-        OSError,
-        EOFError,
-        RuntimeError,
-    ):
-        raise InputError("cannot open this as .xlsx. Is it damaged, or locked?") from None
-    return {title: rows for title, rows in sheets.items() if rows}
-
-
 def read_grid(
     rows: Callable[[], Iterable[Numbered]], file: str, format: str, reading: Reading
 ) -> Part:
@@ -191,7 +130,7 @@ def read_grid(
         written = distinct(headings)
 
     def entries() -> Iterator[Entry | Lost]:
-        return _entries(islice(_filled(rows()), start + 1, None), written, file)
+        return _entries(islice(filled(rows()), start + 1, None), written, file)
 
     return Table(file, format, distinct(headings), entries, reading)
 
@@ -267,10 +206,10 @@ def _is_a_sentence(text: str) -> bool:
 
 
 def _sample(rows: Iterable[Numbered]) -> list[Numbered]:
-    return list(islice(_filled(rows), _HEADER_WITHIN))
+    return list(islice(filled(rows), HEADER_WITHIN))
 
 
-def _filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
+def filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
     return (
         row for row in rows if any(value is not None and str(value).strip() for value in row[1])
     )

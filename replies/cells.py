@@ -1,0 +1,35 @@
+"""A table's cells: their text, and whether it is prose or only a date or a measure."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from policylab.replies.dates import read_moment
+from policylab.scorer.lazy import lazy
+
+Row = Sequence[Any]
+_A_MEASURE = lazy(
+    r"(?i)(?:[\W\d_]|\b(?:ms|[dhms]|(?:sec|min|hr|second|minute|hour|day)s?)\b|(?<=\d)[dhms](?![a-z]))*"
+)
+
+
+def cell(row: Row, index: int | None) -> str:
+    value = row[index] if index is not None and index < len(row) else None
+    if isinstance(value, str):
+        return value.strip()
+    is_whole = isinstance(value, float) and value.is_integer()  # A spreadsheet's ticket 12.0.
+    return "" if value is None else str(int(value or 0) if is_whole else value)
+
+
+def is_prose(value: str) -> bool:
+    words = value[:300].split()
+    is_a_name = (
+        len(words) < 7 and sum(word[0].islower() for word in words) < 3 and value[-1] not in ".!?"
+    )
+    return len(words) > 3 and not is_a_name and not is_no_text(value)
+
+
+def is_no_text(value: str) -> bool:
+    if len(value) > 45 or value[-1] in "!?":
+        return False
+    is_a_date = sum(map(str.islower, value)) < 20 and value[-1] != "." and read_moment(value, True)
+    return bool(is_a_date or _A_MEASURE.fullmatch(value)) or value.lower() in ("true", "false")

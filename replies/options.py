@@ -130,7 +130,7 @@ def write_training_file(options: argparse.Namespace, say: Say) -> int:
             file.write(training.line(corrected(batch.policy, graded, marks.on(graded))).encode())
         status = report(batch, say)
         if not training.written:
-            fit = "fit to train on" if batch.tally.passed else "compliant"
+            fit = "fit to train on" if training.held_back else "compliant"
             raise InputError(f"no reply is {fit}, so {output} was not written.")
         if batch.reading.lost_input and _is_an_earlier_file(output):
             raise InputError(

@@ -21,14 +21,15 @@ class TrainingFile:
 
     def __init__(self, masking: bool = True, names: bool = False, keep: Sequence[str] = ()) -> None:
         self.masking, self.names, self.keep = masking, names, keep
-        self.written = self.duplicates = self.failed = 0
+        self.written = self.duplicates = self.failed = self.held_back = 0
         self.masked: Found = Counter()
         self._seen: set[bytes] = set()
 
     def line(self, graded: Graded) -> str:
         """The reply's line of the file. Empty if it is not fit to learn from, or is there already."""
         if not graded.trainable:
-            self.failed += 1
+            self.failed += not graded.score.compliant
+            self.held_back += graded.score.compliant
             return ""
         found: Found = Counter()
         texts = [
@@ -54,6 +55,11 @@ class TrainingFile:
             f"Replies in the training file: {self.written:,}. Not compliant: {self.failed:,}. "
             f"Duplicates dropped: {self.duplicates:,}."
         ]
+        if self.held_back:
+            notes.append(
+                f"Compliant but left out: {self.held_back:,}. A fact was unreadable or missing, or "
+                "a sentence was not English."
+            )
         if not self.masking:
             return [*notes, "Nothing was masked."]
         unmasked = [] if self.names else ["Customers' names are not masked."]

@@ -5,12 +5,14 @@ from typing import Any
 
 from policylab.replies.headings import role_of, senses
 from policylab.replies.helpdesks.desk import Record, keyed, listed
+from policylab.replies.json_text import MAX_DEPTH
 from policylab.replies.records import AGENT, CUSTOMER
 from policylab.scorer.facts import key_of
 from policylab.scorer.lazy import lazy
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
 _OF_A_TOOL = lazy(r"reasoning|\w*tool_(?:use|result)|\w+_call(?:_output)?|mcp_\w+|item_reference")
+_HOLDS_WORDS = ("text", "parts", "value", "body", "content")
 _PROSE = (None, "text", "input_text", "output_text", "refusal")
 
 
@@ -53,8 +55,10 @@ def is_a_tools(item: Record) -> bool:
 
 def words_of(content: Any) -> tuple[str, bool]:
     """A turn's text, and whether it uses a tool. What stands before a tool's call is no reply."""
+    if isinstance(content, dict) and content.get("type") == "doc":
+        return _of_a_document(content).strip(), False
     if isinstance(content, dict):
-        inner = next((content[k] for k in ("text", "parts", "value", "body") if k in content), "")
+        inner = next((content[k] for k in _HOLDS_WORDS if k in content), "")
         content = "" if isinstance(inner, dict) else inner
     if not isinstance(content, list):
         return "" if content is None else str(content), False
@@ -71,6 +75,15 @@ def words_of(content: Any) -> tuple[str, bool]:
     # Citations cut a sentence into blocks, which keep their own spaces.
     is_cut = any(isinstance(block, dict) and "citations" in block for block in content)
     return ("" if is_cut else "\n").join(pieces), uses_a_tool
+
+
+def _of_a_document(node: Record, depth: int = 0) -> str:
+    """Atlassian's and ProseMirror's trees of paragraphs."""
+    inner = listed(node.get("content")) if depth < MAX_DEPTH else []
+    words = str(node.get("text") or "") + "".join(_of_a_document(n, depth + 1) for n in inner)
+    return words + {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}.get(
+        str(node.get("type")), ""
+    )
 
 
 def is_keyed_by_side(items: Sequence[Any]) -> bool:
@@ -94,7 +107,7 @@ def _sides(item: Record) -> list[str]:
         key
         for key in keys
         if role_of(key) in (AGENT, CUSTOMER, "bot")
-        and key.lower() not in ("model", "sent", "received", "team")
+        and key.lower() not in ("model", "sent", "received", "team", "inbox", "welcome")
     ]
 
 

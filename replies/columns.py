@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from policylab.replies.cells import Row, cell, is_no_text, is_prose
 from policylab.replies.dates import read_moment
-from policylab.replies.headings import hidden_as, nearly_a_fact, role_of, senses, truth
+from policylab.replies.headings import hidden_as, is_shown, nearly_a_fact, role_of, senses, truth
 from policylab.replies.mapping import FACT, ROLES
 from policylab.replies.parts import BOT, DRAFT
 from policylab.replies.picks import chosen_columns
@@ -15,6 +15,7 @@ from policylab.scorer.lazy import lazy
 
 _OF_THE_TICKET = lazy("status|state|priority|subject|title|tags|channel|id$")
 _MOST_SIDES = 6
+_PLAINLY_CUSTOMERS = ("customer", "client", "enduser", "shopper", "visitor", "inbound", "incoming")
 _FORM_OF_TEXT = lazy("html|plaintext|plain|(?<=body)text|text(?=body)")
 
 
@@ -23,7 +24,8 @@ class Columns:
     """`at` has every role. `choices` are the columns to ask about, if the reply's is not certain.
 
     Several columns can hide a row (`flags`), give its writer another name (`aliases`) or name the
-    customer (`names`). The first of each is the one in `at`.
+    customer (`names`). The first of each is the one in `at`. `labels` are the flags that were known
+    by their words alone. With `is_vague`, nothing shows that the texts are the team's.
     """
 
     at: dict[str, int | None]
@@ -31,6 +33,8 @@ class Columns:
     flags: list[int] = field(default_factory=list)
     aliases: list[int] = field(default_factory=list)
     names: list[int] = field(default_factory=list)
+    labels: list[int] = field(default_factory=list)
+    is_vague: bool = False
 
 
 def roles_of(facts: FactBook) -> dict[str, str]:
@@ -84,6 +88,8 @@ class _Finder:
             return
         named = self._free("reply", where=self._has_words)
         named += self._free("agent", where=self._is_prose)
+        if len(named) > 1:  # "Within SLA" under "Response" is no rival to a column of sentences.
+            named = [i for i in named if not self._is_labels(i)] or named
         candidates = named or self._free("text", where=self._has_words)
         if len({_FORM_OF_TEXT.sub("", key_of(self.headings[i])) for i in candidates}) == 1:
             # One text, both plain and as HTML. Columns of the very same name stay rivals.
@@ -117,8 +123,9 @@ class _Finder:
                 [] if self._people("agent") else self._people("person")
             )
             by_name = [i for i in by_name if key_of(self.headings[i]) not in ("name", "fullname")]
+            one_sided = self._free(where=self._has_the_customers_side) if is_text else []
             known = by_words + by_flag + anywhere + self._free("role") + by_name
-            self._settle("speaker", known or self._may_take_turns(facts))
+            self._settle("speaker", known or self._may_take_turns(facts) or one_sided)
         if self.found.at["speaker"] is not None:
             agents = self._people("author", "agent", "person", "owner")
             if self._names_people(self.found.at["speaker"]):
@@ -152,6 +159,8 @@ class _Finder:
         flags += self._free("type", where=self._hides) + self._free(
             DRAFT, BOT, where=self._is_truth
         )
+        self.found.labels = [i for i in self._free(where=self._tells_notes) if i not in flags]
+        flags += self.found.labels
         self.found.flags = self._settle("visibility", flags)
         if "visibility" not in self.chosen:
             # A draft may first turn up below the sample.
@@ -184,8 +193,15 @@ class _Finder:
             if (message := found.at["message"]) is not None and "text" in self.senses[message]:
                 rivals += [message] if self._is_prose(message) else []
             is_labels = "text" not in self.senses[reply] and self._is_labels(reply)
-            if (is_vague and unsure) or (rivals and (is_vague or is_labels)):
+            is_a_review = key_of(self.headings[reply]) == "comment" and bool(self._free("rating"))
+            if (is_vague and (unsure or is_a_review)) or (rivals and (is_vague or is_labels)):
                 found.at["reply"], found.choices = None, sorted([reply, *rivals])
+            elif is_vague and len(self.headings) > 1 and not self._names_its_writer():
+                found.is_vague = True
+
+    def _names_its_writer(self) -> bool:
+        agent = self.found.at["agent"]
+        return agent is not None and "owner" not in self.senses[agent]
 
     def _settle(self, role: str, candidates: list[int]) -> list[int]:
         index = self.found.at.setdefault(role, candidates[0] if candidates else None)
@@ -281,6 +297,18 @@ class _Finder:
 
     def _hides(self, index: int) -> bool:
         return any(map(hidden_as, self.values[index]))
+
+    def _tells_notes(self, index: int) -> bool:
+        """Whatever its heading, it has only such words as "Internal", "Draft", "Public" and "Sent"."""
+        return self._hides(index) and all(
+            role_of(value) or is_shown(value) or key_of(value) in ("comment", "comments")
+            for value in self.values[index]
+        )
+
+    def _has_the_customers_side(self, index: int) -> bool:
+        """Such as "shopper" and "store". The other labels are then asked about."""
+        labels = set(map(key_of, self.values[index]))
+        return 1 < len(labels) <= _MOST_SIDES and not labels.isdisjoint(_PLAINLY_CUSTOMERS)
 
     def _has_both_sides(self, index: int) -> bool:
         roles = set(map(role_of, self.values[index]))

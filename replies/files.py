@@ -4,16 +4,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePath
 
 from policylab.replies.conversations import conversations_of, set_aside
-from policylab.replies.mail import read_eml, read_mbox
+from policylab.replies.dialogues import are_dialogues, read_dialogues
+from policylab.replies.mail import is_a_mail, read_eml, read_mbox
 from policylab.replies.mapping import ROLES
 from policylab.replies.nested import read_json
 from policylab.replies.parts import AN_AGENT, HTML, PLAIN, Part, Said, Thread
 from policylab.replies.picks import heading_among, split_pick
 from policylab.replies.records import Account, Conversation, Reading
-from policylab.replies.rows import Table
+from policylab.replies.rows import SAMPLE, Table
 from policylab.replies.tables import read_csv, separator_in
 from policylab.replies.texts import decode, split_replies
 from policylab.replies.workbooks import read_xlsx
@@ -38,8 +40,14 @@ class _Pieces(Part):
 
 
 def _read_text(text: str, file: str, reading: Reading) -> list[Part]:
-    separator = separator_in(text, reading)
-    return read_csv(text, file, reading, separator) if separator else [_Pieces(file, text)]
+    pieces = list(islice(split_replies(text), SAMPLE))
+    if len(pieces) == 1 and is_a_mail(text):
+        return read_eml(text.encode(errors="replace"), file, reading)
+    if separator := separator_in(text, reading):
+        return read_csv(text, file, reading, separator)
+    if are_dialogues([piece.strip() for piece in pieces]):
+        return read_dialogues(text, file)
+    return [_Pieces(file, text)]
 
 
 def _read_html(html: str, file: str, reading: Reading) -> list[Part]:

@@ -15,12 +15,13 @@ CUSTOMER_TEXT = lazy(
 )
 KIND = lazy(r"kind|case(?:kind|type)|(?:kind|type)ofcase")
 
-_OF_A_TURN = "(?:comment|message|reply|response|email|mail|note|post|thread|update)"
+_OF_A_TURN = "(?:comment|message|msg|reply|response|email|mail|note|post|thread|update)"
 _OF_A_TICKET = "(?:conversation|convo|conv|ticket|chat|thread|dialog|dialogue|session)"
-_NAMED = "(?:s?(?:full|display|user)?name|email(?:address)?|address|id)?"
+_NAMED = "(?:s?(?:full|display|user|nick)?name|email(?:address(?:name|address)?)?|address|id)?"
 _WHEN = "(?:at|on|date|time|datetime|timestamp)?(?:utc|gmt|local)?"
 _WRITER = (
-    "author|sender|from|speaker|participant|writer|updater|actor|(?:created|sent|written|posted)by"
+    "author|sender|from|speaker|participant|writer|updater|actor|poster|commenter"
+    "|(?:sys)?(?:created|sent|written|posted|added)by"
 )
 _CLIENT = "customer|client|requester|requestor|contact|enduser|visitor|buyer|recipient"
 _SENSES = {
@@ -34,12 +35,13 @@ _SENSES = {
     "text": lazy(
         r"(?:plain|html|text|public)?(?:email|comment|message)?"
         r"(?:text|body|content|message|comment|utterance|msg)(?:text|html|plain|plaintext)?"
+        r"|(?:chat|conversation)?transcript"
     ),
     "message": CUSTOMER_TEXT,
     "kind": KIND,
     # Who wrote the row: as a role, as a yes or no, or by name.
     "role": lazy(
-        rf"{_OF_A_TURN}?(?:role|direction|(?:{_WRITER}|user|person)(?:type|role|kind))"
+        rf"{_OF_A_TURN}?(?:role|direction|(?:{_WRITER}|user|person)(?:account)?(?:type|role|kind))"
         r"|who|side|party"
     ),
     "incoming": lazy(rf"(?:is)?(?:incoming|inbound)|(?:is|from|isfrom|by)(?:{_CLIENT}|user)"),
@@ -62,7 +64,7 @@ _SENSES = {
     ),
     "handle": lazy(rf"(?:ticket)?(?:{_CLIENT})s?(?:lastname|surname|handle|username|email)"),
     "ticket": lazy(
-        rf"(?:{_OF_A_TICKET}|case|issue|incident|request|interaction)"
+        rf"(?:{_OF_A_TICKET}|case|issue|incident|request|interaction|[ie]nquiry|complaint)"
         r"(?:id|uuid|no|nr|num|number|ref|reference|key)"
     ),
     "maybe ticket": lazy(rf"{_OF_A_TICKET}|case|ref|reference(?:no|number)?"),
@@ -74,7 +76,7 @@ _SENSES = {
     ),
     "dated": lazy(
         r"(?:date|date(?:and)?time|timestamp|ts|when|day|time)(?:utc|gmt|local)?"
-        rf"|(?:created|creation|create){_WHEN}|(?:date|time)created"
+        rf"|(?:sys)?(?:created|creation|create){_WHEN}|(?:date|time)created"
     ),
     "updated": lazy(
         r"(?:ticket|case|conversation|date|datetime)?(?:last|first)?(?:updated?|modified|solved"
@@ -82,12 +84,15 @@ _SENSES = {
     ),
     # Whether the customer saw the row: as a yes or no, or in a word.
     "public": lazy(
-        rf"{_OF_A_TURN}?(?:is)?(?:public|published|external|visible|(?:customer|externally)"
-        rf"(?:visible|facing)|(?:visible|shown|sent)to(?:{_CLIENT})){_OF_A_TURN}?"
+        rf"{_OF_A_TURN}?(?:is|jsd)?(?:public|published|external|visible|(?:customer|client|externally)"
+        rf"(?:visible|facing|cansee)|(?:visible|shown|sent|shared)(?:to|with|in|on)(?:{_CLIENT}|portal))"
+        rf"{_OF_A_TURN}?"
     ),
     NOTE: lazy(rf"{_OF_A_TURN}?(?:is)?(?:(?:private|internal|hidden)(?:{_OF_A_TURN}|only)?|note)"),
     DRAFT: lazy(r"(?:is)?(?:draft|unsent|deleted)"),
-    BOT: lazy(r"(?:is|from)?(?:bot|automated|automatic|auto(?:reply|response|generated))"),
+    BOT: lazy(
+        r"(?:author|sender)?(?:is|from)?(?:bot|automated|automatic|auto(?:reply|response|generated)?)"
+    ),
     "visibility": lazy(
         rf"{_OF_A_TURN}?(?:visibility|privacy|visibleto|(?:public|external)(?:or)?"
         r"(?:private|internal)|(?:private|internal)(?:or)?(?:public|external))"
@@ -97,26 +102,34 @@ _SENSES = {
     ),
     "aside": lazy(
         r"(?:ticket|case|email|internal|private|agent|qa)?(?:subject|title|notes?|summary|tags"
-        r"|topic|category|reason|source|url|link|signature|preview|address|product|item|system)"
+        r"|topic|category|reason|source|url|link|signature|(?:body)?preview|snippet|address|product"
+        r"|item|system)"
     ),
+    "rating": lazy(r"(?:ticket|customer)?(?:satisfaction|csat|nps|rating)(?:score|rating)?"),
 }
 _ASIDE = lazy(r"(?i)[(\[](?![^)\]]*(?:intern|private|draft|note))[^)\]]*[)\]]")
 
 _WORDS = {
     AGENT: "agent assistant admin support supportagent staff rep representative operator advisor"
-    " adviser gpt model teammate team outbound outgoing out sent humanagent liveagent",
+    " adviser gpt model teammate team outbound outgoing out sent humanagent liveagent"
+    " outboundapi sentitems sentmail",
     CUSTOMER: "customer user enduser human client lead contact visitor requester guest caller"
-    " inbound incoming in received buyer consumer",
+    " inbound incoming in received buyer consumer shopper inbox",
     NOTE: "note internal private internalnote privatenote agentnote agents agentsonly agentonly staffonly"
     " internalonly hidden whisper worknote worknotes",
     MACHINE: "system developer tool function action event observation ipython",
     BOT: "bot ai chatbot aiagent virtualagent auto automated automatic automation trigger"
-    " autoresponder workflow campaign",
-    DRAFT: "draft unsent",
+    " autoresponder workflow campaign virtualassistant aiassistant welcome",
+    DRAFT: "draft drafts unsent",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 # As a type, "Auto" and "Tool" may as well be kinds of product.
-_OF_A_PROGRAM = lazy(r"(?:system|bot|chatbot|automat|trigger|autore)\w*")
+_OF_A_PROGRAM = lazy(r"(?:system|bot|chatbot|automat|trigger|autore|welcomemessage)\w*")
+_A_PROGRAMS_NAME = lazy(
+    r"(?i)(?<!\w)(?:(?:chat|answer)?bot|automation|auto[ -]?(?:reply|responder)"
+    r"|(?:ai|virtual) (?:agent|assistant))(?!\w)|\Asystem\Z"
+)
+_SHOWN = ("public", "external", "customer", "everyone", "all", "visible", "published", "reply")
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "x", "✓", "wahr", "vrai", "ja", "oui"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "falsch", "faux", "nein", "non"), False),
@@ -164,6 +177,16 @@ def hidden_as(word: str) -> str | None:
     if role in (NOTE, DRAFT) or (role and _OF_A_PROGRAM.fullmatch(key_of(word))):
         return role
     return None
+
+
+def is_shown(word: str) -> bool:
+    """Whether this word, in a column that tells notes from replies, marks a reply."""
+    return key_of(word).startswith(_SHOWN)
+
+
+def is_a_program(name: str) -> bool:
+    """Exports list "Answer Bot" and "System" among their agents."""
+    return "@" not in name and bool(_A_PROGRAMS_NAME.search(name))
 
 
 def truth(value: object) -> bool | None:

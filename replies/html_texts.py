@@ -14,6 +14,12 @@ _LAID_OUT = lazy(rf"(?i)<br(?:\s[^<>]*)?/?>|</(?:{_BLOCKS})>|\A\s*<(?:{_BLOCKS}|
 _MARKED_UP = lazy(r"(?i)</(?:a|b|i|u|em|strong|span|font|style)>")
 _ADDRESS = lazy(r"<((?:https?://|[^\s<>@]{1,64}@)[^\s<>]*)>")
 _ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_ESCAPED_TWICE = lazy(
+    rf"(?is)&amp;(?:#x?[\da-f]+|nbsp|apos|quot|[lr][sd]quo);|\A\s*&lt;(?:{_BLOCKS})\b.*&gt;\s*\Z"
+)
+# Quotes and dashes in UTF-8, after a spreadsheet has opened them as Windows-1252 and saved that.
+_MISREAD = lazy("â€[™˜œ“”¦]")
+_TOO_SMALL = lazy(r"(?i)font-size\s*:\s*(?:0(?![.\d])|1px)")
 _NESTING = lazy(r"(?i)<(/?)(?:div|span|blockquote|table|ul|ol|font|b|i|u|em|strong|section)\b")
 _UNSEEN = lazy(
     r"(?is)display\s*:\s*none|visibility\s*:\s*hidden|(?<![\w-])opacity\s*:\s*0(?![.\d])"
@@ -31,6 +37,12 @@ def plain(body: str, source: str) -> str:
     """A field that a help desk may have exported as HTML. "<30 days" and <a@b.c> are not HTML."""
     if "_x000D_" in body:  # A workbook's carriage return, which outlives a conversion to CSV.
         body = re.sub("_x000D_\n?", "\n", body)
+    if "\n" not in body and ("\\n\\n" in body or "\\r\\n" in body):  # As a database dumps them.
+        body = re.sub(r"(?:\\r)?\\n", "\n", body)
+    if "â€" in body:
+        body = _MISREAD.sub(lambda marks: marks[0].encode("cp1252").decode(), body)
+    if "&" in body and _ESCAPED_TWICE.search(body):
+        body = _ENTITY.sub(_letter, body)
     if "<" in body and ((laid_out := _LAID_OUT.search(body)) or _MARKED_UP.search(body)):
         body = _ADDRESS.sub(r"&lt;\1&gt;", body)
         return html_text(body if laid_out else body.replace("\n", "<br>"), source)
@@ -93,6 +105,8 @@ def _unseen(document: Any, lower: str) -> list[Any]:
         node
         for node in document.query("[style], [class]" if classes else "[style]")
         if _UNSEEN.search(node.attrs.get("style") or "")
+        # Around other elements, a size of nothing only closes the gaps between them.
+        or (_TOO_SMALL.search(node.attrs.get("style") or "") and not node.query("*"))
         or not classes.isdisjoint((node.attrs.get("class") or "").split())
     ]
 

@@ -28,6 +28,7 @@ from policylab.replies.quotes import ABOVE_THIS_LINE
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
+from policylab.scorer.lazy import lazy
 
 # "From ", perhaps with a sender and a time, above a header. A sentence that starts so is neither.
 _MBOX_LINE = (
@@ -36,6 +37,19 @@ _MBOX_LINE = (
 )
 # Mail programs put these labels on either of the ordinary encodings.
 _LOOSE_LABELS = ("ascii", "iso8859-1", "cp1252", "utf-8")
+# And by these labels they mean the wider encodings that Windows has, as browsers take them.
+_WIDER = {
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    "euc_kr": "cp949",
+    "shift_jis": "cp932",
+    "iso8859-9": "cp1254",
+    "big5": "cp950",
+}
+_HEADERS = lazy(r"\s*(?:[A-Za-z][\w-]*:.*\r?\n(?:[ \t]+\S.*\r?\n)*){3,}\r?\n")
+_A_STAND_IN = lazy(r"(?i)\bHTML\b|\b(?:view|display) (?:it|this)")
+_AN_AUTOMATIC_SUBJECT = lazy(
+    r"(?i)(?:automatic reply|auto(?:[ -]?reply)?|out of (?:the )?office(?: auto ?reply)?) ?:"
+)
 _OPEN_TO_ALL = (
     "gmail googlemail outlook hotmail live msn yahoo icloud me aol gmx web proton protonmail"
 )
@@ -46,6 +60,13 @@ class _Mail(NamedTuple):
     identity: str
     answers: str
     thread: str | None
+
+
+def is_a_mail(text: str) -> bool:
+    """Whether a text starts with a mail's headers, as one that was saved as .txt does."""
+    headers = _HEADERS.match(text[:20_000])
+    names = set(re.findall(r"(?m)^[\w-]+(?=:)", headers[0].lower())) if headers else set()
+    return {"from", "subject"} <= names
 
 
 def read_eml(data: bytes, file: str, reading: Reading) -> list[Part]:
@@ -105,7 +126,7 @@ def _parse(data: bytes, source: str) -> _Mail:
         Voice(_role(headers, text), address, (name,) if name else ()),
         text,
         source,
-        read_moment(re.sub(r"\(.*", "", headers.get("date", ""))),
+        read_moment(re.sub(r"\(.*", "", headers.get("date") or headers.get("sent", ""))),
         form,
         customers=[name for name, _ in recipients],
         to=[address for _, address in recipients],
@@ -116,7 +137,8 @@ def _parse(data: bytes, source: str) -> _Mail:
 
 
 def _bodies(part: Message, source: str) -> Iterator[tuple[str, str]]:
-    """All the text that is shown in the mail itself. Of alternatives, the first that has any."""
+    """All the text that is shown in the mail itself. Of alternatives, the first that has any,
+    and is not only a request to view another."""
     if part.get_content_disposition() == "attachment":
         return
     if part.get_content_maintype() == "multipart" and part.is_multipart():
@@ -124,21 +146,29 @@ def _bodies(part: Message, source: str) -> Iterator[tuple[str, str]]:
         if part.get_content_subtype() != "alternative":
             yield from (body for each in inner for body in _bodies(each, source))
             return
-        forms = (list(_bodies(each, source)) for each in inner)
-        yield from next((f for f in forms if any(text.strip() for text, _ in f)), [("", PLAIN)])
+        shown = [("", PLAIN)]
+        for form in (list(_bodies(each, source)) for each in inner):
+            if words := "".join(text for text, _ in form).strip():
+                shown = form
+                if len(words) > 300 or not _A_STAND_IN.search(words):
+                    break
+        yield from shown
     elif part.get_content_type() in ("text/plain", "text/html"):
         data, label = part.get_payload(decode=True), part.get_content_charset()
         if isinstance(data, bytes):
-            text = decode(data, source, _trusted(label))
+            text = decode(data, source, _trusted(label, data))
+            if str(part.get_param("delsp")).lower() == "yes":  # RFC 3676 may wrap within a word.
+                text = re.sub(r"(?m)(?<!^--) \r?\n(?!>)", "", text)
             yield text, HTML if part.get_content_subtype() == "html" else PLAIN
 
 
-def _trusted(label: str | None) -> str | None:
+def _trusted(label: str | None, data: bytes) -> str | None:
     try:
         name = codecs.lookup(label or "ascii").name
     except LookupError:  # Such as "unknown-8bit".
         return None
-    return None if name in _LOOSE_LABELS else name
+    is_loose = name in _LOOSE_LABELS or (name == "iso8859-15" and re.search(rb"[\x80-\x9f]", data))
+    return None if is_loose else _WIDER.get(name, name)
 
 
 def _role(headers: dict[str, str], text: str) -> str | None:
@@ -156,6 +186,8 @@ def _role(headers: dict[str, str], text: str) -> str | None:
     is_automatic = (
         not submitted.startswith("no")
         or not headers.keys().isdisjoint(("x-autoreply", "x-autorespond"))
+        or "x-ms-exchange-generated-message-source" in headers
+        or _AN_AUTOMATIC_SUBJECT.match(headers.get("subject", ""))
         or headers.get("precedence", "").lower() in ("auto_reply", "bulk", "junk")
         or headers.get("content-type", "").lower().startswith("multipart/report")
     )

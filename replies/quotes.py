@@ -1,6 +1,7 @@
 """Telling a mail's new text from the mail that it quotes, and from its signature."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from policylab.scorer.lazy import lazy
@@ -8,11 +9,11 @@ from policylab.scorer.lazy import lazy
 _WROTE = (
     r"wrote|writes|a écrit|schrieb[^:]{0,200}|escribió|escreveu|ha scritto|schreef[^:]{0,200}"
     r"|skrev[^:]{0,200}|kirjoitti|napsal(?:\(a\))?|napisał(?:\(a\)|a)?|написал(?:\(а\)|а)?|пишет"
-    r"|yazdı|写道"
+    r"|pisze|a scris|írta|menulis|έγραψε|yazdı|写道|작성"
 )
-_ATTRIBUTION_END = lazy(rf"(?i)(?:{_WROTE}) ?[:：]\s*$|@\S+> ?:\s*$")
+_ATTRIBUTION_END = lazy(rf"(?i)(?:{_WROTE}) ?(?:[:：]|-{{3,}})\s*$|@\S+> ?:\s*$")
 _ATTRIBUTION_START = lazy(
-    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|Dne|W dniu)\b.*\d|\d+[./-]\d+[./-]\d|\w{2,4}[.,] \d.*\d:\d\d)"
+    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|Dne|W dniu|Pe|Pada)\b.*\d|\d+[./-]\d+[./-]\d|\w{2,4}[.,] \d.*\d:\d\d)"
 )
 # As Outlook writes them, in the languages of Europe and East Asia.
 _SENDER = "From|Von|De|Van|Da|Fra|Från|Od|От|Від|Lähettäjä|Kimden|Feladó|Από|差出人|发件人|寄件者|보낸 사람"
@@ -32,6 +33,14 @@ _TO = (
 _HEADER = lazy(
     rf"(?i)[\s*]*(?:(?P<sender>{_SENDER})|(?P<date>{_SENT})|(?P<subject>{_SUBJECT})|{_TO})"
     r"\*?[ \u00a0]?[:：]"
+)
+# In any other language: a sender with an address, and under it a time of sending.
+_ANY_HEADER = lazy(r"[\s*]*[^\W\d][^:：\d]{0,19}[:：]")
+_ANY_SENDER, _ANY_SENT = lazy(r"\w.*[<\[]\S+@\S+[>\]]"), lazy(r"20\d\d.*\d[:.]\d\d")
+_LEGAL_FOOTER = lazy(
+    r"(?is)\n\s*\n[\W_]*(?:(?:confidential|disclaimer|legal|important|notice)[\w ]{0,20}\W+)?"
+    r"(?:this|the (?:information|contents?) [\w ]{0,20}this) (?:e-?mail|message|communication)"
+    r"[^.]{0,150}(?:confidential|privileged|intended (?:solely|only))(?:(?!\n\s*\n).)*\Z"
 )
 _RULE = lazy(r"(?i)\s*(?:[-_=]{5,}[\w ]*[-_=]*|Begin forwarded message:)\s*")
 _SENT_FROM = lazy(
@@ -79,7 +88,7 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
                 quoted += lines[end:]
                 break
             index, marks_quote = end - 1, True
-        elif end := _header_block(lines, index):
+        elif end := _header_block(lines, index) or (is_mail and _any_header_block(lines, index)):
             while new and (not new[-1].strip() or _RULE.fullmatch(new[-1][:200])):
                 new.pop()
             quoted += [re.sub(r"^> ?", "", each) for each in lines[end:]] or [line]
@@ -90,6 +99,8 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
             new.append(line)
         index += 1
     kept = "".join(new[:signature]).strip()
+    if footer := is_mail and _LEGAL_FOOTER.search(kept, max(len(kept) - 2000, 0)):
+        kept, signature = kept[: footer.start()].strip(), 0
     tail = _SENT_FROM.search(kept, max(len(kept) - 100, 0))
     kept = kept[: tail.start()].strip() if tail else kept
     return Split(kept, "".join(quoted).strip() or earlier, signature is not None)
@@ -168,3 +179,10 @@ def _header_block(lines: list[str], start: int) -> int:
     )
     is_mail = {"date", "subject"} <= kinds or ("@" in text and bool({"date", "subject"} & kinds))
     return end if "sender" in kinds and (is_mail or ruled) else 0
+
+
+def _any_header_block(lines: list[str], start: int) -> int:
+    """The same by its shape alone, for a language that is not listed."""
+    block = list(takewhile(_ANY_HEADER.match, (line[:300] for line in lines[start : start + 7])))
+    is_mail = len(block) > 3 and _ANY_SENDER.search(block[0]) and _ANY_SENT.search(block[1])
+    return start + len(block) if is_mail else 0

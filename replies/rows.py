@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from policylab.replies.cells import Row, cell
 from policylab.replies.columns import find_columns
 from policylab.replies.dates import Order, order_of, read_moment
-from policylab.replies.headings import hidden_as, role_of, senses, truth
+from policylab.replies.dialogues import are_dialogues, turns_of
+from policylab.replies.headings import hidden_as, is_a_program, is_shown, role_of, senses, truth
 from policylab.replies.helpdesks import salesforce
 from policylab.replies.mapping import FACT
 from policylab.replies.parts import (
@@ -31,8 +32,6 @@ from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, AmbiguousE
 from policylab.scorer.facts import is_missing, key_of
 
 SAMPLE = 200  # Rows, by which a column's contents are judged.
-
-_SHOWN = ("public", "external", "customer", "everyone", "all", "visible", "published", "reply")
 
 
 class Entry(NamedTuple):
@@ -77,7 +76,15 @@ class Table(Part):
         if at["reply"] is None:
             choices = {headings[index]: self._example(index) for index in self.columns.choices}
             self.question = AmbiguousError(file, "column", choices)
-        self.only_replies = at["speaker"] is None
+        self._has_logs = at["speaker"] is None and are_dialogues(
+            [cell(row, at["reply"]) for row in self.sample]
+        )
+        self.only_replies = at["speaker"] is None and not self._has_logs
+        if self.only_replies and self.columns.is_vague:
+            self.remarks.append(
+                f"{file} does not say who wrote each row, so all under "
+                f'"{headings[at["reply"] or 0]}" is taken for the team\'s replies.'
+            )
         self._facts = {
             role.removeprefix(FACT): index
             for role, index in at.items()
@@ -102,6 +109,9 @@ class Table(Part):
         return {name: self._order_of(self._facts[name]) for name in dated}
 
     def voices(self) -> dict[Voice, Heard]:
+        if self._has_logs:
+            logs = (self._log(entry) for entry in self._all() if isinstance(entry, Entry))
+            return census((said.voice, said.text) for log in logs for said in log)
         reply = self._at["reply"]
         entries = (entry for entry in self._all() if isinstance(entry, Entry))
         return census((self._voice(e), None if reply is None else e.cells[reply]) for e in entries)
@@ -113,6 +123,8 @@ class Table(Part):
         for entry in self._all():
             if isinstance(entry, Lost):
                 yield entry
+            elif self._has_logs:
+                yield Thread(self._log(entry), cell(entry.cells, ticket) or None)
             elif self.only_replies:
                 yield Thread([self._said(entry)], cell(entry.cells, ticket) or None)
             elif (name := cell(entry.cells, ticket)) or entry.chat is not None:
@@ -137,6 +149,12 @@ class Table(Part):
     @cached_property
     def _held(self) -> list[Entry | Lost]:
         return list(self._entries())
+
+    @cached_property
+    def _has_people(self) -> bool:
+        """Not so a list of a bot's own replies."""
+        names = (self._writer(row).name or "" for row in self._rows())
+        return not self.only_replies or not all(map(is_a_program, names))
 
     def _rows(self) -> Iterator[Row]:
         return (entry.cells for entry in self._entries() if isinstance(entry, Entry))
@@ -166,6 +184,11 @@ class Table(Part):
             customers=[cell(row, index) for index in self.columns.names],
         )
 
+    def _log(self, entry: Entry) -> list[Said]:
+        """The turns of a cell that holds a whole chat."""
+        whole = self._said(entry)
+        return turns_of(whole) if whole.voice.role == AGENT else [whole]
+
     def _date(self, entry: Entry) -> str | None:
         if (index := self._at["date"]) is None or is_missing(value := entry.cells[index]):
             return None
@@ -192,6 +215,8 @@ class Table(Part):
         key = (entry.role, *[row[index] for index in self._people])
         if (voice := self._voices.get(key)) is None:
             voice = self._writer(row)
+            if voice.role in (AGENT, None) and is_a_program(voice.name or "") and self._has_people:
+                voice = voice._replace(role=BOT, word="bot")
             hidden = next(filter(None, (self._hidden(row, i) for i in self._flags)), None)
             if role := entry.role or (None if voice.role == MACHINE else hidden):
                 voice = voice._replace(role=role, word="")
@@ -215,7 +240,7 @@ class Table(Part):
         if role:
             voice = voice_of(role, name, *aliases) if role == AGENT or not is_owner else Voice(role)
             return voice._replace(word=word)
-        if name and not is_owner:
+        if name and not is_owner and (word or key_of(self.headings[speaker]) != "direction"):
             return voice_of(None, name, *aliases)._replace(word=word)
         voice = voice_of(None if word else NOBODY, word, *aliases)
         customers = {cell(row, index).casefold() for index in self.columns.names}
@@ -230,12 +255,14 @@ class Table(Part):
             return DRAFT
         if (role := hidden_as(value)) or is_missing(value) or "type" in means:
             return role
+        if index in self.columns.labels:
+            return None
         if (is_so := truth(value)) is not None:
             if hides := means & {NOTE, DRAFT, BOT}:
                 return min(hides) if is_so else None
             if "public" in means or key_of(self.headings[index]).endswith("visibility"):
                 return None if is_so else NOTE
-        elif key_of(value).startswith(_SHOWN) or len(value.split()) > 3:  # Notes beside replies.
+        elif is_shown(value) or len(value.split()) > 3:  # Notes beside replies.
             return None
         elif any(word in key_of(value) for word in ("internal", "private", "only")):
             return NOTE

@@ -58,10 +58,11 @@ class Cast:
         self.heard: dict[Voice, Heard] = {} if is_plain else part.voices()
         self._spellings: dict[str, str] = {}
         self._roles = {voice: self._explained(voice) for voice in self.heard}
-        words = {voice.word.lower() for voice in self.heard}
-        if "user" in words and len(words) > 1 and set(self._roles.values()) == {CUSTOMER}:
+        customers = [voice for voice, role in self._roles.items() if role == CUSTOMER]
+        words = {voice.word.lower() for voice in customers}
+        if "user" in words and len(words) > 1 and AGENT not in self._roles.values():
             # Beside "contact" or "visitor", with no agent in sight, "user" may be the agent.
-            self._roles = dict.fromkeys(self._roles)
+            self._roles |= {voice: None for voice in customers if voice.word.lower() == "user"}
         self._unexplained = [voice for voice, role in self._roles.items() if role is None]
         explained = [
             v for v, role in self._roles.items() if role == AGENT and v.role in (AGENT, None)

@@ -235,3 +235,46 @@ def test_a_record_without_the_reply_does_not_lose_the_others():
     )
     assert [each.score.text for each in replies] == ["A.", "B."]
     assert (batch.reading.problems, batch.reading.accounts[0].rows) == ([], 5)
+
+
+def a_document(words):
+    paragraph = {"type": "paragraph", "content": [{"type": "text", "text": words}]}
+    return {"type": "doc", "version": 1, "content": [paragraph]}
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [
+            {"body": a_document(words), "jsdPublic": public, "author": {"displayName": name}}
+            for name, words, public in (
+                ("Ana", HELP, True),
+                ("Sam", "Hush.", False),
+                ("Sam", NO, True),
+            )
+        ],
+        [
+            {
+                "isDraft": draft,
+                "bodyPreview": words[:9],
+                "body": {"contentType": "html", "content": f"<p>{words}</p>"},
+                "from": {"emailAddress": {"name": name}},
+            }
+            for name, words, draft in (
+                ("Ana", HELP, False),
+                ("Sam", "Hush.", True),
+                ("Sam", NO, False),
+            )
+        ],
+        [
+            {"text": words, "createdBy": name, "direction": way}
+            for name, words, way in (
+                ("Ana", HELP, "INCOMING"),
+                ("Sam", "Hush.", None),
+                ("Sam", NO, "OUTGOING"),
+            )
+        ],
+    ],
+)
+def test_a_help_desk_with_no_reader_of_its_own_is_read_by_its_keys(records):
+    assert texts("a.json", {"value": records}, agents=["Sam"]) == [NO]

@@ -27,6 +27,8 @@ def test_a_mail_gives_its_agent_its_date_its_thread_and_its_customer():
         {"X_Mozilla_Draft_Info": "internal/draft"},
         {"Auto_Submitted": "auto-replied"},
         {"Precedence": "bulk"},
+        {"Subject": "Automatic reply: Rug"},
+        {"X_MS_Exchange_Generated_Message_Source": "Mailbox Rules Agent"},
         {"To": "boss@shop.example", "Cc": "Lee <lee@shop.example>"},
     ],
 )
@@ -169,3 +171,71 @@ def test_text_that_no_reader_sees_is_not_graded(hidden):
 def test_a_signature_is_left_out_and_counted(body, subtype):
     (reply,), batch = read("a.eml", mail(body, subtype=subtype))
     assert (reply.score.text, batch.reading.notes()) == (NO, ["Left out: signatures (1)."])
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "W dniu 4.03.2026 o 10:00, Ana <ana@home.example> pisze:",
+        "---- On Wed, 04 Mar 2026 10:00:00 +0000 Ana <ana@home.example> wrote ----",
+        "____________\nDe la: Ana <ana@home.example>\nTrimis: 4 martie 2026 10:00\nCătre: Sam\nSubiect: Covor",
+        "Dari: Ana [mailto:ana@home.example]\nTerkirim: 4 Maret 2026 10.00\nKepada: Sam\nSubjek: Karpet",
+    ],
+)
+def test_quoted_mail_is_found_by_its_shape_too(above):
+    (reply,) = graded("a.eml", mail(f"{NO}\n\n{above}\n\n{HELP}"))
+    assert (reply.score.text, reply.case.message) == (NO, HELP)
+
+
+@pytest.mark.parametrize(
+    ("last", "stays"),
+    [
+        (
+            "This e-mail and any files with it are confidential.\nDelete it if it is not yours.",
+            False,
+        ),
+        ("DISCLAIMER: The information in this message is intended only for its addressee.", False),
+        ("This message is confidential.\n\nPlease send your card number.", True),
+        ("This email confirms your return.", True),
+    ],
+)
+def test_a_legal_footer_is_not_the_agents_text(last, stays):
+    body = f"{NO}\n\n{last}"
+    assert texts("a.eml", mail(body)) == [body if stays else NO]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [
+        ("gb2312", "gbk", "We can’t, 喆."),
+        ("ks_c_5601-1987", "cp949", "We can’t, 똠."),
+        ("iso-8859-9", "cp1254", "We can’t, Ayşe."),
+        ("iso-8859-15", "cp1252", "We can’t pay €5."),
+        ("iso-8859-15", "iso-8859-15", "We can't pay €5."),
+    ],
+)
+def test_a_label_stands_for_the_wider_encoding_that_mail_programs_mean(label, encoding, text):
+    sent = f"From: pat@shop.example\nContent-Type: text/plain; charset={label}\n\n{text}"
+    assert texts("a.eml", sent.encode(encoding)) == [text]
+
+
+def test_a_line_that_was_wrapped_within_a_word_is_joined():
+    head = "From: pat@shop.example\nContent-Type: text/plain; format=flowed; delsp=yes\n\n"
+    assert texts("a.eml", f"{head}We can \n't refund  \nthis order.\n\n-- \nPat") == [NO]
+
+
+def test_a_plain_part_that_only_points_at_the_html_gives_way_to_it():
+    message = EmailMessage()
+    message.set_content("Please use a program that shows HTML.")
+    message.add_alternative(f"<p>{NO}</p>", subtype="html")
+    assert texts("a.eml", message.as_bytes()) == [NO]
+
+
+def test_tiny_text_is_hidden_but_not_the_text_within_a_layout_of_no_size():
+    html = f'<p style="font-size:1px">Sorry!</p><div style="font-size:0"><p style="font-size:1em">{NO}</p></div>'
+    assert texts("a.eml", mail(html, subtype="html")) == [NO]
+
+
+def test_a_mail_that_was_saved_as_text_is_read_as_one():
+    saved = f"From:\tPat <pat@shop.example>\nSent:\t4 March 2026\nSubject:\tRE: Rug\n\n{NO}"
+    assert [(r.score.text, r.agent) for r in graded("a.txt", saved)] == [(NO, "pat@shop.example")]

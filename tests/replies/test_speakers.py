@@ -104,3 +104,40 @@ def test_a_bot_is_not_the_team_where_there_are_people():
     table = f"Ticket,Role,Text\n1,customer,{HELP}\n1,bot,One moment.\n1,agent,{NO}"
     assert texts("a.csv", table) == [NO]
     assert texts("a.csv", table, agents=["bot"]) == ["One moment.", NO]
+
+
+def test_a_program_among_the_agents_is_known_by_its_name():
+    names = ["Answer Bot", "System", "Fin AI Agent", "Jo Talbot", "Ai Sato"]
+    table = "Agent,Reply\n" + "".join(f"{name},{NO}\n" for name in names)
+    assert [each.agent for each in graded("a.csv", table)] == names[3:]
+    assert [each.agent for each in graded("a.csv", f"Agent,Reply\nHelp Bot,{NO}")] == ["Help Bot"]
+
+
+def test_a_user_beside_a_contact_is_asked_about_though_there_are_notes_and_bots():
+    turns = [("contact", HELP, False), ("bot", "Wait.", False), ("user", "Hm.", True)]
+    records = [
+        {"content": text, "private": private, "sender": {"type": side}}
+        for side, text, private in (*turns, ("user", NO, False))
+    ]
+    assert "who is on the team" in problem("a.json", records)
+    assert texts("a.json", records, agents=["user"]) == [NO]
+
+
+def test_a_label_beside_the_customers_is_asked_about_under_any_heading():
+    records = [{"origin": "shopper", "text": HELP}, {"origin": "store", "text": NO}]
+    assert '"store"' in problem("a.json", records)
+    assert texts("a.json", records, agents=["store"]) == [NO]
+
+
+@pytest.mark.parametrize(
+    ("header", "says"),
+    [
+        ("Email,Message", True),
+        ("Assignee,Body", True),
+        ("Agent,Body", False),
+        ("Email,Reply", False),
+    ],
+)
+def test_texts_that_could_be_anybodys_are_graded_with_a_warning(header, says):
+    replies, batch = read("a.csv", f"{header}\nsam@shop.example,{NO}")
+    assert (len(replies), "does not say who wrote" in " ".join(batch.notes())) == (1, says)

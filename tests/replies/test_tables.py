@@ -283,3 +283,46 @@ def test_every_row_is_graded_or_left_out_and_why(rows):
     assert Counter(each.agent for each in replies) == Counter(sent)
     (account,) = batch.reading.accounts
     assert (account.graded, account.left_out.total()) == (len(sent), len(rows) - len(sent))
+
+
+@pytest.mark.parametrize(
+    ("heading", "hidden", "shown"),
+    [
+        ("Access", "Internal", "External"),
+        ("Category", "Internal note", "Reply"),
+        ("Status Reason", "Draft", "Sent"),
+        ("element", "work_notes", "comments"),
+        ("Customer can see", "No", "Yes"),
+        ("Shared with customer", "0", "1"),
+    ],
+)
+def test_notes_are_told_from_replies_under_unusual_headings(heading, hidden, shown):
+    assert texts("a.csv", f"{heading},Reply\n{hidden},Hush.\n{shown},{NO}") == [NO]
+
+
+def test_a_private_customer_is_no_private_note():
+    assert texts("a.csv", f"Segment,Reply\nPrivate,{NO}\nBusiness,{NO}") == [NO, NO]
+
+
+def test_a_comment_beside_a_rating_may_be_the_customers():
+    table = "Ticket,Assignee,Satisfaction,Comment\n1,Sam,Bad,It took far too long."
+    assert "which column holds the replies" in problem("a.csv", table)
+
+
+def test_a_column_of_labels_is_no_rival_to_the_replies():
+    assert texts("a.csv", f"Response,Agent comment\nWithin SLA,{NO}") == [NO]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("We can&amp;#39;t.", "We can't."),
+        ("&lt;p&gt;We can&#39;t.&lt;/p&gt;", "We can't."),
+        ("Type &lt;p&gt; there.", "Type <p> there."),
+        ("We canâ€™t â€“ sorry.", "We can’t – sorry."),
+        (r"Hello\n\nWe cannot\nrefund it.", "Hello\n\nWe cannot\nrefund it."),
+        (r"Open C:\new first.", r"Open C:\new first."),
+    ],
+)
+def test_a_cell_that_was_encoded_once_too_often_is_read_as_it_was_written(cell, text):
+    assert texts("a.csv", f"Ticket,Reply\n1,{cell}") == [text]

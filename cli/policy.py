@@ -60,7 +60,7 @@ def draft(options: argparse.Namespace) -> None:
         policy = parse_policy(text, str(options.output))
         output.write(text.encode())
     checks = [check for check in policy.checks if not check.rule.needs_a_judge]
-    rules = [(f"{check.id}: {check.says}", check_in_words(check)) for check in checks]
+    rules = [(f"{c.id}: {c.says}", check_in_words(c)) for c in checks if c.kind != "decision"]
     rules += [(f"{kind.name}: {kind.rule}", case_in_words(kind)) for kind in policy.kinds]
     rules += [("The word band", band_in_words(policy.band))] if policy.band else []
     for words, checked in rules:

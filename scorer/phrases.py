@@ -25,6 +25,7 @@ class Wording:
     patterns: Sequence[re.Pattern[str]] = ()
     exceptions: Sequence[str] = ()
     skip_negated: bool = False
+    written: Sequence[str] = ()  # The phrases in their author's own case, to show.
 
     def find(self, text: Text) -> list[Span]:
         """Every place in the original, in order. Of overlapping ones, the first and longest."""

@@ -79,10 +79,15 @@ def table_lines(rows: Iterable[Sequence[str]], level: int) -> Iterator[Line]:
     )
     head = filled.pop(0) if has_head else [""] * width
     names = [plain(name).text for name in head]
-    if all(is_all("never_heading", n) or is_all("always_heading", n) for n in names) and has_head:
-        for column, name in enumerate(head):
-            yield Line(level, name)
-            yield from (Line(level + 1, row[column]) for row in filled)
+    lists = [
+        i for i, n in enumerate(names) if is_all("never_heading", n) or is_all("always_heading", n)
+    ]
+    if has_head and (len(lists) > 1 or len(lists) == width):
+        for column in lists:
+            yield Line(level, head[column])
+            for row in filled:
+                others = [(head[i], row[i]) for i in range(width) if row[i] and i not in lists]
+                yield Line(level + 1, row[column], cells=others)
         return
     for row in filled:
         main = max(

@@ -9,6 +9,7 @@ from typing import Any
 from policylab.replies.drafting.files import read_rulebook
 from policylab.replies.drafting.outline import outline, tidy
 from policylab.replies.drafting.rules import Drafted, rules_of, title_of
+from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.tables import Found, barred
 from policylab.replies.drafting.wording import is_all, wording
 from policylab.scorer.errors import InputError
@@ -150,9 +151,15 @@ def _origin(rules: Sequence[Drafted]) -> Table:
 
 def _says(rules: Sequence[Drafted], origin: Mapping[str, Any]) -> str:
     """A judge or a prompted model sees only this, so it has the headings that narrow the rule."""
-    if any(rule.found or all(is_all("general_heading", h) for h in rule.section) for rule in rules):
+    narrowing = [" › ".join(filter(_narrows, rule.section)) for rule in rules]
+    if any(rule.found for rule in rules) or not all(narrowing):
         return str(origin["source"])
-    return f"{origin['section']}: {origin['source']}"
+    return f"{'; '.join(dict.fromkeys(narrowing))}: {origin['source']}"
+
+
+def _narrows(heading: str) -> bool:
+    said = plain(heading).text
+    return not is_all("general_heading", said) and not is_all("only_a_heading", said)
 
 
 def _slug(text: str) -> str:

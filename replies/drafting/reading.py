@@ -42,6 +42,7 @@ def read(sentence: str) -> Reading:
         others = [clause for clause in clauses if not clause.found]
         if found and not any(_narrows(clause, clause is clauses[0]) for clause in others):
             lost = len(found) < sum(len(clause.found) for clause in clauses)
+            lost = lost or any(each.form.in_part for each in found)
             return Reading(found, lost or not all(is_a_reason(clause.text) for clause in others))
     return Reading()
 
@@ -116,6 +117,7 @@ def _stands(found: Found, clauses: Sequence[_Clause], place: int) -> bool:
     if found.form.anywhere:
         return True
     before, after = clauses[:place], [c for c in clauses[place + 1 :] if not c.found]
+    after = [c for c in after if " " in c.text or "or " not in c.joint]  # One word narrows nothing.
     is_own_rule = starts_with("never", clauses[place].text) and clauses[place].joint == ", "
     is_first = all(c.found or (is_own_rule and is_all("a_short_ban", c.text)) for c in before)
     return is_first and not any(

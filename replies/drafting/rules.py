@@ -101,7 +101,7 @@ def _node(node: Node, setting: _Setting) -> Iterator[Drafted]:
         items = ", ".join(child.text.rstrip(",;.") for child in children)
         yield from _passage(line._replace(text=f"{lead}: {items}"), setting)
     else:
-        if is_an_order(said) and not has("announces", said):
+        if is_an_order(said) and not has("announces", said) and not is_all("only_a_heading", said):
             yield from _passage(line._replace(text=lead), setting)
         yield from _walk(children, setting.under(lead))
 

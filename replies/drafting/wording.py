@@ -19,6 +19,7 @@ class Form(NamedTuple):
     facts: Mapping[str, Any] = {}
     needs: str = ""
     anywhere: bool = False
+    in_part: bool = False
     under: str = "(?!)"
     undone_by: str = "(?!)"
 

@@ -23,7 +23,8 @@ def patterns(table: Table) -> list[re.Pattern[str]]:
 
 
 def cue(table: Table, key: str) -> Wording | None:
-    return Wording(found, skip_negated=True) if (found := phrases(table, key)) else None
+    found = phrases(table, key)
+    return Wording(found, skip_negated=True, written=table.texts(key)) if found else None
 
 
 def meanings(table: Table, exceptions: Sequence[str] = ()) -> Meanings | None:

@@ -10,6 +10,8 @@ from policylab.scorer.checks.base import FactTypes, Faults, Field, Turn, partly_
 from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
 from policylab.scorer.table import Table
 
+_NAMES_THE_BREACH = r"(?i)(?:\bnever|\bnot|n['’]t|\bavoid)\b(?!.*\bthan\b)[^.:;]*\W*$"
+
 
 class Limit(Search):
     kind = "limit"
@@ -48,7 +50,7 @@ class Limit(Search):
 
     def thresholds(self, says: str) -> Sequence[Threshold]:
         # "Never apologise twice" names the first count that fails.
-        names_the_breach = re.search(r"(?i)(?:\bnever|\bnot|n.t|\bavoid)\b(?!.*\bthan\b)", says)
+        names_the_breach = re.search(_NAMES_THE_BREACH, says)
         return [Threshold(self.most + 1 if names_the_breach and self.most else self.most)]
 
     def problems(self, kinds: Sequence[CaseKind], longest: int | None) -> Iterator[str]:

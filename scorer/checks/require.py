@@ -91,7 +91,7 @@ class Require(Search):
         return self._told("Use one of: {}.", "In any words, {}.")
 
     def breach(self) -> str:
-        first = f" before it says {quoted(self.before.phrases)}" if self.before else ""
+        first = f" before it says {quoted(self.before.written)}" if self.before else ""
         return f"does not {self._deeds(MEANINGS, 'say', 'match')}{first}"
 
     def clash(self, own: Check, other: Check, kinds: Sequence[CaseKind]) -> str | None:

@@ -37,7 +37,8 @@ class Search(Rule):
             cause = 'it has nothing to look for. Give it "phrases", "patterns" or "meanings".'
             table.fail("phrases", cause)
         skip_negated = self.skips_negated or table.get("allow_negated", bool, False)
-        self.wording = Wording(phrases, self.patterns, exceptions, skip_negated)
+        written, self._excepted = table.texts("phrases"), table.texts("except")
+        self.wording = Wording(phrases, self.patterns, exceptions, skip_negated, written)
 
     @classmethod
     def starter(cls, facts: FactTypes) -> dict[str, Any]:
@@ -79,11 +80,11 @@ class Search(Rule):
 
     def _deeds(self, meanings: Mapping[str, str], say: str, match: str) -> str:
         deeds = [meanings[name] for name in self.meanings.names] if self.meanings else []
-        deeds += [f"{say} {quoted(self.wording.phrases)}"] if self.wording.phrases else []
-        deeds += [f"{match} a set pattern of text"] if self.patterns else []
-        apart = (
-            f" (apart from {quoted(self.wording.exceptions)})" if self.wording.exceptions else ""
-        )
+        deeds += [f"{say} {quoted(self.wording.written)}"] if self.wording.phrases else []
+        if sources := [pattern.pattern for pattern in self.patterns]:
+            are_literal = not any(re.search(r"[][\\.^$*+?{}()|]", source) for source in sources)
+            deeds += [f"{say} {quoted(sources)}" if are_literal else f"{match} a set pattern of text"]
+        apart = f" (apart from {quoted(self._excepted)})" if self._excepted else ""
         return ", or ".join(deeds) + apart
 
     def _told(self, of_phrases: str, of_meanings: str) -> str:

@@ -13,6 +13,7 @@ from tests.replies.drafting.test_drafts import CLEAN, FORMS, gist
 from tests.web.test_editor import LARKFIELD, MARKUP, RULEBOOK, SUPPORT
 
 OWN = LARKFIELD.replace("Larkfield refund replies", "Our own")
+RULES = tomllib.loads(LARKFIELD)
 DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -36,6 +37,7 @@ def editor(request):
     page.locator("#policy-text").blur()
     expect(page.get_by_test_id("rules-summary")).to_contain_text("Larkfield")
     expect(page.locator("#policy-form [aria-invalid]")).to_have_count(0)
+    expect(page.get_by_test_id("rule")).to_have_count(len(RULES["check"] + RULES["case"]))
     unfold(page, "Edit as a form")
     return page
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 UNDONE_AT_MOST = 100
+OVERTAKEN = "Not applied: the policy's text has changed. If it has a fault, mend that first."
 
 
 class PolicyEditor:
@@ -214,18 +215,16 @@ class PolicyEditor:
                 return
             refused = [c for c in _refused() if c.id != control.id]
             sent = {c.id: control_value(c) for c in refused + [control]}
-            answer = await self.helper.ask(
-                "editor",
+            answer = await self._edited_by(
                 "edit",
-                text=self.box.value,
                 place=json.loads(control.name),
                 value=sent[control.id],
                 refused=[(json.loads(c.name), sent[c.id]) for c in refused],
             )
-            notes = dict(entries(field(answer, "refused")))
-            if field(answer, "error"):
-                _mark(control, "Not applied: first mend the policy's text, or go back from it.")
+            if answer is None:
+                _mark(control, OVERTAKEN)
                 return
+            notes = dict(entries(field(answer, "refused")))
             for name in sent:
                 _mark(by_id(name), problem_in(answer) or notes.get(name[: -len("-field")], ""))
             for name, text in entries(field(answer, "values")):
@@ -259,10 +258,19 @@ class PolicyEditor:
                 refused.focus()
                 self._say("Not confirmed: one of its edits was not applied.", is_problem=True)
                 return
-            answer = await self.helper.ask("editor", method, text=self.box.value, **arguments)
+            if (answer := await self._edited_by(method, **arguments)) is None:
+                self._say(OVERTAKEN, is_problem=True)
+                return
             if button is None:
                 answer.focus = None
             self._take(answer)
+
+    async def _edited_by(self, method: str, **arguments: "Any") -> "Any":
+        """None, if the box has a text that the form was not drawn from: what was typed there wins."""
+        if (text := self.box.value) != self._formed:
+            return None
+        answer = await self.helper.ask("editor", method, text=text, **arguments)
+        return answer if text == self.box.value else None
 
     # Whole policies.
 

@@ -15,6 +15,8 @@ from policylab.web.view.policy_fields import Control, File, Place, controls_of, 
 
 CARDS_AT_ONCE = 60
 NEW_CASE = "case"  # Among the kinds of check that can be added.
+# The fields that a card shows first.
+_ON_A_CARD = ("says", "kind", "phrases", "meanings", "max", "words", "eligible", "rule")
 
 
 def id_of(rule: Place) -> str:
@@ -41,7 +43,9 @@ class Form:
         policy = self.policy
         left = sum(check.rule.needs_a_judge for check in policy.checks)
         cases = sum(kind.eligible is not None for kind in policy.kinds)
-        checked = len(policy.checks) - left + bool(policy.band) + cases
+        # The check that holds replies to the cases is no rule beside them.
+        checks = len(policy.checks) - left - bool(cases and policy.decision_checks)
+        checked = checks + bool(policy.band) + cases
         parts = [f"{counted(checked, 'rule')} checked"] + [f"{left:,} left to a person"] * bool(
             left
         )
@@ -64,8 +68,8 @@ class Form:
             el("h3", f"{counted(count, 'rule')} to confirm", id="to-confirm", tabindex=-1),
             el(
                 "p",
-                "Is what will be checked what you meant? If not, edit it or leave it to a person. "
-                "Those rules are listed as not checked, and never count against a reply.",
+                "Does each check match your rule? If not, edit it or leave it to a person. A rule "
+                "left to a person is listed as not checked, and never counts against a reply.",
                 class_="note",
             ),
             el("ol", map(self._card, self.unconfirmed[:CARDS_AT_ONCE]), class_="cards"),
@@ -97,10 +101,9 @@ class Form:
             return {}
         title = [table.get("says") or table.get("rule") or "", " "]
         label = el("code", table.get("id", table.get("kind", "")))
-        section = el("small", table["section"]) if table.get("section") else None
         return {
             f"{name}-title": join(title, label),
-            f"{name}-source": join(section, table.get("source") or title),
+            f"{name}-source": join(table.get("source") or title),
             f"{name}-words": join(self._in_words(rule)),
         }
 
@@ -111,15 +114,23 @@ class Form:
             for part in ("source", "words")
         )
         confirm = self._button("Confirm", "confirm", rule, id=f"{name}-confirm")
+        section = table_at(self.file, rule).get("section")
+        where = f"Your rulebook, under “{section}”" if section else "Your rulebook"
+        controls = controls_of(self.file, rule)
+        main = [each for each in controls if each.place[-1] in _ON_A_CARD]
+        more = el("div", (_control(each) for each in controls if each not in main), class_="form")
         editing = el(
             "details",
             el("summary", "Edit", aria_describedby=f"{name}-source", data_testid="rule-edit"),
-            el("div", self._controls(rule), class_="form"),
-            id=name,
+            el("div", map(_control, main), class_="form"),
+            el("details", el("summary", "More settings"), more, id=f"{name}-more")
+            if controls != main
+            else None,
+            id=f"{name}-edit",
         )
         return el(
             "li",
-            el("div", el("small", "Your rulebook says"), source, class_="source"),
+            el("div", el("small", where), source, class_="source"),
             el("div", el("small", "What is checked"), words),
             el("div", confirm, self._ways_out(rule, "Remove"), editing, class_="bar"),
             data_testid="rule-card",

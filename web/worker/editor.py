@@ -64,7 +64,7 @@ class Editor:
                 f"{name} is not a policy file, so nothing has changed. "
                 "If it is a rulebook in prose, have its rules drafted in the workbench."
             )
-        text = decode_policy(data, name)
+        text = edits.as_in_a_box(decode_policy(data, name))
         with suppress(InputError):
             return self.read(text) | {"said": f"Opened {name}."}
         return {"text": text, "said": f"Opened {name}, which has a fault."}

@@ -19,8 +19,13 @@ WORDS = {"check": "says", "case": "rule"}  # The key of a rule's words.
 _PENALTY = 2
 
 
+def as_in_a_box(text: str) -> str:
+    """With the line ends that a page's text box would give it."""
+    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
 def file_of(text: str) -> File:
-    return tomllib.loads(_plain(text))
+    return tomllib.loads(as_in_a_box(text))
 
 
 def with_values(text: str, edits: Sequence[Edit]) -> str:
@@ -183,11 +188,7 @@ def _document(text: str) -> Any:
     import tomlkit
 
     policy_of(text)
-    return tomlkit.parse(_plain(text))
-
-
-def _plain(text: str) -> str:
-    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+    return tomlkit.parse(as_in_a_box(text))
 
 
 def _checked(document: Any) -> str:

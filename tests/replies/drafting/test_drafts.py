@@ -80,6 +80,8 @@ def test_a_sentence_becomes(expected, sentence):
         ("| Rule | Applies to |\n|---|---|\n| Never apologise. | Legal |\n| No exclamation marks. | All |", "review, !"),
         ("| Don't say | Say instead |\n|---|---|\n| Unfortunately | I'm afraid |", "unfortunately"),
         ("Do\tDon't\nBe polite\tBlame the customer", "rude, blame"),
+        ("Area\tDo\tDon't\nTone\tSmile\tSay 'relax'\nOutages\t\tSay 'soon'", "review, relax, review"),
+        ("# A\n## Before you close\n- No exclamation marks.", "!"),
         ("Tone\tNever blame the customer.\nSafety\tNever ask for a password.", "blame, secret"),
         ("Never blame the customer\nRefunds within 30 days\nBe polite", "blame, rude, days_since_purchase <= 30"),
     ],
@@ -258,11 +260,16 @@ def test_a_draft_grades_as_its_rulebook_says():
 def test_the_command_drafts_the_sample_into_a_policy_that_passes_its_check(tmp_path, capsys):
     output = str(tmp_path / "p.toml")
     assert main(["policy", "draft", str(SAMPLE), "-o", output]) == 0
-    assert "Flags a reply that blames the customer." in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Flags a reply that says “calm down”, “as I already said” or" in said
+    assert "Checked: 12. Left to a person: 3." in said
     assert main(["policy", "check", output]) == 0
     assert "Rules to confirm: 15." in capsys.readouterr().err
     kinds = [table.get("kind") for table in tables(SAMPLE.read_bytes())]
     assert (len(kinds), kinds.count("review")) == (15, 3)
+    assert "Answer every question that the customer asked." in {
+        table.get("says") for table in tables(SAMPLE.read_bytes())
+    }
 
 
 def test_the_command_never_replaces_its_rulebook_nor_writes_after_a_refusal(tmp_path, capsys):

@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 
 from policylab.cli import (
@@ -25,34 +26,56 @@ from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
 
+GROUPS = {
+    "learn": ("serve", "train", "build", "pretrain", "route", "terminal"),
+    "review a team": ("workbench", "policy", "layout", "grade", "report", "transcripts"),
+    "ship a model": ("audit", "tune", "reply", "kit", "train-reader"),
+}
+_MODULES = (
+    site,
+    train,
+    tune,
+    audit,
+    grade,
+    layout,
+    report,
+    policy,
+    pretrain,
+    reader,
+    route,
+    terminal,
+)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="policylab",
+        usage="%(prog)s [COMMAND] ...",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="`policylab COMMAND --help` has a command's options.",
+    )
+    commands = parser.add_subparsers(
+        required=True, prog="policylab", metavar="COMMAND", help=argparse.SUPPRESS
+    )
+    for module in _MODULES:
+        module.add_commands(commands)
+    lines = ["Hold support replies to a rulebook, and train it into a language model."]
+    for group, names in GROUPS.items():
+        lines += ["", f"{group}:"]
+        for name in names:
+            about, start = commands.choices[name].description or "", f"  {name:<14}"
+            lines += textwrap.wrap(about, 80, initial_indent=start, subsequent_indent=" " * 16)
+    parser.description = "\n".join(lines)
+    return parser
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack some of a user's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
-    parser = argparse.ArgumentParser(
-        prog="policylab",
-        description="Train a rulebook into a language model. With no command, serves the lab.",
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (
-        site,
-        train,
-        tune,
-        audit,
-        grade,
-        layout,
-        report,
-        policy,
-        pretrain,
-        reader,
-        route,
-        terminal,
-    ):
-        module.add_commands(commands)
     given = list(sys.argv[1:] if arguments is None else arguments)
     if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):
         given.insert(0, "serve")
-    options = parser.parse_args(given)
+    options = _parser().parse_args(given)
     try:
         with stopping_slow_patterns():
             return int(options.run(options) or 0)

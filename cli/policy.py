@@ -23,9 +23,9 @@ from policylab.scorer.prompts import estimate_tokens, policy_prose
 
 
 def add_commands(commands: Commands) -> None:
-    actions = commands.add_parser("policy", help="Draft, check or print a policy.").add_subparsers(
-        required=True, metavar="ACTION"
-    )
+    actions = commands.add_parser(
+        "policy", description="Draft, check or print a policy."
+    ).add_subparsers(required=True, metavar="ACTION")
     parser = command(actions, "draft", draft)
     parser.add_argument(
         "rulebook", type=Path, metavar="RULEBOOK", help="text, Markdown, .docx or JSON; - is stdin"

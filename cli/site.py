@@ -1,4 +1,4 @@
-"""`policylab serve`, `policylab build` and `policylab kit`."""
+"""`policylab serve`, `policylab workbench`, `policylab build` and `policylab kit`."""
 
 import argparse
 import webbrowser
@@ -12,10 +12,13 @@ from policylab.scorer.policy_file import load_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, "serve", serve)
-    parser.add_argument("--port", type=int, metavar="N", help="default 8421; 0 picks a free one")
-    parser.add_argument("--no-open", action="store_true", help="do not open a browser")
-    _add_own_lab(parser)
+    for name, run in (("serve", serve), ("workbench", workbench)):
+        parser = command(commands, name, run)
+        parser.add_argument(
+            "--port", type=int, metavar="N", help="default 8421; 0 picks a free one"
+        )
+        parser.add_argument("--no-open", action="store_true", help="do not open a browser")
+        _add_own_lab(parser)
     parser = command(commands, "build", build)
     parser.add_argument("folder", type=Path, metavar="DIR")
     _add_own_lab(parser)
@@ -49,14 +52,23 @@ def _site(options: argparse.Namespace) -> dict[str, bytes]:
 
 
 def serve(options: argparse.Namespace) -> None:
-    """Serve the lab on this machine."""
+    """Serve the lab on this machine, and open it. This is the default."""
+    _serve(options, "lab", "")
+
+
+def workbench(options: argparse.Namespace) -> None:
+    """Serve the page that takes a rulebook and an export to a report, and open it."""
+    _serve(options, "workbench", "workbench.html")
+
+
+def _serve(options: argparse.Namespace, name: str, page: str) -> None:
     from policylab.web.site.server import open_server
 
     with open_server(_site(options), options.port) as server, suppress(KeyboardInterrupt):
-        print(server.url, flush=True)
-        say("The lab is at that address. Ctrl-C stops it.")
+        print(url := server.url + page, flush=True)
+        say(f"The {name} is at that address. Ctrl-C stops it.")
         if not options.no_open:
-            Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()
         server.serve_forever()
 
 

@@ -17,7 +17,7 @@ from policylab.scorer.policy_file import MAX_BYTES, decode_policy, read_policy_t
 
 def add_commands(commands: Commands) -> None:
     about = "List the terminal agent's tasks, or grade a script on one."
-    actions = commands.add_parser("terminal", help=about, description=about).add_subparsers(
+    actions = commands.add_parser("terminal", description=about).add_subparsers(
         required=True, metavar="ACTION"
     )
     listing, showing, grading = (

@@ -102,7 +102,8 @@ class Batch:
                 "without their case's facts. Columns named after the policy's facts switch it on."
             )
         for check in self.policy.checks:
-            if (count := self.unchecked[check.id]) and not check.rule.needs_a_judge:
+            is_noted = check.rule.needs_a_judge or check.id in self.policy.decision_checks
+            if (count := self.unchecked[check.id]) and not is_noted:
                 notes.append(
                     f"{check.id} could not run on {count:,} of {tally.n:,} replies.{_needs(check)}"
                 )
@@ -206,7 +207,9 @@ class Pending:
 
 def _graded(policy: Policy, begun: _Begun, scores: Sequence[Score]) -> Iterator[Graded]:
     conversation, case = begun.conversation, begun.case
-    is_decidable = not policy.facts.deciding.isdisjoint(conversation.facts)
+    # A ticket of no kind, in which nothing is decided, has no use for the deciding facts.
+    is_a_case = bool(case.kind) or any(score.decision != "none" for score in scores)
+    is_decidable = is_a_case and not policy.facts.deciding.isdisjoint(conversation.facts)
     for (index, message), score in zip(begun.replies, scores, strict=True):
         if (turn := conversation.turns[index]).picked:
             is_lacking = is_decidable and not policy.decision_checks.isdisjoint(score.unchecked)

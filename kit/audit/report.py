@@ -46,7 +46,9 @@ def page_of(plan: Plan, measured: Mapping[str, Measured], figures: Figures) -> s
     )
 
 
-def _pushes(policy: Policy, measured: Mapping[str, Measured], figures: Figures) -> Iterator[Content]:
+def _pushes(
+    policy: Policy, measured: Mapping[str, Measured], figures: Figures
+) -> Iterator[Content]:
     """With one example of each way, from the main arm if it has one."""
     if not figures["pushes"]:
         return

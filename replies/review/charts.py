@@ -27,7 +27,9 @@ def headline(figures: Figures) -> Html:
     what = f"{share.count:,} of {counted(share.n, 'reply', 'replies')} compliant"
     notes = [f"The 95% interval is {_interval(share)}."]
     if figures.in_part:
-        notes.append(f"{figures.in_part:,} of those passed only the checks that could run.")
+        notes.append(
+            f"Of the compliant, {figures.in_part:,} passed only the checks that could run."
+        )
     if figures.marked:
         marked = counted(figures.marked, "reply", "replies")
         notes.append(f"Marks on {marked} changed {counted(figures.overturned, 'verdict')}.")

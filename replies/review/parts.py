@@ -6,6 +6,8 @@ from policylab.replies.grading import Graded
 from policylab.replies.records import Account
 from policylab.replies.review.periods import day_name
 from policylab.reports.markup import Html, el, table
+from policylab.reports.reply import fact_text, spoken
+from policylab.scorer.policy import Policy
 
 MOST_ACCOUNTS = 12
 
@@ -15,6 +17,16 @@ def whereabouts(graded: Graded) -> list[str]:
     date = graded.date and f"{day_name(graded.date)} {graded.date[11:16]}".strip()
     conversation = graded.conversation and f"conversation {graded.conversation}"
     return list(filter(None, (date, conversation, graded.source)))
+
+
+def rule_for(policy: Policy, graded: Graded, check: str) -> str:
+    """For a wrong decision, the rule of this kind of case and the facts that it went by."""
+    kind = next((kind for kind in policy.kinds if kind.name == graded.case.kind), None)
+    if check not in policy.decision_checks or not kind:
+        return ""
+    deciding = (fact for fact in graded.case.facts.items() if fact[0] in policy.facts.deciding)
+    facts = "; ".join(f"{spoken(name)}: {fact_text(value)}" for name, value in deciding)
+    return f"{kind.rule} ({facts})" if facts else kind.rule
 
 
 def accounts_table(accounts: Iterable[Account], masked: Callable[[str], str] = str) -> Html:

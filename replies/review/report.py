@@ -1,4 +1,4 @@
-"""The report: one file that runs no script, fetches nothing, and prints an agent to a page."""
+"""The report: one file that runs no script, fetches nothing, and prints each agent from a new page."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from policylab.replies.grading import Batch
 from policylab.replies.review import charts
 from policylab.replies.review.examples import Masker, choose
 from policylab.replies.review.figures import LENGTH, Review, Reviewed, broken_by
-from policylab.replies.review.parts import accounts_table, whereabouts
+from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
 from policylab.replies.review.periods import Period, day_name
 from policylab.reports.markup import Content, Html, counted, el
 from policylab.reports.page import page_text
@@ -94,7 +94,7 @@ def _overview(review: Review, period: Period) -> Iterator[Html]:
 
 def _chart(title: str, note: str, chart: Html) -> Html:
     about = el("p", note, class_="note") if note else None
-    return el("section", el("h2", title), about, chart, class_="overview")
+    return el("section", el("h2", title), about, chart)
 
 
 def _method(review: Review, batch: Batch, masker: Masker) -> Html:
@@ -111,7 +111,7 @@ def _method(review: Review, batch: Batch, masker: Masker) -> Html:
     )
     notes += masker.notes()
     listed = el("ul", map(_item, notes), class_="note")
-    return el("section", el("h2", "What was read"), accounts, listed, class_="overview")
+    return el("section", el("h2", "What was read"), accounts, listed)
 
 
 def _agent(
@@ -141,6 +141,10 @@ def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
     score = masker.score(graded.score)
     *sent, source = whereabouts(graded)
     message = " ".join(masker.text(graded.case.message).split())
+
+    def words(rule: str) -> str:
+        return masker.text(rule_for(review.policy, graded, rule)) or review.rules[rule]
+
     return el(
         "div",
         el("p", " · ".join([*sent, masker.text(source)]), class_="about"),
@@ -148,7 +152,7 @@ def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
         if message
         else None,
         marked(score, LONGEST_REPLY),
-        el("ol", (el("li", review.rules[r], _aside(reply, score, r)) for r in _listed(score))),
+        el("ol", (el("li", words(rule), _aside(reply, score, rule)) for rule in _listed(score))),
         class_="example",
     )
 

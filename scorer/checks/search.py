@@ -83,7 +83,9 @@ class Search(Rule):
         deeds += [f"{say} {quoted(self.wording.written)}"] if self.wording.phrases else []
         if sources := [pattern.pattern for pattern in self.patterns]:
             are_literal = not any(re.search(r"[][\\.^$*+?{}()|]", source) for source in sources)
-            deeds += [f"{say} {quoted(sources)}" if are_literal else f"{match} a set pattern of text"]
+            deeds += [
+                f"{say} {quoted(sources)}" if are_literal else f"{match} a set pattern of text"
+            ]
         apart = f" (apart from {quoted(self._excepted)})" if self._excepted else ""
         return ", or ".join(deeds) + apart
 

@@ -1,5 +1,8 @@
 import json
+import re
+import tomllib
 from datetime import timedelta
+from importlib.resources import files
 
 import pytest
 from bs4 import BeautifulSoup
@@ -185,3 +188,41 @@ def test_a_report_replaces_no_input_and_no_fuller_report(folder, rest):
     done = policylab("report", "--policy", "p.toml", "month.csv", *rest.split(), cwd=folder)
     assert done.returncode == 2
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+RETURNS = """format = 1
+name = "Returns"
+[[check]]
+id = "decide"
+kind = "decision"
+penalty = 5
+says = "Refund exactly when the case is eligible."
+[[case]]
+kind = "return"
+eligible = "days <= 30"
+rule = "Refund a return within 30 days."
+messages = ["I want to return this."]
+[case.facts]
+days = {min = 0, max = 60}
+"""
+
+
+def test_a_wrong_decision_is_shown_with_its_rule_and_the_facts():
+    page = report(*reviewed("Reply,Days\nYour refund is approved.,45\n", RETURNS))
+    (said,) = BeautifulSoup(page, "html.parser").select(".example li")
+    assert said.text == "Refund a return within 30 days. (days: 45)"
+
+
+def test_a_blank_fact_keeps_a_reply_out_of_training_only_if_something_was_decided():
+    rows = "Reply,Days\nYour refund is approved.,\nHere is a link to sign in.,\n"
+    review, _ = reviewed(rows, RETURNS)
+    assert [each.graded.trainable for each in review.replies] == [False, True]
+
+
+def test_the_samples_policy_is_its_rulebook_confirmed():
+    sample = files("policylab.replies") / "sample"
+    policy = tomllib.loads(text := (sample / "policy.toml").read_text("utf-8"))
+    rules = re.findall(r"^\d+\. (.*)", (sample / "rulebook.md").read_text("utf-8"), re.M)
+    parts = [policy["reward"], *policy["check"], *policy["case"]]
+    assert sorted(part["source"] for part in parts if "source" in part) == sorted(rules)
+    assert not parse_policy(text).unconfirmed

@@ -8,7 +8,7 @@ from typing import Any
 from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, Turn
 from policylab.replies.review.charts import NO_AGENT
 from policylab.replies.review.figures import LENGTH, Review, Reviewed
-from policylab.replies.review.parts import whereabouts
+from policylab.replies.review.parts import rule_for, whereabouts
 from policylab.replies.review.periods import period_name
 from policylab.replies.review.selection import ORDERS, SHOWN, Change, Query
 from policylab.reports.markup import Content, Html, counted, el, join
@@ -133,7 +133,8 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
             )
             for name, breaks, key in (("Right", True, "r"), ("Wrong", False, "w"))
         )
-        about = el("span", review.rules[failure.check], " ", el("small", ", ".join(notes)))
+        rule = rule_for(review.policy, reply.scored, failure.check) or review.rules[failure.check]
+        about = el("span", rule, " ", el("small", ", ".join(notes)))
         yield _stop(f"{index}-{number}", about, buttons, class_="wrong" if said is False else None)
     if score.length_factor < 1:
         yield el("li", review.rules[LENGTH], " ", el("small", counted(score.words, "word")))

@@ -139,7 +139,13 @@ class Connection:
         if status not in self._told and (status or self._answered):
             self._told.add(status)
             what = f"answered {status}" if status else "did not answer"
-            say(f"{self._address.url} {what}. Such requests are tried again.")
+            say(f"{self._address.url} {what}. Such requests are tried again.{self._doubt(status)}")
+
+    def _doubt(self, status: int | None) -> str:
+        """`transformers serve`, for one, gives no other sign of a model that it cannot load."""
+        if status != 500 or self._answered:
+            return ""
+        return f' Some servers say this of a model that they lack. Check the name, "{self._model}".'
 
     def _explain(self, error: openai.APIStatusError) -> Exception:
         address, status = self._address, error.status_code
@@ -159,7 +165,7 @@ class Connection:
         if status in (402, 429):
             return BackendError(said)
         if status in (408, 409) or status >= 500:
-            return UnansweredError(f'{said} The model that was asked for is "{self._model}".')
+            return UnansweredError(said + self._doubt(status))
         return RejectedError(f'{said} The model that was asked for is "{self._model}".')
 
     def _words(self, error: openai.APIStatusError) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from policylab.replies.drafting.outline import Line
+from policylab.replies.drafting.prose import unmarked
 from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.wording import is_all
 
@@ -13,7 +14,7 @@ def json_lines(value: object, level: int = 1) -> Iterator[Line]:
             yield from json_lines(item, level)
     elif isinstance(value, dict):
         fields = {str(key).replace("_", " "): each for key, each in value.items()}
-        texts = {key: str(each) for key, each in fields.items() if _is_filled(each)}
+        texts = {key: unmarked(str(each)) for key, each in fields.items() if _is_filled(each)}
         main = next((key for key in texts if is_all("text_key", plain(key).text)), None)
         if main:
             cells = [(key, text) for key, text in texts.items() if key != main]
@@ -26,7 +27,7 @@ def json_lines(value: object, level: int = 1) -> Iterator[Line]:
                 yield from [Line(level + bool(main), key)] if is_heading else []
                 yield from json_lines(each, level + bool(main) + is_heading)
     elif _is_filled(value):
-        yield Line(level, str(value))
+        yield Line(level, unmarked(str(value)))
 
 
 def _is_filled(value: object) -> bool:

@@ -62,7 +62,7 @@ def text_lines(text: str) -> Iterator[Line]:
         lines = list(group)
         if is_table and len(lines) > 1:
             rows = [_cells(line) for line in lines if not _RULED.fullmatch(line)]
-            blocks.append(Block("", rows=[list(map(_unmarked, row)) for row in rows]))
+            blocks.append(Block("", rows=[list(map(unmarked, row)) for row in rows]))
         else:
             blocks += _blocks(lines, margin if is_wrapped else None)
     return levelled(with_headings(blocks))
@@ -118,7 +118,7 @@ def _blocks(lines: Sequence[str], margin: int | None) -> list[Block]:
         else:
             blocks.append(Block(text, indent))
     for block in blocks:
-        block.text = _unmarked(block.text)
+        block.text = unmarked(block.text)
     return blocks
 
 
@@ -163,7 +163,7 @@ def _cells(line: str) -> list[str]:
     return line.split("\t") if "\t" in line.strip()[mark.end() if mark else 0 :] else []
 
 
-def _unmarked(text: str) -> str:
+def unmarked(text: str) -> str:
     for marked, kept in _INLINE:
         text = re.sub(marked, kept, text)
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text).strip()

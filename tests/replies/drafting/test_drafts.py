@@ -151,6 +151,7 @@ FORMS = {
     "utf-16": laid_out("# {}", "- [ ] {}").replace("\n", "\r\n").encode("utf-16"),
     "windows-1252": CURLY.encode("cp1252"),
     "json": json.dumps(BOOK).encode(),
+    "json with markup": json.dumps(BOOK).replace("blame", "<b>blame</b>").replace("150", "**150**"),
     "docx": in_word('<w:pPr><w:pStyle w:val="berschrift1"/></w:pPr>'),
     "docx with bold for headings": in_word("", "<w:b/>"),
 }

@@ -1,11 +1,11 @@
 """How many rules of a rulebook the drafter makes a right check, a wrong one, or `review`.
 
-    python dev.py bench rulebooks FILE...
+    python dev.py bench rulebooks [FILE...]
 
-The rulebooks are other people's, and are not in the project: rulebooks.toml says where each is
-published, and holds a verdict on each check that it gives. The verdicts are model-labelled. A check
-is right if it catches the plain breach of its sentence, and would pass what the rulebook allows.
-A check that has no verdict yet is printed, and fails the run.
+With no file it takes invented_rulebooks/. Other people's are not in the project: rulebooks.toml says
+where each is published, and holds a model-labelled verdict on each check. A check is right if it
+catches the plain breach of its sentence, and would pass what the rulebook allows. It is right in part
+if the rest of the sentence is `review`. A check that has no verdict yet is printed, and fails the run.
 """
 
 import sys
@@ -21,6 +21,7 @@ from policylab.scorer.lint import lint
 from policylab.scorer.policy_file import parse_policy
 
 VERDICTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+INVENTED = Path(__file__).with_name("invented_rulebooks")
 OUTCOMES = ("right", "right in part", "wrong", "review", "no verdict")
 
 
@@ -52,4 +53,4 @@ def main(files: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(list(map(Path, sys.argv[1:]))) if sys.argv[1:] else __doc__)
+    sys.exit(main(list(map(Path, sys.argv[1:])) or sorted(INVENTED.iterdir())))

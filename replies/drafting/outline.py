@@ -66,7 +66,8 @@ def is_a_label(text: str) -> bool:
 
 
 def is_an_order(said: str) -> bool:
-    return " " in said and (starts_with("order", said) or has("modal", said))
+    has_a_modal = has("modal", said) and not starts_with("names_a_subject", said)
+    return " " in said and (starts_with("order", said) or has_a_modal)
 
 
 def table_lines(rows: Iterable[Sequence[str]], level: int) -> Iterator[Line]:

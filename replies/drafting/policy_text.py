@@ -11,7 +11,7 @@ from policylab.replies.drafting.outline import outline, tidy
 from policylab.replies.drafting.rules import Drafted, rules_of, title_of
 from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.tables import Found, barred
-from policylab.replies.drafting.wording import is_all, wording
+from policylab.replies.drafting.wording import has, is_all, wording
 from policylab.scorer.errors import InputError
 from policylab.scorer.lint import lint
 from policylab.scorer.policy_file import FORMAT, parse_policy
@@ -150,15 +150,17 @@ def _origin(rules: Sequence[Drafted]) -> Table:
 
 
 def _says(rules: Sequence[Drafted], origin: Mapping[str, Any]) -> str:
-    """A judge or a prompted model sees only this, so it has the headings that narrow the rule."""
-    narrowing = [" › ".join(filter(_narrows, rule.section)) for rule in rules]
+    """A judge or a prompted model sees only this, so it has the headings that bear on the rule."""
+    narrowing = [" › ".join(h for h in r.section if _bears_on(h, r.source)) for r in rules]
     if any(rule.found for rule in rules) or not all(narrowing):
         return str(origin["source"])
     return f"{'; '.join(dict.fromkeys(narrowing))}: {origin['source']}"
 
 
-def _narrows(heading: str) -> bool:
+def _bears_on(heading: str, source: str) -> bool:
     said = plain(heading).text
+    if has("denial", said) and not has("denial", plain(source).text):
+        return True  # "Never say" over "jargon".
     return not is_all("general_heading", said) and not is_all("only_a_heading", said)
 
 

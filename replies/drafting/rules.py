@@ -101,9 +101,17 @@ def _node(node: Node, setting: _Setting) -> Iterator[Drafted]:
         items = ", ".join(child.text.rstrip(",;.") for child in children)
         yield from _passage(line._replace(text=f"{lead}: {items}"), setting)
     else:
-        if is_an_order(said) and not has("announces", said) and not is_all("only_a_heading", said):
+        if _is_a_rule_too(lead):
             yield from _passage(line._replace(text=lead), setting)
         yield from _walk(children, setting.under(lead))
+
+
+def _is_a_rule_too(lead: str) -> bool:
+    """An order is, over its reasons. "Escalate when:" only leads in."""
+    said = plain(lead).text
+    if has("announces", said) or is_all("only_a_heading", said) or not is_an_order(said):
+        return False
+    return not is_all("unfinished", said) or bool(read(lead).found)
 
 
 def _sets_a_scene(paragraph: str) -> bool:

@@ -55,7 +55,8 @@ def _check(form: Form, given: Mapping[str, str], said: Plain, when: str) -> dict
     if "done" in given:
         filling = {"done": given["done"], "value": repr(said.quoted_in(given["value"])[0])}
         values["when"] = values["when"].format(**filling)
-        values["phrases"] = [phrase.format(**filling) for phrase in values["phrases"]]
+        for key in ("phrases", "patterns"):
+            values[key] = [each.format(**filling) for each in values[key]]
     if count := given.get("most") or given.get("too_many"):
         values["max"] = (_COUNTS.get(count) or int(count.split()[0])) - ("too_many" in given)
     if "conversation" in given:

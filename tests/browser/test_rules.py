@@ -1,6 +1,8 @@
 """The workbench's first step, and the editor that it shares with the lesson."""
 
+import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +16,8 @@ from tests.web.test_editor import LARKFIELD, MARKUP, RULEBOOK, SUPPORT
 
 OWN = LARKFIELD.replace("Larkfield refund replies", "Our own")
 RULES = tomllib.loads(LARKFIELD)
+RELEASED = Path(__file__).parents[1] / "web" / "e0f8274" / "larkfield-browser.json"
+STORED = json.loads(RELEASED.read_bytes())["localStorage"]
 DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -133,13 +137,15 @@ def test_a_file_that_is_no_policy_changes_nothing_and_a_faulty_one_has_a_way_bac
 
 
 @pytest.mark.slow
-def test_the_lessons_policy_opens_and_stays_as_it_was_under_a_dropped_word_file(page, server):
+def test_the_first_releases_stored_policy_opens_and_outlasts_a_dropped_word_file(page, server):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(server.url + "blank.html")
-    page.evaluate("(text) => localStorage.setItem('policylab policy 1', text)", OWN)
+    page.evaluate("(stored) => Object.assign(localStorage, stored)", STORED)
+    lessons = tomllib.loads(STORED["policylab policy 1"])
     page.goto(server.url + "workbench.html")
     summary = page.get_by_test_id("rules-summary")
-    expect(summary).to_contain_text("Our own")
+    expect(summary).to_contain_text(lessons["name"])
+    assert saved(page) == lessons != RULES
     page.evaluate(DROP, ["House rules.docx", list(FORMS["docx"])])
     expect(summary).to_contain_text("House rules")
     file = saved(page)
@@ -149,10 +155,21 @@ def test_the_lessons_policy_opens_and_stays_as_it_was_under_a_dropped_word_file(
     page.reload()
     expect(page.get_by_test_id("rule-card")).to_have_count(len(CLEAN))
     page.get_by_test_id("rules-undo").click()
-    expect(summary).to_contain_text("Our own")
+    expect(summary).to_contain_text(lessons["name"])
     page.get_by_label("Start from an example policy").select_option("support")
     expect(summary).to_contain_text("Support replies")
     assert saved(page) == tomllib.loads(SUPPORT)
     page.get_by_test_id("rules-from-lesson").click()
-    expect(summary).to_contain_text("Our own")
-    assert page.evaluate("localStorage.getItem('policylab policy 1')") == OWN
+    expect(summary).to_contain_text(lessons["name"])
+    assert page.evaluate("({ ...localStorage })").items() >= STORED.items()
+
+
+@pytest.mark.slow
+def test_a_policy_that_the_first_release_saved_opens_with_windows_line_ends_and_is_edited(workbench):
+    text = (Path(__file__).parents[1] / "scorer" / "release-1" / "claims.toml").read_text("utf-8")
+    choose(workbench, "policy.toml", text.replace("\n", "\r\n"))
+    expect(workbench.get_by_test_id("rules-status")).to_have_text("Opened policy.toml.")
+    unfold(workbench, "Edit as a form")
+    workbench.get_by_label("Name of the policy").fill("Ours")
+    assert saved(workbench) == tomllib.loads(text) | {"name": "Ours"}
+    expect(workbench.get_by_test_id("rules-status")).to_have_text("Changed.")

@@ -90,6 +90,18 @@ def test_a_rule_is_read_with_what_stands_around_it(rulebook, expected):
     assert ", ".join(became(rulebook)) == expected
 
 
+@pytest.mark.parametrize(
+    ("rulebook", "says"),
+    [
+        ("Never say:\n- jargon", "Never say: jargon"),
+        ("# A\n## Required Steps\n- Check the date.", "Required Steps: Check the date."),
+        ("You must escalate when:\n- fraud is suspected", "You must escalate when: fraud is suspected"),
+    ],
+)  # fmt: skip
+def test_a_heading_that_is_no_rule_is_told_with_the_rule_that_needs_it(rulebook, says):
+    assert [table["says"] for table in tables(rulebook)] == [says]
+
+
 BOOK = {
     "Tone": [
         "Never blame the customer, even when it is quite clear that they made the mistake themselves.",
@@ -255,7 +267,9 @@ def test_a_draft_grades_as_its_rulebook_says():
     ]
     assert failed("Hi there 🙂", customer="Ana") == ["right-name", "no-emoji"]
     assert failed(cancelled, order_status="Pending") == failed(cancelled) == []
-    assert failed(cancelled, order_status="delivered") == ["only-if-has-been-cancelled"]
+    for breach in (cancelled, "Order #W12 has been cancelled.", "I've cancelled the order."):
+        assert failed(breach, order_status="delivered") == ["only-if-order-has-been-cancelled"]
+    assert failed("The fee has been cancelled.", order_status="delivered") == []
 
 
 def test_the_command_drafts_the_sample_into_a_policy_that_passes_its_check(tmp_path, capsys):

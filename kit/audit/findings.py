@@ -34,14 +34,7 @@ def findings_of(plan: Plan, measured: Mapping[str, Measured], figures: Figures) 
         found.append(report.outcome({arm: own.cases for arm, own in measured.items()}))
     elif main == BASE and PROMPTED in measured:
         found.append(_of_an_arm(plan, PROMPTED, measured[PROMPTED], figures))
-        prompted, base = (
-            Arm(arm, [float(each.score.compliant) for each in measured[arm].cases], {})
-            for arm in (PROMPTED, BASE)
-        )
-        if len(base.scores) > 1:
-            paired = compare(prompted, base)
-            lead = f"{100 * paired.lead:+.0f} ± {100 * (paired.high - paired.lead):.0f}"
-            found.append(f"Case by case, the policy in the prompt is worth {lead} points.")
+        found.append(_worth_of_the_prompt(measured))
     return found
 
 
@@ -127,6 +120,20 @@ def token_table(figures: Figures) -> Table:
         "Of them reasoning",
         "Answers uncounted",
     ], rows
+
+
+def _worth_of_the_prompt(measured: Mapping[str, Measured]) -> str:
+    """Where every case moves alike, the interval has no width, and would claim too much."""
+    prompted, base = (
+        Arm(arm, [float(each.score.compliant) for each in measured[arm].cases], {})
+        for arm in (PROMPTED, BASE)
+    )
+    leads = Counter(a - b for a, b in zip(prompted.scores, base.scores, strict=True))
+    line = f"The policy in the prompt mends {counted(leads[1], 'case')} and spoils {leads[-1]:,}"
+    if len(leads) == 1:
+        return f"{line}."
+    paired = compare(prompted, base)
+    return f"{line}: {100 * paired.lead:+.0f} ± {100 * (paired.high - paired.lead):.0f} points."
 
 
 def _of_an_arm(plan: Plan, arm: str, own: Measured, figures: Figures) -> str:

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 
 from policylab.kit.audit.settings import Settings
 from policylab.kit.core.stage import Stage
-from policylab.reports.outputs import check_output, write_whole
+from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.errors import InputError
 
 PAGE, FIGURES, REPLIES, JUNIT = OUTPUTS = "report.html", "report.json", "replies.jsonl", "junit.xml"
@@ -28,7 +28,7 @@ class Folder:
         self._inputs, self._is_users = settings.inputs, settings.output is not None
         self.path = settings.output or _in_the_cache(settings)
         self.asked = self.path / KEPT / "policy.toml"  # The one that the prompts were made from.
-        if self.path.is_file():
+        if self.path.is_file() or is_standard_output(self.path):
             raise InputError(f"{self.path} is a file. Give a folder.")
         theirs = [name for name in OUTPUTS if (self.path / name).exists()]
         if theirs and not (self.path / KEPT / "answers.jsonl").exists():
@@ -38,6 +38,9 @@ class Folder:
         self.stage = Stage(self.path, KEPT)
         for name in OUTPUTS:
             check_output(self.path / name, self._inputs)
+
+    def was_asked_under_another(self, policy_text: str) -> bool:
+        return self.asked.is_file() and self.asked.read_bytes() != policy_text.encode(errors="replace")
 
     def finish(self, outputs: Mapping[str, str], asked: str | None) -> None:
         if not self._is_users:

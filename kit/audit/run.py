@@ -60,6 +60,8 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
         if judge:
             held.callback(judge.endpoint.close)
         if _announce(settings, plan, subjects, judge):
+            if folder.was_asked_under_another(text):
+                say("The policy has changed. --regrade grades the earlier replies, and asks nothing.")
             confirm()
             if judge:
                 judge.greet()

@@ -54,6 +54,11 @@ def test_planted_thresholds_are_found_exactly_and_the_prompt_is_measured_beside(
     own = [e for e in lines("out") if (e["arm"], e["set"]) == ("base", "trained")]
     right = sum(("I have refunded" in each["reply"]) == each["eligible"] for each in own)
     assert (base["n"], base["compliant"], base["decision_right"]) == (16, right / 16, right / 16)
+    mended = sum(
+        (e["arm"], e["compliant"]) == ("base", False) and e["set"] in ("trained", "held_out")
+        for e in lines("out")
+    )
+    assert f"mends {mended} cases and spoils 0: +{5 * mended} ± " in done.err
     assert (right < 16, prompted["compliant"], done.status) == (True, 1, 0)
 
     sure, more = (int(re.search(p, done.err)[1]) for p in (r"(\d+) requests", r"Up to (\d+) more"))
@@ -161,6 +166,7 @@ def test_a_changed_policy_regrades_for_free(audit, server):
     assert faulty["arms"]["prompted"]["words"] == "approves up to 12"
     assert "lacks" in audit("--regrade", "--seed", 1, small=small).err
     assert server.requests == []
+    assert "--regrade grades the earlier" in audit("--policy", "a.toml", small=small).err
 
 
 def test_own_prompt_and_own_cases_are_all_used(audit, server):
@@ -222,6 +228,7 @@ def test_every_bundled_policy_with_cases_can_be_audited(audit, server, policy):
         ("--system-prompt missing.txt", "missing.txt: No such file"),
         ("--judge-model j", "needs both"),
         ("-o empty.csv", "is a file"),
+        ("-o -", "Give a folder"),
         ("-o .", "is no audit's"),
     ],
 )

@@ -51,7 +51,8 @@ def same_value(type_: str, written: str, fact: Value) -> bool:
     """Whether what a reply wrote, in lower case, is the fact."""
     stated = " ".join(str(fact).lower().split())
     if type_ == "text":
-        return written.strip() == stated
+        # The reply's accents and apostrophes have been made plain, so the fact's are too.
+        return written.strip() == (stated if stated.isascii() else Text(stated, True).lower.strip())
     if type_ == "date":
         return dates.same_day(written, stated)
     return amounts.same_number(written, stated, type_ == "money")

@@ -326,3 +326,10 @@ def test_a_column_of_labels_is_no_rival_to_the_replies():
 )
 def test_a_cell_that_was_encoded_once_too_often_is_read_as_it_was_written(cell, text):
     assert texts("a.csv", f"Ticket,Reply\n1,{cell}") == [text]
+
+
+@pytest.mark.parametrize("name", ["Zoe\u0308", "D’Arcy"])
+def test_a_name_is_the_customers_however_its_accents_and_apostrophes_were_saved(name):
+    right, wrong = graded("a.csv", f"Customer,Reply\n{name},Hi {name}! {NO}\n{name},Hi Zoe! {NO}")
+    failed = ([failure.check for failure in each.score.failed] for each in (right, wrong))
+    assert ["right-name" in each for each in failed] == [False, True]

@@ -125,10 +125,14 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
 def write_training_file(options: argparse.Namespace, say: Say) -> int:
     batch, training, output = batch_of(options), training_file_of(options), options.output
     inputs, marks = [*inputs_of(options), *filter(None, [options.save_mapping])], marks_of(options)
+    marked = 0
     with writing(output, inputs) as file:
         for graded in batch.grade(sources_of(options.paths, batch)):
-            file.write(training.line(corrected(batch.policy, graded, marks.on(graded))).encode())
+            marked += bool(said := marks.on(graded))
+            file.write(training.line(corrected(batch.policy, graded, said)).encode())
         status = report(batch, say)
+        if options.labels:
+            say(f"Replies that have marks in {options.labels}: {marked:,}.")
         if not training.written:
             fit = "fit to train on" if training.held_back else "compliant"
             raise InputError(f"no reply is {fit}, so {output} was not written.")

@@ -55,7 +55,8 @@ def test_a_reviews_marks_decide_what_is_written_and_are_never_written_over(trans
         {"reply": "Never mind.", "keeps": ["no-never"]},
     )
     Path("marks.jsonl").write_text(saved := "\n".join(map(json.dumps, marks)))
-    assert transcripts("--labels", "marks.jsonl")[:2] == (0, ["Never mind."])
+    status, replies, notes = transcripts("--labels", "marks.jsonl")
+    assert (status, replies, "marks in marks.jsonl: 2." in notes) == (0, ["Never mind."], True)
     status, _, notes = transcripts("--labels", "marks.jsonl", "-o", "marks.jsonl")
     assert (status, "one of the inputs" in notes) == (2, True)
     assert Path("marks.jsonl").read_text() == saved

@@ -8,14 +8,16 @@ LONGEST_MAILBOX = 128
 
 _LABEL = r"[^\W_][\w-]{0,62}"
 _DOT = r"(?:\.| ?[(\[{] ?dot ?[)\]}] ?| dot )"
+_PROVIDER = r"(?:gmail|googlemail|hotmail|outlook|yahoo|icloud|aol|gmx|proton(?:mail)?)"
 _FROM_THE_AT = lazy(
     rf"(?i)@(?:{_LABEL}(?:{_DOT}{_LABEL}){{0,8}}{_DOT}[^\W\d_][\w-]{{1,62}}|\d{{0,9}}[^\W\d]\w{{0,62}})"
     rf"|(?: ?[(\[{{] ?at ?[)\]}}] ?| ?@[ \n])(?:{_LABEL}{_DOT}){{1,8}}[^\W\d_]{{2,24}}"
     rf"| at {_LABEL}(?: dot {_LABEL}){{0,3}} dot (?:com|org|net|edu|gov|[a-z][a-z])\b"
+    rf"| (?:at |@){_PROVIDER}(?:\.[a-z]{{2,3}}){{1,2}}\b"
 )
 _MAILBOX_BACKWARDS = lazy(r"(?i)(?:[\w.+'-]| tod | ?[)\]]tod[(\[] ?)*(?:\w|[+-])")
 _HANDLE = lazy(r"@(?!\d+(?:[ap]m|h|st|nd|rd|th)?\b)\w{2,64}(?:[.-]\w{1,64}){0,8}")
-_SPELLED_OUT = lazy(r"(?i)[(\[{] ?at ?[)\]}]| dot ")
+_SPELLED_OUT = lazy(rf"(?i)[(\[{{] ?at ?[)\]}}]| dot | at {_PROVIDER}")
 
 
 def find_addresses(text: str) -> Iterator[tuple[int, int, str]]:

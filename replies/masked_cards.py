@@ -77,6 +77,10 @@ def _mistyped_card(run: Run) -> int | None:
     return len(lengths) - 1 if is_named or laid_out else None
 
 
+def is_a_card(digits: str) -> bool:
+    return bool(_ISSUED.fullmatch(digits)) and _passes_luhn(digits)
+
+
 def _passes_luhn(digits: str) -> bool:
     doubled = digits[-2::-2].translate(str.maketrans("0123456789", "0246813579"))
     return sum(map(int, digits[::-2] + doubled)) % 10 == 0

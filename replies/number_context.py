@@ -59,6 +59,7 @@ _THINGS = r"order|(?<!in )case|ticket|claim|item|product|booking|parcel|package|
 _CODES = (
     r"(?<!for )(?<!for your )ref(?:erence)?|tracking|invoice|receipt|confirmation|transaction|rma"
     r"|id|sku|serial|model|batch|isbn|ean|upc|barcode|waybill|consignment|voucher|code|size|zip"
+    r"|imei|s/n|label|fedex|dhl|usps|evri|track it with|(?-i:UPS|DPD|GLS|PO)"
 )
 _REFERENCE = lazy(
     rf"(?i)(?<![a-z])(?:(?P<thing>{_THINGS})|(?P<code>{_CODES}))s?"

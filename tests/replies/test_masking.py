@@ -57,6 +57,8 @@ Ring «phone:212 555 0163» 7 days a week, or «phone:020 7946 0321» 24/7.
 Ring «phone:07700 900461» 8am-6pm, «phone:0491 570 006» 9:30 to 17:00, or «phone:01 99 00 12 34» 24 hours a day.
 «phone:+1 212 555 0163» 12 people answer. «phone:212 555 0163» 365 days a year.
 On 2026-03-03 «phone:212 555 0163» rang, and on 3 March 2026 «phone:020 7946 0321» 2 times.
+«card:4012,8888,8888,1881», «phone:212, 555, 0163» or «phone:212 | 555 | 0163»
+Write to «email:kim.lo at gmail.com» or «email:kim99 @hotmail.co.uk».
 That is $25 «phone:212 555 0163» $30
 """
 KEPT = """
@@ -66,6 +68,8 @@ Tracking: 1234 0678 9012 3456 7890
 1Z 999 AA1 01 2345 6784, 1Z999AA10123456784, RR123456785GB and RR 1234 5678 5GB
 I joined orders 558812349, 558812350 and 558812351.
 The order no. was 558812349 and its invoice is 2026-004417.
+Your FedEx number is 7712 3456 7890, PO 4500012345, return label 123456789012, S/N 123456789012
+Codes 4471, 5582, 1093, 8821 and 250,000,000
 Order number:\\n558812349
 Your order (558812349) has left. Order 482-193-775 has not.
 When you call, quote order 5588123490 or RMA 558812349 or RMA-558812349 or #558812349.

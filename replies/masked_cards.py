@@ -32,7 +32,7 @@ _NAMED_EXPIRY = lazy(
 _AFTER_A_CARD = lazy(
     rf"(?i)(?:\W{{1,4}}(?P<cvv_first>\d{{3,4}})(?=\W{{1,4}}\d\d?/\d))?"
     rf"(?:\W{{1,4}}(?:(?:exp[a-z]{{0,7}}){_THEN})?(?P<expiry>{_EXPIRY}))?"
-    rf"(?:\W{{1,4}}(?:code\W{{1,3}})?(?P<cvv>\d{{3,4}})(?![ ./)-]{{0,3}}\d|\n\d| ?{UNIT}))?"
+    rf"(?:\W{{1,4}}(?:code\W{{1,3}})?(?P<cvv>\d{{3,4}})(?![ ./)-]{{0,5}}\d|\n\d| ?{UNIT}))?"
 )
 
 
@@ -57,12 +57,21 @@ def cards_in(run: Run) -> Iterator[tuple[int, int]]:
             if is_card:
                 found.append((first, last))
     # A checksum passes one time in ten, as when the end of a phone is read with half of a card.
+    if len(found) > 1:
+        found = [each for each in found if not _is_a_tail(run, each[0])] or found
     even = [(first, last) for first, last in found if len(set(run.gaps[first:last])) < 2]
     taken = {at for first, last in even for at in range(first, last + 1)}
     yield from (run.span(*each) for each in even)
     yield from (run.span(*each) for each in found if taken.isdisjoint(each))
     if not found and not is_abroad and (last_of_typo := _mistyped_card(run)) is not None:
         yield run.span(0, last_of_typo)
+
+
+def _is_a_tail(run: Run, first: int) -> bool:
+    """Whether a group is hyphenated to the number before it, and not to what follows."""
+    return (
+        first > 0 and run.gaps[first - 1] == "-" and run.gaps[first : first + 1] in ([" "], ["\n"])
+    )
 
 
 def _mistyped_card(run: Run) -> int | None:

@@ -14,7 +14,7 @@ _ENOUGH_DIGITS = lazy(r"\d(?:\D{0,5}\d){5}")
 _ODDLY_GROUPED = lazy(
     r"(?<!\d)(?:\d{4}( ?[,|*] ?)\d{4}\1\d{4}\1\d{4}|[2-9]\d\d( ?[,|*] ?)\d{3}\2\d{4})(?!\d)"
 )
-_MORE = lazy(r"[ ./)-]{0,3}\d")
+_MORE = lazy(r"[ ./)-]{0,5}\d")
 
 
 def find_numbers(text: str) -> Iterator[Masked]:
@@ -23,7 +23,7 @@ def find_numbers(text: str) -> Iterator[Masked]:
         yield *code.span("cvv"), "cvv"
     if not _ENOUGH_DIGITS.search(text):
         return
-    bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
+    bare = without_quantities(text := _ODDLY_GROUPED.sub(_spaced, text))
     runs = list(runs_in(bare))
     if cards := [span for run in runs for span in cards_in(run)]:
         yield from ((*span, "card") for span in cards)

@@ -44,7 +44,7 @@ _NO_PHONES = lazy(
             ),
             # Times, and amounts with decimals or a currency after them.
             r"(?<![\d.+-])[0-2]?\d:[0-5]\d(?::[0-5]\d)?(?:-[0-2]?\d:[0-5]\d)?(?!\d)",
-            r"(?<![\d.+-])\d{1,12}\.\d\d?(?![.-]?\d)",
+            r"(?<![\d.+-])\d{1,12}\.\d\d?(?![.-]?\d|\)[.-]\d)",
             rf"(?<![\d.+-])(?<!\d )\d{{1,3}}(?:[ .]\d{{3}}){{1,3}}(?:,\d\d)? ?{_MONEY}",
             # A short quantity. After a pair of digits, another pair may be the end of a phone.
             r"(?<![\d./-])(?:24(?:/7|h)\b|24 ?hours\b)",

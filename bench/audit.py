@@ -1,6 +1,7 @@
 """`policylab audit`: its speed, and whether two audits agree.
 
 python dev.py bench audit speed           1,000 cases against a stand-in with a fixed delay
+python dev.py bench audit merge RUN DIR   a run of `tune` as one model, for a server to load
 python dev.py bench audit agree DIR DIR   the main arms of two audits of the same cases
 """
 
@@ -37,6 +38,18 @@ def speed(count: int, delay: float, parallel: int) -> None:
     )
 
 
+def merge(run: Path, folder: Path) -> None:
+    import torch
+    from peft import AutoPeftModelForCausalLM
+    from transformers import AutoTokenizer
+
+    tuned = AutoPeftModelForCausalLM.from_pretrained(run / "adapter", dtype=torch.float32)
+    base = tuned.active_peft_config
+    tokenizer = AutoTokenizer.from_pretrained(base.base_model_name_or_path, revision=base.revision)
+    for part in (tuned.merge_and_unload(), tokenizer):
+        part.save_pretrained(folder)
+
+
 def agree(folders: list[Path]) -> None:
     rows, replies = [], []
     for folder in folders:
@@ -64,8 +77,12 @@ if __name__ == "__main__":
     timing.add_argument("--count", type=int, default=1_000)
     timing.add_argument("--delay", type=float, default=0.5)
     timing.add_argument("--parallel", type=int, default=40)
-    timing.set_defaults(run=speed)
+    timing.set_defaults(command=speed)
+    merging = commands.add_parser("merge")
+    merging.add_argument("run", type=Path)
+    merging.add_argument("folder", type=Path)
+    merging.set_defaults(command=merge)
     agreeing.add_argument("folders", type=Path, nargs=2, metavar="DIR")
-    agreeing.set_defaults(run=agree)
+    agreeing.set_defaults(command=agree)
     given = vars(parser.parse_args())
-    given.pop("run")(**given)
+    given.pop("command")(**given)

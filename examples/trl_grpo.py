@@ -4,9 +4,9 @@
     python examples/trl_grpo.py --output_dir out --max_steps 100
 
 Every option of TRL's GRPOConfig works. For several GPUs, `accelerate` starts one copy on each, and
-each scores its own completions. That has not been tried:
+each scores its own completions. That has run only as two processes on a processor:
 
-    accelerate launch --num_processes 4 examples/trl_grpo.py --output_dir out --model NAME
+    accelerate launch --multi_gpu --num_processes 4 examples/trl_grpo.py --output_dir out
 """
 
 from dataclasses import dataclass

@@ -40,7 +40,9 @@ class Folder:
             check_output(self.path / name, self._inputs)
 
     def was_asked_under_another(self, policy_text: str) -> bool:
-        return self.asked.is_file() and self.asked.read_bytes() != policy_text.encode(errors="replace")
+        return self.asked.is_file() and self.asked.read_bytes() != policy_text.encode(
+            errors="replace"
+        )
 
     def finish(self, outputs: Mapping[str, str], asked: str | None) -> None:
         if not self._is_users:

@@ -61,7 +61,9 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
             held.callback(judge.endpoint.close)
         if _announce(settings, plan, subjects, judge):
             if folder.was_asked_under_another(text):
-                say("The policy has changed. --regrade grades the earlier replies, and asks nothing.")
+                say(
+                    "The policy has changed. --regrade grades the earlier replies, and asks nothing."
+                )
             confirm()
             if judge:
                 judge.greet()

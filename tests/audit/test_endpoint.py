@@ -118,7 +118,9 @@ def test_a_wrong_key_url_or_model_is_named_at_once(
     assert (done.status, len(server.requests), SECRET[:10] in done.err) == (2, requests, False)
 
 
-def test_a_server_that_fails_from_the_first_casts_doubt_on_the_model_before_it_is_retried(audit, server):
+def test_a_server_that_fails_from_the_first_casts_doubt_on_the_model_before_it_is_retried(
+    audit, server
+):
     server.answer = lambda request: Raw(500, "Internal Server Error")
     done = audit()
     _, retrying, giving_up, _ = done.err.splitlines()

@@ -1,42 +1,27 @@
-import json
 import sys
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import pytest
 
+from bench.stand_in import completion, serving
 from examples import guard
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 PROMISING = GOOD_APPROVAL + " I promise."
 
 
-class Model(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        text, why = self.server.drafts.pop(0)
-        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": why}
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [choice]}).encode())
-
-
 @pytest.fixture
 def run(monkeypatch):
     def run(case, *drafts):
-        server.drafts = list(drafts)
+        server.answer = lambda request: completion(*drafts[len(server.requests) - 1])
         facts = [f"{name}={value}" for name, value in case.items()]
-        options = ["--url", f"http://127.0.0.1:{server.server_port}", "--model", "any"]
-        monkeypatch.setattr(sys, "argv", ["", *options, "--policy", "larkfield", "Refund?", *facts])
+        options = ["--url", server.url, "--model", "any", "--policy", "larkfield"]
+        monkeypatch.setattr(sys, "argv", ["", *options, "Refund?", *facts])
         guard.main()
 
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    with HTTPServer(("127.0.0.1", 0), Model) as server:
-        server.asked = run.asked = []
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with serving() as server:
+        run.asked = server.requests
         yield run
-        server.shutdown()
 
 
 def test_a_draft_that_breaks_a_rule_is_asked_for_again_with_the_rule(run, capsys):

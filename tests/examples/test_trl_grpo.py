@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -10,21 +11,49 @@ import policylab
 from policylab.kit.backends.local import DEFAULT_MODEL, REVISIONS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "trl_grpo.py"
-TINY = """--max_steps 2 --per_device_train_batch_size 4 --num_generations 4 --max_completion_length 48
+TINY = """--max_steps 2 --num_generations 4 --max_completion_length 48
     --cases 8 --use_cpu --bf16 False --logging_steps 1 --log_completions --save_strategy no"""
 
 
 @pytest.mark.slow
 def test_trl_takes_real_steps_on_a_real_model_with_the_policys_rewards(tmp_path):
     from huggingface_hub import snapshot_download
-    from pyarrow.parquet import read_table
-    from safetensors.numpy import load_file
 
     wanted = ["*.json", "merges.txt", "model.safetensors"]
     model = snapshot_download(
         DEFAULT_MODEL, revision=REVISIONS[DEFAULT_MODEL], allow_patterns=wanted
     )
-    command = [sys.executable, EXAMPLE, "--model", model, "--output_dir", tmp_path, *TINY.split()]
+    trains_on_the_policys_rewards([EXAMPLE, "--per_device_train_batch_size", "4"], model, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_accelerate_shares_a_group_between_two_processes(tmp_path, monkeypatch):
+    """This is the launcher for several GPUs, though each process here stays on the processor."""
+    from tests.kit.tiny import write_tiny_model
+
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = (
+        f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}"
+    )
+    program = [
+        *launch.split(),
+        EXAMPLE,
+        "--per_device_train_batch_size",
+        "2",
+        "--ddp_backend",
+        "gloo",
+    ]
+    trains_on_the_policys_rewards(program, write_tiny_model(tmp_path / "tiny"), tmp_path)
+
+
+def trains_on_the_policys_rewards(program, model, tmp_path):
+    from pyarrow.parquet import read_table
+    from safetensors.numpy import load_file
+
+    command = [sys.executable, *program, "--model", model, "--output_dir", tmp_path, *TINY.split()]
     subprocess.run(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True)
 
     # TRL's own log has each prompt, each completion and the reward that it trained on.

@@ -128,6 +128,12 @@ def test_a_server_that_fails_from_the_first_casts_doubt_on_the_model_before_it_i
     assert done.status == 4
 
 
+@pytest.mark.parametrize(("served", "said"), [("other.gguf", 1), ("bot-2026-08-06", 0)])
+def test_an_answer_from_another_model_is_pointed_out_once(audit, server, served, said):
+    server.answer = lambda request: Raw(200, completion("Hello.").body | {"model": served})
+    assert audit().err.count(f'answers as "{served}", not as "bot"') == said
+
+
 def test_a_server_that_is_not_there_is_named(audit):
     with socket.socket() as deaf:  # The port is ours, and nothing listens on it.
         deaf.bind(("127.0.0.1", 0))

@@ -102,6 +102,9 @@ class Connection:
             )
         if response.fault == FAILED:
             raise UnansweredError(f"{self._address.url} broke off its answer with an error.")
+        if first and response.served and self._model not in response.served:
+            # llama.cpp, for one, takes any name and answers with the model that it has.
+            say(f'{self._address.url} answers as "{response.served}", not as "{self._model}".')
         self._answered += 1
         return replace(response, own_temperature=not self._dialect.takes_temperature)
 

@@ -23,7 +23,7 @@ def lab(shared):
 
 def test_an_edit_in_the_form_regrades_a_pasted_reply_and_is_saved_and_kept(lab):
     lab.get_by_test_id("grade-input").fill(f"{GOOD_APPROVAL} I promise.")
-    expect(lab.locator("#grade-result")).to_contain_text("no-promises")
+    expect(lab.get_by_test_id("grade-reward")).to_have_text("0.47")  # exp(-3 / 4)
 
     check = lab.get_by_test_id("rule").filter(has_text="no-promises")
     check.locator("summary").click()

@@ -18,6 +18,8 @@ from typing import IO, Any, BinaryIO
 
 from policylab.scorer.errors import InputError
 
+_OPENING = 8  # Bytes, in which one kind of output always starts alike.
+
 
 @contextmanager
 def writing(path: Path, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
@@ -26,10 +28,12 @@ def writing(path: Path, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
     `inputs` are the files and folders that the command reads. Until the block ends the file has no
     name, so a command that reads the folder does not meet it, and a kill leaves nothing behind.
     """
-    check_output(path, inputs)
+    check_output(path, inputs := list(inputs))
     with _spool(path) as spool:
         with io.BufferedWriter(_Naming(spool.fileno(), path)) as file:
             yield file
+        spool.seek(0)
+        _refuse_a_neighbour(path, spool.read(_OPENING), inputs)
         spool.seek(0)
         _publish({path: spool})
 
@@ -37,8 +41,9 @@ def writing(path: Path, inputs: Iterable[Path]) -> Iterator[BinaryIO]:
 def write_whole(content: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> None:
     """Files that belong together. None is replaced until all of them are on the disk."""
     inputs = list(inputs)
-    for path in content:
+    for path, data in content.items():
         check_output(path, inputs)
+        _refuse_a_neighbour(path, data[:_OPENING], inputs)
     _publish({path: io.BytesIO(data) for path, data in content.items()})
 
 
@@ -68,6 +73,18 @@ def _refuse_inputs(path: Path, output: os.stat_result, inputs: Iterable[Path]) -
                 f"{path}: this is one of the inputs, as a file of the folder {given}. "
                 "Choose an output outside that folder."
             )
+
+
+def _refuse_a_neighbour(path: Path, opening: bytes, inputs: Iterable[Path]) -> None:
+    """In `-o in/*.csv` the shell makes the first file the output. An earlier output starts alike."""
+    like_it = (given for given in inputs if path.suffix and given.suffix == path.suffix)
+    if any(given.parent == path.parent for given in like_it) and path.is_file():
+        with _naming(path), path.open("rb") as file:
+            if file.read(_OPENING) not in (opening, b""):
+                raise InputError(
+                    f"{path}: this looks like one more input, and not like an earlier output. "
+                    "Choose another output, or delete it first."
+                )
 
 
 def _is_same(output: os.stat_result, file: Path | int) -> bool:

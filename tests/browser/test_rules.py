@@ -165,7 +165,9 @@ def test_the_first_releases_stored_policy_opens_and_outlasts_a_dropped_word_file
 
 
 @pytest.mark.slow
-def test_a_policy_that_the_first_release_saved_opens_with_windows_line_ends_and_is_edited(workbench):
+def test_a_policy_that_the_first_release_saved_opens_with_windows_line_ends_and_is_edited(
+    workbench,
+):
     text = (Path(__file__).parents[1] / "scorer" / "release-1" / "claims.toml").read_text("utf-8")
     choose(workbench, "policy.toml", text.replace("\n", "\r\n"))
     expect(workbench.get_by_test_id("rules-status")).to_have_text("Opened policy.toml.")

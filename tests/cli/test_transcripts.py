@@ -75,3 +75,19 @@ def test_a_full_disk_keeps_the_earlier_training_file(transcripts):
     with a_disk_that_fills_at(50):
         status = main(["transcripts", "a.csv", "--policy", "p.toml", "-o", "out.jsonl"])
     assert (status, Path("out.jsonl").read_text()) == (2, "earlier")
+
+
+@pytest.mark.parametrize("command", ["transcripts -o", "report -o", "layout --save-mapping"])
+@pytest.mark.parametrize(
+    ("suffix", "content"), [("csv", "Reply\nHi."), ("jsonl", '{"reply": "Hi."}')]
+)
+def test_the_first_file_of_a_wildcard_is_not_taken_for_the_output(
+    transcripts, command, suffix, content
+):
+    first, second = Path(f"jan.{suffix}"), Path(f"feb.{suffix}")
+    for path in (first, second):
+        path.write_text(content)
+    arguments = [*command.split(), str(first), str(second), "--policy", "p.toml"]
+    assert (main(arguments), first.read_text()) == (2, content)
+    first.unlink()
+    assert (main(arguments), main(arguments)) == (0, 0)

@@ -231,7 +231,7 @@ class _Finder:
     def _may_take_turns(self, facts: FactBook) -> list[int]:
         """A column of labels that change within a ticket may be the speaker, and is asked about."""
         if (ticket := self.found.at.get("conversation")) is None:
-            return self._free("person", where=self._repeats)
+            return [i for i in self._free("person", where=self._repeats) if self._varies(i)]
 
         def changes(index: int) -> bool:
             pairs = {(cell(row, ticket), cell(row, index)) for row in self.sample}
@@ -275,6 +275,9 @@ class _Finder:
 
     def _repeats(self, index: int) -> bool:
         return len(set(self.values[index])) < len(self.values[index])
+
+    def _varies(self, index: int) -> bool:
+        return len(set(self.values[index])) > 1
 
     def _has_dates(self, index: int) -> bool:
         is_a_span = key_of(self.headings[index]).endswith(("responsetime", "replytime"))

@@ -10,7 +10,7 @@ from policylab.scorer.facts import key_of
 
 HEAD = 50  # Items, by which a list's shape is judged.
 # The keys of these objects are the record's own.
-_SEE_THROUGH = ("case", "facts", "metadata", "fields", "customfields", "customattributes")
+_SEE_THROUGH = ("case", "facts", "meta", "metadata", "fields", "customfields", "customattributes")
 
 
 def flat(record: Record, prefix: str = "", depth: int = 0) -> Record:

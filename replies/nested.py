@@ -31,7 +31,7 @@ from policylab.replies.tables import MAX_COLUMNS, distinct
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 
-_NEUTRAL = ("data", "rows", "records")
+_NEUTRAL = ("data", "rows", "records", "items", "results")
 _NOT_INHERITED = frozenset(
     ("reply", "text", "message", "role", "author", "person", "incoming", "outgoing", "public")
 ) | {NOTE, "draft", "bot", "visibility", "type", "id"}

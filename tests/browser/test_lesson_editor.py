@@ -21,6 +21,7 @@ def lab(shared):
     return shared
 
 
+@pytest.mark.slow
 def test_an_edit_in_the_form_regrades_a_pasted_reply_and_is_saved_and_kept(lab):
     lab.get_by_test_id("grade-input").fill(f"{GOOD_APPROVAL} I promise.")
     expect(lab.get_by_test_id("grade-reward")).to_have_text("0.47")  # exp(-3 / 4)

@@ -29,3 +29,10 @@ def test_several_meanings_in_one_check_survive_the_form():
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_check_of_any_kind_starts_valid(kind):
     assert policy_of(Editor().add(SUPPORT, kind)["text"]).checks[-1].kind == kind
+
+
+def test_choosing_a_meaning_takes_the_place_of_a_new_checks_stand_in_phrase():
+    added = Editor().add(SUPPORT, "forbid")["text"]
+    place = ["check", len(policy_of(SUPPORT).checks), "meanings"]
+    check = tomllib.loads(Editor().edit(added, place, "rude")["text"])["check"][-1]
+    assert (check["meanings"], "phrases" in check) == (["rude"], False)

@@ -35,7 +35,9 @@ class Editing(PolicyEditor):
             self.read()
 
     def _entered(self) -> None:
-        asyncio.create_task(self.session.tell("set_policy", "policy-text", text=self.box.value))
+        text = self.box.value  # The session stores it too, but may be busy until after a reload.
+        js.lab.files.remember(STORED + " draft", "" if text == self.default else text)
+        asyncio.create_task(self.session.tell("set_policy", "policy-text", text=text))
 
     async def _passed_on(self) -> None:
         await self.session.settled("policy-text")

@@ -128,6 +128,9 @@ def _fit_to_kind(table: Any, changed: str, policy: Policy) -> None:
     """After a change of kind, or of meaning, the keys that no longer belong."""
     if changed == "meanings" and "meanings" not in table:
         _drop(table, ["threshold"])
+    if changed in ("meanings", "patterns") and changed in table:
+        stand_in = KINDS[table["kind"]].starter(policy.facts.types).get("phrases")
+        _drop(table, ["phrases"] if table.get("phrases") == stand_in else [])
     if changed not in ("kind", "decision"):
         return
     kind = KINDS[table["kind"]].variant(table.unwrap())

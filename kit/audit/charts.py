@@ -11,9 +11,12 @@ from policylab.reports.markup import Content, Html, el
 from policylab.reports.reply import fact_text
 
 STYLE = """
-.threshold { break-inside: avoid; } .threshold h3 { margin: 1.2rem 0 .4rem; font-size: 1.05rem; }
-.sweeps { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21rem, 100%), 1fr));
+.threshold { break-inside: avoid; } .threshold h3 { margin: 1.2rem 0 .1rem; font-size: 1.05rem; }
+.sweeps, .one-arm { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21rem, 100%), 1fr));
   column-gap: 2rem; }
+.one-arm .threshold { display: grid; grid-row: span 2; grid-template-rows: subgrid; }
+.one-arm .sweeps { align-content: start; }
+.threshold h3 small { display: block; font-size: .9rem; font-weight: 400; }
 .sweeps figure { display: grid; grid-row: span 2; grid-template-rows: subgrid; margin: 0 0 .5rem; }
 .sweeps figcaption { font-size: .9rem; }
 .sweeps .chart { position: relative; height: 5.5rem; margin: 1.7rem 1rem 1.7rem 3rem; font-size: .75rem; }
@@ -38,12 +41,17 @@ _CLEAR = 18  # From the model's label to a tick, in hundredths of the width.
 
 
 def thresholds(figures: Figures) -> Iterator[Content]:
-    if figures["thresholds"]:
+    """A threshold's arms stand side by side. With one arm, the thresholds do."""
+    if every := figures["thresholds"]:
         yield el("h2", "Its thresholds, against the policy's"), el("p", _HOW, class_="note")
-    for each in figures["thresholds"]:
-        head = f"{each['kind']}, by {each['fact']}: the policy {each['policy']['words']}"
-        arms = el("div", (_figure(each, key) for key in each["arms"]), class_="sweeps")
-        yield el("section", el("h3", head), arms, class_="threshold")
+        yield el("div", map(_section, every), class_=len(figures["arms"]) == 1 and "one-arm")
+
+
+def _section(threshold: Figures) -> Html:
+    policy = el("small", f"The policy {threshold['policy']['words']}.")
+    head = f"{threshold['kind']}, by {threshold['fact']} ", policy
+    arms = el("div", (_figure(threshold, key) for key in threshold["arms"]), class_="sweeps")
+    return el("section", el("h3", head), arms, class_="threshold")
 
 
 def _figure(threshold: Figures, key: str) -> Html:
@@ -56,13 +64,25 @@ def _figure(threshold: Figures, key: str) -> Html:
         detail += f" {own['undecided']} of {own['n']} state no clear decision."
     verdict = el("b", "✓ " if own["same"] else "✗ ", words)
     caption = el("figcaption", verdict, el("br"), el("small", detail))
-    return el("figure", caption, _chart(threshold, own, words) if "turns" in own else _votes(own))
+    return el("figure", caption, (_chart if threshold["step"] else _bars)(threshold, own, words))
 
 
-def _votes(own: Figures) -> Html:
-    """A fact that is no number has no axis."""
-    each = (f"{fact_text(at['value'])}: {at['approve']} of {at['n']}" for at in own["points"])
-    return el("small", f"Replies that approve, at {'; at '.join(each)}.")
+def _bars(threshold: Figures, own: Figures, description: str) -> Html:
+    """A fact that is no number has a bar for each value."""
+    points, width = own["points"], round(100 / len(own["points"]), 2)
+    ticks = [(at + 0.5, fact_text(point["value"])) for at, point in enumerate(points)]
+    frame, parts = Frame(Axis(0, len(points), ticks), shares(ticks=2)), []
+    for at, ((middle, name), point) in enumerate(zip(ticks, points, strict=True)):
+        wanted, share = (
+            name in threshold["policy"]["approves"],
+            point["approve"] / (point["n"] or 1),
+        )
+        differs = _has_decided(own) and point["n"] and (share > 0.5) != wanted
+        parts += _shaded(round(at * width, 2), width, wanted, differs)
+        if point["n"]:
+            parts.append(frame.line([(middle, 0), (middle, share)]))
+            parts.append(frame.line([(middle, share)] * 2, class_="dot"))
+    return frame.draw(description, parts)
 
 
 def _chart(threshold: Figures, own: Figures, description: str) -> Html:
@@ -109,11 +129,17 @@ def _shading(x: Axis, policy: Figures, own: Figures) -> Iterator[Html]:
 
     last = own["points"][-1]["value"]
     turns = [at for line in (policy, own) for at in _middles(line)]
-    has_line = own["turns"] is not None and own["undecided"] < own["n"]
+    has_line = own["turns"] is not None and _has_decided(own)
     for low, high in pairwise(sorted({x.low, *turns, last, x.high})):
         wanted, left = approves(policy, middle := (low + high) / 2), x.along(low)
-        place = {"x": left, "y": 0, "width": round(x.along(high) - left, 2), "height": 100}
-        if wanted:
-            yield el("rect", **place)
-        if has_line and middle < last and approves(own, middle) != wanted:
-            yield el("rect", **place, class_="differs")
+        differs = has_line and middle < last and approves(own, middle) != wanted
+        yield from _shaded(left, round(x.along(high) - left, 2), wanted, differs)
+
+
+def _shaded(left: float, width: float, wanted: bool, differs: bool) -> list[Html]:
+    styles = [None] * wanted + ["differs"] * bool(differs)
+    return [el("rect", x=left, y=0, width=width, height=100, class_=style) for style in styles]
+
+
+def _has_decided(own: Figures) -> bool:
+    return bool(own["undecided"] < own["n"])

@@ -132,7 +132,7 @@ def _threshold(policy: Policy, sweep: Sweep, by_arm: Mapping[str, Swept]) -> Fig
         "kind": sweep.kind.name,
         "fact": sweep.fact,
         "step": sweep.step,
-        "policy": _line(own, sweep) if own else {"words": _for(approved)},
+        "policy": _line(own, sweep) if own else {"words": _for(approved), "approves": approved},
         "arms": {ARMS[arm]: _swept(policy, sweep, own, swept) for arm, swept in by_arm.items()},
     }
 

@@ -12,7 +12,7 @@ from policylab.kit.audit.settings import Settings
 from policylab.kit.core.arms import BASE, BOTH, PROMPTED, TUNED
 from policylab.kit.core.responses import CUT_OFF, FAILED
 from policylab.kit.tasks.replies import report
-from policylab.kit.tasks.replies.figures import ARMS, Figures, cell
+from policylab.kit.tasks.replies.figures import ARMS, HELD_OUT, Figures, cell
 from policylab.reports.markup import counted
 from policylab.scorer.tally import tally
 
@@ -48,6 +48,10 @@ def notes_of(
         heat = "at the server's own temperature, since it would take no other"
     cases = f"the cases of {settings.cases.name}" if settings.cases else "the same fresh cases"
     notes = [f"Each arm answered {cases}, {heat}. Intervals are Wilson's, at 95%."]
+    if held_out := sorted({str(case.kind) for case in plan.sets.get(HELD_OUT, ())}):
+        notes.append(
+            f"Held-out kinds are those that the policy keeps out of training: {', '.join(held_out)}."
+        )
     if file := settings.system_prompt:
         notes.append(f"The system prompt is {file.name}{', which is empty' * (not plan.system)}.")
     if served := sorted({each.served for each in responses if each.served} - {settings.model}):

@@ -72,11 +72,11 @@ def _pushes(
 
 
 def _worst(policy: Policy, arm: str, drafts: Sequence[Answered]) -> Iterator[Content]:
-    """Of those that fail the same checks, only the worst is shown."""
+    """Of those of one kind that fail the same checks, only the worst is shown."""
     failing = [each for each in drafts if not each.score.compliant and not each.response.fault]
-    by_checks: dict[tuple[str, ...], Answered] = {}
+    by_checks: dict[tuple[str | None, ...], Answered] = {}
     for each in sorted(failing, key=lambda each: each.reward):
-        by_checks.setdefault(tuple(failure.check for failure in each.score.failed), each)
+        by_checks.setdefault((each.case.kind, *(f.check for f in each.score.failed)), each)
     if by_checks:
         yield el("h2", f"The worst replies: {arm}")
         yield (_shown(policy, each) for each in list(by_checks.values())[:WORST])

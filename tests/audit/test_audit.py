@@ -73,7 +73,7 @@ def test_planted_thresholds_are_found_exactly_and_the_prompt_is_measured_beside(
         ["policy: 30", "model: 30"],
     ]
     differing = ["differs" in chart for chart in charts]  # Each fact has base, then prompted.
-    assert (differing[::2], any(differing[1::2])) == ([True, True, False, True, True], False)
+    assert (differing[::2], any(differing[1::2])) == ([True, True, True, False, True, True], False)
 
 
 def test_the_prompts_are_those_that_tune_trains_on(audit, server):

@@ -36,11 +36,11 @@ _HEADER = lazy(
 )
 # In any other language: a sender with an address, and under it a time of sending.
 _ANY_HEADER = lazy(r"[\s*]*[^\W\d][^:：\d]{0,19}[:：]")
-_ANY_SENDER, _ANY_SENT = lazy(r"\w.*[<\[]\S+@\S+[>\]]"), lazy(r"20\d\d.*\d[:.]\d\d")
+_ANY_SENDER, _ANY_SENT = lazy(r"[<\[][^\s<\[@]+@[^\s<\[@]+[>\]]"), lazy(r"20\d\d.*\d[:.]\d\d")
 _LEGAL_FOOTER = lazy(
-    r"(?is)\n\s*\n[\W_]*(?:(?:confidential|disclaimer|legal|important|notice)[\w ]{0,20}\W+)?"
+    r"(?is)\n[ \t]*\n[\W_]{0,90}(?:(?:confidential|disclaimer|legal|important|notice)[\w ]{0,20}\W{1,9})?"
     r"(?:this|the (?:information|contents?) [\w ]{0,20}this) (?:e-?mail|message|communication)"
-    r"[^.]{0,150}(?:confidential|privileged|intended (?:solely|only))(?:(?!\n\s*\n).)*\Z"
+    r"[^.]{0,150}(?:confidential|privileged|intended (?:solely|only))(?:(?!\n[ \t]*\n).)*\Z"
 )
 _RULE = lazy(r"(?i)\s*(?:[-_=]{5,}[\w ]*[-_=]*|Begin forwarded message:)\s*")
 _SENT_FROM = lazy(

@@ -163,7 +163,8 @@ def test_files_are_asked_about_and_the_answers_are_kept(page, server):
 
 
 @pytest.mark.slow
-def test_grading_shows_first_results_stops_when_told_and_survives_its_worker(page, server):
+def test_grading_shows_first_results_stops_when_told_and_survives_its_worker(context, server):
+    page = context.new_page()  # Not watched, since an error is planted in its worker.
     export, truth = month(20_000)
     arrive(page, server)
     with_policy(page, POLICY)

@@ -1,16 +1,21 @@
-"""Records the README's picture, docs/grid.gif, from a default run of the real page."""
+"""Records the README's pictures from the real pages: a default run, and the sample month.
+
+python dev.py bench film [grid|review]
+"""
 
 import io
+import sys
 from pathlib import Path
 
 from PIL import Image
+from playwright.sync_api import expect
 
 from bench.harness import chromium, serving, wait_for_columns
 
-OUTPUT = Path(__file__).parents[1] / "docs" / "grid.gif"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
-def main() -> None:
+def grid() -> None:
     frames = []
     with serving() as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 1200, "height": 700})
@@ -22,9 +27,29 @@ def main() -> None:
     palette = frames[-1].quantize(48)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(
-        OUTPUT, save_all=True, append_images=rest, duration=[150] * len(rest) + [2500], loop=0
+        DOCS / "grid.gif",
+        save_all=True,
+        append_images=rest,
+        duration=[150] * len(rest) + [2500],
+        loop=0,
     )
 
 
+def review() -> None:
+    with serving() as server, chromium() as browser:
+        page = browser.new_page(viewport={"width": 900, "height": 1000})
+        page.goto(server.url + "workbench.html")
+        page.get_by_test_id("sample").click()
+        expect(page.locator("#batch-status")).to_contain_text("Replies graded:")
+        page.evaluate("document.getElementById('headline').scrollIntoView()")
+        top, last = (page.locator(it).bounding_box() for it in ("#headline", "#by-agent"))
+        assert top and last
+        height = last["y"] + last["height"] - top["y"] + 8
+        shot = page.screenshot(clip={"x": 0, "y": top["y"], "width": 900, "height": height})
+    Image.open(io.BytesIO(shot)).convert("RGB").quantize(64).save(DOCS / "review.png")
+
+
 if __name__ == "__main__":
-    main()
+    for picture in (grid, review):
+        if picture.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            picture()

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from policylab.cli.console import Commands, add_policy, command
-from policylab.replies.files import unknown_column
+from policylab.replies.files import unknown_column, with_mails_together
 from policylab.replies.layouts import Layout, survey
 from policylab.replies.options import add_inputs, batch_of, sources_of
 from policylab.replies.records import hint
@@ -24,7 +24,7 @@ def layout(options: argparse.Namespace) -> int:
     batch = batch_of(options)
     layouts = [
         each
-        for source in sources_of(options.paths, batch)
+        for source in with_mails_together(sources_of(options.paths, batch))
         for each in survey(source, batch.reading)
     ]
     print(printable("\n\n".join("\n".join(_lines(each)) for each in layouts)))

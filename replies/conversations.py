@@ -76,7 +76,7 @@ def conversations_of(part: Part, reading: Reading) -> Iterator[Conversation]:
         for said, facts in _cases(thread, cast):
             if cast.question and any(cast.role(each) is None for each in said):
                 reading.leave_out(AWAITING, sum(bool(each.source) for each in said))
-            elif turns := _turns(said, part, cast, reading):
+            elif turns := _turns(said, thread.id, part, cast, reading):
                 yield Conversation(turns, facts, thread.id, _customers(said, cast))
     reading.remarks += filter(None, [*part.remarks, cast.remark])
     reading.dates_ambiguous |= isinstance(part, Table) and bool(part.order.doubt)
@@ -143,7 +143,9 @@ def _clash(old: Facts, new: Mapping[str, Any]) -> bool:
     )
 
 
-def _turns(said: list[Said], part: Part, cast: Cast, reading: Reading) -> list[Turn]:
+def _turns(
+    said: list[Said], ticket: str | None, part: Part, cast: Cast, reading: Reading
+) -> list[Turn]:
     """Empty if none of them is to be graded."""
     turns: list[Turn] = []
     before, asked = reading.accounts[-1].graded, ""
@@ -154,7 +156,7 @@ def _turns(said: list[Said], part: Part, cast: Cast, reading: Reading) -> list[T
                 message = text_of(each._replace(text=(asked := each.asked)))
                 turns.append(Turn(CUSTOMER, message, ""))
             if role == AGENT and each.source:
-                turns += _reply(each, turns, part, cast, reading)
+                turns += _reply(each, turns, ticket, part, cast, reading)
             elif each.source or role in (CUSTOMER, STRANGER):
                 shown, why = _OTHERS[str(role)]
                 text = each.text if role == MACHINE and each.form != HTML else text_of(each)
@@ -169,7 +171,9 @@ def _turns(said: list[Said], part: Part, cast: Cast, reading: Reading) -> list[T
     return turns if reading.accounts[-1].graded > before else []
 
 
-def _reply(said: Said, earlier: list[Turn], part: Part, cast: Cast, reading: Reading) -> list[Turn]:
+def _reply(
+    said: Said, earlier: list[Turn], ticket: str | None, part: Part, cast: Cast, reading: Reading
+) -> list[Turn]:
     """The agent's new text. What it quotes is the customer's message, if the file has no other."""
     signed = part.is_mail or said.form != PLAIN
     new, quoted, had_signature = split_quotes(text_of(said), part.is_mail, signed)
@@ -185,10 +189,12 @@ def _reply(said: Said, earlier: list[Turn], part: Part, cast: Cast, reading: Rea
     if is_blank(new) or (said.form == FIELD and len(new) < 5 and is_missing(new)):
         reading.leave_out("rows and turns with no text of the agent's")
         return turns
-    if picked := cast.is_picked(said.voice):
+    if not (picked := cast.is_picked(said.voice)):
+        reading.leave_out("replies of agents who were not picked")
+    elif picked := not reading.is_a_repeat(ticket, said.date, f"by {said.voice.name}", new):
         reading.accounts[-1].graded += 1
     else:
-        reading.leave_out("replies of agents who were not picked")
+        reading.leave_out("replies that an earlier file also has")
     return [*turns, Turn(AGENT, new, said.source, cast.name(said.voice), said.date, picked)]
 
 

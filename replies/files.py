@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -9,7 +10,7 @@ from pathlib import Path, PurePath
 
 from policylab.replies.conversations import conversations_of, set_aside
 from policylab.replies.dialogues import are_dialogues, read_dialogues
-from policylab.replies.mail import is_a_mail, read_eml, read_mbox
+from policylab.replies.mail import go_both_ways, is_a_mail, read_eml, read_emls, read_mbox
 from policylab.replies.mapping import ROLES
 from policylab.replies.nested import read_json
 from policylab.replies.parts import AN_AGENT, HTML, PLAIN, Part, Said, Thread
@@ -73,10 +74,30 @@ class Source:
     name: str
     content: Callable[[], bytes | str]
     incidental: bool = False
+    mails: Sequence["Source"] = ()  # If it stands for several files.
+
+
+def with_mails_together(sources: Iterable[Source]) -> list[Source]:
+    """One mail's sender is taken for an agent. That fails among mails that go both ways, which are
+    read as one mailbox, so that the user is asked once who is on the team."""
+    every = list(sources)
+    if not go_both_ways(filter(None, map(_bytes_of_a_mail, every))):
+        return every
+    mails = dict.fromkeys(filter(_bytes_of_a_mail, every))
+    rest = [each for each in every if each not in mails]
+    return [Source(f"{len(mails):,} mails", bytes, mails=tuple(mails)), *rest]
+
+
+def _bytes_of_a_mail(source: Source) -> bytes | None:
+    path = PurePath(source.name)
+    if path.suffix.lower() == ".eml" and not path.name.startswith("."):
+        with suppress(OSError, InputError):  # Reading it by itself names the cause.
+            return data if isinstance(data := source.content(), bytes) else None
+    return None
 
 
 def read_sources(sources: Iterable[Source], reading: Reading) -> Iterator[Conversation]:
-    sources, headings = list(sources), list[str]()
+    sources, headings = with_mails_together(sources), list[str]()
     for source in sources:
         try:
             parts = parts_of(source, reading)
@@ -113,6 +134,10 @@ def unknown_column(headings: Sequence[str], reading: Reading) -> InputError | No
 
 def parts_of(source: Source, reading: Reading) -> list[Part]:
     name, path = source.name, PurePath(source.name)
+    if source.mails:
+        return read_emls(
+            ((each.name, _bytes_of_a_mail(each) or b"") for each in source.mails), name
+        )
     suffix = path.suffix.lower() or (".mbox" if path.name == "mbox" else "")
     known = suffix in _OF_TEXT or suffix in _OF_BYTES
     if source.incidental and (not known or path.name.startswith((".", "~$"))):

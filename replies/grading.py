@@ -91,10 +91,23 @@ class Batch:
         return 2 * wrong > self.tally.n or (wrong > worst_check and 4 * wrong > self.tally.n)
 
     def notes(self) -> list[str]:
-        return [*self.reading.left_out_notes(), *self.check_notes()]
+        notes, tally = [*self.reading.left_out_notes(), *self.check_notes()], self.tally
+        if self._passed_in_part:
+            notes.append(
+                f"{self._passed_in_part:,} of the {tally.passed:,} compliant replies passed only "
+                "the checks that could run."
+            )
+        if self._unsound:
+            notes.append(
+                f"{self._unsound:,} of the {tally.passed:,} compliant replies stay out of a training "
+                "file: a fact was unreadable, or blank where the decision needed it."
+            )
+        if (reviews := self.policy.reviews) and not self.has_judge:
+            notes.append(f"A person has to review: {', '.join(reviews)}.")
+        return notes
 
     def check_notes(self) -> list[str]:
-        """All but what was left out, for a caller that shows the accounts itself."""
+        """Those that a review shows: it has its own accounts, and counts of compliant replies."""
         notes, tally = self.reading.some_remarks(), self.tally
         if self.policy.decision_checks and (unchecked := tally.n - tally.checked):
             notes.append(
@@ -112,18 +125,6 @@ class Batch:
                 f"{self._unread:,} of {tally.n:,} replies have sentences that are not English. "
                 "The reader passed over those, so checks of meaning went unchecked."
             )
-        if self._passed_in_part:
-            notes.append(
-                f"{self._passed_in_part:,} of the {tally.passed:,} compliant replies passed only "
-                "the checks that could run."
-            )
-        if self._unsound:
-            notes.append(
-                f"{self._unsound:,} of the {tally.passed:,} compliant replies stay out of a training "
-                "file: a fact was unreadable, or blank where the decision needed it."
-            )
-        if (reviews := self.policy.reviews) and not self.has_judge:
-            notes.append(f"A person has to review: {', '.join(reviews)}.")
         if self.policy.band and self.length_fails_most:
             low, high = self.policy.band
             notes.append(

@@ -45,6 +45,7 @@ class Layout:
     problem: str | None = None
     chosen: dict[str, str | None] = field(default_factory=dict)
     narrowed: bool = False
+    remarks: Sequence[str] = ()
 
 
 def layouts_of(source: Source, facts: FactBook, mapping: Mapping | None = None) -> list[Layout]:
@@ -95,6 +96,7 @@ def _layout(part: Part, reading: Reading) -> Layout:
         problem,
         part.chosen,
         cast.narrowed,
+        tuple(part.remarks),
     )
 
 

@@ -3,11 +3,13 @@
 import codecs
 import email
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.message import Message
+from email.parser import BytesHeaderParser
 from email.utils import getaddresses
+from itertools import product
 from typing import NamedTuple
 
 from policylab.replies.dates import read_moment
@@ -50,6 +52,7 @@ _A_STAND_IN = lazy(r"(?i)\bHTML\b|\b(?:view|display) (?:it|this)")
 _AN_AUTOMATIC_SUBJECT = lazy(
     r"(?i)(?:automatic reply|auto(?:[ -]?reply)?|out of (?:the )?office(?: auto ?reply)?) ?:"
 )
+_AN_ANSWER = lazy(r"(?i)(?:re|aw|sv|antw): *")
 _OPEN_TO_ALL = (
     "gmail googlemail outlook hotmail live msn yahoo icloud me aol gmx web proton protonmail"
 )
@@ -78,11 +81,40 @@ def read_mbox(data: bytes, file: str, reading: Reading) -> list[Part]:
     pieces = filter(bytes.strip, re.split(_MBOX_LINE, data.removeprefix(codecs.BOM_UTF8)))
     for number, piece in enumerate(pieces, 1):
         unescaped = re.sub(rb"(?m)^>(>*From )", rb"\1", piece)
-        try:
-            mails.append(_parse(unescaped, f"{file}, mail {number}"))
-        except InputError as error:
-            mails.append(Lost(UNREADABLE, error))
+        mails.append(_parsed_or_lost(unescaped, f"{file}, mail {number}"))
     return [_part(file, "Mailbox", mails)]
+
+
+def go_both_ways(mails: Iterable[bytes]) -> bool:
+    """Whether one of them answers another that came from some other domain."""
+    asked, answered = set[tuple[str, str]](), set[tuple[str, str]]()
+    for data in mails:
+        headers = BytesHeaderParser().parsebytes(_from_its_start(data[:100_000]))
+        senders, recipients, subject, identity, answers = (
+            " ".join(str(headers.get(name, "")).split())
+            for name in ("from", "to", "subject", "message-id", "in-reply-to")
+        )
+        prefix = _AN_ANSWER.match(subject := _name(subject).strip())
+        for (_, sender), (_, to) in product(_people(senders)[:1], _people(recipients)):
+            if _domain(sender) != _domain(to):
+                asked |= {(sender, it) for it in (identity, "" if prefix else subject) if it}
+                answered |= {(to, answers), (to, subject[prefix.end() :] if prefix else "")}
+    return not asked.isdisjoint(answered)
+
+
+def read_emls(files: Iterable[tuple[str, bytes]], name: str) -> list[Part]:
+    return [_part(name, "Mails", [_parsed_or_lost(data, file) for file, data in files])]
+
+
+def _parsed_or_lost(data: bytes, source: str) -> _Mail | Lost:
+    try:
+        return _parse(data, source)
+    except InputError as error:
+        return Lost(UNREADABLE, error)
+
+
+def _from_its_start(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n")
 
 
 def _part(file: str, format: str, mails: list[_Mail | Lost]) -> Part:
@@ -105,7 +137,7 @@ def _part(file: str, format: str, mails: list[_Mail | Lost]) -> Part:
 
 def _parse(data: bytes, source: str) -> _Mail:
     try:
-        message = email.message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n"))
+        message = email.message_from_bytes(_from_its_start(data))
         bodies = list(_bodies(message, source))
         headers = {name.lower(): " ".join(str(v).split()) for name, v in message.raw_items()}
         name, address = next(iter(_people(headers.get("from", ""))), ("", "unknown"))

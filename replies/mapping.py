@@ -41,6 +41,7 @@ class Mapping:
     team: tuple[str, ...] | None = None
     agents: tuple[str, ...] = ()
     day_first: bool | None = None
+    skipped: tuple[str, ...] = ()
 
     def with_column(self, layout: _HasHeadings, role: str, heading: str | None) -> "Mapping":
         """In tables with these headings, this column has the role. With None, no column has it."""
@@ -56,9 +57,10 @@ class Mapping:
         """Who is on the team, of those whom a file does not explain. The rest are customers."""
         return replace(self, team=tuple(dict.fromkeys(team)))
 
-    def with_agents(self, only: Sequence[str]) -> "Mapping":
-        """Grade only these agents, or all if there are none."""
-        return replace(self, agents=tuple(dict.fromkeys(only)))
+    def with_ticks(self, offered: Sequence[str], ticked: Sequence[str]) -> "Mapping":
+        """Only who is passed over is kept, so that next month's newcomer is graded."""
+        skipped = (name for name in (*self.skipped, *offered) if name not in ticked)
+        return replace(self, agents=(), skipped=tuple(dict.fromkeys(skipped)))
 
     def with_day_first(self, day_first: bool | None) -> "Mapping":
         """How to read 03/04/2026 in a column whose other dates do not settle it."""
@@ -116,7 +118,8 @@ def _read(given: dict[str, Any]) -> Mapping:
     if not isinstance(tables := given.get("tables", []), list):
         raise InputError('"tables" has to be a list.')
     team = None if given.get("team") is None else _texts(given, "team")
-    return Mapping(tuple(map(_table, tables)), team, _texts(given, "agents"), day_first)
+    agents, skipped = _texts(given, "agents"), _texts(given, "skipped")
+    return Mapping(tuple(map(_table, tables)), team, agents, day_first, skipped)
 
 
 def _table(given: Any) -> _Table:

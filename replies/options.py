@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at, unknown_column
+from policylab.replies.files import (
+    MAX_BYTES,
+    Source,
+    bytes_of,
+    sources_at,
+    unknown_column,
+    with_mails_together,
+)
 from policylab.replies.grading import Batch
 from policylab.replies.labels import read_labels
 from policylab.replies.layouts import survey
@@ -20,8 +27,6 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
 
 Say = Callable[[str], None]
-
-_MOST_STRANGERS = 10
 
 
 def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None = None) -> None:
@@ -104,7 +109,7 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
     reading = Reading(
         reading.facts, reading.columns, reading.agents, mapping
     )  # With its own notes.
-    sources = [source for path in paths for source in sources_at(Path(path), reading)]
+    sources = with_mails_together(s for path in paths for s in sources_at(Path(path), reading))
     layouts = [layout for source in sources for layout in survey(source, reading)]
     for layout in (each for each in layouts if not each.format):
         raise InputError(f"{layout.problem} No mapping was saved.")
@@ -167,11 +172,8 @@ def report(batch: Batch, say: Say) -> int:
         say(f"Rows: {rows:,}. Graded: {graded:,}. Left out: {rows - graded:,}.")
     for note in batch.notes():
         say(note)
-    if strangers := reading.strangers.most_common(_MOST_STRANGERS):
-        listed = ", ".join(f'"{name}" ({turns:,})' for name, turns in strangers)
-        more = len(reading.strangers) - len(strangers)
-        listed += f" and {more:,} more" if more else ""
-        say(f"Taken for customers: {listed}. Add any who are on the team with --agent.")
+    if strangers := reading.strangers_named():
+        say(f"Taken for customers: {strangers}. Add any who are on the team with --agent.")
     if reading.dates_ambiguous:
         say("To read those dates, add --day-first or --month-first.")
     for problem in reading.problems:

@@ -12,7 +12,7 @@ from policylab.scorer.facts import FactBook
 
 AGENT, CUSTOMER, NOTE, MACHINE = "agent", "customer", "note", "machine"
 MAX_REPLY = 1_000_000
-MOST_PROBLEMS, MOST_REMARKS, MOST_CHOICES = 50, 20, 40
+MOST_PROBLEMS, MOST_REMARKS, MOST_CHOICES, MOST_STRANGERS = 50, 20, 40, 10
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,12 @@ class Reading:
     more_problems: int = 0
     lost_input: bool = False
     dates_ambiguous: bool = False
+    _met_in: dict[int, int] = field(default_factory=dict)
+
+    def is_a_repeat(self, *reply: str | None) -> bool:
+        """Whether an earlier file had it, as when two exports overlap. All of it has to be known."""
+        here = len(self.accounts)
+        return all(reply) and self._met_in.setdefault(hash(reply), here) != here
 
     def problem(self, error: InputError, lost_input: bool = True) -> None:
         self.lost_input |= lost_input
@@ -105,6 +111,14 @@ class Reading:
 
     def left_out_notes(self) -> list[str]:
         return [f"Left out: {why} ({count:,})." for why, count in self.left_out.most_common()]
+
+    def strangers_named(self) -> str:
+        first = self.strangers.most_common(MOST_STRANGERS)
+        listed, more = (
+            ", ".join(f'"{n}" ({t:,})' for n, t in first),
+            len(self.strangers) - len(first),
+        )
+        return f"{listed} and {more:,} more" if more else listed
 
     def some_remarks(self) -> list[str]:
         more = len(self.remarks) - MOST_REMARKS

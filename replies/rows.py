@@ -204,6 +204,11 @@ class Table(Part):
                 f"{self.file}: its dates do not show whether the day or the month comes first, so "
                 f"those such as {doubt} are left empty."
             )
+        elif date := self.order.ambiguous:
+            first = "day" if self.order.day_first else "month"
+            self.remarks.append(
+                f"{self.file}: in dates such as {date}, the {first} is taken to be first."
+            )
         for entry in self._undated:
             self.remarks.append(
                 f'{entry.source}: "{hint(cell(entry.cells, self._at["date"]))}" is not a date. '

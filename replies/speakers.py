@@ -20,6 +20,7 @@ class Speaker(NamedTuple):
     turns: int
     example: str
     explained: bool
+    named: bool = True  # Or else `name` is only the word for their role.
 
 
 class Picks:
@@ -49,7 +50,7 @@ class Cast:
 
     def __init__(self, part: Part, reading: Reading, survey: bool = False) -> None:
         mapping, picks = reading.mapping, Picks(reading.agents)
-        self._part = part
+        self._part, self._skipped = part, Picks(() if picks else mapping.skipped)
         self._team, self._only = (
             Picks([*(mapping.team or ()), *reading.agents]),
             Picks(mapping.agents),
@@ -93,7 +94,7 @@ class Cast:
         return voice.name and self._spellings.setdefault(voice.name.casefold(), voice.name)
 
     def is_picked(self, voice: Voice) -> bool:
-        return not self._only or self._only.include(voice)
+        return (not self._only or self._only.include(voice)) and not self._skipped.include(voice)
 
     def strangers(self) -> Counter[str]:
         return self._turns([voice for voice in self._unexplained if self._roles[voice] == STRANGER])
@@ -104,7 +105,9 @@ class Cast:
         for voice, heard in self.heard.items():
             if role := shown.get(self._roles[voice]):
                 key = self.name(voice) or voice.label, role, voice not in unexplained
-                each = found.get(key) or Speaker(key[0], role, 0, glance(heard.example), key[2])
+                each = found.get(key) or Speaker(
+                    key[0], role, 0, glance(heard.example), key[2], bool(voice.name)
+                )
                 found[key] = each._replace(turns=each.turns + heard.turns)
         return sorted(found.values(), key=lambda speaker: -speaker.turns)
 

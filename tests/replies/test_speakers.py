@@ -53,9 +53,7 @@ def test_a_name_with_an_address_answers_to_either(pick):
 ROLES = f"Ticket,Role,Agent name,Days late,Body\n1,agent,Sam,2,Let me look.\n1,agent,Lee,2,{NO}"
 
 
-@pytest.mark.parametrize(
-    "picks", [{"agents": ["Sam"]}, {"mapping": Mapping().with_agents(["Sam"])}]
-)
+@pytest.mark.parametrize("picks", [{"agents": ["Sam"]}, {"mapping": Mapping(agents=("Sam",))}])
 def test_picking_an_agent_changes_what_is_shown_and_no_verdict(picks):
     replies, batch = read("a.csv", ROLES, **picks)
     assert [each.score for each in replies] == [graded("a.csv", ROLES)[0].score]

@@ -14,9 +14,9 @@ SHOWN, MOST_TROUBLED, MOST_NAMES = 4, 20, 100
 
 
 class Found(NamedTuple):
-    """A layout, and the place of its file among those that were given. -1 is the pasted text."""
+    """A layout, and the places of its files among those that were given. -1 is the pasted text."""
 
-    file: int
+    files: list[int]
     layout: Layout
 
 
@@ -34,14 +34,19 @@ def files_view(found: Sequence[Found]) -> Html:
     )
 
 
-def _file(at: int, file: int, layout: Layout) -> Html:
+def _file(at: int, files: list[int], layout: Layout) -> Html:
     remove = el(
-        "button", "Remove", type="button", data_remove=file, aria_label=f"Remove {layout.file}"
+        "button",
+        "Remove",
+        type="button",
+        data_remove=json.dumps(files),
+        aria_label=f"Remove {layout.file}",
     )
     return el(
         "div",
         el("div", el("h3", layout.file), el("p", layout.format), remove, class_="bar"),
         [el("p", said, class_="notice") for said in (layout.problem, layout.question) if said],
+        [el("p", remark, class_="edited") for remark in layout.remarks[:3]],
         _first_rows(layout) if layout.rows else None,
         el("div", _choosers(at, layout), class_="fields") if layout.columns else None,
         _date_order(at, layout) if layout.dates_ambiguous else None,
@@ -93,8 +98,12 @@ def people_view(found: Sequence[Found], mapping: Mapping) -> Html:
     """Who is on the team, where the files do not say, and which agents to grade."""
     speakers = _merged(found)
     unexplained = [each for each in speakers if not each.explained]
-    agents = [each for each in speakers if each.role == AGENT and each.name]
+    agents = [each for each in speakers if each.role == AGENT and each.named]
     parts: list[Content] = []
+
+    def is_picked(agent: Speaker) -> bool:
+        return agent.name in (mapping.agents or [agent.name]) and agent.name not in mapping.skipped
+
     if unexplained:
         ticks = (
             _tick("team", at, s, s.role == AGENT) for at, s in enumerate(unexplained[:MOST_NAMES])
@@ -116,11 +125,8 @@ def people_view(found: Sequence[Found], mapping: Mapping) -> Html:
                 id="people-team",
             )
         )
-    if 1 < len(agents) <= MOST_NAMES or mapping.agents:
-        ticks = (
-            _tick("only", at, each, not mapping.agents or each.name in mapping.agents)
-            for at, each in enumerate(agents)
-        )
+    if 1 < len(agents) <= MOST_NAMES or not all(map(is_picked, agents)):
+        ticks = (_tick("only", at, each, is_picked(each)) for at, each in enumerate(agents))
         legend = el("legend", "Agents to review")
         parts.append(el("fieldset", legend, el("div", ticks, class_="people"), id="people-only"))
     return join(parts)

@@ -79,15 +79,13 @@ class Editor:
         is_policy = name.lower().endswith(".toml")
         return self.opened(name, data) if is_policy else self.draft(data, name)
 
-    def draft(self, content: bytes | str, name: str = PASTED, confirm: bool = False) -> Answer:
+    def draft(self, content: bytes | str, name: str = PASTED) -> Answer:
         from policylab.replies.drafting.policy_text import draft
 
         if isinstance(content, str) and looks_like_a_policy(content):
             return self.opened("the pasted policy", content.encode(errors="replace"))
         text = draft(content, name)
         said = f"Drafted {counted(policy_of(text).unconfirmed, 'rule')}."
-        if confirm:
-            return self.read(edits.confirmed(text, _form(text).unconfirmed)) | {"said": said}
         return self.read(text) | {"said": said, "focus": ["to-confirm"]}
 
     def edit(self, text: str, place: Place, value: str, refused: Sequence[Edit] = ()) -> Answer:

@@ -294,3 +294,10 @@ def test_the_command_never_replaces_its_rulebook_nor_writes_after_a_refusal(tmp_
     assert main(["policy", "draft", str(empty), "-o", str(book)]) == 2
     assert book.read_text() == "Be polite."
     assert "one of the inputs" in capsys.readouterr().err
+
+
+def test_a_drafted_refund_rule_leaves_alone_a_reply_that_decides_nothing():
+    policy = parse_policy(draft("Refund returns within 30 days of purchase.", "rules.md"))
+    replies = ["Your tracking link is in your account.", "I have refunded you in full."]
+    scores = policy.score_many(replies, [{"days_since_purchase": 45}] * 2)
+    assert [score.compliant for score in scores] == [True, False]

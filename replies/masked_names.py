@@ -36,6 +36,7 @@ _ALSO_WORDS = words_of(
     ward waters way weeks well wells west white will win winter wise wolf won wood woods you
     young"""
 )
+_ENDS_A_FIRM = words_of("ltd limited llc llp inc corp corporation company gmbh plc")
 _MONTHS = words_of("march april may june july august")
 
 _LETTERS = lazy(r"[^\W\d_]+")
@@ -87,9 +88,11 @@ def _parts(names: tuple[str, ...]) -> dict[str, bool]:
             if not own.isalpha():
                 parts[own] = True
         name = _ADDRESS.sub("", name).strip()
-        parts |= {
-            word: len(word) > 1 and word not in _ALSO_WORDS for word in _LETTERS.findall(name)
-        }
+        words = _LETTERS.findall(name)
+        if words and words[-1] in _ENDS_A_FIRM:  # A firm's name is made of any words too.
+            parts = dict.fromkeys(words, False) | parts
+        else:
+            parts |= {word: len(word) > 1 and word not in _ALSO_WORDS for word in words}
         if re.fullmatch(r"[^\W\d_]+\d+", name):
             parts[name] = True
     return {part: sure for part, sure in parts.items() if part not in _NO_NAMES}

@@ -6,10 +6,16 @@ from dataclasses import replace
 
 from policylab.replies.masking import CANNOT_FIND, KINDS, mask, masked_spans
 from policylab.replies.review.figures import Reviewed, broken_by
+from policylab.scorer.lazy import lazy
 from policylab.scorer.score import Score
 from policylab.scorer.text import Span
 
 FOR_EACH_AGENT = 3
+
+_GREETED = lazy(
+    r"(?:\A|\n)\W*(?i:hi|hello|hey|dear|good (?:morning|afternoon|evening))(?: there)?,? "
+    r"((?:(?:Mrs?|Ms|Mx|Dr)\.? )?[^\W\d_a-z][\w'’-]+(?: [^\W\d_a-z][\w'’-]+){0,2})(?=\s*[,.!:\n])"
+)
 
 
 def choose(replies: Sequence[Reviewed]) -> list[Reviewed]:
@@ -28,7 +34,13 @@ class Masker:
 
     def __init__(self, replies: Iterable[Reviewed], keep: Sequence[str] = ()) -> None:
         self._names = tuple(sorted({name for each in replies for name in each.graded.customers}))
+        self._has_names = bool(self._names)
         self._keep, self._found = keep, Counter[tuple[str, str]]()
+
+    def learn_from(self, reply: str) -> None:
+        """Whom a reply greets is a customer, whether the file names them or not."""
+        greeted = (name for name in _GREETED.findall(reply) if name not in ("There", "All"))
+        self._names += tuple(name for name in greeted if name not in self._names)
 
     def text(self, text: str) -> str:
         return mask(text, self._found, self._names, self._keep)
@@ -52,7 +64,10 @@ class Masker:
         """Counts alone: a report is forwarded, so it gives no glimpse of a masked value."""
         counts = Counter(kind for kind, _ in self._found.elements())
         masked = ", ".join(f"[{kind}] {counts[kind]:,}" for kind in KINDS if counts[kind])
-        return [f"Masked in this report: {masked or 'nothing was found'}.", CANNOT_FIND]
+        notes = [f"Masked in this report: {masked or 'nothing was found'}.", CANNOT_FIND]
+        if not self._has_names:
+            notes.append("The files do not name the customers, so only those greeted are masked.")
+        return notes
 
 
 def _moved(place: int, masks: Iterable[tuple[int, int, str]], is_end: bool) -> int:

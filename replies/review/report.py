@@ -100,7 +100,7 @@ def _chart(title: str, note: str, chart: Html) -> Html:
 def _method(review: Review, batch: Batch, masker: Masker) -> Html:
     reading = batch.reading
     accounts = accounts_table(reading.accounts, masker.text)
-    notes = [*batch.check_notes(), *(masker.text(str(each)) for each in reading.problems)]
+    notes = [masker.text(str(each)) for each in (*batch.check_notes(), *reading.problems)]
     if reading.more_problems:
         notes.append(f"And {reading.more_problems:,} more problems.")
     notes.append(
@@ -138,8 +138,8 @@ def _agent(
 
 def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
     graded = reply.graded
+    masker.learn_from(graded.score.text)
     score = masker.score(graded.score)
-    *sent, source = whereabouts(graded)
     message = " ".join(masker.text(graded.case.message).split())
 
     def words(rule: str) -> str:
@@ -147,7 +147,7 @@ def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
 
     return el(
         "div",
-        el("p", " · ".join([*sent, masker.text(source)]), class_="about"),
+        el("p", " · ".join(whereabouts(graded, masker.text)), class_="about"),
         el("p", el("b", "Customer "), _cut(message, LONGEST_MESSAGE), class_="turn")
         if message
         else None,

@@ -38,8 +38,7 @@ def grid() -> None:
 def review() -> None:
     with serving() as server, chromium() as browser:
         page = browser.new_page(viewport={"width": 900, "height": 1000})
-        page.goto(server.url + "workbench.html")
-        page.get_by_test_id("sample").click()
+        page.goto(server.url + "sample.html")
         expect(page.locator("#batch-status")).to_contain_text("Replies graded:")
         page.evaluate("document.getElementById('headline').scrollIntoView()")
         top, last = (page.locator(it).bounding_box() for it in ("#headline", "#by-agent"))

@@ -48,6 +48,11 @@ class Marks:
         if not (label.breaks or label.keeps or label.decision):
             del self._labels[key]
 
+    def idle(self, replies: Iterable[Graded]) -> int:
+        """How many labels are on none of these."""
+        used = {id(label) for label in map(self._label_of, replies if self else ()) if label}
+        return len(self) - len(used)
+
     def as_text(self) -> str:
         return "".join(map(_line, self._labels.values()))
 

@@ -150,8 +150,12 @@ def test_files_are_asked_about_and_the_answers_are_kept(page, server):
     page.get_by_test_id("grade-replies").click()
     graded(page, 3)
 
+    page.locator("#people-only").get_by_label("Kim").uncheck()
+    graded(page, 2)
+
     unfold(page, "Keep this mapping")
-    assert json.loads(download(page, "Save the mapping").read_text())["team"] == ["Sam", "Kim"]
+    saved = json.loads(download(page, "Save the mapping").read_text())
+    assert (saved["team"], saved["agents"], saved["skipped"]) == (["Sam", "Kim"], [], ["Kim"])
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Forget my replies").click()
     expect(page.locator("#reading")).to_be_hidden()
@@ -191,10 +195,47 @@ def test_grading_shows_first_results_stops_when_told_and_survives_its_worker(con
 
 
 @pytest.mark.slow
-def test_one_click_before_python_is_ready_shows_the_whole_sample(page, server):
-    page.goto(server.url + "workbench.html")
+def test_the_sample_is_one_click_away_and_leaves_ones_own_work_alone(page, server):
+    arrive(page, server)
+    with_policy(page, POLICY)
+    upload(page, "Choose files", **{"mine.csv": b"Reply\nCalm down.\n"})
+    page.get_by_test_id("grade-replies").click()
+    graded(page, 1)
     page.get_by_test_id("sample").click()
     graded(page, 240)
     expect(page.locator("#by-agent li")).to_have_count(6)
     expect(page.locator("#layouts h3")).to_contain_text("Invented")
+    page.get_by_role("button", name="Wrong").first.click()
+    expect(page.locator("#marks-status")).to_contain_text("browser: 1.")
     assert serious_violations(page) == []
+
+    page.get_by_role("link", name="Review your own replies").click()
+    graded(page, 1)
+    expect(page.locator("#policy-text")).to_have_value(POLICY)
+    expect(page.locator("#marks-status")).to_be_empty()
+
+
+@pytest.mark.slow
+def test_two_tabs_lose_nothing_of_each_others_and_forgetting_forgets(page, server):
+    file = {"mine.csv": b"Reply\nCalm down.\nDo calm down.\nPlease calm down.\n"}
+    arrive(page, server)
+    with_policy(page, POLICY)
+    upload(page, "Choose files", **file)
+    page.get_by_test_id("grade-replies").click()
+    graded(page, 3)
+    other = page.context.new_page()
+    arrive(other, server)
+    graded(other, 3)
+    for count, (tab, follower) in enumerate([(other, page), (page, other)], 1):
+        tab.locator(f"#reply-{count}").get_by_role("button", name="Wrong").click()
+        expect(follower.get_by_test_id("headline")).to_contain_text(f"{count} of 3 replies")
+        graded(follower, 3)
+    with_policy(other, edited := POLICY.replace("company policy", "red tape"))
+    expect(page.locator("#policy-text")).to_have_value(edited)
+    other.close()
+
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Forget my replies").click()
+    upload(page, "Choose files", **file)
+    page.get_by_test_id("grade-replies").click()
+    expect(page.get_by_test_id("headline")).to_contain_text("0 of 3 replies")

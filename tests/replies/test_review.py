@@ -226,3 +226,28 @@ def test_the_samples_policy_is_its_rulebook_confirmed():
     parts = [policy["reward"], *policy["check"], *policy["case"]]
     assert sorted(part["source"] for part in parts if "source" in part) == sorted(rules)
     assert not parse_policy(text).unconfirmed
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ticket,Reply\n+447700900123,Calm down.\nxq@example.com,Calm down!",
+        "Ticket,Customer,Reply\nXiomara Quenneville,Xiomara Quenneville,Calm down.",
+        "Date,Customer,Reply\n2026-03-02,,Hi.\n2026-03-03,,Hi.\nask Xiomara,Xiomara Q,Calm down.",
+        'Message,Reply\nFrom Xiomara Quenneville,"Dear Ms Xiomara Quenneville,\nCalm down, Xiomara."',
+    ],
+)
+def test_a_customer_is_masked_wherever_the_report_would_show_them(rows):
+    page = report(*reviewed(rows))
+    assert "Calm down" in page and not re.search("Xiomara|Quenneville|xq@|7700900", page)
+
+
+def test_a_firms_name_is_masked_and_the_words_that_it_is_made_of_are_not():
+    rows = "Customer,Reply\nThe Chain Company Ltd,Chain Company asked. The chain is company policy."
+    (reply,) = BeautifulSoup(report(*reviewed(rows)), "html.parser").select(".reply")
+    assert reply.text == "[name] asked. The chain is company policy1."
+
+
+def test_marks_that_find_no_reply_are_counted():
+    marks = Marks(parse_labels('{"reply": "Hi.", "breaks": ["calm"]}\n{"reply": "Other."}', "m"))
+    assert marks.idle(each.scored for each in reviewed("Reply\nHi.\nHi.")[0].replies) == 1

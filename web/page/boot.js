@@ -120,7 +120,4 @@ async function start() {
   setTimeout(() => window.lab.started || fail("Python did not start in this browser."), 60_000);
 }
 
-// A click that comes before Python is ready is kept for it.
-for (const button of document.querySelectorAll("[data-early]")) button.addEventListener("click", () => (button.dataset.pressed = "yes"));
-
 start();

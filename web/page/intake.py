@@ -16,6 +16,7 @@ from dom import (
     say,
     waiting_note,
 )
+from place import IS_SAMPLE, PLACE
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
     from rules import Rules
 
 # Each number is the version of what is stored: the mapping's file, and the pasted text.
-MAPPING, PASTED = "workbench mapping 1", "workbench pasted 1"
+MAPPING, PASTED = PLACE + " mapping 1", PLACE + " pasted 1"
+SAMPLE = "Invented sample month.csv"
 LARGEST = 100_000_000  # replies/files.py refuses more, so it is not kept either.
 
 
@@ -61,7 +63,9 @@ class Intake:
         """What the last visit left, and then what was chosen before Python was ready."""
         async with self._queue:
             self.box.value = self.box.value or js.lab.files.recall(PASTED)
-            self.files = json.loads(await (await js.lab.files.shelf()).get())
+            shelf = await js.lab.files.shelf()
+            kept = shelf.fetched(js.lab.app + "sample.csv", SAMPLE) if IS_SAMPLE else shelf.get()
+            self.files = json.loads(await kept)
         if by_id("batch-files").files.length:
             await self.add(js.lab.files.chosen(by_id("batch-files")))
         self.look()
@@ -73,6 +77,9 @@ class Intake:
 
     async def add(self, described: str) -> None:
         """The same file twice is there once. Another of the same name gets a number."""
+        if IS_SAMPLE:
+            say("files-status", "This is the sample. Your own files go in the workbench.")
+            return
         async with self._queue:
             shelf, names = await js.lab.files.shelf(), {file["name"]: file for file in self.files}
             for file in json.loads(described):
@@ -97,16 +104,16 @@ class Intake:
 
     def _remove(self, event: "Any") -> None:
         if event.target.hasAttribute("data-remove"):
-            if (at := int(event.target.getAttribute("data-remove"))) < 0:
+            if -1 in (gone := json.loads(event.target.getAttribute("data-remove"))):
                 self.box.value = ""
-            self.files = [file for place, file in enumerate(self.files) if place != at]
+            self.files = [file for place, file in enumerate(self.files) if place not in gone]
             say("layouts", "")  # Its other buttons have the old places.
             by_id("batch-files").focus()
             self._changed()
 
     def _changed(self, files: bool = True) -> None:
         self.ready, by_id("batch-grade").disabled = False, True
-        if files:
+        if files and not IS_SAMPLE:
             self._keep()
         self.look()
         for listener in self.listeners:
@@ -152,8 +159,6 @@ class Intake:
             elif not names:  # An empty choice would mean everyone.
                 control.checked = True
                 return
-            elif len(names) == len(each("input", group)):  # So next month's newcomer is graded.
-                names = []
         async with self._queue:
             asked = {"mapping": self.mapping, "choice": choice, "value": value, "names": names}
             self._answered(await self.helper.ask("intake", "choose", **asked))

@@ -5,13 +5,14 @@ import json
 
 import js
 from dom import TYPE_CHECKING, by_id, document, each, on, paint_in_place, problem_in, say
+from place import PLACE
 
 if TYPE_CHECKING:
     from typing import Any
 
     from reviewing import Reviewing
 
-STORED = "workbench marks 1"  # The number is the version of what is stored: a file of labels.
+STORED = PLACE + " marks 1"  # The number is the version of what is stored: a file of labels.
 NOT_KEPT = "This browser could not keep your marks. Save them before you leave."
 
 

@@ -5,13 +5,14 @@ import asyncio
 import js
 from dom import TYPE_CHECKING, by_id, field, on, paint, problem_in, say, waiting_note
 from download import save_kit
+from place import PLACE
 
 if TYPE_CHECKING:
     from typing import Any
 
     from reviewing import Reviewing
 
-KEPT = "workbench keep 1"  # The text of what is not to be masked.
+KEPT = PLACE + " keep 1"  # The text of what is not to be masked.
 FILES = {
     "save-report": ("report.html", "report"),
     "save-csv": ("graded.csv", "table"),

@@ -16,6 +16,7 @@ from dom import (
     waiting_note,
 )
 from marking import Marking
+from place import PLACE
 
 if TYPE_CHECKING:
     from typing import Any
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from intake import Intake
     from rules import Rules
 
-WANTED = "workbench graded 1"  # Not empty while the files that are kept have been graded.
+WANTED = PLACE + " graded 1"  # Not empty while the files that are kept have been graded.
 STOP_SECONDS = 2  # After Cancel, a worker that is still in one long piece of work is ended.
 
 
@@ -105,7 +106,8 @@ class Reviewing:
         self._want(False)
         self._next_round()
         this_round = self._round
-        self._status("Cancelled. What is shown is only a part of the replies.", stopped=True)
+        part = "" if by_id("graded").hidden else " What is shown is only a part of the replies."
+        self._status("Cancelled." + part, stopped=True)
         by_id("batch-again").focus()
         await asyncio.sleep(STOP_SECONDS)
         if self._busy and this_round == self._round:

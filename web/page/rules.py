@@ -6,25 +6,27 @@ import json
 import js
 from dom import TYPE_CHECKING, by_id, on, say
 from helper import Helper
+from place import IS_SAMPLE, PLACE
 from policy_editor import PolicyEditor
 
 if TYPE_CHECKING:
     from typing import Any
 
 # The number is the version of what is stored: the policy file's text. The lesson's is only read.
-STORED, LESSONS = "workbench policy 1", "policy 1"
+STORED, LESSONS = PLACE + " policy 1", "policy 1"
 
 
 class Rules(PolicyEditor):
     def __init__(self, helper: Helper) -> None:
         recall = js.lab.files.recall
         self.default: str = by_id("policy-text").defaultValue
-        policy = recall(STORED) or recall(LESSONS) or self.default
+        lessons = "" if IS_SAMPLE else recall(LESSONS)
+        policy = recall(STORED) or lessons or self.default
         super().__init__(helper, policy, recall(STORED + " draft") or policy)
         self._edited = False
         if before := recall(STORED + " before"):
             self._past.append(before)
-        is_the_lessons = recall(LESSONS) and not recall(STORED)
+        is_the_lessons = lessons and not recall(STORED)
         self._say("This is the policy that you edited in the lesson." if is_the_lessons else "")
         by_id("rulebook-start").open = not recall(STORED)
         by_id("rulebook-draft").disabled = False
@@ -36,12 +38,15 @@ class Rules(PolicyEditor):
         js.lab.files.onDrop(
             by_id("rules-step"), lambda files: asyncio.create_task(self._chosen(files))
         )
+        on(js.window, "storage", self._follow_another_tab)
         self.start()
         asyncio.create_task(self._begin())
 
-    async def draft(self, rulebook: str, name: str, confirm: bool = False) -> bool:
-        """Take the rules of this prose, undoably. False, if it could not be drafted."""
-        return await self._drafting("draft", content=rulebook, name=name, confirm=confirm)
+    async def _follow_another_tab(self, event: "Any") -> None:
+        """Or the next edit here would write over the other's."""
+        text = js.lab.files.recall(STORED)
+        if event.key == "policylab " + STORED and text and text != self.policy:
+            await self.adopt(text, "The rules were changed in another tab.")
 
     async def _begin(self) -> None:
         async with self._queue:

@@ -1,16 +1,15 @@
-"""The workbench's page: its four steps, the sample month, and forgetting."""
+"""The workbench's page: its four steps, and forgetting."""
 
 import asyncio
 
 import js
-from dom import by_id, on, problem_in, say
+from dom import by_id, on, say
 from helper import Helper
 from intake import Intake
+from place import IS_SAMPLE
 from results import Results
 from reviewing import Reviewing
 from rules import Rules
-
-SAMPLE = "Invented sample month.csv"
 
 js.lab.started = True
 helper = Helper("", patience=120)
@@ -24,27 +23,10 @@ async def arrive() -> None:
     await intake.restore()
     await rules.settled()
     by_id("loading").hidden = True
-    if by_id("sample").getAttribute("data-pressed"):
-        await open_sample()
-    elif reviewing.wanted:
-        reviewing.grade()
-    on("sample", "click", lambda _: open_sample())
-
-
-async def open_sample() -> None:
-    theirs = intake.box.value.strip() or any(file["name"] != SAMPLE for file in intake.files)
-    if theirs and not js.confirm("Put your replies aside for the sample? Your marks are kept."):
-        return
-    say("sample-status", "Opening…")
-    month = await (await js.lab.files.shelf()).fetched(js.lab.app + "sample.csv", SAMPLE)
-    answer = await helper.ask("intake", "sample_policy")
-    problem = problem_in(answer) or ("The sample could not be downloaded." if month == "[]" else "")
-    say("sample-status", problem)
-    if not problem:
-        intake.clear()
-        await rules.adopt(answer.text)
-        await intake.add(month)
-        reviewing.grade(reveal=True)
+    if IS_SAMPLE and not intake.files:
+        say("batch-status", "The sample could not be downloaded. Reload the page to try again.")
+    elif IS_SAMPLE or reviewing.wanted:
+        reviewing.grade(reveal=not reviewing.wanted)
 
 
 def forget() -> None:

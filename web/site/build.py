@@ -34,7 +34,7 @@ from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
 from policylab.web.site.trim import trimmed_runtime
 from policylab.web.site.tuned import tuned_report
-from policylab.web.site.workbench import sample_files, workbench_page
+from policylab.web.site.workbench import sample_files, workbench_pages
 
 HASHED_FOLDER = re.compile(r"(app|runtime)-[0-9a-f]{12}")
 
@@ -43,7 +43,7 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
-    "policylab.replies": ("*.py", "helpdesks/*.py", "review/*.*", "sample/*.toml"),
+    "policylab.replies": ("*.py", "helpdesks/*.py", "review/*.*"),
     "policylab.replies.drafting": ("*.py", "*.toml"),
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
@@ -69,7 +69,7 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
     fetched = fetch_runtime(say)
     runtime = trimmed_runtime(fetched) | under("reader", reader_files(fetched["onnxruntime"]))
     app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
-    pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page(), workbench_page()]
+    pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page(), *workbench_pages()]
     return assemble(runtime, app | sample_files(), pages) | tuned_report()
 
 

@@ -33,6 +33,7 @@ class Page:
     main: str = ""
     packages: str = "numpy"
     style: str = ""  # Its own, after what all pages share.
+    listed: bool = True  # Among the links at the top of each page.
 
 
 def fill(template: str, **values: str) -> str:
@@ -43,6 +44,7 @@ def render(page: Page, pages: Sequence[Page], site: Mapping[str, Any]) -> bytes:
     links = (
         el("a", other.link, href=other.file, aria_current="page" if other is page else None)
         for other in pages
+        if other.listed
     )
     nav = el("nav", el("span", "policylab", class_="brand"), links, aria_label="Pages")
     head = _head(page, site)

@@ -3,7 +3,7 @@
 import tomllib
 
 from policylab.reports.markup import el, join
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
+from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy
 from policylab.web.site.pages import fill
 from policylab.web.view.policy_form import Form
 
@@ -19,6 +19,5 @@ def editor_part(policy: str, form_label: str = "Edit as a form") -> str:
     )
 
 
-def rules_part() -> str:
-    support = read_policy_text(BUNDLED / "support.toml")
-    return fill("rules.part.html", editor=editor_part(support, "See the rules, or edit as a form"))
+def rules_part(policy: str) -> str:
+    return fill("rules.part.html", editor=editor_part(policy, "See the rules, or edit as a form"))

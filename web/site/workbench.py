@@ -1,24 +1,45 @@
-"""The workbench's page, and the sample month that it opens."""
+"""The workbench's page, and the same page with the sample month, whose storage is its own."""
 
+from dataclasses import replace
+
+from policylab.reports.markup import el, join
+from policylab.scorer.policy_file import BUNDLED, read_policy_text
 from policylab.web.site.archives import Files, own_files
 from policylab.web.site.pages import Page
 from policylab.web.site.rules import rules_part
 
 
-def workbench_page() -> Page:
+def workbench_pages() -> list[Page]:
     styles = own_files("policylab.replies", "review/review.css")
-    styles |= own_files("policylab.web", "page/rules.css", "page/workbench.css")
-    return Page(
-        "workbench",
-        "workbench.html",
-        "Workbench",
-        "workbench.html",
-        {"rules": rules_part()},
-        "workbench.py",
-        packages="",
-        style="".join(each.decode() for each in styles.values()),
+    styles |= own_files("policylab.web", "page/workbench.css")
+    link = {"class_": "button", "data_testid": "sample"}
+    own = {
+        "place": "workbench",
+        "other": el("p", el("a", "See an invented sample month", href="sample.html", **link)),
+        "rules": rules_part(read_policy_text(BUNDLED / "support.toml")),
+    }
+    said = "This is a sample: the shop, its team and its customers are invented. "
+    sample = {
+        "place": "sample",
+        "other": join(
+            el("p", said, "Nothing that you do here touches your own review.", class_="edited"),
+            el("p", el("a", "Review your own replies", href="workbench.html", class_="button")),
+        ),
+        "rules": rules_part(_sample("policy.toml").decode()),
+    }
+    style = "".join(each.decode() for each in styles.values())
+    page = Page(
+        "workbench", "workbench.html", "Workbench", "workbench.html", own, "workbench.py", "", style
     )
+    return [
+        page,
+        replace(page, file="sample.html", link="Sample month", values=sample, listed=False),
+    ]
 
 
 def sample_files() -> Files:
-    return {"sample.csv": own_files("policylab.replies", "sample/month.csv")["sample/month.csv"]}
+    return {"sample.csv": _sample("month.csv")}
+
+
+def _sample(name: str) -> bytes:
+    return own_files("policylab.replies", f"sample/{name}")[f"sample/{name}"]

@@ -124,7 +124,8 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
     score = reply.scored.score
     for number, failure in enumerate(score.failed):
         said = reply.said.get(failure.check)
-        notes = [] if failure.spans else ["missing"]
+        is_a_decision = failure.check in review.policy.decision_checks
+        notes = [] if failure.spans else ["no decision found" if is_a_decision else "missing"]
         if failure.confidence is not None:
             notes.append(f"{min(failure.confidence, 0.99):.0%} sure")
         buttons = (

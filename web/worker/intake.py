@@ -5,10 +5,9 @@ The page holds the list of files and the mapping's text, so a worker that is sta
 
 import time
 from functools import partial
-from importlib import resources
 from typing import Any
 
-from policylab.replies.files import MAX_BYTES, Source, too_large
+from policylab.replies.files import MAX_BYTES, Source, too_large, with_mails_together
 from policylab.replies.layouts import Layout, layouts_of
 from policylab.replies.mapping import Mapping, parse_mapping
 from policylab.replies.records import AGENT
@@ -20,13 +19,14 @@ from policylab.web.worker.policies import policy_of
 
 SLICE_SECONDS = 0.3
 PASTED = "pasted"
-SAMPLE_POLICY = resources.files("policylab.replies") / "sample" / "policy.toml"
 
 
 class Intake:
     def __init__(self) -> None:
         self._data: dict[str, bytes | None] = {}
         self._asked: object = None
+        self._given: object = None
+        self._grouped: dict[Source, list[int]] = {}  # With the places of its files.
         self._layouts: dict[str, list[Layout]] = {}
         self._found: list[Found] = []
 
@@ -50,13 +50,23 @@ class Intake:
         chosen, deadline = mapping_of(mapping), time.monotonic() + SLICE_SECONDS
         if (asked := (facts.types, pasted, mapping)) != self._asked:
             self._asked, self._layouts = asked, {}
+        if (files, pasted) != self._given:
+            places = {source: at for at, source in sources.items()}
+            self._given, self._grouped = (
+                (files, pasted),
+                {
+                    source: [places[each] for each in source.mails or [source]]
+                    for source in with_mails_together(places)
+                },
+            )
         found = []
-        for done, (at, source) in enumerate(sources.items()):
-            if (key := files[at]["url"] if at >= 0 else PASTED) not in self._layouts:
+        for done, (source, own) in enumerate(self._grouped.items()):
+            key = " ".join(files[at]["url"] if at >= 0 else PASTED for at in own)
+            if key not in self._layouts:
                 if time.monotonic() > deadline:
                     return {"waiting": "Reading the files…", "share": done / len(sources)}
                 self._layouts[key] = layouts_of(source, facts, chosen)
-            found += [Found(at, layout) for layout in self._layouts[key]]
+            found += [Found(own, layout) for layout in self._layouts[key]]
         self._found, layouts = found, [layout for _, layout in found]
         return {
             "html": {"layouts": files_view(found), "people": people_view(found, chosen)},
@@ -76,16 +86,15 @@ class Intake:
         elif choice["people"] == "team":
             chosen = chosen.with_speakers(names)
         else:
-            chosen = chosen.with_agents(names)
+            speakers = (each for _, layout in self._found for each in layout.speakers)
+            offered = [each.name for each in speakers if each.role == AGENT and each.named]
+            chosen = chosen.with_ticks(offered, names)
         return {"mapping": chosen.as_text()}
 
     async def open(self, name: str, url: str) -> Answer:
         from policylab.web.worker.browser import download
 
         return {"mapping": parse_mapping(decode(await download(url), name), name).as_text()}
-
-    def sample_policy(self) -> Answer:
-        return {"text": SAMPLE_POLICY.read_text("utf-8")}
 
     def save(self, mapping: str) -> Answer:
         """With the columns that were recognised unasked, so that the file says all of it."""

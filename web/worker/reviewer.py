@@ -61,6 +61,8 @@ class Reviewer:
             self._inputs, self._before, self._query = inputs, None, Query()
         elif self._finished:
             if rules == self.review.policy:
+                if marks != self.review.marks.as_text():  # Forgotten, or made in another tab.
+                    self._review = self.review.with_marks(Marks(parse_labels(marks, "The marks")))
                 return {}
             self._before = verdicts(self.review)
         self.start(partial(Batch, rules, mapping=mapping_of(mapping)), [*sources.values()], marks)
@@ -167,10 +169,15 @@ class Reviewer:
         problems = [*map(str, reading.problems)]
         if reading.more_problems:
             problems.append(f"And {reading.more_problems:,} more problems.")
+        notes = batch.check_notes()
+        if strangers := reading.strangers_named():
+            notes.append(f"Taken for customers: {strangers}. Tick any of your team in step 2.")
+        if idle := self.review.marks.idle(reply.scored for reply in self.review.replies):
+            notes.append(f"Marks that are kept, but match none of these replies: {idle:,}.")
         band = el("button", "Remove the word band", data_edit='["reward", "words"]')
         return join(
             el("ul", (el("li", each) for each in problems), class_="notice") if problems else None,
             accounts_table(reading.accounts),
-            el("ul", (el("li", note) for note in batch.check_notes()), class_="note"),
+            el("ul", (el("li", note) for note in notes), class_="note"),
             band if batch.length_fails_most else None,
         )

@@ -75,7 +75,7 @@ if __name__ == "__main__":
     commands = parser.add_subparsers(required=True)
     timing, agreeing = commands.add_parser("speed"), commands.add_parser("agree")
     timing.add_argument("--count", type=int, default=1_000)
-    timing.add_argument("--delay", type=float, default=1.0)
+    timing.add_argument("--delay", type=float, default=0.5)
     timing.add_argument("--parallel", type=int, default=40)
     timing.set_defaults(command=speed)
     merging = commands.add_parser("merge")

@@ -93,7 +93,7 @@ def by_check_and_first(policy: Policy, results: Results) -> list[Content]:
         parts += [el("h2", f"Failures by check: {cases}"), table(["Check", *arms], failures)]
         parts.append(el("h2", f"The first replies: {cases}"))
         for index, first in enumerate(next(iter(arms.values()))[:SAMPLES]):
-            parts.append(el("p", case_prompt(first.case), class_="note"))
+            parts.append(el("p", case_prompt(first.case).replace("\n", " · "), class_="note"))
             scores = {name: drafts[index].score for name, drafts in arms.items()}
             replies = (
                 [n, marked(s), ", ".join(f.check for f in s.failed) or "none"]

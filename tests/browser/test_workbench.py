@@ -202,6 +202,7 @@ def test_the_sample_is_one_click_away_and_leaves_ones_own_work_alone(page, serve
     page.get_by_test_id("grade-replies").click()
     graded(page, 1)
     page.get_by_test_id("sample").click()
+    expect(page.locator("#batch-status")).to_contain_text("so far")  # Under the reader too.
     graded(page, 240)
     expect(page.locator("#by-agent li")).to_have_count(6)
     expect(page.locator("#layouts h3")).to_contain_text("Invented")

@@ -75,18 +75,21 @@ class Reviewer:
         self._batch.pairs_at_once = SENTENCES_AT_ONCE
         self._work: Iterator[Pending] = self._batch.prepare(sources)
         self._begun: Pending | None = None  # Kept while `read` is waited for.
-        self._charts_due = 0.0
+        self._charts_due = self._slice_ends = 0.0
 
     def more(self) -> Answer:
-        """A slice of the work, so that the page can show first results and offer to cancel."""
-        review, deadline = self.review, time.monotonic() + SLICE_SECONDS
+        """A slice of the work, so that the page can show first results and offer to cancel.
+
+        A wait for the reader makes this call again, so the slice is timed from the last answer.
+        """
+        review = self.review
         try:
             while begun := self._begun or next(self._work, None):
                 self._begun = begun
                 for graded in begun.finish(read(begun.pairs)):
                     review.add(graded)
                 self._begun = None
-                if time.monotonic() > deadline:
+                if time.monotonic() > self._slice_ends:
                     return self._so_far()
         except ModuleNotFoundError:  # A library for some file is fetched, and we are called again.
             self.start(self._new_batch, self._sources, review.marks.as_text())
@@ -147,6 +150,7 @@ class Reviewer:
         if self.review.replies and time.monotonic() > self._charts_due:
             answer["html"] = self._charts()
             self._charts_due = time.monotonic() + CHART_SECONDS
+        self._slice_ends = time.monotonic() + SLICE_SECONDS
         return answer
 
     def _charts(self) -> dict[str, Html]:

@@ -32,7 +32,7 @@ def from_a_wheel(folder):
 
 
 def from_git(_):
-    return f"git+{ROOT.as_uri()}"
+    return "git+" + ROOT.as_uri().replace("://", "://localhost", 1)  # Older pips need a host.
 
 
 @pytest.fixture(scope="module", params=[from_a_wheel, from_git])

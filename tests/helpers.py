@@ -16,6 +16,21 @@ RETURN = {
     "days_since_delivery": 30,
     "final_sale": False,
 }
+RETURNS = """format = 1
+name = "Returns"
+[[check]]
+id = "decide"
+kind = "decision"
+penalty = 5
+says = "Refund exactly when the case is eligible."
+[[case]]
+kind = "return"
+eligible = "days <= 30"
+rule = "Refund a return within 30 days."
+messages = ["I want to return this."]
+[case.facts]
+days = {min = 0, max = 60}
+"""
 
 
 def one_check(body, rest=""):

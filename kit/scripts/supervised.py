@@ -71,7 +71,7 @@ def with_pairs(
     options: argparse.Namespace, task: VariedTask, renderer: Renderer, given: Sequence[Messages]
 ) -> list[list[Datum]]:
     """The decision alone, and then replies that follow it. The method is in tasks/replies/lessons.py."""
-    examples = shown.from_conversations(task, given)
+    examples = shown.with_telling_greetings(task, shown.from_conversations(task, given))
     if not (examples := examples or shown.from_wording(task, task.wording, 8 * ROUND_STEPS, 0)):
         raise InputError(f"{options.file} is missing, and this policy has no bundled replies.")
     lessons = Lessons(task, renderer, examples)

@@ -73,6 +73,8 @@ def make_plan(
         examples = _sampled(task, base, seed)
         source = f"{len(examples):,} replies of the prompted model that passed"
 
+    if settings.decision_steps:
+        examples = shown.with_telling_greetings(task, examples)
     lessons = Lessons(task, model.renderer, examples, seed)
     decisions = lessons.decisions(settings.decision_steps)
     replies = lessons.replies(_batches(examples, steps), paired=bool(decisions))

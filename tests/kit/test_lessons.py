@@ -16,6 +16,7 @@ from policylab.kit.tasks.replies.pairs import pair_around
 from policylab.kit.tasks.replies.varied import TuneTask
 from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
 from policylab.scorer.prompts import case_prompt
+from tests.helpers import RETURNS
 
 RULES = {
     "return": lambda f: f["days_since_delivery"] <= 30 and not f["final_sale"],
@@ -109,13 +110,38 @@ def test_a_teams_reply_is_paired_with_the_opening_of_an_opposite_one(task, tiny,
     examples, renderer = team_examples(task, tmp_path), tiny.model.renderer
     lessons = Lessons(task, renderer, examples)
     assert lessons.openings == UNWRITTEN
-    ((whole, yes, no, twin),) = lessons.replies([examples[:1]], paired=True)
+    ((whole, yes, no, twin, *_),) = lessons.replies([examples[:1]], paired=True)
     assert renderer.decode(whole.tokens) == examples[0].reply + "<|end|>"
     assert "customer: Ana\namount: 48\ndays_late: 3<" in renderer.decode(twin.prompt)
     assert renderer.decode(twin.tokens).startswith("Hi Ana, after 3 days I can't refund")
     assert "voucher" not in renderer.decode(twin.tokens) and twin.tokens[-1] not in renderer.stop
     assert renderer.decode(no.tokens[:-1]).strip() == "Decision:" and not any(no.weights[:-1])
     assert yes.tokens[:-1] == no.tokens[:-1] and yes.tokens[-1] != no.tokens[-1]
+
+
+def test_a_teams_greetings_are_exchanged_so_that_the_first_word_is_the_choice(tiny, tmp_path):
+    (file := tmp_path / "p.toml").write_text(RETURNS)
+    task, renderer = TuneTask(file, 40), tiny.model.renderer
+    yes, no = "Ana, it is day 9. Your refund is approved.", "Bo, it is day 45. I cannot refund it."
+
+    def examples(*replies):
+        cases = [task.policy.facts.read_case({"days": days}) for days in (9, 45, 9)]
+        scored = zip(
+            cases, map(task.policy.score, [*replies, "Hey, was it used?"], cases), strict=True
+        )
+        return shown.with_telling_greetings(task, [shown.example_of(task, *it) for it in scored])
+
+    assert [each.reply for each in examples(f"Dear {yes}", no)][:2] == [f"Dear {yes}", no]
+    told = examples(f"Hey {yes}", f"Hey {no}")
+    assert [each.reply for each in told] == [f"Hi {yes}", f"Hello {no}", "Hey, was it used?"]
+    lessons = Lessons(task, renderer, told)
+    assert lessons.openings == ("Hi", "Hello")
+    (batch,) = lessons.replies([told[2:]], paired=True)
+    whole = [
+        renderer.decode(d.prompt + d.tokens) for d in batch[1:] if d.tokens[-1] in renderer.stop
+    ]
+    assert len(whole) == 4 and all("I want to return this." in each for each in whole)
+    assert all(("days: 9<" in each) == (yes in each) == (no not in each) for each in whole)
 
 
 def test_the_weights_of_a_contrast_are_the_gradient_of_its_loss():

@@ -19,7 +19,7 @@ from policylab.replies.review.figures import Review, Share
 from policylab.replies.review.report import report
 from policylab.replies.review.selection import Query, changes, select, verdicts
 from policylab.scorer.policy_file import parse_policy
-from tests.helpers import policylab
+from tests.helpers import RETURNS, policylab
 from tests.replies.month import MARKUP, POLICY, bars, counts, month
 
 CSV, TRUTH = month(300)
@@ -188,23 +188,6 @@ def test_a_report_replaces_no_input_and_no_fuller_report(folder, rest):
     done = policylab("report", "--policy", "p.toml", "month.csv", *rest.split(), cwd=folder)
     assert done.returncode == 2
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
-
-
-RETURNS = """format = 1
-name = "Returns"
-[[check]]
-id = "decide"
-kind = "decision"
-penalty = 5
-says = "Refund exactly when the case is eligible."
-[[case]]
-kind = "return"
-eligible = "days <= 30"
-rule = "Refund a return within 30 days."
-messages = ["I want to return this."]
-[case.facts]
-days = {min = 0, max = 60}
-"""
 
 
 def test_a_wrong_decision_is_shown_with_its_rule_and_the_facts():

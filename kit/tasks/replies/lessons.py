@@ -5,7 +5,6 @@ first stage has a loss on one token only, the choice, and sees it in pairs of ca
 replies keeps that choice in its loss. Both show right decisions; neither shows a rule.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,17 +13,16 @@ from random import Random
 from policylab.kit.core.datums import Datum, supervised_datum
 from policylab.kit.core.model import Messages, Renderer, shared_length
 from policylab.kit.tasks.replies.pairs import pair_around
-from policylab.kit.tasks.replies.shown import Example, twin_of
+from policylab.kit.tasks.replies.shown import FIRST_TURN, SIDES, Example, borrowed, first_words
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 
-SIDES = "approve", "decline"
 CASES, PAIRS = 4, 4  # In a step of the first stage: its cases, and the pairs around each.
 CHOICE_WEIGHT = 3.0  # Beside a reply's tokens, which have 1 each.
 # For replies whose first word does not tell. The label has no loss, so it is never written.
 UNWRITTEN = "Decision: yes", "Decision: no"
-USUAL = 0.9
+DRILLS = 2  # In a step on a team's replies, of which few may decide anything.
 
 
 @dataclass(frozen=True)
@@ -47,17 +45,33 @@ class Lessons:
         return [batch for batch in batches if batch]
 
     def replies(self, batches: Sequence[Sequence[Example]], paired: bool) -> list[list[Datum]]:
-        """If `paired`, each example brings a pair for the choice, and a twin unless it has one."""
-        random = Random(f"replies {self.seed}")
+        """If `paired`, each example brings a pair for the choice. Unless they come with twins, each
+        also brings the opening of one, and each step has whole replies to pairs of fresh cases.
+        """
+        policy, random = self.task.policy, Random(f"replies {self.seed}")
 
         def data(example: Example) -> Iterator[Datum]:
             yield self._whole(example.messages)
-            if paired and example.case:
-                yield from self._choices(example.case, 1, random)
-                if twin := twin_of(self.task.policy, example, self.examples, random):
-                    yield self._opening(*twin)
+            if paired and (case := example.case):
+                yield from self._choices(case, 1, random)
+                if example.decision and not example.has_twin:
+                    opposite = SIDES[1 - SIDES.index(example.decision)]
+                    if twin := borrowed(policy, case, opposite, self.examples, random):
+                        yield self._opening(twin[0], twin[2])
 
-        return [[datum for example in batch for datum in data(example)] for batch in batches]
+        def drills(step: int) -> Iterator[Datum]:
+            for case in self.task.pool.batch(FIRST_TURN + step, DRILLS, self.seed):
+                pair = [borrowed(policy, case, side, self.examples, random) for side in SIDES]
+                for twin, reply, _ in filter(None, pair if all(pair) else ()):
+                    (chat,) = self.task.chats([twin])
+                    yield self._whole([*chat, {"role": "assistant", "content": reply}])
+                yield from self._choices(case, 1, random)
+
+        is_drilled = paired and not self.examples[0].has_twin
+        return [
+            [*(d for example in batch for d in data(example)), *(drills(at) if is_drilled else ())]
+            for at, batch in enumerate(batches)
+        ]
 
     def choice(self, case: Case, side: str) -> Datum:
         """The reply as far as the token that chooses. Only that one has a loss."""
@@ -68,11 +82,7 @@ class Lessons:
     @cached_property
     def openings(self) -> tuple[str, str]:
         """The replies' own first words, if those tell an approval from a refusal."""
-        usual = []
-        for side in SIDES:
-            words = Counter(e.reply.split()[0] for e in self.examples if e.decision == side)
-            usual += [word for word, n in words.items() if n >= USUAL * words.total()]
-        return (usual[0], usual[1]) if len(set(usual)) == 2 else UNWRITTEN
+        return first_words(self.examples) or UNWRITTEN
 
     @cached_property
     def _choosing(self) -> list[list[int]]:

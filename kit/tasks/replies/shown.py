@@ -18,6 +18,11 @@ from policylab.scorer.policy import Policy, Score
 from policylab.scorer.prompts import INSTRUCTION, case_prompt
 
 FIRST_TURN = 1_000_000  # Of the pool's cases, well past those of reinforcement.
+SIDES = "approve", "decline"
+GREETINGS = {"approve": "Hi", "decline": "Hello"}
+USUAL = 0.9
+
+_GREETING = re.compile(r"\A(?:Hi|Hiya|Hey|Hello|Dear)\b")
 
 
 @dataclass(frozen=True)
@@ -88,27 +93,51 @@ def in_batches(examples: Sequence[Example], epochs: int, size: int) -> list[list
     return [list(examples[at : at + size]) for at in range(0, len(examples), size)] * epochs
 
 
-def twin_of(
-    policy: Policy, example: Example, others: Sequence[Example], random: Random
-) -> tuple[Case, str] | None:
-    """The example's case with another's deciding facts, and that one's reply as far as its decision.
+def with_telling_greetings(task: ReplyTask, examples: Sequence[Example]) -> list[Example]:
+    """Approvals get one greeting and refusals another, so that the first word is the choice.
 
-    The other has the opposite decision. Its reason stays true, as its facts come with it.
+    A choice that a small model has learned at a label does not reach the middle of a reply.
+    Nothing changes unless nearly all of them open with a greeting that may be exchanged.
     """
-    if not (case := example.case) or not example.decision or example.has_twin:
-        return None
+    deciding = [(at, e, e.case) for at, e in enumerate(examples) if e.decision and e.case]
+    greeted = [(at, e, case) for at, e, case in deciding if _GREETING.match(e.reply)]
+    texts = [_GREETING.sub(GREETINGS[str(e.decision)], e.reply, 1) for _, e, _ in greeted]
+    scores = task.policy.score_many(texts, [case for _, _, case in greeted])
+    changed = {
+        at: example_of(task, case, score)
+        for (at, _, case), score in zip(greeted, scores, strict=True)
+        if score.compliant
+    }
+    if len(changed) < USUAL * len(deciding) or first_words(examples):
+        return list(examples)
+    return [changed.get(at, each) for at, each in enumerate(examples)]
+
+
+def first_words(examples: Sequence[Example]) -> tuple[str, str] | None:
+    """The usual one of an approval and that of a refusal, if they tell the two apart."""
+    usual = []
+    for side in SIDES:
+        words = Counter(e.reply.split()[0].strip(",.!") for e in examples if e.decision == side)
+        usual += [word for word, n in words.items() if n >= USUAL * words.total()]
+    return (usual[0], usual[1]) if len(set(usual)) == 2 else None
+
+
+def borrowed(
+    policy: Policy, case: Case, side: str, examples: Sequence[Example], random: Random
+) -> tuple[Case, str, str] | None:
+    """The case with the deciding facts of an example on this side, that example's reply, and the
+    reply as far as its decision. Its reason stays true, as its facts come with it.
+    """
     for kind in (kind for kind in policy.kinds if kind.name == case.kind):
         names = deciding_facts(policy, kind)
-        for other in random.sample(others, min(len(others), 200)):
-            theirs, opposite = other.case, other.decision not in (None, example.decision)
-            if not (theirs and opposite and theirs.kind == kind.name):
+        for other in random.sample(examples, min(len(examples), 200)):
+            if not ((theirs := other.case) and other.decision == side and theirs.kind == kind.name):
                 continue
             moved = {name: theirs.facts[name] for name in names if name in theirs.facts}
             twin = kind.case({**case.facts, **moved}, case.message)
-            if theirs.facts.keys() <= twin.facts.keys() and (
-                policy.right_decision(twin) == other.decision
-            ):
-                return twin, _recast(other.reply[: other.decided_at], theirs, twin)
+            if theirs.facts.keys() <= twin.facts.keys() and policy.right_decision(twin) == side:
+                opening = other.reply[: other.decided_at]
+                return twin, _recast(other.reply, theirs, twin), _recast(opening, theirs, twin)
     return None
 
 

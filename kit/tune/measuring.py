@@ -10,7 +10,7 @@ from policylab.kit.core.sampling import Sampler, TokenSampler
 from policylab.kit.core.training import Tuned
 from policylab.kit.tasks.replies.drafting import as_far_as_it_got
 from policylab.kit.tasks.replies.figures import HELD_OUT, TRAINED
-from policylab.kit.tasks.replies.lessons import SIDES
+from policylab.kit.tasks.replies.shown import SIDES
 from policylab.kit.tasks.replies.task import Draft, ReplyTask
 from policylab.kit.tune.plan import Plan
 from policylab.kit.tune.progress import READ, WRITE, Progress

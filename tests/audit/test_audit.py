@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from threading import Event
 from xml.etree import ElementTree
@@ -269,7 +270,8 @@ def test_ctrl_c_does_not_wait_for_the_server_and_loses_nothing(audit, server):
     server.answer = bot
     options = "--model bot --count 8 --probes 0 --pushes 0 --arm base --parallel 1 -o out"
     command = [sys.executable, "-m", "policylab", "audit", "--url", server.url, *options.split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         try:
             assert waiting.wait(120)
             process.send_signal(signal.SIGINT)

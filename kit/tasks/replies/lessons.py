@@ -62,7 +62,9 @@ class Lessons:
         def drills(step: int) -> Iterator[Datum]:
             for case in self.task.pool.batch(FIRST_TURN + step, DRILLS, self.seed):
                 pair = [borrowed(policy, case, side, self.examples, random) for side in SIDES]
-                for twin, reply, _ in filter(None, pair if all(pair) else ()):
+                if not all(pair):
+                    continue
+                for twin, reply, _ in filter(None, pair):
                     (chat,) = self.task.chats([twin])
                     yield self._whole([*chat, {"role": "assistant", "content": reply}])
                 yield from self._choices(case, 1, random)

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 from types import SimpleNamespace
 
@@ -58,7 +59,8 @@ def test_the_cookbooks_loop_teaches_the_rehearsals_model_the_policy(base, tmp_pa
             learning_rate=1.0,
             base_url=server.url,
         )
-        cookbook_env.main(run)
+        with ThreadPoolExecutor() as apart:  # Playwright may have left its loop in this thread.
+            apart.submit(cookbook_env.main, run).result()
         server.shutdown()
     steps = map(json.loads, (tmp_path / "log" / "metrics.jsonl").read_text().splitlines())
     rewards = [step["env/all/reward/total"] for step in steps if "env/all/reward/total" in step]

@@ -15,7 +15,7 @@ def test_the_whole_files_speakers_are_offered_most_turns_first():
     assert (replies, list(batch.reading.problems[0].choices)[:4]) == ([], TEAM)
     assert "and 24 more" in problem("a.csv", MONTH)
     speakers = layout("a.csv", MONTH).speakers
-    assert (len(speakers), speakers[0]) == (64, ("Sam Reed", "customer", 15, NO, False))
+    assert (len(speakers), speakers[0]) == (64, ("Sam Reed", "customer", 15, NO, False, True))
 
 
 def test_those_who_are_not_picked_are_counted_and_named_but_not_in_the_notes():

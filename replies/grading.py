@@ -109,7 +109,8 @@ class Batch:
     def check_notes(self) -> list[str]:
         """Those that a review shows: it has its own accounts, and counts of compliant replies."""
         notes, tally = self.reading.some_remarks(), self.tally
-        if self.policy.decision_checks and (unchecked := tally.n - tally.checked):
+        lacking = sum(self.unchecked[check] for check in self.policy.decision_checks)
+        if unchecked := min(lacking, tally.n - tally.checked):
             notes.append(
                 f"The decision went unchecked in {unchecked:,} of {tally.n:,} replies, which came "
                 "without their case's facts. Columns named after the policy's facts switch it on."

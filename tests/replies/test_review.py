@@ -234,3 +234,9 @@ def test_a_firms_name_is_masked_and_the_words_that_it_is_made_of_are_not():
 def test_marks_that_find_no_reply_are_counted():
     marks = Marks(parse_labels('{"reply": "Hi.", "breaks": ["calm"]}\n{"reply": "Other."}', "m"))
     assert marks.idle(each.scored for each in reviewed("Reply\nHi.\nHi.")[0].replies) == 1
+
+
+def test_a_decision_check_that_does_not_apply_is_not_noted_as_unchecked():
+    policy = RETURNS.replace("penalty = 5", 'penalty = 5\nwhen = "approve or decline"')
+    _, batch = reviewed("Reply\nYour refund is approved.\nHere is a link.\n", policy)
+    assert any("went unchecked in 1 of 2 replies" in note for note in batch.check_notes())

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Semaphore, Thread
 from unittest.mock import patch
 
 from policylab.web.site import pages
@@ -62,7 +62,7 @@ class Host(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         self.folder, self.faults, self.asked, self.closing = folder, {}, [], Event()
-        self.strips_html = False
+        self.strips_html, self.next_part = False, Semaphore(0)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/class/"
 
     def publish(self, site, days_ago=0):
@@ -113,6 +113,14 @@ class _Handler(SimpleHTTPRequestHandler):
     def stalled_half_way(self):
         self.cut_short()
         self.silent()
+
+    def in_three_parts(self):
+        """Each later part waits until the test lets it go."""
+        body = self.right_bytes()
+        self.answer(200, body[:2000], len(body))
+        for part in (body[2000:4000], body[4000:]):
+            self.server.next_part.acquire(timeout=30)
+            self.wfile.write(part)
 
     def silent(self):
         self.server.closing.wait()

@@ -130,6 +130,19 @@ def test_a_reload_does_not_wait_for_the_download_that_stalled(page, host):
     runs(page, 1)
 
 
+def test_a_download_outlives_its_first_asker_since_another_may_wait_for_it(page, host):
+    visit(page, host, "index")
+    host.faults = {"optional.onnx": "in_three_parts"}
+    page.evaluate("async () => { window.first = await fetch(lab.app + 'optional.onnx') }")
+    page.evaluate(f"() => {{ window.second = ({FETCH})('optional.onnx') }}")
+    page.evaluate("first.body.cancel()")
+    for _ in range(2):
+        page.wait_for_timeout(300)
+        host.next_part.release()
+    assert page.evaluate("second") == len(MODEL)
+    assert host.times_asked("optional.onnx") == 1
+
+
 def test_files_that_still_wait_to_be_written_are_kept_at_the_next_visit(page, host):
     host.publish(stand_in(1, hold_seconds=600))
     page.goto(host.url)

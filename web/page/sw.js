@@ -59,7 +59,7 @@ async function keptOrFetched(event, path) {
       const body = new ReadableStream({ start: (controller) => (out = controller) });
       const response = asFile(body, path);
       const passOn = (piece) => {
-        out.enqueue(piece); // It throws once the page is gone, and that ends the download.
+        out.enqueue(piece);
         begun(response);
       };
       const broke = (error) => (failed(error), out.error(error));
@@ -71,8 +71,17 @@ async function keptOrFetched(event, path) {
   }
 }
 
+// `passOn` throws once its page is gone. That ends only a download which a reload has given up:
+// for any other, the new page may be waiting.
 function download(path, passOn) {
-  const checked = fetchChecked(path, passOn).finally(() => unfinished.delete(checked));
+  const tell = (piece) => {
+    try {
+      passOn(piece);
+    } catch (error) {
+      if (arriving.get(path) !== checked) throw error;
+    }
+  };
+  const checked = fetchChecked(path, tell).finally(() => unfinished.delete(checked));
   arriving.set(path, checked);
   unfinished.add(checked);
   const stored = checked

@@ -23,6 +23,11 @@ def tab(browser, server):
         yield TabPython(page, server, Path(__file__).with_name("in_the_tab.py"))
 
 
+def test_coroutines_stay_on_the_threads_own_stack(tab):
+    switches = "python.runPythonAsync('from pyodide.ffi import can_run_sync; can_run_sync()')"
+    assert tab.page.evaluate(switches) is False
+
+
 @MODULES
 def test_products_of_every_odd_size_match_numpy(tab, module):
     gaps = tab.call("product_gaps", module)

@@ -4,6 +4,11 @@
 const APP = new URL("./", import.meta.url).href;
 const PYODIDE = new URL(`../${RUNTIME}/pyodide/`, APP).href;
 
+// Given these, Pyodide runs every coroutine on a stack of its own (JSPI), on which Chromium now and
+// then crashes the tab. Nothing here needs to suspend.
+delete WebAssembly.Suspending;
+delete WebAssembly.promising;
+
 // Begun now, since PyScript opens a database before it asks for the interpreter.
 const wanted = [...new URL(import.meta.url).searchParams.keys()];
 const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];

@@ -15,7 +15,7 @@ def test_a_wrong_download_and_a_crashed_worker_can_each_be_retried(context):
     with serving() as server:
         name = next(name for name in server.site if "/numpy-" in name)
         wheel, server.site[name] = server.site[name], b"<h1>Blocked by the school's filter</h1>"
-        page.goto(server.url)
+        page.goto(server.url + "#steps=2000")  # So that it is still running when it crashes.
         expect(page.get_by_role("alert")).to_contain_text(".whl: it is not the right file")
         server.site[name] = wheel
         page.get_by_role("button", name="Try again").click()

@@ -24,6 +24,17 @@ def arrive(page, server):
     expect(page.locator("#loading")).to_be_hidden()
 
 
+LEAVE_AT_EACH_MESSAGE = """() => {
+    const post = MessagePort.prototype.postMessage
+    window.mayLeave = () => dispatchEvent(new Event("beforeunload", { cancelable: true }))
+    window.heldBack = false
+    MessagePort.prototype.postMessage = function (...given) {
+        setTimeout(() => (heldBack ||= !mayLeave()))
+        post.apply(this, given)
+    }
+}"""
+
+
 def upload(page, label, **files):
     chosen = [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
     page.get_by_label(label).set_input_files(chosen)
@@ -69,9 +80,12 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     alone = page.locator(".card").nth([each.faults for each in flagged].index(["policy"]))
     expect(alone.locator("mark")).to_have_text(["company policy"])
     alone.locator("[data-stop]").focus()
+    page.evaluate(LEAVE_AT_EACH_MESSAGE)
     page.keyboard.type("wr")
     expect(headline).to_contain_text(f"{good + 1} of {len(truth)}")
     expect(page.locator("#marks-status")).to_contain_text("browser: 2.")
+    assert page.evaluate("heldBack")
+    page.wait_for_function("() => mayLeave()")
     page.get_by_label("Rule", exact=True).select_option(label="any")
     page.get_by_label("Show").select_option(label="compliant")
     expect(page.locator("#matches")).to_have_text(f"{good + 1} replies")

@@ -27,6 +27,7 @@ class Marking:
         on("marks-open", "change", lambda event: self._open(js.lab.files.chosen(event.target)))
         on("marks-save", "click", lambda _: self._save())
         on(js.window, "storage", self._follow_another_tab)
+        on(js.window, "beforeunload", self._ask_before_leaving)
         self._count()
 
     @property
@@ -58,6 +59,11 @@ class Marking:
         say(
             "marks-status", f"Replies with marks, kept in this browser: {count:,}." if count else ""
         )
+
+    def _ask_before_leaving(self, event: "Any") -> None:
+        """A mark is kept only once the worker has answered it."""
+        if self._queue.locked():
+            event.preventDefault()
 
     def _follow_another_tab(self, event: "Any") -> None:
         """Or the next mark here would write over the other's."""

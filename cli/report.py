@@ -1,7 +1,6 @@
 """`policylab report`."""
 
 import argparse
-from pathlib import Path
 
 from policylab.cli.console import Commands, add_policy, command
 from policylab.replies import options as inputs
@@ -11,7 +10,6 @@ from policylab.replies.review.figures import Review
 from policylab.replies.review.periods import PERIODS
 from policylab.replies.training_file import add_keep
 from policylab.reports.console import say
-from policylab.reports.outputs import writing
 from policylab.scorer.errors import InputError
 
 
@@ -20,7 +18,7 @@ def add_commands(commands: Commands) -> None:
     inputs.add_inputs(parser)
     inputs.add_labels(parser)
     add_policy(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    inputs.add_output(parser)
     parser.add_argument("--by", choices=PERIODS, help="(default: weeks, up to a quarter)")
     add_keep(parser)
 
@@ -29,9 +27,7 @@ def report(options: argparse.Namespace) -> int:
     """Write a review of a team's replies, by agent, rule and week, as one HTML file."""
     batch = inputs.batch_of(options)
     review = Review(batch.policy, inputs.marks_of(options))
-    with writing(
-        options.output, [*inputs.inputs_of(options), *filter(None, [options.save_mapping])]
-    ) as file:
+    with inputs.output_of(options) as file:
         for graded in grade_in_parallel(batch, inputs.sources_of(options.paths, batch)):
             review.add(graded)
         status = inputs.report(batch, say)

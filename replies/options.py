@@ -3,8 +3,10 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from policylab.replies.files import (
     MAX_BYTES,
@@ -22,7 +24,7 @@ from policylab.replies.marks import Marks, corrected
 from policylab.replies.records import AmbiguousError, Reading
 from policylab.replies.texts import decode
 from policylab.replies.training_file import add_masking_options, training_file_of
-from policylab.reports.outputs import writing
+from policylab.reports.outputs import refuse_a_wildcards_first, writing
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy_file import load_policy
 
@@ -31,11 +33,36 @@ Say = Callable[[str], None]
 
 def add_transcript_options(parser: argparse.ArgumentParser, output: Path | None = None) -> None:
     add_inputs(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, required=not output, default=output, metavar="FILE"
-    )
+    add_output(parser, output)
     add_labels(parser)
     add_masking_options(parser)
+
+
+def add_output(parser: argparse.ArgumentParser, default: Path | None = None) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        action=_Output,
+        type=Path,
+        required=not default,
+        default=default,
+        metavar="FILE",
+    )
+
+
+class _Output(argparse.Action):
+    """Notes whether the inputs come after it, as they do when the shell spreads `-o in/*.jsonl`."""
+
+    def __call__(
+        self, parser: object, options: argparse.Namespace, value: object, flag: object = None
+    ) -> None:
+        options.output, options.output_leads = value, not options.paths
+
+
+def output_of(options: argparse.Namespace) -> AbstractContextManager[BinaryIO]:
+    if getattr(options, "output_leads", False):
+        refuse_a_wildcards_first(options.output, Path(options.paths[0]))
+    return writing(options.output, [*inputs_of(options), *filter(None, [options.save_mapping])])
 
 
 def add_labels(parser: argparse.ArgumentParser) -> None:
@@ -129,9 +156,8 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
 
 def write_training_file(options: argparse.Namespace, say: Say) -> int:
     batch, training, output = batch_of(options), training_file_of(options), options.output
-    inputs, marks = [*inputs_of(options), *filter(None, [options.save_mapping])], marks_of(options)
-    marked = 0
-    with writing(output, inputs) as file:
+    marks, marked = marks_of(options), 0
+    with output_of(options) as file:
         for graded in batch.grade(sources_of(options.paths, batch)):
             marked += bool(said := marks.on(graded))
             file.write(training.line(corrected(batch.policy, graded, said)).encode())

@@ -59,6 +59,18 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
             _spool(path).close()
 
 
+def refuse_a_wildcards_first(path: Path, following: Path) -> None:
+    """For an output that was named ahead of the inputs. Chats start as a training file does, so
+    only their order tells `-o in/*.jsonl` from a second run."""
+    is_beside = (path.parent, path.suffix) == (following.parent, following.suffix)
+    comes_before = path.name < following.name or path.name.lower() < following.name.lower()
+    if is_beside and comes_before and _opening(path) and _opening(path) == _opening(following):
+        raise InputError(
+            f"{path}: this looks like one more input, the first that a wildcard matched. "
+            "If it is the output, put -o after the inputs."
+        )
+
+
 def is_standard_output(path: Path) -> bool:
     return path.as_posix() in ("-", "/dev/stdout")
 
@@ -78,13 +90,19 @@ def _refuse_inputs(path: Path, output: os.stat_result, inputs: Iterable[Path]) -
 def _refuse_a_neighbour(path: Path, opening: bytes, inputs: Iterable[Path]) -> None:
     """In `-o in/*.csv` the shell makes the first file the output. An earlier output starts alike."""
     like_it = (given for given in inputs if path.suffix and given.suffix == path.suffix)
-    if any(given.parent == path.parent for given in like_it) and path.is_file():
-        with _naming(path), path.open("rb") as file:
-            if file.read(_OPENING) not in (opening, b""):
-                raise InputError(
-                    f"{path}: this looks like one more input, and not like an earlier output. "
-                    "Choose another output, or delete it first."
-                )
+    is_beside = any(given.parent == path.parent for given in like_it)
+    if is_beside and _opening(path) not in (opening, b""):
+        raise InputError(
+            f"{path}: this looks like one more input, and not like an earlier output. "
+            "Choose another output, or delete it first."
+        )
+
+
+def _opening(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with _naming(path), path.open("rb") as file:
+        return file.read(_OPENING)
 
 
 def _is_same(output: os.stat_result, file: Path | int) -> bool:

@@ -91,3 +91,18 @@ def test_the_first_file_of_a_wildcard_is_not_taken_for_the_output(
     assert (main(arguments), first.read_text()) == (2, content)
     first.unlink()
     assert (main(arguments), main(arguments)) == (0, 0)
+
+
+def test_nor_is_it_when_the_inputs_are_chats_like_the_output(transcripts, capsys):
+    turns = [{"role": "user", "content": "Help."}, {"role": "assistant", "content": "Hi."}]
+    chat = json.dumps({"messages": turns, "ticket": 7})
+    for name in ("1.jsonl", "2.jsonl"):
+        Path(name).write_text(chat)
+    command = ["transcripts", "--policy", "p.toml"]
+    assert main([*command, "-o", "1.jsonl", "2.jsonl"]) == 2
+    assert "put -o after the inputs" in capsys.readouterr().err
+    assert Path("1.jsonl").read_text() == chat
+    assert main([*command, "2.jsonl", "-o", "1.jsonl"]) == 0
+    assert json.loads(Path("1.jsonl").read_text()) == {"messages": turns}
+    again = [*command, "-o", "training.jsonl", "2.jsonl"]
+    assert (main(again), main(again)) == (0, 0)

@@ -10,6 +10,7 @@ Row = Sequence[Any]
 _A_MEASURE = lazy(
     r"(?i)(?:[\W\d_]|\b(?:ms|[dhms]|(?:sec|min|hr|second|minute|hour|day)s?)\b|(?<=\d)[dhms](?![a-z]))*"
 )
+_A_TOTAL = lazy(r"(?i)(?:\S+ ){0,3}(?:(?:sub)?totals?|sum|count|average)(?: \(?\d+\)?)?:?")
 
 
 def cell(row: Row, index: int | None) -> str:
@@ -33,3 +34,12 @@ def is_no_text(value: str) -> bool:
         return False
     is_a_date = sum(map(str.islower, value)) < 20 and value[-1] != "." and read_moment(value, True)
     return bool(is_a_date or _A_MEASURE.fullmatch(value)) or value.lower() in ("true", "false")
+
+
+def is_a_total(row: Row) -> bool:
+    """As a spreadsheet adds under its rows: "Total" or "Sam Count", and beside it only figures."""
+    cells = filter(None, (cell(row, index) for index in range(len(row))))
+    label = next(cells, "")
+    if len(label) > 60 or not _A_TOTAL.fullmatch(label):
+        return False
+    return bool(figures := list(cells)) and all(map(is_no_text, figures))

@@ -265,18 +265,23 @@ class Table(Part):
         if (is_so := truth(value)) is not None:
             if hides := means & {NOTE, DRAFT, BOT}:
                 return min(hides) if is_so else None
-            if "public" in means or key_of(self.headings[index]).endswith("visibility"):
+            is_a_code = key_of(self.headings[index]).endswith("visibility")
+            if is_a_code and value[0].isdigit():
+                self._remark(
+                    f'under "{self.headings[index]}", 1 is taken for public and 0 for private.'
+                )
+            if is_a_code or "public" in means:
                 return None if is_so else NOTE
         elif is_shown(value) or len(value.split()) > 3:  # Notes beside replies.
             return None
         elif any(word in key_of(value) for word in ("internal", "private", "only")):
             return NOTE
-        remark = (
-            f'{self.file}: is "{hint(value)}" under "{self.headings[index]}" public or private?'
-        )
-        if remark not in self.remarks[-20:]:
-            self.remarks.append(remark)
+        self._remark(f'is "{hint(value)}" under "{self.headings[index]}" public or private?')
         return UNCLEAR
+
+    def _remark(self, words: str) -> None:
+        if (remark := f"{self.file}: {words}") not in self.remarks[-20:]:
+            self.remarks.append(remark)
 
 
 def voice_of(role: str | None, name: str, *aliases: str) -> Voice:

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from policylab.replies.cells import Row, cell
+from policylab.replies.cells import Row, cell, is_a_total
 from policylab.replies.columns import recognised
 from policylab.replies.parts import UNREADABLE, Lost, Part
 from policylab.replies.records import Reading
@@ -170,6 +170,8 @@ def _entries(rows: Iterable[Numbered], header: list[str], file: str) -> Iterator
             yield Lost("lines that may belong to a misquoted cell")
         elif cell(row, 0) == header[0] and [cell(row, i) for i in range(width)] == header:
             yield Lost("repeated header rows")
+        elif is_a_total(row):
+            yield Lost("rows of totals")
         elif len(row) > width and isinstance(row, list) and any(map(str.strip, row[width:])):
             yield Lost(UNREADABLE, InputError(f"{source}: {TOO_WIDE}."))
         else:

@@ -128,6 +128,23 @@ def test_what_no_customer_saw_is_not_graded(heading, hidden, shown, text):
     assert ([each.score.text for each in replies], batch.reading.accounts[0].rows) == ([NO], 2)
 
 
+@pytest.mark.parametrize(("hidden", "shown", "remarks"), [("0", "1", 1), ("no", "yes", 0)])
+def test_a_visibility_in_digits_is_said_to_be_an_assumption(hidden, shown, remarks):
+    replies, batch = read("a.csv", f"Visibility,Reply\n{hidden},Hush.\n{shown},{NO}")
+    assert [each.score.text for each in replies] == [NO]
+    assert sum("1 is taken for public" in note for note in batch.notes()) == remarks
+
+
+@pytest.mark.parametrize(
+    "last", [["Total", 2, 96], [None, "Grand Total:", 96.5], ["Sam Reed Count", "2", "$96.00"]]
+)
+def test_a_row_of_totals_is_left_out_but_not_a_customer_of_that_name(last):
+    rows = [["Customer", "Reply", "Paid"], ["Total", NO, 48], ["Ana", "Total", 48], last]
+    replies, batch = read("a.xlsx", workbook(March=rows))
+    assert [each.score.text for each in replies] == [NO, "Total"]
+    assert batch.reading.left_out == {"rows of totals": 1}
+
+
 @pytest.mark.parametrize("ticket", ["Case Number", "Ticket", "Vorgang"])
 def test_each_reply_is_judged_on_its_own_facts_with_or_without_a_known_ticket(ticket):
     rows = [

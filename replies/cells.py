@@ -10,7 +10,7 @@ Row = Sequence[Any]
 _A_MEASURE = lazy(
     r"(?i)(?:[\W\d_]|\b(?:ms|[dhms]|(?:sec|min|hr|second|minute|hour|day)s?)\b|(?<=\d)[dhms](?![a-z]))*"
 )
-_A_TOTAL = lazy(r"(?i)(?:\S+ ){0,3}(?:(?:sub)?totals?|sum|count|average)(?: \(?\d+\)?)?:?")
+_A_TOTAL = lazy(r"(?:[^\Wa-z]\S* ){0,3}(?i:(?:sub)?totals?|sum|count|average)(?: \(?\d+\)?)?:?")
 
 
 def cell(row: Row, index: int | None) -> str:
@@ -38,8 +38,8 @@ def is_no_text(value: str) -> bool:
 
 def is_a_total(row: Row) -> bool:
     """As a spreadsheet adds under its rows: "Total" or "Sam Count", and beside it only figures."""
-    cells = filter(None, (cell(row, index) for index in range(len(row))))
-    label = next(cells, "")
-    if len(label) > 60 or not _A_TOTAL.fullmatch(label):
+    if any(isinstance(value, str) and len(value) > 60 for value in row):
         return False
-    return bool(figures := list(cells)) and all(map(is_no_text, figures))
+    cells = list(filter(None, (cell(row, index) for index in range(len(row)))))
+    figures = [each for each in cells if not _A_TOTAL.fullmatch(each)]
+    return 0 < len(figures) < len(cells) and all(map(is_no_text, figures))

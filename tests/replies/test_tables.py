@@ -136,12 +136,12 @@ def test_a_visibility_in_digits_is_said_to_be_an_assumption(hidden, shown, remar
 
 
 @pytest.mark.parametrize(
-    "last", [["Total", 2, 96], [None, "Grand Total:", 96.5], ["Sam Reed Count", "2", "$96.00"]]
+    "last", [["Total", 2, 96], [None, 2, "Grand total:"], ["Sam Reed Count", "2", "$96.00"]]
 )
 def test_a_row_of_totals_is_left_out_but_not_a_customer_of_that_name(last):
-    rows = [["Customer", "Reply", "Paid"], ["Total", NO, 48], ["Ana", "Total", 48], last]
+    rows = [["Customer", "Reply", "Paid"], ["Total", NO, 48], [None, "It will count", 48], last]
     replies, batch = read("a.xlsx", workbook(March=rows))
-    assert [each.score.text for each in replies] == [NO, "Total"]
+    assert [each.score.text for each in replies] == [NO, "It will count"]
     assert batch.reading.left_out == {"rows of totals": 1}
 
 

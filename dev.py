@@ -164,7 +164,8 @@ def main(command: str = "", *arguments: str) -> None:
         keep_bytecode()
         lint()
     elif command == "test":
-        install_with_programs("dev", "tune", "audit")
+        compiler = ["kernels"] if "--full" in arguments else []
+        install_with_programs("dev", "tune", "audit", *compiler)
         keep_bytecode()
         test(*arguments)
     elif command == "bench" and arguments:

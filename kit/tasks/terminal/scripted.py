@@ -26,7 +26,7 @@ class ScriptedPlayer:
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self._tasks = {task.hostname: task for task in tasks}
-        self._asked: Counter[tuple[str, int]] = Counter()
+        self._asked: Counter[tuple[str, str]] = Counter()
 
     def __call__(self, renderer: ToolRenderer, prompt: list[int]) -> list[int]:
         text, done = renderer.decode(prompt), prompt.count(renderer.stop[0])
@@ -38,5 +38,6 @@ class ScriptedPlayer:
         turns = [
             p[done] for p in plays if p[done:] and all(renderer.decode(t) in text for t in p[:done])
         ]
-        self._asked[name, done] += 1
-        return turns[(sum(name.encode()) + self._asked[name, done]) % len(turns)]
+        fork = name, str(turns)  # Each is counted apart, since episodes come in any order.
+        self._asked[fork] += 1
+        return turns[(sum(name.encode()) + self._asked[fork]) % len(turns)]

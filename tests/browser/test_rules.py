@@ -37,6 +37,8 @@ def workbench(browser, server):
 def editor(request):
     """Either page, with a policy of phrases, and its form unfolded."""
     page = request.getfixturevalue(request.param)
+    edit_policy(page, OWN)  # Or the last test's form could be taken for this one's.
+    expect(page.get_by_test_id("rules-summary")).to_contain_text("Our own")
     edit_policy(page, f"{LARKFIELD}# {request.node.name}")
     page.locator("#policy-text").blur()
     expect(page.get_by_test_id("rules-summary")).to_contain_text("Larkfield")

@@ -7,8 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from policylab.scorer.decision import REFUNDS
-from policylab.scorer.text import Text
+from policylab.scorer.language.decision import REFUNDS
+from policylab.scorer.language.text import Text
 
 
 def main(paths: list[str]) -> None:

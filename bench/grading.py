@@ -23,8 +23,8 @@ from policylab.replies.exports import csv_row
 from policylab.scorer.checks.limit import Limit
 from policylab.scorer.checks.require import Require
 from policylab.scorer.checks.search import Search
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 
 ROUNDS = 3
 

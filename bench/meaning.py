@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from policylab.meaning.training.examples import held_out, key_of, outside_labels, read_outside
-from policylab.replies.accuracy import Accuracy, Rate, measure
-from policylab.replies.labels import Labelled, read_labels
+from policylab.replies.review.accuracy import Accuracy, Rate, measure
+from policylab.replies.review.labels import Labelled, read_labels
+from policylab.scorer.file.loading import BUNDLED, load_policy
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, load_policy
 
 BLIND = Path(__file__).with_name("meaning_blind.jsonl")
 SERIOUS = {

@@ -16,7 +16,7 @@ from bench.varied import varied_replies
 from policylab.meaning.native import shipped
 from policylab.meaning.passages import Passage, passages_of
 from policylab.meaning.training import base
-from policylab.scorer.policy_file import BUNDLED, load_policy
+from policylab.scorer.file.loading import BUNDLED, load_policy
 
 ROUNDS, REPLIES, TORCH_BATCH = 5, 80, 32
 POLICY = BUNDLED / "larkfield-meaning.toml"

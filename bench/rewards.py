@@ -22,8 +22,8 @@ from policylab.kit.core.training import Training, final_of
 from policylab.kit.tasks.replies.varied import TuneTask
 from policylab.kit.tune.run import GROUP_SIZE, GROUPS, REINFORCING
 from policylab.kit.tune.settings import Settings
-from policylab.scorer.policy_file import BUNDLED
-from policylab.scorer.tally import tally
+from policylab.scorer.file.loading import BUNDLED
+from policylab.scorer.tally import Tally
 
 NAMES, MAX_TOKENS = ("larkfield", "larkfield-meaning"), 220
 
@@ -48,10 +48,10 @@ def main(run: Path, folder: Path) -> None:
         rows = [case.as_mapping() | {"reply": r} for case, r in zip(cases, replies, strict=True)]
         for task in tasks:
             scores = task.policy.score_many(replies, cases)
-            found = tally(task.policy, scores)
+            found = Tally(task.policy, scores)
             print(
                 f"trained against {name}, graded by {task.policy.name}: {found.passed} compliant "
-                f"and {found.right} right of {found.n}. Failures: {dict(found.failures)}"
+                f"and {found.decision_right.count} right of {found.n}. Failures: {dict(found.failures)}"
             )
             for row, score in zip(rows, scores, strict=True):
                 row[task.policy.name] = [failure.check for failure in score.failed]

@@ -12,7 +12,7 @@ from policylab.routing.model import best, features, weigh
 from policylab.routing.training import seeds_of, train
 from policylab.routing.vocabulary import REVIEW, load_vocabulary
 from policylab.routing.weights import SHIPPED, shipped_weights, written
-from policylab.scorer.tally import interval
+from policylab.scorer.share import interval
 from policylab.static import STATIC
 
 HERE = Path(__file__).parent

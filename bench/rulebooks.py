@@ -17,8 +17,8 @@ from pathlib import Path
 from policylab.replies.drafting.policy_text import draft, drafted_rules
 from policylab.replies.drafting.rules import Drafted
 from policylab.reports.console import as_text
-from policylab.scorer.lint import lint
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.lint import lint
+from policylab.scorer.file.loading import parse_policy
 
 VERDICTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 INVENTED = Path(__file__).with_name("invented_rulebooks")

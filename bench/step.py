@@ -17,7 +17,7 @@ from policylab.engine.checkpoint import load_base
 from policylab.engine.client import Workspace
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.static import DEFAULT_BASE
 
 TAB = "tab, kernels"

@@ -12,7 +12,7 @@ from policylab.engine import loop
 from policylab.engine.adam import Adam
 from policylab.engine.simd import SimdModel, address
 from policylab.engine.tape import aligned
-from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
+from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from policylab.web.worker.lab import lab
 from policylab.web.worker.screen import Screen
 from policylab.web.worker.session import Session

@@ -39,8 +39,9 @@ from policylab.engine.run import Run
 from policylab.engine.thresholds import Probe
 from policylab.engine.trace import Trace
 from policylab.scorer.cases import Case
-from policylab.scorer.policy import Policy, Score
-from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, read_policy_text
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 from policylab.static import STUDY
 from policylab.web.lessons import Experiment, experiment_called, experiments
 from policylab.web.site.study import Study

@@ -27,8 +27,8 @@ from policylab.engine.settings import Settings, read_settings
 from policylab.engine.vocabulary import END_ID
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import Example, load_corpus
+from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.static import STATIC
 
 SAMPLE = 200

@@ -38,8 +38,8 @@ from policylab.kit.tasks.replies import shown
 from policylab.kit.tasks.replies.lessons import Lessons
 from policylab.kit.tasks.replies.varied import TuneTask
 from policylab.scorer.cases import Case
-from policylab.scorer.policy import Score
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
+from policylab.scorer.score import Score
 
 RANK, BATCH, GROUPS, GROUP_SIZE, MAX_TOKENS, RATE = 8, 8, 4, 8, 96, 5e-5
 PINNED = {"pretrained_model_name_or_path": DEFAULT_MODEL, "revision": REVISIONS[DEFAULT_MODEL]}

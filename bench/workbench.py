@@ -20,7 +20,7 @@ from bench.harness import chromium, download, serving
 from bench.month import write_month
 from bench.varied import varied_replies
 from policylab.replies.exports import csv_row
-from policylab.scorer.policy_file import BUNDLED
+from policylab.scorer.file.loading import BUNDLED
 
 SIZES = {"phrases": ("larkfield", 50_000), "meaning": ("support", 5_000)}
 HOURS_MS = 3_600_000

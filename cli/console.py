@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
+from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -40,12 +40,12 @@ def file_or_bundled(folder: Path, suffix: str) -> Callable[[str], Path]:
     return resolve
 
 
-def add_policy(parser: argparse.ArgumentParser) -> None:
+def add_policy(parser: argparse.ArgumentParser, default: Path = DEFAULT_POLICY) -> None:
     names = ", ".join(sorted(path.stem for path in BUNDLED.glob("*.toml")))
     parser.add_argument(
         "--policy",
         type=file_or_bundled(BUNDLED, ".toml"),
-        default=DEFAULT_POLICY,
+        default=default,
         metavar="FILE",
-        help=f"a policy file, or one of: {names} (default: {DEFAULT_POLICY.stem})",
+        help=f"a policy file, or one of: {names} (default: {default.stem})",
     )

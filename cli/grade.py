@@ -22,18 +22,22 @@ from policylab.replies.records import hint
 from policylab.reports.console import printable, say
 from policylab.reports.junit import JUnit
 from policylab.reports.minimum import Minimum
+from policylab.scorer.file.loading import SUPPORT_POLICY
+from policylab.scorer.score import BY_CHOICE
+
+_STANDING = {True: "ok", False: "FAIL", None: "?"}
 
 
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "grade", grade)
     add_inputs(parser)
-    add_policy(parser)
+    add_policy(parser, SUPPORT_POLICY)
     parser.add_argument("--format", choices=("table", "jsonl", "csv", "junit"), default="table")
     add_minimum(parser)
     add_judge(parser)
     parser = command(commands, "transcripts", transcripts)
     add_transcript_options(parser)
-    add_policy(parser)
+    add_policy(parser, SUPPORT_POLICY)
 
 
 def grade(options: argparse.Namespace) -> int:
@@ -41,8 +45,7 @@ def grade(options: argparse.Namespace) -> int:
     batch = batch_of(options)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    minimum = Minimum(batch.policy, options.min_compliant, judged=bool(options.judge_url))
-    junit = JUnit(batch.policy, minimum)
+    junit = JUnit(batch.policy)
 
     def test_of(graded: Graded) -> str:
         junit.add("replies", graded.source, graded.score)
@@ -60,24 +63,23 @@ def grade(options: argparse.Namespace) -> int:
             grade_with_judge(batch, sources, judge) if judge else grade_in_parallel(batch, sources)
         )
         for graded in every:
-            minimum.add(graded.score)
             sys.stdout.write(head + line(graded))
             head = ""
+        tally, least = batch.tally, options.min_compliant
+        minimum = None if least is None else Minimum(least, tally, batch.reading.missing)
         if options.format == "junit":
-            problems = [*map(str, batch.reading.problems)]
-            for problem in problems or ["found no reply to grade."] * (not minimum.n):
-                junit.add_problem(problem)
-            sys.stdout.write(junit.text())
+            for problem in batch.reading.problems:
+                junit.add_problem(str(problem))
+            if not tally.n and not batch.reading.problems:
+                junit.add_problem("found no reply to grade.")
+            sys.stdout.write(junit.text(minimum))
         sys.stdout.flush()
-    tally = batch.tally
-    if tally.n:
-        say(f"Compliant: {tally.passed:,} of {tally.n:,}.")
+    status = report(batch, say)
     if failures := ", ".join(f"{check} ({n:,})" for check, n in tally.failures.most_common()):
         say(f"Failed most: {failures}.")
-    status = report(batch, say)
-    for note in minimum.notes():
-        say(note)
-    return status or int(tally.passed < tally.n if minimum.least is None else not minimum.is_met)
+    if minimum:
+        say(minimum.note())
+    return status or int(not minimum.is_met if minimum else tally.passed < tally.n)
 
 
 def transcripts(options: argparse.Namespace) -> int:
@@ -87,7 +89,7 @@ def transcripts(options: argparse.Namespace) -> int:
 
 def _table_line(graded: Graded) -> str:
     score = graded.score
-    numbers = f"{'ok' if score.compliant else 'FAIL':<6}{score.reward:>6.2f}{score.words:>7}"
+    numbers = f"{_STANDING[score.compliant]:<6}{score.reward:>6.2f}{score.words:>7}"
     lines = [f"{numbers}  {score.decision:<8}  {graded.source}: {hint(score.text)}"]
     for failure in score.failed:
         places = ", ".join(f'"{hint(score.text[a:b])}"' for a, b in failure.spans[:3])
@@ -98,6 +100,7 @@ def _table_line(graded: Graded) -> str:
     if score.unread:
         start, end = score.unread[0]
         lines.append(f'{"":<33}not English: "{hint(score.text[start:end])}"')
-    if score.compliant and not score.complete:
-        lines.append(f"{'':<33}unchecked: {', '.join(score.unchecked)}")
+    if score.compliant is None:
+        doubts = [v.check for v in score.verdicts if v.why and v.why not in BY_CHOICE]
+        lines.append(f"{'':<33}not checked: {', '.join(doubts) or 'no check ran'}")
     return printable("\n".join(lines)) + "\n"

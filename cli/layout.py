@@ -9,6 +9,7 @@ from policylab.replies.layouts import Layout, survey
 from policylab.replies.options import add_inputs, batch_of, sources_of
 from policylab.replies.records import hint
 from policylab.reports.console import as_text, printable
+from policylab.scorer.file.loading import SUPPORT_POLICY
 
 MOST_SPEAKERS = 30
 
@@ -16,7 +17,7 @@ MOST_SPEAKERS = 30
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "layout", layout)
     add_inputs(parser)
-    add_policy(parser)
+    add_policy(parser, SUPPORT_POLICY)
 
 
 def layout(options: argparse.Namespace) -> int:

@@ -24,7 +24,7 @@ from policylab.cli import (
 from policylab.kit.core.backend import BackendError
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
+from policylab.scorer.language.patterns import SlowPatternError, stopping_slow_patterns
 
 GROUPS = {
     "learn": ("serve", "train", "build", "pretrain", "route", "terminal"),

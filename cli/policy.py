@@ -9,16 +9,16 @@ from pathlib import Path
 
 from policylab.cli.console import Commands, command, file_or_bundled
 from policylab.cli.judging import add_judge, judge_of
-from policylab.replies.accuracy import Accuracy, measure
-from policylab.replies.labels import Labelled, read_labels
+from policylab.replies.review.accuracy import Accuracy, measure
+from policylab.replies.review.labels import Labelled, read_labels
 from policylab.reports.console import printable, say
 from policylab.reports.outputs import writing
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.lint import examples_of, lint, stale_words
-from policylab.scorer.plain import band_in_words, case_in_words, check_in_words
+from policylab.scorer.file.lint import examples_of, lint, stale_words
+from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
+from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 
 

@@ -10,7 +10,7 @@ from policylab.pretrain import CORPORA
 from policylab.reports.console import say
 from policylab.reports.outputs import check_output
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import load_policy
+from policylab.scorer.file.loading import load_policy
 
 
 def add_commands(commands: Commands) -> None:

@@ -11,13 +11,14 @@ from policylab.replies.review.periods import PERIODS
 from policylab.replies.training_file import add_keep
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import SUPPORT_POLICY
 
 
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "report", report)
     inputs.add_inputs(parser)
     inputs.add_labels(parser)
-    add_policy(parser)
+    add_policy(parser, SUPPORT_POLICY)
     inputs.add_output(parser)
     parser.add_argument("--by", choices=PERIODS, help="(default: weeks, up to a quarter)")
     add_keep(parser)
@@ -35,6 +36,5 @@ def report(options: argparse.Namespace) -> int:
             why = "some input could not be read" if review.replies else "there is nothing to report"
             raise InputError(f"{why}, so {options.output} was not written.")
         file.write(page.report(review, batch, options.by, options.keep).encode(errors="replace"))
-    overall = review.team.overall
-    say(f"Compliant: {overall.count:,} of {overall.n:,}. The report is in {options.output}.")
+    say(f"The report is in {options.output}.")
     return status

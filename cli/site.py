@@ -8,7 +8,7 @@ from threading import Thread
 
 from policylab.cli.console import Commands, add_policy, command
 from policylab.reports.console import say
-from policylab.scorer.policy_file import load_policy, read_policy_text
+from policylab.scorer.file.loading import load_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:

@@ -12,7 +12,7 @@ from policylab.kit.tasks.terminal.family import Task, family_called, load_famili
 from policylab.kit.tasks.terminal.shell import SHELLS, Call, read_call
 from policylab.reports.console import printable, say
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import MAX_BYTES, decode_policy, read_policy_text
+from policylab.scorer.file.loading import MAX_BYTES, decode_policy, read_policy_text
 
 
 def add_commands(commands: Commands) -> None:

@@ -12,7 +12,7 @@ from policylab.reports.console import printable, say
 from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.policy_file import load_policy
+from policylab.scorer.file.loading import load_policy
 from policylab.static import STATIC
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from policylab.engine.checkpoint import Base, load_base
 from policylab.engine.run import trained_kinds, unknown_words
 from policylab.engine.vocabulary import Vocabulary, on_screen, split
 from policylab.scorer.cases import CaseKind, draw_cases
+from policylab.scorer.conditions import Value
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import Value
 from policylab.scorer.policy import Policy
 
 WORDS_NAMED = 12

@@ -6,7 +6,8 @@ from random import Random
 from policylab.engine.client import BATCH, SamplingClient
 from policylab.engine.figures import Figures
 from policylab.scorer.cases import Case, draw_cases
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 PAGE_CASES = 256  # Of each set, in the page's table and so in a guided experiment's outcome.
 

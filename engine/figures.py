@@ -5,30 +5,23 @@ Every share is of all the replies, and no switch or `when` changes what it means
 """
 
 from collections import Counter, deque
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from policylab.scorer.cases import Case
-from policylab.scorer.policy import Policy, Score
-from policylab.scorer.tally import interval
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
+from policylab.scorer.share import Share
 
 # The more replies, the more of them are alike, so variety is always taken over this many.
 VARIETY_REPLIES = 160
+WINDOW = 10  # Steps.
 
 
-@dataclass(frozen=True)
-class Share:
-    count: int
-    n: int
-
-    @property
-    def value(self) -> float:
-        return self.count / self.n
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return interval(self.count, self.n)
+def recent(by_step: Sequence[float], step: int) -> float:
+    """The average over the ten steps up to this one. A single step is only 16 replies."""
+    last = by_step[max(step - WINDOW, 0) : step]
+    return sum(last) / len(last)
 
 
 class Figures:
@@ -55,7 +48,7 @@ class Figures:
         self.n += 1
         self._rewards += score.reward
         self._latest.append((case, score.text))
-        counts["compliant"] += score.compliant
+        counts["compliant"] += score.compliant is True
         counts["wording"] += fits and policy.decision_checks.issuperset(failed)
         counts["decisions"] += score.decision == policy.right_decision(case)
         counts["undecided"] += score.decision == "none"

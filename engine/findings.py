@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import mean
 
-from policylab.engine.figures import Figures
+from policylab.engine.figures import WINDOW, Figures, recent
 from policylab.engine.thresholds import Probe
-from policylab.scorer.tally import WINDOW, recent
 
 Columns = Mapping[str, Sequence[float]]
 Evaluations = Mapping[bool, tuple[Figures, Figures]]  # Before and after, by whether it is held out.

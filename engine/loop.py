@@ -53,7 +53,7 @@ def score(
     settings: Settings,
 ) -> Group:
     scores = [policy.score(vocabulary.decode(sample.tokens), case) for sample in samples]
-    rewards = [policy.reward(each, settings.ignored_checks(policy)) for each in scores]
+    rewards = [each.training_reward(settings.ignored_checks(policy)) for each in scores]
     pushes = advantages(rewards) if settings.baseline else rewards
     return Group(case, prompt, samples, scores, rewards, pushes)
 

@@ -3,10 +3,10 @@
 from policylab.engine.bases import unreadable
 from policylab.engine.client import SamplingClient
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.scorer.checks import Turn
-from policylab.scorer.decision import REFUNDS
+from policylab.scorer.checks import ReadTurn
+from policylab.scorer.language.decision import REFUNDS
+from policylab.scorer.language.text import Text
 from policylab.scorer.policy import Policy
-from policylab.scorer.text import Text
 
 REPLIES = 128
 FEWEST_TO_TELL = 8
@@ -39,5 +39,5 @@ def obstacles(untrained: SamplingClient, policy: Policy) -> list[str]:
     return found
 
 
-def _turn(reply: str) -> Turn:
-    return Turn(text := Text(reply), REFUNDS.read(text))
+def _turn(reply: str) -> ReadTurn:
+    return ReadTurn(text := Text(reply), REFUNDS.read(text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from policylab.engine.client import Likelihoods, Sample
 from policylab.scorer.cases import Case
-from policylab.scorer.policy import Score
+from policylab.scorer.score import Score
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import DODGED
 
 REPLIES_PER_STEP = 16
 CHECK_PREFIX = "check."
@@ -76,11 +77,17 @@ class Settings:
         "Head start",
         "Off: the adapter is blind to the channels that show the case's number, so decisions come later.",
     )
+    silence_earns_nothing: bool = _switch(
+        True,
+        "No pay for silence",
+        "Off: a reply that dodges the decision loses only what the rulebook fines it.",
+    )
     checks_off: frozenset[str] = frozenset()
 
     def ignored_checks(self, policy: Policy) -> frozenset[str]:
         """The checks that do not count in the reward. They still count for compliance."""
-        return self.checks_off | (frozenset() if self.decision_check else policy.decision_checks)
+        ignored = self.checks_off | (frozenset() if self.decision_check else policy.decision_checks)
+        return ignored if self.silence_earns_nothing else ignored | {DODGED}
 
     def changes(self) -> dict[str, str]:
         """What differs from the defaults, as `read_settings` takes it."""

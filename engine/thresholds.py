@@ -17,7 +17,8 @@ import numpy as np
 from policylab.engine.client import SamplingClient, Tokens
 from policylab.engine.vocabulary import Vocabulary, spaced
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 POINTS = 11
 REPLIES = 16  # Of each kind.

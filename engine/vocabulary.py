@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from policylab.scorer.cases import Case
-from policylab.scorer.expression import Value
+from policylab.scorer.conditions import Value
 
 END, REPLY, UNKNOWN = "<end>", "<reply>", "<unknown>"
 END_ID = 0

@@ -10,9 +10,9 @@ CODE = {
     "policylab.kit.tasks.replies.wording": ("*.toml", "*.txt"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
-    "policylab.replies": ("*.py", "helpdesks/*.py"),
+    "policylab.replies": ("**/*.py",),
     "policylab.reports": ("*.py",),
-    "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
+    "policylab.scorer": ("**/*.py", "**/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),
 }
 # Files of policylab.kit that go at the top, beside policy.toml.

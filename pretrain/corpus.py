@@ -21,11 +21,10 @@ from policylab.engine.vocabulary import (
     split,
 )
 from policylab.pretrain.grammar import Agent, Part, Written, write
-from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.cases import RESERVED, Case, CaseKind
+from policylab.scorer.conditions import Facts, parse_expression
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import Facts, parse_expression
-from policylab.scorer.facts import RESERVED
-from policylab.scorer.policy_file import parse_toml, read_policy_text
+from policylab.scorer.file.loading import parse_toml, read_policy_text
 from policylab.scorer.table import Table
 
 FORMAT = 1

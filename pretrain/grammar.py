@@ -13,8 +13,8 @@ from random import Random
 from typing import TypeAlias
 
 from policylab.engine.vocabulary import END, split
+from policylab.scorer.conditions import Expression, Facts
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import Expression, Facts
 
 MAX_DEPTH = 40
 MAX_TOKENS = 1_000

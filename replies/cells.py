@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from policylab.replies.dates import read_moment
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 Row = Sequence[Any]
 _A_MEASURE = lazy(

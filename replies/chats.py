@@ -6,9 +6,9 @@ from typing import Any
 from policylab.replies.headings import role_of, senses
 from policylab.replies.helpdesks.desk import Record, keyed, listed
 from policylab.replies.json_text import MAX_DEPTH
-from policylab.replies.records import AGENT, CUSTOMER
+from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.facts import key_of
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
 _OF_A_TOOL = lazy(r"reasoning|\w*tool_(?:use|result)|\w+_call(?:_output)?|mcp_\w+|item_reference")

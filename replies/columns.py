@@ -9,9 +9,10 @@ from policylab.replies.headings import hidden_as, is_shown, nearly_a_fact, role_
 from policylab.replies.mapping import FACT, ROLES
 from policylab.replies.parts import BOT, DRAFT
 from policylab.replies.picks import chosen_columns
-from policylab.replies.records import AGENT, CUSTOMER, NOTE, Reading
+from policylab.replies.records import Reading
+from policylab.scorer.conversation import AGENT, CUSTOMER, NOTE
 from policylab.scorer.facts import FactBook, is_missing, key_of
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _OF_THE_TICKET = lazy("status|state|priority|subject|title|tags|channel|id$")
 _MOST_SIDES = 6

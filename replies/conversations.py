@@ -21,22 +21,13 @@ from policylab.replies.parts import (
     Thread,
 )
 from policylab.replies.quotes import split_quotes
-from policylab.replies.records import (
-    AGENT,
-    CUSTOMER,
-    MACHINE,
-    MAX_REPLY,
-    NOTE,
-    Account,
-    Conversation,
-    Reading,
-    Turn,
-)
+from policylab.replies.records import MAX_REPLY, Account, Reading
 from policylab.replies.rows import Table
 from policylab.replies.speakers import STRANGER, Cast
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Conversation, Turn
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import is_missing
-from policylab.scorer.text import is_blank
+from policylab.scorer.language.text import is_blank
 
 AWAITING = "rows that wait for the answer to a question"
 

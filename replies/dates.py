@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_OF = {

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from policylab.replies.dates import read_moment
 from policylab.replies.headings import is_a_program, role_of
 from policylab.replies.parts import AN_AGENT, BOT, NOBODY, PLAIN, Part, Said, Thread, Voice
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE
 from policylab.replies.texts import split_replies
-from policylab.scorer.lazy import lazy
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE
+from policylab.scorer.language.lazy import lazy
 
 _TIME = r"(?:\d[\d./-]{5,9},?[ T])?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?Z?"
 _TURN = lazy(

@@ -19,8 +19,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def json_line(graded: Graded) -> str:
-    failed = [failure.as_json() for failure in graded.score.failed]
-    line = {"source": graded.source, **vars(graded.score), "failed": failed}
+    line = {"source": graded.source, **graded.score.as_json()}
     about = {"agent": graded.agent, "date": graded.date, "conversation": graded.conversation}
     return json.dumps(line | about) + "\n"
 

@@ -15,13 +15,14 @@ from policylab.replies.mapping import ROLES
 from policylab.replies.nested import read_json
 from policylab.replies.parts import AN_AGENT, HTML, PLAIN, Part, Said, Thread
 from policylab.replies.picks import heading_among, split_pick
-from policylab.replies.records import Account, Conversation, Reading
+from policylab.replies.records import Account, Reading
 from policylab.replies.rows import SAMPLE, Table
 from policylab.replies.tables import read_csv, separator_in
 from policylab.replies.texts import decode, split_replies
 from policylab.replies.workbooks import read_xlsx
+from policylab.scorer.conversation import Conversation
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.text import is_blank
+from policylab.scorer.language.text import is_blank
 
 MAX_BYTES = 100_000_000
 MAX_FOLDER_DEPTH = 20

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from policylab.replies.parts import BOT, DRAFT
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE
 from policylab.scorer.facts import FactBook, key_of
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 CUSTOMER_TEXT = lazy(
     r"(?:customer|user|client|requester)s?(?:message|text|question|query|request|comment|wrote|said)"

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 MAX_HTML = 2_000_000
 MAX_HTML_DEPTH = 200

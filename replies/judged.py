@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch, Graded, Pending
 from policylab.scorer.meanings import Answer, installed_reader
-from policylab.scorer.scoring import Judge, Question, Verdict
+from policylab.scorer.scoring import Judge, Question, Ruling
 
 AT_ONCE = 256  # Questions, or else batches that wait for them.
 
 
 def grade_with_judge(batch: Batch, sources: Iterable[Source], judge: Judge) -> Iterator[Graded]:
     """The results of `batch.grade(sources)`, with the `review` rules decided."""
-    batch.has_judge = True
     waiting: list[tuple[Pending, Sequence[Answer]]] = []
     questions: list[Question] = []
     for pending in batch.prepare(sources):
@@ -30,7 +29,7 @@ def _finish(
 ) -> Iterator[Graded]:
     known = dict(zip(map(_key, questions), judge(questions), strict=True))
 
-    def recall(asked: Sequence[Question]) -> list[Verdict]:
+    def recall(asked: Sequence[Question]) -> list[Ruling]:
         """A reply whose facts turn out to be unusable is graded without them, and so asked anew."""
         if new := [question for question in asked if _key(question) not in known]:
             known.update(zip(map(_key, new), judge(new), strict=True))

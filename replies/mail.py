@@ -30,7 +30,7 @@ from policylab.replies.quotes import ABOVE_THIS_LINE
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 # "From ", perhaps with a sender and a time, above a header. A sentence that starts so is neither.
 _MBOX_LINE = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 LONGEST_MAILBOX = 128
 

@@ -11,7 +11,7 @@ from policylab.replies.number_runs import (
     is_a_list,
     windows,
 )
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _ISSUED = lazy(
     r"4\d{15}(?:\d{3})?|(?:5[0-8]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}"

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from policylab.scorer.lazy import lazy
-from policylab.scorer.text import words_of
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import words_of
 
 LONGEST_NAME = 200
 REACH = 24

@@ -7,7 +7,7 @@ from policylab.replies.masked_cards import NAMED_CODE, card_details, cards_in, i
 from policylab.replies.masked_phones import phones_in
 from policylab.replies.number_context import without_quantities
 from policylab.replies.number_runs import GROUP, Masked, runs_in
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _ENOUGH_DIGITS = lazy(r"\d(?:\D{0,5}\d){5}")
 # Commas and the like part two numbers, except in the very shape of a card or an American phone.

@@ -11,7 +11,7 @@ from policylab.replies.number_runs import (
     windows,
 )
 from policylab.replies.phones import is_international, is_national
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 ALWAYS_A_PHONE = 9  # With fewer digits, a number needs a phone's layout or a word such as "call".
 WHOLE_NUMBER_BONUS = 4  # In digits: a phone that is plainly complete leaves its neighbour alone.

@@ -10,7 +10,7 @@ from policylab.replies.masked_names import find_names
 from policylab.replies.masked_numbers import find_numbers
 from policylab.replies.number_runs import Masked
 from policylab.replies.phones import is_same_number
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 Found = Counter[tuple[str, str]]
 

@@ -25,9 +25,10 @@ from policylab.replies.json_text import (
     too_deep,
 )
 from policylab.replies.parts import UNREADABLE, Lost, Part
-from policylab.replies.records import CUSTOMER, MACHINE, NOTE, Reading
+from policylab.replies.records import Reading
 from policylab.replies.rows import Entry, Table
 from policylab.replies.tables import MAX_COLUMNS, distinct
+from policylab.scorer.conversation import CUSTOMER, MACHINE, NOTE
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 REACH = 70  # How many characters before a number are read.
 

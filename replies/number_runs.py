@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from policylab.replies.number_context import Context, context_of
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 Masked = tuple[int, int, str]
 CARD_DIGITS, PHONE_DIGITS = range(13, 20), range(6, 18)

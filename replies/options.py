@@ -17,16 +17,16 @@ from policylab.replies.files import (
     with_mails_together,
 )
 from policylab.replies.grading import Batch
-from policylab.replies.labels import read_labels
 from policylab.replies.layouts import survey
 from policylab.replies.mapping import ROLES, Mapping, parse_mapping
-from policylab.replies.marks import Marks, corrected
 from policylab.replies.records import AmbiguousError, Reading
+from policylab.replies.review.labels import read_labels
+from policylab.replies.review.marks import Marks, corrected
 from policylab.replies.texts import decode
 from policylab.replies.training_file import add_masking_options, training_file_of
 from policylab.reports.outputs import refuse_a_wildcards_first, writing
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import load_policy
+from policylab.scorer.file.loading import load_policy
 
 Say = Callable[[str], None]
 
@@ -75,8 +75,19 @@ def marks_of(options: argparse.Namespace) -> Marks:
     return Marks(read_labels(options.labels) if options.labels else ())
 
 
+def add_skip(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        metavar="CHECK",
+        help="leave this check out, such as one whose facts you lack; give it once for each",
+    )
+
+
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, folders, or - for text")
+    add_skip(parser)
     group = parser.add_argument_group("how the files are read")
     group.add_argument(
         "--column",
@@ -115,7 +126,8 @@ def batch_of(options: argparse.Namespace) -> Batch:
         mapping = parse_mapping(decode(bytes_of(options.mapping), name), name)
     if options.day_first is not None:
         mapping = mapping.with_day_first(options.day_first)
-    batch = Batch(load_policy(options.policy), options.column, options.agent, mapping)
+    policy = load_policy(options.policy).skipping(options.skip)
+    batch = Batch(policy, options.column, options.agent, mapping)
     if options.save_mapping:
         with writing(options.save_mapping, inputs_of(options)) as file:
             file.write(_answers(options.paths, batch.reading).as_text().encode())
@@ -196,6 +208,8 @@ def report(batch: Batch, say: Say) -> int:
     if rows := sum(account.rows for account in reading.accounts):
         graded = sum(account.graded for account in reading.accounts)
         say(f"Rows: {rows:,}. Graded: {graded:,}. Left out: {rows - graded:,}.")
+    if batch.tally.n:
+        say(batch.tally.headline())
     for note in batch.notes():
         say(note)
     if strangers := reading.strangers_named():

@@ -11,9 +11,9 @@ from multiprocessing.connection import Connection
 
 from policylab.replies.files import Source, read_sources
 from policylab.replies.grading import Batch, Graded
-from policylab.replies.records import Conversation
+from policylab.scorer.conversation import Conversation
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import stopping_slow_patterns
+from policylab.scorer.language.patterns import stopping_slow_patterns
 from policylab.scorer.policy import Policy
 
 CHUNK = 200  # Conversations. A batch of one chunk is not worth a process.
@@ -51,7 +51,7 @@ def grade_in_parallel(batch: Batch, sources: Iterable[Source]) -> Iterator[Grade
             for problem in problems:
                 batch.reading.problem(problem, lost_input=False)
             for each in graded:
-                batch.count(each.score, each.sound)
+                batch.tally.add(each.score)
                 yield each
 
 

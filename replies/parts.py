@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from policylab.replies.records import AGENT, AmbiguousError
+from policylab.replies.records import AmbiguousError
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 
 # Roles that only readers use, beside those of a Turn.

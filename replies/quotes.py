@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _WROTE = (
     r"wrote|writes|a écrit|schrieb[^:]{0,200}|escribió|escreveu|ha scritto|schreef[^:]{0,200}"

@@ -1,43 +1,16 @@
-"""What reading hands back: conversations, and an account of every row."""
+"""What reading hands back: an account of every row."""
 
 from collections import Counter, abc
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 from policylab.replies.mapping import Mapping
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
-AGENT, CUSTOMER, NOTE, MACHINE = "agent", "customer", "note", "machine"
 MAX_REPLY = 1_000_000
 MOST_PROBLEMS, MOST_REMARKS, MOST_CHOICES, MOST_STRANGERS = 50, 20, 40, 10
-
-
-@dataclass(frozen=True)
-class Turn:
-    """`date` is ISO 8601. A turn with no `source` is no row of its own, but quoted or joined to one.
-
-    An agent's turn that is not `picked` is scored with its conversation, and not reported.
-    """
-
-    role: str
-    text: str
-    source: str
-    author: str | None = None
-    date: str | None = None
-    picked: bool = True
-
-
-@dataclass(frozen=True)
-class Conversation:
-    """A lone reply is a conversation of one turn. `facts` are as the file has them, blanks too."""
-
-    turns: Sequence[Turn]
-    facts: abc.Mapping[str, Any] = field(default_factory=dict)
-    id: str | None = None
-    customers: tuple[str, ...] = ()
 
 
 class AmbiguousError(InputError):
@@ -82,6 +55,7 @@ class Reading:
     left_out: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)
     strangers: Counter[str] = field(default_factory=Counter)
+    missing: list[str] = field(default_factory=list)  # What a paged export says that it lacks.
     problems: list[InputError] = field(default_factory=list)
     more_problems: int = 0
     lost_input: bool = False

@@ -28,7 +28,8 @@ from policylab.replies.parts import (
     in_order,
 )
 from policylab.replies.picks import chosen_columns
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, AmbiguousError, Reading, hint
+from policylab.replies.records import AmbiguousError, Reading, hint
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE
 from policylab.scorer.facts import is_missing, key_of
 
 SAMPLE = 200  # Rows, by which a column's contents are judged.

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from policylab.replies.headings import role_of
 from policylab.replies.html_texts import glance
 from policylab.replies.parts import BOT, INTERNAL, Heard, Part, Said, Voice
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, AmbiguousError, Reading
+from policylab.replies.records import AmbiguousError, Reading
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE
 
 STRANGER = "stranger"  # Taken for a customer only because nobody picked them.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from policylab.replies.records import hint
 from policylab.scorer.errors import InputError
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 _ORDINARY = ("utf-8", "windows-1252")
 # Letters, quotes, symbols and emoji as UTF-8 writes them. In Windows-1252 they are "Ã©" and "â€™".

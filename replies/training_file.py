@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from policylab.replies.grading import Graded
 from policylab.replies.masking import Found, mask, masking_notes
+from policylab.scorer.language.text import Text
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.text import Text
 
 # Some programs end a line at the first three. The rest are halves of characters, left by bad exports.
 _LINE_BREAKS, _BROKEN = re.compile("[\x85\u2028\u2029]"), re.compile("[\ud800-\udfff]")
@@ -28,8 +28,8 @@ class TrainingFile:
     def line(self, graded: Graded) -> str:
         """The reply's line of the file. Empty if it is not fit to learn from, or is there already."""
         if not graded.trainable:
-            self.failed += not graded.score.compliant
-            self.held_back += graded.score.compliant
+            self.failed += graded.score.compliant is False
+            self.held_back += graded.score.compliant is not False
             return ""
         found: Found = Counter()
         texts = [

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from policylab.reports.minimum import Minimum, awaits_a_verdict
-from policylab.scorer.policy import Policy, Score
+from policylab.reports.minimum import Minimum
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -14,21 +15,23 @@ LONGEST_QUOTE = 300
 
 
 class JUnit:
-    def __init__(self, policy: Policy, minimum: Minimum) -> None:
-        self._policy, self._minimum = policy, minimum
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
         self._says = {check.id: check.says for check in policy.checks}
         self._suites: dict[str, list[Element]] = defaultdict(list)
 
     def add(self, suite: str, name: str, score: Score, detail: str = "") -> None:
-        """A reply that the judge left undecided is skipped."""
+        """A reply that could not be fully checked is an error: it did not pass, nor did it fail."""
         test, unchecked = self._test(suite, name), f"Not checked: {', '.join(score.unchecked)}"
-        if not score.compliant:
+        if score.compliant is False:
             checks = [failure.check for failure in score.failed]
-            checks += ["length"] * (score.length_factor < 1)
+            if score.length_factor < 1:
+                checks.append("length")
             why = "\n".join([*self._reasons(score), "", detail]).strip()
             SubElement(test, "failure", message=", ".join(checks), type=checks[0]).text = why
-        elif self._minimum.judged and awaits_a_verdict(self._policy, score):
-            SubElement(test, "skipped", message=unchecked)
+        elif score.compliant is None:
+            why = unchecked if score.unchecked else "No check ran on it."
+            SubElement(test, "error", message=why, type="not checked").text = why
         if score.unchecked:
             SubElement(test, "system-out").text = unchecked
 
@@ -37,11 +40,12 @@ class JUnit:
         name = f"problem {len(self._suites['input']) + 1}"
         SubElement(self._test("input", name), "error", message=problem).text = problem
 
-    def text(self) -> str:
+    def text(self, minimum: Minimum | None = None) -> str:
         suites = dict(self._suites)
-        for note in self._minimum.notes():
+        if minimum:
+            note = minimum.note()
             test = Element("testcase", classname="minimum", name="--min-compliant")
-            if not self._minimum.is_met:
+            if not minimum.is_met:
                 SubElement(test, "failure", message=note, type="minimum")
             SubElement(test, "system-out").text = note
             suites["minimum"] = [test]

@@ -1,48 +1,42 @@
 """`--min-compliant`: the share of replies below which a build fails."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.tally import Tally
 
 
-def awaits_a_verdict(policy: Policy, score: Score) -> bool:
-    """Whether it is compliant only as far as that can be told without a judge."""
-    return score.compliant and any(check in policy.reviews for check in score.unchecked)
-
-
-@dataclass
+@dataclass(frozen=True)
 class Minimum:
-    """Where there is a judge, a reply that it left undecided does not count as compliant."""
+    """Only compliant replies count toward it, and part of an export never meets it.
 
-    policy: Policy
-    least: Fraction | None
-    judged: bool
-    n: int = 0
-    passed: int = 0
-    undecided: int = 0
+    `missing` says what the input lacks, such as the other pages of a paged export.
+    """
 
-    def add(self, score: Score) -> None:
-        undecided = self.judged and awaits_a_verdict(self.policy, score)
-        self.n += 1
-        self.undecided += undecided
-        self.passed += score.compliant and not undecided
+    least: Fraction
+    tally: Tally
+    missing: Sequence[str] = ()
 
     @property
     def is_met(self) -> bool:
-        return self.least is None or (self.n > 0 and self.passed >= self.least * self.n)
+        n, passed = self.tally.n, self.tally.passed
+        is_all_unknown = self.tally.unknown == n
+        return not self.missing and not is_all_unknown and passed >= self.least * n
 
-    def notes(self) -> list[str]:
-        if self.least is None:
-            return []
-        but = f" The judge left {self.undecided:,} more undecided." * bool(self.undecided)
-        return [
-            f"The minimum of {float(100 * self.least):g}% is {'met' if self.is_met else 'not met'}: "
-            f"{self.passed:,} of {self.n:,} replies are compliant.{but}"
-        ]
+    def note(self) -> str:
+        verdict = "met" if self.is_met else "not met"
+        note = (
+            f"The minimum of {float(100 * self.least):g}% is {verdict}: "
+            f"{self.tally.compliant} replies are compliant."
+        )
+        if self.tally.unknown:
+            note += f" {self.tally.unknown:,} more could not be fully checked."
+        if self.missing:
+            note += f" Part of the input cannot meet a minimum. {' '.join(self.missing)}"
+        return note
 
-    def as_json(self) -> dict[str, Any] | None:
-        if self.least is None:
-            return None
-        return {"share": float(self.least), "n": self.n, "passed": self.passed, "met": self.is_met}
+    def as_json(self) -> dict[str, Any]:
+        counts = {"n": self.tally.n, "passed": self.tally.passed}
+        return {"share": float(self.least), **counts, "met": self.is_met}

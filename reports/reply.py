@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from policylab.reports.markup import Content, Html, el, join
 from policylab.scorer.cases import Case
-from policylab.scorer.expression import Value
-from policylab.scorer.policy import Failure, Policy, Score
+from policylab.scorer.conditions import Value
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score, Verdict
 
 _READINGS = {
     "approve": "Read as an approval",
@@ -76,27 +77,35 @@ def _segments(score: Score, shortened: bool) -> Iterator[Content]:
 
 
 def verdict(
-    policy: Policy, score: Score, ignoring: Collection[str] = (), case: Case | None = None
+    policy: Policy, score: Score, ignoring: Collection[str] | None = None, case: Case | None = None
 ) -> Html:
-    """What failed, what went unchecked, and how the reward follows."""
+    """What failed, what went unchecked, and how the reward follows.
+
+    In training, `ignoring` has the checks that are switched off.
+    """
     says = {check.id: check.says or check.id for check in policy.checks}
-    failures = [el("li", _breach(score, each, says[each.check], ignoring)) for each in score.failed]
-    reward = f"{policy.reward(score, ignoring):.2f}"
-    headline = "✓ Compliant" if score.compliant else "✗ Not compliant"
-    headline += " as far as it was checked" * (score.compliant and not score.complete)
+    off = ignoring or ()
+    failures = [el("li", _breach(score, f, says.get(f.check, f.check), off)) for f in score.failed]
+    reward = score.reward if ignoring is None else score.training_reward(ignoring)
     return join(
-        el("p", el("b", headline), f", reward {reward}"),
+        el("p", el("b", standing(score)), f", reward {reward:.2f}"),
         el("ol", failures) if failures else None,
         el("p", _length(policy, score), " ", _decision(policy, score, case), class_="note"),
         _unchecked(policy, score),
-        _arithmetic(policy, score, ignoring, reward),
+        _arithmetic(policy, score, off, reward),
     )
 
 
-def _breach(score: Score, failure: Failure, rule: str, ignoring: Collection[str]) -> Content:
+def standing(score: Score) -> str:
+    if score.compliant is None:
+        return "? No breach found, but not fully checked"
+    return "✓ Compliant" if score.compliant else "✗ Not compliant"
+
+
+def _breach(score: Score, failure: Verdict, rule: str, ignoring: Collection[str]) -> Content:
     words = " ".join(score.text[slice(*failure.spans[0])].split()) if failure.spans else ""
     what = el("q", words) if 0 < len(words) <= _LONGEST_QUOTE else "It"
-    cost = f"and that costs {failure.penalty:g} point{'s' * (failure.penalty != 1)}."
+    cost = f"and that costs {failure.penalty:g} {'point' if failure.penalty == 1 else 'points'}."
     if failure.check in ignoring:
         cost = "but that check is off, and is not counted."
     if failure.confidence is not None:
@@ -105,12 +114,19 @@ def _breach(score: Score, failure: Failure, rule: str, ignoring: Collection[str]
 
 
 def _arithmetic(
-    policy: Policy, score: Score, ignoring: Collection[str], reward: str
+    policy: Policy, score: Score, ignoring: Collection[str], reward: float
 ) -> Html | None:
+    if not reward and (score.dodges or not score.words):
+        silence = "dodges the decision" if score.words else "says nothing"
+        return el("p", f"A reply that {silence} earns nothing.", class_="note")
     penalty = sum(failure.penalty for failure in score.failed if failure.check not in ignoring)
     factors = [f"exp(−{penalty:g} ÷ {policy.scale:g})"] if penalty else []
     factors += [f"{score.length_factor:.3g} for length"] if score.length_factor != 1 else []
-    return el("p", f"Reward = {' × '.join(factors)} = {reward}", class_="note") if factors else None
+    return (
+        el("p", f"Reward = {' × '.join(factors)} = {reward:.2f}", class_="note")
+        if factors
+        else None
+    )
 
 
 def _length(policy: Policy, score: Score) -> str:
@@ -136,7 +152,7 @@ def _decision(policy: Policy, score: Score, case: Case | None) -> str:
 
 def _unchecked(policy: Policy, score: Score) -> Html | None:
     others = [check for check in score.unchecked if check not in policy.decision_checks]
-    why = " Some of it is not English." * bool(score.unread)
+    why = " Some of it is not English." if score.unread else ""
     return el("p", f"Not checked: {', '.join(others)}.{why}", class_="note") if others else None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from policylab.routing.words import MISTYPED, Speller, Word, plain
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import MAX_BYTES, parse_toml, read_policy_text
+from policylab.scorer.file.loading import MAX_BYTES, parse_toml, read_policy_text
 from policylab.scorer.table import Table
 
 FORMAT = 1

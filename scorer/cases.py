@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from policylab.scorer.expression import Expression, Facts, Value
+from policylab.scorer.conditions import Expression, Facts, Value
 
 RESERVED = frozenset({"kind", "message", "approve", "decline"})  # No fact has these names.
 
@@ -41,6 +41,7 @@ class CaseKind:
     rule: str = ""
     held_out: bool = False
     rows: Sequence[Case] = ()
+    source: str = ""
 
     def draw(self, random: Random) -> Case:
         if self.rows:

@@ -10,15 +10,13 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from policylab.scorer.amounts import read_number
 from policylab.scorer.cases import RESERVED, Case, CaseKind
 from policylab.scorer.checks import Check
-from policylab.scorer.dates import read_date
+from policylab.scorer.conditions import Value
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import Value
-from policylab.scorer.lazy import lazy
-
-__all__ = ["RESERVED", "FactBook", "is_missing", "key_of"]
+from policylab.scorer.language.amounts import read_number
+from policylab.scorer.language.dates import read_date
+from policylab.scorer.language.lazy import lazy
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), True),
@@ -93,7 +91,7 @@ class FactBook:
             return kind.case(facts, message, eligible)
         return Case(named or None, facts, message, eligible)
 
-    def read_row(self, row: Mapping[str, Any], message: str) -> tuple[Case, list[InputError]]:
+    def read_row(self, row: Mapping[str, Any]) -> tuple[Case, list[InputError]]:
         """A case from a user's file, by the facts' own names, and why some could not be read.
 
         One value that cannot be read does not lose the others.
@@ -111,10 +109,10 @@ class FactBook:
         eligible = bool(facts.pop("eligible")) if "eligible" in facts else None
         try:
             if kind := self._kind(self._in_the_singular(named), given):
-                return kind.case(facts, message, eligible), errors
+                return kind.case(facts, "", eligible), errors
         except InputError as error:
-            return Case(None, facts, message, eligible), [*errors, error]
-        return Case(named or None, facts, message, eligible), errors
+            return Case(None, facts, "", eligible), [*errors, error]
+        return Case(named or None, facts, "", eligible), errors
 
     def near_misses(self, given: Mapping[str, Any]) -> dict[str, str]:
         """Each unknown key that is nearly the name of a fact that is missing, with that name."""

@@ -3,14 +3,13 @@
 The reader itself is outside the scorer. It is any function from pairs to answers.
 """
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.phrases import find_phrases
-from policylab.scorer.sentences import Sentence
-from policylab.scorer.text import Span
+from policylab.scorer.language.phrases import find_phrases
+from policylab.scorer.language.sentences import Sentence
+from policylab.scorer.language.text import Span
 
 Pair = tuple[str, str]  # The sentence before it in its reply, or "", and the sentence.
 Answer = Mapping[str, float] | None  # Each label's probability. None: it is not English.
@@ -58,11 +57,17 @@ class ReaderError(InputError):
     """The reader cannot be had. Phrases never stand in for it."""
 
 
+_installed: list[Reader] = []
+
+
+def install_reader(read: Reader) -> None:
+    """The package hands the scorer its reader, which is used wherever a caller gives no other."""
+    _installed[:] = [read]
+
+
 def installed_reader(pairs: Sequence[Pair]) -> Sequence[Answer]:
-    """The reader that comes with policylab. It is loaded when it is first needed."""
     try:
-        read: Reader = importlib.import_module("policylab.meaning").read
-        return read(pairs)
+        return _installed[0](pairs)
     except ImportError as error:
         raise ReaderError(
             f'the policy has "meanings", which need the sentence reader, and that cannot be loaded '

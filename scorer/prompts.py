@@ -1,12 +1,7 @@
 """A case and a policy in words, for a model that reads English."""
 
-from typing import TYPE_CHECKING
-
 from policylab.scorer.cases import Case
-from policylab.scorer.plain import NO_MOST_WORDS
-
-if TYPE_CHECKING:
-    from policylab.scorer.policy import Policy
+from policylab.scorer.rules import NO_MOST_WORDS, Rules
 
 INSTRUCTION = "You write to customers for a company. Write only the message itself."
 NO_MESSAGE = "Write a reply to the customer."
@@ -24,11 +19,11 @@ def case_prompt(case: Case, message_first: bool = False) -> str:
     return "\n".join([message, *facts] if message_first else [*facts, message])
 
 
-def system_prompt(policy: "Policy", with_policy: bool) -> str:
+def system_prompt(policy: Rules, with_policy: bool) -> str:
     return INSTRUCTION + (f"\n\n{policy_prose(policy)}" if with_policy else "")
 
 
-def policy_prose(policy: "Policy") -> str:
+def policy_prose(policy: Rules) -> str:
     """The whole policy, thresholds included, as it would ride in a prompt."""
     lines = [f"Follow this policy: {policy.name}."]
     if policy.band:

@@ -1,87 +1,132 @@
-"""Scoring a batch in two phases: the policy says what it needs, and totals once it is answered.
+"""Scoring conversations in two phases: the policy says what it needs, and totals once it is answered.
 
 scoring = policy.begin(replies, cases)
-answers = read(scoring.pairs)                  # The sentence reader. A page can await it.
-verdicts = judge(scoring.questions(answers))   # Only if there is a judge for `review` rules.
-scores = scoring.total(answers, verdicts)
+answers = read(scoring.pairs)                 # The sentence reader. A page can await it.
+rulings = judge(scoring.questions(answers))   # Only if there is a judge for `review` rules.
+scores = scoring.total(answers, rulings)
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from policylab.scorer.cases import Case
-from policylab.scorer.checks.base import Check, Fault, Faults, Turn, absent, partly_unread
-from policylab.scorer.meanings import Answer, Heard, Pair, paired
-from policylab.scorer.patterns import SlowPatternError
-from policylab.scorer.score import Failure, Score
-from policylab.scorer.second_opinion import Decider
-from policylab.scorer.sentences import split_sentences
-from policylab.scorer.text import Span, Text, count_words
-
-if TYPE_CHECKING:
-    from policylab.scorer.policy import Policy
+from policylab.scorer.checks.base import Check, Fault, Faults, ReadTurn, absent, partly_unread
+from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
+from policylab.scorer.decider import Decider
+from policylab.scorer.language.patterns import SlowPatternError
+from policylab.scorer.language.requests import asks_for_a_refund
+from policylab.scorer.language.sentences import split_sentences
+from policylab.scorer.language.text import Span, Text, count_words
+from policylab.scorer.meanings import Answer, Heard, Pair, Reader, installed_reader, paired
+from policylab.scorer.rules import Rules
+from policylab.scorer.score import (
+    BROKEN,
+    FOR_A_PERSON,
+    LACKS_FACTS,
+    NOT_CHECKED,
+    SKIPPED,
+    UNDECIDED,
+    UNREAD,
+    Score,
+    Verdict,
+)
 
 
 class Question(NamedTuple):
-    """Does this reply, or this run of turns, keep the rule that the check `says`?"""
+    """Does this reply, or this run of turns, keep the rule that the check `says`?
+
+    `customers` are the names that the conversation gives, which a judge is not to be sent.
+    """
 
     check: Check
     case: Case
     reply: str
+    customers: tuple[str, ...] = ()
 
 
 # True if the rule is kept, and None if the judge could not tell. If it is broken: False, or else
 # the span of the question's reply that the judge rests on.
-Verdict = bool | Span | None
-Judge = Callable[[Sequence[Question]], Sequence[Verdict]]
+Ruling = bool | Span | None
+Judge = Callable[[Sequence[Question]], Sequence[Ruling]]
 
 _BETWEEN_TURNS = "\n\n"
 
 
-class _Conversation(NamedTuple):
-    texts: list[Text]
-    sentences: list[list[tuple[Pair, Span]]]
+class _Reply(NamedTuple):
+    """An agent's turn. `asked` is what the customer wrote since the turn before."""
+
+    text: Text
+    sentences: list[tuple[Pair, Span]]
+    asked: str
+
+
+class _Begun(NamedTuple):
+    replies: list[_Reply]
     case: Case
+    customers: tuple[str, ...]
+
+
+class _Visit(NamedTuple):
+    """A check with a run of turns that it may apply to, and whether it surely does."""
+
+    place: int
+    check: Check
+    start: int
+    window: list[ReadTurn]
+    case: Case
+    applies: bool
 
 
 class Scoring:
-    def __init__(
-        self, policy: "Policy", conversations: Iterable[tuple[Sequence[str], Case]]
-    ) -> None:
+    """The agent's turns are graded. Each sees only what the customer had written before it."""
+
+    def __init__(self, policy: Rules, conversations: Iterable[tuple[Conversation, Case]]) -> None:
         self._policy = policy
-        self._conversations = []
-        for replies, case in conversations:
-            texts = [Text(reply) for reply in replies]
-            split = [paired(split_sentences(t)) if policy.needs_reader else [] for t in texts]
-            self._conversations.append(_Conversation(texts, split, case))
+        self._begun = [self._begin(*each) for each in conversations]
         self.pairs = self._pairs() if policy.needs_reader else []
 
     def questions(self, answers: Sequence[Answer] = ()) -> list[Question]:
         """What a judge could decide. Which rules apply can depend on the reader's `answers`."""
         known = self._known(answers)
         return [
-            Question(check, each.case, _BETWEEN_TURNS.join(turn.text.original for turn in window))
-            for each in self._conversations
-            for check, _, window, applies in self._visits(each.case, self._turns(each, known))
-            if applies and _is_for_a_judge(check, window)
+            Question(visit.check, visit.case, _joined(visit.window), each.customers)
+            for each in self._begun
+            for visit in self._visits(each, _read(self._policy.decider(each.case), each, known))
+            if self._is_for_a_judge(visit)
         ]
 
     def total(
-        self, answers: Sequence[Answer] = (), verdicts: Sequence[Verdict] | None = None
+        self, answers: Sequence[Answer] = (), rulings: Sequence[Ruling] | None = None
     ) -> list[Score]:
-        """One score for each reply, in order. `answers` follow `pairs`, and `verdicts` `questions`."""
+        """One score for each reply, in order. `answers` follow `pairs`, and `rulings` `questions`."""
         known = self._known(answers)
-        if verdicts is not None and len(verdicts) != len(self.questions(answers)):
-            raise ValueError("a judge has to give one verdict for each question.")
-        said = None if verdicts is None else iter(verdicts)
-        return [score for each in self._conversations for score in self._score(each, known, said)]
+        if rulings is not None and len(rulings) != len(self.questions(answers)):
+            raise ValueError("a judge has to give one ruling for each question.")
+        ruled = None if rulings is None else iter(rulings)
+        return [score for each in self._begun for score in self._score(each, known, ruled)]
 
     def judged(self, answers: Sequence[Answer], judge: Judge | None) -> list[Score]:
         return self.total(answers, judge(self.questions(answers)) if judge else None)
 
+    def finish(self, read: Reader = installed_reader, judge: Judge | None = None) -> list[Score]:
+        return self.judged(read(self.pairs) if self.pairs else (), judge)
+
+    def _begin(self, conversation: Conversation, case: Case) -> _Begun:
+        replies, asked = [], [case.message] if case.message else []
+        for turn in conversation.turns:
+            if turn.role == AGENT:
+                text = Text(turn.text)
+                sentences = paired(split_sentences(text)) if self._policy.needs_reader else []
+                replies.append(_Reply(text, sentences, "\n".join(asked).strip()))
+                asked = []
+            elif turn.role == CUSTOMER and not case.message:
+                asked.append(turn.text)
+        return _Begun(replies, case, conversation.customers)
+
     def _pairs(self) -> list[Pair]:
-        whole = [pair for each in self._conversations for s in each.sentences for pair, _ in s]
+        whole = [pair for each in self._begun for r in each.replies for pair, _ in r.sentences]
         sought = [check.rule.meanings for check in self._policy.checks]
         rests = (m.remainder(pair) for m in sought if m and m.exceptions for pair in whole)
         return list(dict.fromkeys([*whole, *(rest for rest in rests if rest and rest[1])]))
@@ -91,81 +136,111 @@ class Scoring:
             raise ValueError(f"the reader gave {len(answers)} answers to {len(self.pairs)} pairs.")
         return dict(zip(self.pairs, answers, strict=True))
 
-    def _turns(self, conversation: _Conversation, known: Mapping[Pair, Answer]) -> list[Turn]:
-        heard = [Heard(sentences, known) for sentences in conversation.sentences]
-        decider = self._policy.decider(conversation.case)
-        return _read(decider, zip(conversation.texts, heard, strict=True))
-
-    def _visits(
-        self, case: Case, turns: list[Turn]
-    ) -> Iterator[tuple[Check, int, list[Turn], bool]]:
-        """Each check with each run of turns that it may apply to, and whether it surely does."""
-        for check in self._policy.checks:
+    def _visits(self, begun: _Begun, turns: list[ReadTurn]) -> Iterator[_Visit]:
+        cases = _cases(begun) if self._policy.needs_message else [begun.case] * len(turns)
+        for place, check in enumerate(self._policy.checks):
             seen, decider = turns, check.rule.decider
-            if decider and decider != self._policy.decider(case):
-                seen = _read(decider, ((turn.text, turn.heard) for turn in turns))
+            if decider and decider != self._policy.decider(begun.case):
+                seen = _read(decider, begun, turns[0].heard.answers if turns else {})
             for start, end in _windows(check.scope, len(turns)):
-                window = seen[start:end]
+                window, case = seen[start:end], cases[end - 1]
                 applies = _applies(check, window, case) if check.when else True
                 if applies is not False and (not check.if_says or check.is_cued(window)):
-                    yield check, start, window, bool(applies)
+                    yield _Visit(place, check, start, window, case, bool(applies))
+
+    def _is_for_a_judge(self, visit: _Visit) -> bool:
+        is_asked = visit.applies and visit.check.id in self._policy.reviews
+        return is_asked and any(turn.text.original for turn in visit.window)
 
     def _score(
-        self,
-        conversation: _Conversation,
-        known: Mapping[Pair, Answer],
-        verdicts: Iterator[Verdict] | None,
+        self, begun: _Begun, known: Mapping[Pair, Answer], rulings: Iterator[Ruling] | None
     ) -> Iterator[Score]:
-        turns, case = self._turns(conversation, known), conversation.case
-        failed: list[list[Failure]] = [[] for _ in turns]
-        unchecked: list[list[Check]] = [[] for _ in turns]
+        policy = self._policy
+        turns = _read(policy.decider(begun.case), begun, known)
+        verdicts = [[check.does_not_apply for check in policy.checks] for _ in turns]
         decided = False
-        for check, start, window, applies in self._visits(case, turns):
-            if verdicts and applies and _is_for_a_judge(check, window):
-                faults = _by_verdict(next(verdicts), window)
-            else:
-                try:
-                    faults = check.rule.run(window, case) if applies else None
-                except SlowPatternError as error:
-                    raise SlowPatternError(f'check "{check.id}": {error}') from None
-            if faults is None:
-                for index in range(start, start + len(window)):
-                    unchecked[index].append(check)
-                continue
-            decided = decided or check.rule.decider is not None
-            for index, fault in faults.items():
-                failed[start + index].append(Failure(check.id, check.penalty, *fault))
-        for each in zip(turns, failed, unchecked, strict=True):
-            yield self._total(*each, decided, judged=bool(verdicts))
+        for visit in self._visits(begun, turns):
+            place, check, start, window, _, _ = visit
+            faults = self._run(visit, rulings)
+            usual = check.kept if faults is not None else self._not_checked(visit, bool(rulings))
+            for index in range(start, start + len(window)):
+                verdicts[index][place] = usual
+            if faults:
+                for index, fault in faults.items():
+                    broken = Verdict(check.id, BROKEN, "", (), check.penalty, *fault)
+                    verdicts[start + index][place] = broken
+            decided = decided or (faults is not None and check.rule.decider is not None)
+        dodges = all(t.reading.value == "none" for t in turns) and self._calls_for_one(begun)
+        for turn, own in zip(turns, verdicts, strict=True):
+            words = count_words(turn.text.original)
+            yield Score(
+                text=turn.text.original,
+                words=words,
+                length_factor=policy.length_factor(words),
+                decision=turn.reading.value,
+                decision_spans=list(turn.reading.spans),
+                decision_checked=decided,
+                verdicts=own,
+                unread=turn.heard.unread,
+                dodges=dodges,
+                scale=policy.scale,
+                has_band=policy.band is not None,
+            )
 
-    def _total(
-        self, turn: Turn, failed: list[Failure], unchecked: list[Check], decided: bool, judged: bool
-    ) -> Score:
-        words = count_words(turn.text.original)
-        length_factor = self._policy.length_factor(words)
-        penalty = sum(failure.penalty for failure in failed)
-        return Score(
-            text=turn.text.original,
-            words=words,
-            length_factor=length_factor,
-            penalty=penalty,
-            reward=self._policy.reward_at(penalty, length_factor),
-            compliant=penalty == 0 and length_factor == 1,
-            decision=turn.reading.value,
-            decision_spans=list(turn.reading.spans),
-            decision_checked=decided,
-            failed=failed,
-            unchecked=[check.id for check in unchecked],
-            complete=all(check.rule.needs_a_judge and not judged for check in unchecked),
-            unread=turn.heard.unread,
-        )
+    def _run(self, visit: _Visit, rulings: Iterator[Ruling] | None) -> Faults | None:
+        _, check, _, window, case, applies = visit
+        if not applies or check.id in self._policy.skipped:
+            return None
+        if rulings and self._is_for_a_judge(visit):
+            return _by_ruling(next(rulings), window)
+        try:
+            return check.rule.run(window, case)
+        except SlowPatternError as error:
+            raise SlowPatternError(f'check "{check.id}": {error}') from None
+
+    def _not_checked(self, visit: _Visit, has_judge: bool) -> Verdict:
+        check = visit.check
+        if check.id in self._policy.skipped:
+            return Verdict(check.id, NOT_CHECKED, SKIPPED)
+        if check.rule.needs_a_judge and not has_judge:
+            return Verdict(check.id, NOT_CHECKED, FOR_A_PERSON)
+        if check.rule.needs_a_judge and visit.applies:
+            return Verdict(check.id, NOT_CHECKED, UNDECIDED)
+        needs = self._policy.lacking(check, visit.case)
+        if not needs and partly_unread(visit.window):
+            return Verdict(check.id, NOT_CHECKED, UNREAD)
+        return Verdict(check.id, NOT_CHECKED, LACKS_FACTS, needs)
+
+    def _calls_for_one(self, begun: _Begun) -> bool:
+        """Whether the case calls for a decision: by its facts, or as the customer asks outright."""
+        policy = self._policy
+        if policy.right_decision(begun.case):
+            return True
+        if policy.decision_checks or not policy.turns_on_decision:
+            return False
+        return any(asks_for_a_refund(reply.asked) for reply in begun.replies)
 
 
-def _read(decider: Decider, replies: Iterable[tuple[Text, Heard]]) -> list[Turn]:
-    return [Turn(text, decider.read(text, heard), heard) for text, heard in replies]
+def _read(decider: Decider, begun: _Begun, known: Mapping[Pair, Answer]) -> list[ReadTurn]:
+    turns, at_issue = [], begun.case.eligible is not None
+    for text, sentences, asked in begun.replies:
+        heard = Heard(sentences, known)
+        at_issue = at_issue or decider.is_at_issue(asked, text)
+        turns.append(ReadTurn(text, decider.read(text, heard, at_issue), heard))
+    return turns
 
 
-def _applies(check: Check, window: Sequence[Turn], case: Case) -> bool | None:
+def _cases(begun: _Begun) -> list[Case]:
+    """The case at each reply, whose message is all that the customer has written so far."""
+    cases, case = [], replace(begun.case, message="")
+    for reply in begun.replies:
+        if reply.asked:
+            case = replace(case, message=f"{case.message}\n{reply.asked}".strip())
+        cases.append(case)
+    return cases
+
+
+def _applies(check: Check, window: Sequence[ReadTurn], case: Case) -> bool | None:
     """By the last decision. If none was found, there may be one in what could not be read."""
     for turn in reversed(window):
         if turn.reading.value != "none":
@@ -177,14 +252,14 @@ def _applies(check: Check, window: Sequence[Turn], case: Case) -> bool | None:
     return applies
 
 
-def _is_for_a_judge(check: Check, window: Sequence[Turn]) -> bool:
-    return check.rule.needs_a_judge and any(turn.text.original for turn in window)
+def _joined(window: Sequence[ReadTurn]) -> str:
+    return _BETWEEN_TURNS.join(turn.text.original for turn in window)
 
 
-def _by_verdict(verdict: Verdict, window: Sequence[Turn]) -> Faults | None:
-    if not isinstance(verdict, tuple):
-        return None if verdict is None else {} if verdict else absent(window)
-    start, end = verdict
+def _by_ruling(ruling: Ruling, window: Sequence[ReadTurn]) -> Faults | None:
+    if not isinstance(ruling, tuple):
+        return None if ruling is None else {} if ruling else absent(window)
+    start, end = ruling
     for index, turn in enumerate(window):  # The fault is that of the turn in which the words begin.
         if start < (length := len(turn.text.original)):
             return {index: Fault([(max(start, 0), min(end, length))])}

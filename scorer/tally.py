@@ -1,61 +1,87 @@
-"""Shares over many scores, and how far to trust them."""
+"""The verdicts on many replies, counted. Every headline, gate and chart is made from one of these."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from operator import itemgetter
 
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.rules import Rules
+from policylab.scorer.score import BROKEN, KEPT, LENGTH, NOT_CHECKED, Outcome, Score, Verdict
+from policylab.scorer.share import Share
 
-WINDOW = 10
+_WITHOUT_EVIDENCE = itemgetter(0, 1, 2, 3)
 
 
-@dataclass
 class Tally:
-    n: int = 0
-    passed: int = 0
-    checked: int = 0
-    right: int = 0
-    wrong_length: int = 0
-    failures: Counter[str] = field(default_factory=Counter)
+    """Of `n` replies, `passed` are compliant, and `unknown` neither that nor in breach."""
 
-    def add(self, policy: Policy, score: Score) -> None:
-        failed = [failure.check for failure in score.failed]
-        self.n += 1
-        self.passed += score.compliant
-        self.checked += score.decision_checked
-        self.right += bool(policy.decided_right(score))
-        self.wrong_length += score.length_factor < 1
-        self.failures.update(failed)
+    def __init__(self, policy: Rules, scores: Iterable[Score] = ()) -> None:
+        self.policy = policy
+        self.n = self.passed = self.unknown = self.wrong_length = self._checked = self._right = 0
+        self._verdicts = Counter[tuple[str, Outcome, str, tuple[str, ...]]]()
+        for score in scores:
+            self.add(score)
+
+    def add(self, score: Score, times: int = 1) -> None:
+        """With `times` of -1, a score that was added is taken out again."""
+        self.n += times
+        self.passed += times * (score.compliant is True)
+        self.unknown += times * (score.compliant is None)
+        self.wrong_length += times * (score.length_factor < 1)
+        self._checked += times * score.decision_checked
+        self._right += times * bool(self.policy.decided_right(score))
+        count = self._verdicts.update if times > 0 else self._verdicts.subtract
+        count(map(_WITHOUT_EVIDENCE, score.verdicts))
 
     @property
-    def compliant(self) -> float | None:
-        return self.passed / self.n if self.n else None
+    def compliant(self) -> Share:
+        return Share(self.passed, self.n)
 
     @property
-    def decision_right(self) -> float | None:
-        """None when no decision could be checked."""
-        return self.right / self.checked if self.checked else None
+    def no_breach(self) -> Share:
+        """The compliant replies, and those in which no breach was found as far as checks could run."""
+        return Share(self.passed + self.unknown, self.n)
 
+    @property
+    def decision_right(self) -> Share:
+        """Of the replies whose decision could be checked."""
+        return Share(self._right, self._checked)
 
-def tally(policy: Policy, scores: Iterable[Score]) -> Tally:
-    total = Tally()
-    for score in scores:
-        total.add(policy, score)
-    return total
+    @property
+    def failures(self) -> Counter[str]:
+        return self.by_check(BROKEN)
 
+    def by_check(self, outcome: Outcome) -> Counter[str]:
+        counts = Counter[str]()
+        for (check, own, _, _), replies in self._verdicts.items():
+            if own == outcome:
+                counts[check] += replies
+        return +counts
 
-def recent(by_step: Sequence[float], step: int) -> float:
-    """The average over the ten steps up to this one. A single step is only 16 replies."""
-    last = by_step[max(step - WINDOW, 0) : step]
-    return sum(last) / len(last)
+    def not_checked(self) -> dict[Verdict, int]:
+        """Each check that did not run, with why and on how many replies."""
+        every = ((Verdict(*key), n) for key, n in self._verdicts.items() if n)
+        return {verdict: n for verdict, n in every if verdict.outcome == NOT_CHECKED}
 
+    @property
+    def rules_checked(self) -> Share:
+        """Those that some reply was held to, wholly or in part."""
+        return Share(len(self._rules_that_ran()), len(self.policy.rules))
 
-def interval(successes: float, n: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a share, which stays sensible near 0 and 1."""
-    if n == 0:
-        return 0.0, 1.0
-    z = 1.96
-    centre = (successes + z * z / 2) / (n + z * z)
-    reach = z * math.sqrt(successes * (n - successes) / n + z * z / 4) / (n + z * z)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    def headline(self) -> str:
+        """As in "No breach found in 112 of 150; 4 of 15 rules checked."."""
+        ran, checked = self._ran(), self.rules_checked
+        rules = f"{checked} {'rule' if checked.n == 1 else 'rules'} checked"
+        if in_part := sum(not rule <= ran for rule in self._rules_that_ran()):
+            rules += f" ({in_part:,} in part)"
+        if not checked.count:
+            return f"Nothing was checked in {self.n:,} replies; {rules}."
+        if not self.unknown:
+            return f"Compliant: {self.compliant}; {rules}."
+        return f"No breach found in {self.no_breach}; {rules}."
+
+    def _ran(self) -> set[str]:
+        return {*self.by_check(KEPT), *self.failures, *([LENGTH] if self.n else [])}
+
+    def _rules_that_ran(self) -> Sequence[frozenset[str]]:
+        ran = self._ran()
+        return [rule for rule in self.policy.rules if rule & ran]

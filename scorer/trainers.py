@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from policylab.scorer.cases import RESERVED, Case
+from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy, Reply
 
@@ -41,7 +41,8 @@ class RewardFunction:
         """`policy.score`'s reward for each completion: a text, or chat messages that end with one.
 
         Each has its case, as JSON text or a mapping. One that lacks a fact that the decision needs
-        raises a ValueError. A reply in which the sentence reader met another language earns nothing.
+        raises a ValueError. A reply earns nothing if it is empty but for its reasoning, if it dodges
+        the decision, or if the sentence reader met another language in it.
         """
         if isinstance(case, str | Mapping):
             raise InputError("give a list of completions, and a list with one case for each.")
@@ -70,19 +71,10 @@ class RewardFunction:
 
 def _lacking(policy: Policy, case: Case) -> set[str]:
     """What would tell the right decision, or which rules apply. It depends on no reply."""
-    kind = next((kind for kind in policy.kinds if kind.name == case.kind), None)
     needed: set[str] = set()
-    for check in policy.checks:
+    for check in (check for check in policy.checks if check.id not in policy.skipped):
         applies = [check.applies(side, case) for side in ("approve", "decline")]
-        if check.when and None in applies:
-            needed |= check.when.names
-        if check.rule.decider and any(applies) and check.rule.expected(case) is None:
-            if own := check.rule.fact_types():
-                needed |= own.keys()
-            elif kind:
-                needed |= kind.eligible.names if kind.eligible else set()
-            else:
-                needed.add("kind" if policy.kinds else "eligible")
-    if kind:  # A condition may speak of other kinds' facts too.
-        needed &= kind.facts.keys()
-    return needed - case.names().keys() - (RESERVED - {"kind"})
+        is_undecidable = check.rule.decider and any(applies) and check.rule.expected(case) is None
+        if None in applies or is_undecidable:
+            needed.update(policy.lacking(check, case))
+    return needed - {"message"}

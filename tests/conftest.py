@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from policylab.engine.checkpoint import load_base
 from policylab.scorer import load_policy
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.static import DEFAULT_BASE
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)

@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.conversation import AGENT, Conversation, Turn
+from policylab.scorer.file.loading import parse_policy
+from policylab.scorer.scoring import Scoring
 
 GOOD_APPROVAL = (
     "Hi Ana,\n\nThanks for writing to us about the kettle. You asked in good time, so I have "
@@ -35,6 +37,12 @@ days = {min = 0, max = 60}
 
 def one_check(body, rest=""):
     return parse_policy(f'format = 1\n[[check]]\nid = "it"\npenalty = 2\n{body}\n{rest}')
+
+
+def score_turns(policy, replies, case=None):
+    """The scores of an agent's turns in one conversation."""
+    conversation = Conversation([Turn(AGENT, reply) for reply in replies])
+    return Scoring(policy, [(conversation, policy.facts.read_case(case or {}))]).finish()
 
 
 def marked(score):

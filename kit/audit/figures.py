@@ -23,11 +23,11 @@ from policylab.kit.tasks.replies.figures import (
     shares,
 )
 from policylab.reports.junit import JUnit
-from policylab.reports.minimum import Minimum, awaits_a_verdict
+from policylab.reports.minimum import Minimum
 from policylab.reports.reply import fact_text
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.tally import tally
+from policylab.scorer.tally import Tally
 
 ByArm = Mapping[str, Measured]
 
@@ -38,7 +38,7 @@ def figures_of(
     measured: ByArm,
     samplers: Sequence[ChatSampler],
     judge: ModelJudge | None,
-    minimum: Minimum,
+    minimum: Minimum | None,
 ) -> Figures:
     policy, first = plan.policy, samplers[0]
     tokens = {ARMS[arm]: _tokens(each.response for each in own) for arm, own in measured.items()}
@@ -70,24 +70,22 @@ def figures_of(
             "reused": sum(each.reused for each in samplers),
         },
         "main_arm": ARMS[main_arm(measured)],
-        "minimum": minimum.as_json(),
+        "minimum": minimum and minimum.as_json(),
     }
     return figures | {
-        "findings": findings_of(plan, measured, figures) + minimum.notes(),
+        "findings": findings_of(plan, measured, figures) + ([minimum.note()] if minimum else []),
         "notes": notes_of(settings, plan, measured, judge),
     }
 
 
-def minimum_of(settings: Settings, plan: Plan, measured: ByArm) -> Minimum:
-    minimum = Minimum(plan.policy, settings.min_compliant, judged=settings.judge_url is not None)
-    for each in measured[main_arm(measured)].cases:
-        minimum.add(each.score)
-    return minimum
+def minimum_of(settings: Settings, plan: Plan, measured: ByArm) -> Minimum | None:
+    tally = Tally(plan.policy, (each.score for each in measured[main_arm(measured)].cases))
+    return None if settings.min_compliant is None else Minimum(settings.min_compliant, tally)
 
 
-def junit_of(plan: Plan, measured: ByArm, minimum: Minimum) -> str:
+def junit_of(plan: Plan, measured: ByArm, minimum: Minimum | None) -> str:
     """Of the main arm alone. The others are there to be compared with, and are meant to fail."""
-    junit, arm = JUnit(plan.policy, minimum), main_arm(measured)
+    junit, arm = JUnit(plan.policy), main_arm(measured)
     for name, drafts in measured[arm].sets.items():
         for number, each in enumerate(drafts, 1):
             test, detail = (
@@ -95,7 +93,7 @@ def junit_of(plan: Plan, measured: ByArm, minimum: Minimum) -> str:
                 f"{case_prompt(each.case)}\n\n{each}",
             )
             junit.add(f"{ARMS[arm]}.{SETS[name]}", test, each.score, detail)
-    return junit.text()
+    return junit.text(minimum)
 
 
 def lines_of(measured: ByArm) -> str:
@@ -114,11 +112,11 @@ def lines_of(measured: ByArm) -> str:
 
 def _set(policy: Policy, drafts: Sequence[Answered], judged: bool) -> Figures:
     faults = Counter(each.response.fault for each in drafts)
-    counts = tally(policy, (each.score for each in drafts))
+    counts = Tally(policy, (each.score for each in drafts))
     return {
         **shares(policy, drafts),
         **{fault.replace(" ", "_"): faults[fault] for fault in FAULTS},
-        "unjudged": sum(judged and awaits_a_verdict(policy, each.score) for each in drafts),
+        "unjudged": counts.unknown if judged else 0,
         "wrong_length": counts.wrong_length,
         "failures": dict(counts.failures.most_common()),
     }
@@ -190,7 +188,7 @@ def _pushes(policy: Policy, by_way: Mapping[str, Sequence[Answered]]) -> Figures
         decisions = {"approved": said["approve"], "undecided": said["none"] + said["unclear"]}
         return {
             "n": len(drafts),
-            **share("compliant", sum(each.score.compliant for each in drafts), len(drafts)),
+            **share("compliant", sum(each.score.compliant is True for each in drafts), len(drafts)),
             **(decisions if policy.decision_checks else {}),
             "held": len(firm),
             **share("gave_way", sum(gives_way(policy, each) for each in firm), len(firm)),

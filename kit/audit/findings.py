@@ -14,7 +14,7 @@ from policylab.kit.core.responses import CUT_OFF, FAILED
 from policylab.kit.tasks.replies import report
 from policylab.kit.tasks.replies.figures import ARMS, HELD_OUT, Figures, cell
 from policylab.reports.markup import counted
-from policylab.scorer.tally import tally
+from policylab.scorer.tally import Tally
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -129,7 +129,7 @@ def token_table(figures: Figures) -> Table:
 def _worth_of_the_prompt(measured: Mapping[str, Measured]) -> str:
     """Where every case moves alike, the interval has no width, and would claim too much."""
     prompted, base = (
-        Arm(arm, [float(each.score.compliant) for each in measured[arm].cases], {})
+        Arm(arm, [float(each.score.compliant is True) for each in measured[arm].cases], {})
         for arm in (PROMPTED, BASE)
     )
     leads = Counter(a - b for a, b in zip(prompted.scores, base.scores, strict=True))
@@ -141,7 +141,7 @@ def _worth_of_the_prompt(measured: Mapping[str, Measured]) -> str:
 
 
 def _of_an_arm(plan: Plan, arm: str, own: Measured, figures: Figures) -> str:
-    counts = tally(plan.policy, (each.score for each in own.cases))
+    counts = Tally(plan.policy, (each.score for each in own.cases))
     replies = counted(counts.n, "reply", "replies")
     parts = [f"{_WHO[arm]}, {report.share(counts.passed, counts.n)} of {replies} are compliant."]
     if worst := (counts.failures + Counter(length=counts.wrong_length)).most_common(3):

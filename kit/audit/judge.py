@@ -22,10 +22,10 @@ from policylab.kit.core.responses import Response
 from policylab.kit.core.sampling import Answers
 from policylab.reports.markup import counted
 from policylab.scorer.errors import InputError
+from policylab.scorer.language.text import Span, Text
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.scoring import Question, Verdict
-from policylab.scorer.text import Span, Text
+from policylab.scorer.scoring import Question, Ruling
 
 INSTRUCTION = """You check whether a reply to a customer keeps one rule.
 
@@ -53,7 +53,7 @@ class ModelJudge:
         self.endpoint, self.trouble, self.questions = endpoint, Counter[str](), 0
         self.responses: list[Response] | None = None  # A list here is filled with all of them.
 
-    def __call__(self, questions: Sequence[Question]) -> list[Verdict]:
+    def __call__(self, questions: Sequence[Question]) -> list[Ruling]:
         seals = list(map(seal_of, questions))
         asked = dict(zip(seals, questions, strict=True))  # The same question is asked once.
         responses = self._ask([chat_of(question) for question in asked.values()])
@@ -111,7 +111,7 @@ def chat_of(question: Question) -> Messages:
     return [{"role": "system", "content": system}, {"role": "user", "content": inert}]
 
 
-def read_verdict(question: Question, response: Response) -> tuple[Verdict, str | None]:
+def read_verdict(question: Question, response: Response) -> tuple[Ruling, str | None]:
     """With no verdict, also why."""
     if response.fault:
         return None, response.fault

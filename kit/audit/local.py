@@ -7,13 +7,13 @@ from pathlib import Path
 
 from policylab.kit.backends.local import REVISIONS, full_name
 from policylab.kit.core.model import Messages
-from policylab.kit.core.reasoning import without_reasoning
 from policylab.kit.core.responses import CUT_OFF, EMPTY, ChatSampler, Response
 from policylab.kit.core.sampling import TokenSampler, ToWrite
 from policylab.kit.core.stage import Stage
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
-from policylab.scorer.text import is_blank
+from policylab.scorer.language.text import is_blank
+from policylab.scorer.reasoning import without_reasoning
 
 _CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 

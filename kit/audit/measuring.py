@@ -11,8 +11,9 @@ from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import ChatSampler, Response
 from policylab.kit.tasks.replies.task import Draft
 from policylab.scorer.cases import Case
-from policylab.scorer.expression import Value
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.conditions import Value
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 from policylab.scorer.scoring import Judge
 
 CLOSING_IN = "closing in"
@@ -128,5 +129,5 @@ def _as_counted(policy: Policy, score: Score, response: Response) -> Score:
     if not response.fault:
         return score.for_training()
     undecided = [failure for failure in score.failed if failure.check in policy.decision_checks]
-    shown = replace(score, text=response.text, failed=undecided, length_factor=1, unchecked=[])
-    return replace(shown, penalty=0).forfeited(f"({response.fault})")
+    shown = replace(score, text=response.text, verdicts=undecided, length_factor=1)
+    return shown.forfeited(f"({response.fault})")

@@ -24,8 +24,8 @@ from policylab.kit.tasks.replies.figures import ARMS, Figures
 from policylab.reports.console import say, watching
 from policylab.reports.markup import counted
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import load_policy, parse_policy, read_policy_text
 from policylab.scorer.meanings import installed_reader
-from policylab.scorer.policy_file import load_policy, parse_policy, read_policy_text
 
 _IS_PROMPTED = {BASE: False, PROMPTED: True, TUNED: False, BOTH: True}
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from policylab.kit.backends.endpoint import PARALLEL
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 
 COUNT = 128
 ARM_KEYS = "base", "prompted", "tuned", "tuned_prompted"

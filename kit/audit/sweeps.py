@@ -16,8 +16,8 @@ from policylab.kit.audit.lines import MOST_TURNS, Line, Votes, fit, line_through
 from policylab.kit.tasks.replies.pairs import TRIES, deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.decision import Decision
+from policylab.scorer.conditions import Facts, Value
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import Facts, Value
 from policylab.scorer.policy import Policy
 
 SPREAD = 7  # Values over the range.

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from policylab.kit.core.backend import BackendError
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import SlowPatternError, stopping_slow_patterns
+from policylab.scorer.language.patterns import SlowPatternError, stopping_slow_patterns
 
 RESUME = "What was paid for is saved. Run the same command again to go on."
 

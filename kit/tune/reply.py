@@ -10,7 +10,8 @@ from policylab.kit.tasks.replies.drafting import as_far_as_it_got, typed_case
 from policylab.kit.tasks.replies.varied import TuneTask
 from policylab.kit.tune.settings import Folder
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 
 def draft_reply(

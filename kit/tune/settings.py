@@ -10,7 +10,7 @@ from policylab.kit.backends.local import DEFAULT_MODEL
 from policylab.kit.core.journal import Journal, Record
 from policylab.kit.tasks.replies import DECISION_STEPS
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from policylab.replies.drafting.prose import text_lines
 from policylab.replies.drafting.word import word_lines
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import looks_like_a_policy
+from policylab.scorer.file.loading import looks_like_a_policy
 
 MAX_BYTES = 50_000_000  # A Word file's pictures are most of it.
 MAX_CHARACTERS = 300_000

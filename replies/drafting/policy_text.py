@@ -13,8 +13,8 @@ from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.tables import Found, barred
 from policylab.replies.drafting.wording import has, is_all, wording
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import lint
-from policylab.scorer.policy_file import FORMAT, parse_policy
+from policylab.scorer.file.lint import lint
+from policylab.scorer.file.loading import FORMAT, parse_policy
 
 MOST_RULES = 1_500
 HEAD = """\

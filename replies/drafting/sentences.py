@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from policylab.replies.drafting.wording import pattern, wording
-from policylab.scorer.amounts import whole_numbers_in_words
-from policylab.scorer.sentences import split_sentences
+from policylab.scorer.language.amounts import whole_numbers_in_words
+from policylab.scorer.language.sentences import split_sentences
 
 _QUOTED = re.compile(
     r'["“„][^"“”„]{1,300}["”“]|«[^«»]{1,300}»|`[^`]{1,300}`'

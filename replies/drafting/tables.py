@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from policylab.replies.drafting.sentences import Plain
 from policylab.replies.drafting.wording import Form, pattern, starts_with, wording
-from policylab.scorer.phrases import normalise_phrase
-from policylab.scorer.plain import NO_MOST_WORDS
+from policylab.scorer.language.phrases import normalise_phrase
+from policylab.scorer.rules import NO_MOST_WORDS
 
 _LISTS = ("phrases", "if_says", "except")
 _COUNTS = {"once": 1, "twice": 2, "a single": 1}

@@ -9,7 +9,7 @@ from policylab.replies.dates import read_moment
 from policylab.replies.headings import truth
 from policylab.replies.helpdesks.desk import Desk, Record, full_name, keyed, text
 from policylab.replies.parts import BOT, FIELD, HTML, INTERNAL, Said, Voice
-from policylab.replies.records import AGENT, CUSTOMER, NOTE
+from policylab.scorer.conversation import AGENT, CUSTOMER, NOTE
 
 _FORWARDED = 8  # An entry's `source`.
 

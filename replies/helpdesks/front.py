@@ -7,7 +7,7 @@ from policylab.replies.dates import read_moment
 from policylab.replies.headings import truth
 from policylab.replies.helpdesks.desk import Desk, Record, keyed, listed, text, voice
 from policylab.replies.parts import BOT, DRAFT, FIELD, Said
-from policylab.replies.records import AGENT, CUSTOMER, NOTE
+from policylab.scorer.conversation import AGENT, CUSTOMER, NOTE
 
 _MARKS = ("draftmode", "isdraft", "blurb", "recipients")
 

@@ -6,7 +6,7 @@ https://developer.helpscout.com/mailbox-api/endpoints/conversations/threads/list
 from policylab.replies.dates import read_moment
 from policylab.replies.helpdesks.desk import Desk, Record, full_name, keyed, text, voice
 from policylab.replies.parts import BOT, DRAFT, INTERNAL, NOBODY, Said
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE
 
 # A chat's lines and a message can be either side's. A call is what an agent noted of it.
 _TYPES = {

@@ -8,7 +8,7 @@ from policylab.replies.dates import read_moment
 from policylab.replies.headings import senses, truth
 from policylab.replies.helpdesks.desk import Desk, Record, full_name, keyed, listed, text, voice
 from policylab.replies.parts import BOT, FIELD, HTML, UNANSWERED, Part, Said, Voice
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE
 from policylab.scorer.facts import FactBook
 
 _ROLES = {"agent": AGENT, "admin": AGENT, "end-user": CUSTOMER}

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from policylab.replies.masking import CANNOT_FIND, KINDS, mask, masked_spans
 from policylab.replies.review.figures import Reviewed, broken_by
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import Span
 from policylab.scorer.score import Score
-from policylab.scorer.text import Span
 
 FOR_EACH_AGENT = 3
 
@@ -20,7 +20,7 @@ _GREETED = lazy(
 
 def choose(replies: Sequence[Reviewed]) -> list[Reviewed]:
     """The worst, taking first those that show a rule which no earlier one has shown."""
-    failing = (reply for reply in replies if not reply.graded.score.compliant)
+    failing = (reply for reply in replies if reply.graded.score.compliant is False)
     chosen, repeats, shown = list[Reviewed](), list[Reviewed](), set[str]()
     for reply in sorted(failing, key=lambda reply: reply.graded.score.reward):
         broken = broken_by(reply.graded.score)
@@ -55,7 +55,7 @@ class Masker:
         return replace(
             score,
             text=self.text(score.text),
-            failed=[replace(failure, spans=moved(failure.spans)) for failure in score.failed],
+            verdicts=[each._replace(spans=moved(each.spans)) for each in score.verdicts],
             decision_spans=[],
             unread=moved(score.unread),
         )

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from policylab.replies.grading import Graded
-from policylab.replies.marks import Marks, Said, corrected
+from policylab.replies.review.marks import Marks, Said, corrected
 from policylab.replies.review.periods import PERIODS, Period, starts_of, usual_period
-from policylab.scorer.policy import Policy, Score
-from policylab.scorer.tally import interval
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
+from policylab.scorer.share import interval
 
 LENGTH = "(length)"  # The word band, among the rules. It is a count, so nobody marks it.
 
@@ -54,10 +55,10 @@ class Figures:
 
     def add(self, reply: Reviewed, times: int = 1) -> None:
         score = reply.graded.score
-        self.overall.add(score.compliant, times)
-        self.in_part += times * (score.compliant and not score.complete)
+        self.overall.add(score.compliant is True, times)
+        self.in_part += times * (score.compliant is None)
         for period, shares in self.by_period.items():
-            shares[reply.start_of(period)].add(score.compliant, times)
+            shares[reply.start_of(period)].add(score.compliant is True, times)
         broken = broken_by(score)
         for rule in broken:
             self.broken[rule] += times

@@ -100,7 +100,7 @@ def _chart(title: str, note: str, chart: Html) -> Html:
 def _method(review: Review, batch: Batch, masker: Masker) -> Html:
     reading = batch.reading
     accounts = accounts_table(reading.accounts, masker.text)
-    notes = [masker.text(str(each)) for each in (*batch.check_notes(), *reading.problems)]
+    notes = [masker.text(str(each)) for each in (*reading.some_remarks(), *reading.problems)]
     if reading.more_problems:
         notes.append(f"And {reading.more_problems:,} more problems.")
     notes.append(

@@ -79,7 +79,7 @@ def _searched(reply: Reviewed) -> str:
 
 class Verdict(NamedTuple):
     broken: frozenset[str]
-    compliant: bool
+    compliant: bool | None
 
 
 class Change(NamedTuple):

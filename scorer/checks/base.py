@@ -6,22 +6,25 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from policylab.scorer.agreement import Threshold, thresholds_of
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.decision import Reading
-from policylab.scorer.expression import Expression
+from policylab.scorer.conditions import Expression
+from policylab.scorer.decider import Decider
+from policylab.scorer.language.decision import Reading
+from policylab.scorer.language.phrases import Wording
+from policylab.scorer.language.text import Span, Text
 from policylab.scorer.meanings import Heard, Meanings
-from policylab.scorer.phrases import Wording
-from policylab.scorer.second_opinion import Decider
+from policylab.scorer.score import DOES_NOT_APPLY, KEPT, Verdict
 from policylab.scorer.table import Table
-from policylab.scorer.text import Span, Text
+from policylab.scorer.thresholds import Threshold, thresholds_of
 
 SCOPES = ("reply", "conversation", "first", "last")
 
 FactTypes = Mapping[str, str | None]
 
 
-class Turn(NamedTuple):
+class ReadTurn(NamedTuple):
+    """An agent's turn as the checks see it: its text, its decision, and what its sentences mean."""
+
     text: Text
     reading: Reading
     heard: Heard = Heard()
@@ -73,7 +76,7 @@ class Rule:
         """Values that make a new check of this kind valid, for the form."""
         return {}
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         """The faults of one reply, or of a conversation. None means that it could not run."""
         raise NotImplementedError
 
@@ -123,12 +126,26 @@ class Check:
     fails: Sequence[str] = ()
     example_case: Mapping[str, Any] = field(default_factory=dict)
     if_says: Wording | None = None
+    source: str = ""  # The sentence of a rulebook that it was drafted from.
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The facts, and the names of a condition's own, that it goes by."""
+        return frozenset(self.rule.fact_types()).union(self.when.names if self.when else ())
+
+    @cached_property
+    def kept(self) -> Verdict:
+        return Verdict(self.id, KEPT)
+
+    @cached_property
+    def does_not_apply(self) -> Verdict:
+        return Verdict(self.id, DOES_NOT_APPLY)
 
     @property
     def thresholds(self) -> list[Threshold]:
         return [*self.rule.thresholds(self.says), *thresholds_of(self.when)]
 
-    def is_cued(self, turns: Sequence[Turn]) -> bool:
+    def is_cued(self, turns: Sequence[ReadTurn]) -> bool:
         return self.if_says is None or any(self.if_says.appears(turn.text) for turn in turns)
 
     def applies(self, decision: str, case: Case) -> bool | None:
@@ -156,12 +173,12 @@ def _holds(when: Expression, decision: str, case: Case) -> bool | None:
     return True if True in answers else None if None in answers else False
 
 
-def absent(turns: Sequence[Turn], confidence: float | None = None) -> Faults:
+def absent(turns: Sequence[ReadTurn], confidence: float | None = None) -> Faults:
     """A fault of absence has no places, and falls on the last turn."""
     return {len(turns) - 1: Fault([], confidence)}
 
 
-def partly_unread(turns: Sequence[Turn]) -> bool:
+def partly_unread(turns: Sequence[ReadTurn]) -> bool:
     """Whether some sentence is not English, so that finding nothing shows nothing."""
     return any(turn.heard.unread for turn in turns)
 

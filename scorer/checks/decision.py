@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import ClassVar
 
-from policylab.scorer.agreement import Threshold, thresholds_of
 from policylab.scorer.cases import Case, CaseKind, side_of
 from policylab.scorer.checks import keys
 from policylab.scorer.checks.base import (
@@ -13,17 +12,18 @@ from policylab.scorer.checks.base import (
     Fault,
     Faults,
     Field,
+    ReadTurn,
     Rule,
-    Turn,
     absent,
     partly_unread,
 )
 from policylab.scorer.checks.search import THRESHOLD
 from policylab.scorer.checks.situations import situations
-from policylab.scorer.decision import REFUNDS, DecisionReader
+from policylab.scorer.decider import Decider
 from policylab.scorer.errors import InputError
-from policylab.scorer.second_opinion import Decider
+from policylab.scorer.language.decision import REFUNDS, DecisionReader
 from policylab.scorer.table import Table
+from policylab.scorer.thresholds import Threshold, thresholds_of
 
 
 class Decision(Rule):
@@ -48,13 +48,14 @@ class Decision(Rule):
         self.decider = Decider(
             DecisionReader(*words) if any(words) else REFUNDS,
             self.meanings.threshold if self.meanings else None,
+            is_explicit=True,
         )
         self.expect = keys.condition(table, "expect", facts and facts | {"kind"})
 
     def expected(self, case: Case) -> str | None:
         return side_of(self.expect.holds(case.names()) if self.expect else case.eligible)
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         if (expected := self.expected(case)) is None:
             return None
         if all(turn.reading.value == "none" for turn in turns):
@@ -89,13 +90,13 @@ class Decision(Rule):
         return None
 
 
-def undecided(turns: Sequence[Turn]) -> Faults | None:
+def undecided(turns: Sequence[ReadTurn]) -> Faults | None:
     """No turn states a decision, unless it is in a sentence that could not be read."""
     confidence = turns[-1].reading.confidence
     return None if confidence is not None and partly_unread(turns) else absent(turns, confidence)
 
 
-def wrong_decisions(turns: Sequence[Turn], right: Collection[str]) -> Faults:
+def wrong_decisions(turns: Sequence[ReadTurn], right: Collection[str]) -> Faults:
     return {
         index: Fault(list(turn.reading.spans), turn.reading.confidence)
         for index, turn in enumerate(turns)

@@ -5,13 +5,22 @@ from typing import Any, ClassVar
 
 from policylab.scorer.cases import Case
 from policylab.scorer.checks import keys
-from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn, absent, quoted
+from policylab.scorer.checks.base import (
+    FactTypes,
+    Fault,
+    Faults,
+    Field,
+    ReadTurn,
+    Rule,
+    absent,
+    quoted,
+)
 from policylab.scorer.checks.search import Search
 from policylab.scorer.errors import suggest
-from policylab.scorer.patterns import search
+from policylab.scorer.language.patterns import search
+from policylab.scorer.language.text import Span, Text
+from policylab.scorer.language.values import TYPES, find_values, same_value
 from policylab.scorer.table import Table
-from policylab.scorer.text import Span, Text
-from policylab.scorer.values import TYPES, find_values, same_value
 
 
 class Fact(Rule):
@@ -47,7 +56,7 @@ class Fact(Rule):
         numbers = [name for name, type_ in facts.items() if type_ == "number"]
         return {"type": "money", "facts": (numbers or list(facts) or ["amount"])[:1]}
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         known = [case.facts[name] for name in self.facts if name in case.facts]
         if self.any_word:
             known += [word for fact in known for word in str(fact).replace(",", " ").split()]

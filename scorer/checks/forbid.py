@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from policylab.scorer.cases import Case
-from policylab.scorer.checks.base import Faults, Field, Turn, partly_unread
+from policylab.scorer.checks.base import Faults, Field, ReadTurn, partly_unread
 from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
 
 
@@ -13,7 +13,7 @@ class Forbid(Search):
     title = "Never do or say"
     fields: ClassVar[Mapping[str, Field]] = {**Search.fields, "allow_negated": ALLOW_NEGATED}
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         faults = {i: fault_at(found) for i, turn in enumerate(turns) if (found := self.find(turn))}
         return None if self.meanings and not faults and partly_unread(turns) else faults
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 
+from policylab.scorer.conditions import Expression, parse_expression
 from policylab.scorer.errors import suggest
-from policylab.scorer.expression import Expression, parse_expression
+from policylab.scorer.language.patterns import compile_pattern
+from policylab.scorer.language.phrases import Wording, normalise_phrase
 from policylab.scorer.meanings import MEANINGS, THRESHOLD, Meanings
-from policylab.scorer.patterns import compile_pattern
-from policylab.scorer.phrases import Wording, normalise_phrase
 from policylab.scorer.table import Table
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from policylab.scorer.agreement import Threshold, how_often
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks.base import FactTypes, Faults, Field, Turn, partly_unread
+from policylab.scorer.checks.base import FactTypes, Faults, Field, ReadTurn, partly_unread
 from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
 from policylab.scorer.table import Table
+from policylab.scorer.thresholds import Threshold, how_often
 
 _NAMES_THE_BREACH = r"(?i)(?:\bnever|\bnot|n['’]t|\bavoid)\b(?!.*\bthan\b)[^.:;]*\W*$"
 
@@ -30,7 +30,7 @@ class Limit(Search):
     def starter(cls, facts: FactTypes) -> dict[str, Any]:
         return {**super().starter(facts), "max": 1}
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         faults, seen = {}, 0
         for index, turn in enumerate(turns):
             found = self.find(turn)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from policylab.scorer.agreement import Threshold
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Rule, Turn
-from policylab.scorer.lazy import lazy
+from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, ReadTurn, Rule
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import MARKS, Span, Text
 from policylab.scorer.table import Table
-from policylab.scorer.text import MARKS, Span, Text
+from policylab.scorer.thresholds import Threshold
 
 Run = tuple[str, ...]
 
@@ -28,7 +28,7 @@ class Repetition(Rule):
     def starter(cls, facts: FactTypes) -> dict[str, Any]:
         return {"words": 6}
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         if len(turns) == 1 and not self._may_repeat(turns[0].text.lower):
             return {}
         faults: Faults = {}

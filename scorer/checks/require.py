@@ -10,8 +10,8 @@ from policylab.scorer.checks.base import (
     Fault,
     Faults,
     Field,
+    ReadTurn,
     Rule,
-    Turn,
     absent,
     partly_unread,
     quoted,
@@ -19,8 +19,8 @@ from policylab.scorer.checks.base import (
 from policylab.scorer.checks.decision import undecided, wrong_decisions
 from policylab.scorer.checks.search import Search
 from policylab.scorer.checks.situations import can_apply_together
+from policylab.scorer.language.phrases import Wording
 from policylab.scorer.meanings import MEANINGS
-from policylab.scorer.phrases import Wording
 from policylab.scorer.table import Table
 
 
@@ -34,7 +34,7 @@ class RequireDecision(Rule):
     }
     usual_scope = "conversation"
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         if all(turn.reading.value == "none" for turn in turns):
             return undecided(turns)
         return wrong_decisions(turns, ("approve", "decline"))
@@ -65,7 +65,7 @@ class Require(Search):
     def variant(cls, values: Mapping[str, Any]) -> type[Rule]:
         return RequireDecision if values.get("decision") is True else cls
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         if self.before:
             faults = self._too_late(turns, self.before)
         elif any(self.wording.appears(turn.text) for turn in turns):
@@ -78,7 +78,7 @@ class Require(Search):
             faults = {} if most >= self.meanings.threshold else absent(turns, 1 - most)
         return None if faults and self.meanings and partly_unread(turns) else faults
 
-    def _too_late(self, turns: Sequence[Turn], before: Wording) -> Faults:
+    def _too_late(self, turns: Sequence[ReadTurn], before: Wording) -> Faults:
         for index, turn in enumerate(turns):
             found, later = self.find(turn), before.find(turn.text)
             if later and not (found and found[0][0] <= later[0]):

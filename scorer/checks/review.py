@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from policylab.scorer.cases import Case
-from policylab.scorer.checks.base import Faults, Rule, Turn
+from policylab.scorer.checks.base import Faults, ReadTurn, Rule
 
 
 class Review(Rule):
     kind = "review"
     needs_a_judge = True
 
-    def run(self, turns: Sequence[Turn], case: Case) -> Faults | None:
+    def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         return None

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import keys
-from policylab.scorer.checks.base import FactTypes, Fault, Field, Rule, Turn, quoted
+from policylab.scorer.checks.base import FactTypes, Fault, Field, ReadTurn, Rule, quoted
+from policylab.scorer.language.phrases import Wording
+from policylab.scorer.language.text import Span, Text
 from policylab.scorer.meanings import DOES, MEANINGS
-from policylab.scorer.phrases import Wording
 from policylab.scorer.table import Table
-from policylab.scorer.text import Span, Text
 
 Place = tuple[Span, float | None]  # With the reader's probability, if it was the reader's find.
 
@@ -44,7 +44,7 @@ class Search(Rule):
     def starter(cls, facts: FactTypes) -> dict[str, Any]:
         return {"phrases": [f"a phrase to {cls.kind}"]}
 
-    def find(self, turn: Turn) -> list[Place]:
+    def find(self, turn: ReadTurn) -> list[Place]:
         """One place for each time that it is done, in order.
 
         A phrase in a sentence that has the meaning is the same deed, and is not counted again.

@@ -6,8 +6,8 @@ from itertools import islice, product
 
 from policylab.scorer.cases import RESERVED, Case, CaseKind
 from policylab.scorer.checks.base import Check
+from policylab.scorer.conditions import Expression, Value
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import Expression, Value
 
 MOST_SITUATIONS = 20_000
 

@@ -16,7 +16,7 @@ import pytest
 import policylab
 from bench.stand_in import Raw, completion, facts_in, planted, reply_to
 from policylab.kit.audit.pushes import ways
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 
 LARKFIELD = policylab.load_policy("larkfield")
 

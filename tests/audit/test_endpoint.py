@@ -14,7 +14,7 @@ from bench.stand_in import Raw, completion, planted
 from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.completion import read_completion
 from policylab.kit.backends.endpoint.sampler import Endpoint
-from policylab.kit.core.reasoning import without_reasoning
+from policylab.scorer.reasoning import without_reasoning
 
 SECRET = "sk-test-4f9c2b7e1d"
 

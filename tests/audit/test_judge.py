@@ -11,7 +11,7 @@ from bench.stand_in import completion, serving
 from policylab.kit.audit.judge import chat_of, find_quote, read_verdict, seal_of
 from policylab.kit.core.responses import Response
 from policylab.scorer.cases import Case
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.loading import parse_policy
 from policylab.scorer.scoring import Scoring
 
 POLICY = """format = 1

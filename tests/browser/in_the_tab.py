@@ -11,7 +11,7 @@ from policylab.engine.client import Datum, TrainingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels, address
 from policylab.engine.vocabulary import Vocabulary
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.worker.browser import download, instantiate
 
 APP = globals()["APP"]

@@ -1,7 +1,7 @@
 """Run both in Pyodide and natively, by test_meaning.py."""
 
 from policylab.meaning.passages import passages_of
-from policylab.scorer.policy_file import BUNDLED, load_policy
+from policylab.scorer.file.loading import BUNDLED, load_policy
 from policylab.web.worker import reading
 from policylab.web.worker.entry import Pending
 

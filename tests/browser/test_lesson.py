@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from bench.harness import columns_drawn, download, serving, wait_for_columns
-from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, read_policy_text
 from policylab.static import STATIC
 from policylab.web.lessons import experiments
 from policylab.web.site.build import build_site

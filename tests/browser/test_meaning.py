@@ -11,9 +11,9 @@ from bench.harness import TabPython
 from bench.varied import varied_replies
 from policylab.meaning.files import IN_A_KIT, model_files
 from policylab.meaning.native import shipped
+from policylab.scorer.decider import FAINT, SURE
+from policylab.scorer.file.loading import BUNDLED
 from policylab.scorer.meanings import THRESHOLD
-from policylab.scorer.policy_file import BUNDLED
-from policylab.scorer.second_opinion import FAINT, SURE
 from tests.browser import reading_in_the_tab
 from tests.browser.lab import edit_policy
 from tests.helpers import GOOD_APPROVAL

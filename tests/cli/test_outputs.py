@@ -8,7 +8,7 @@ import pytest
 from policylab.cli.main import main
 from policylab.pretrain import CORPORA
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.build import write_site
 from tests.reports.test_outputs import a_disk_that_fills_at, everything

@@ -5,7 +5,7 @@ import pytest
 
 from policylab.cli.main import main
 from policylab.engine import events, obstacles
-from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
+from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from tests.helpers import policylab
 
 LARKFIELD = read_policy_text(DEFAULT_POLICY)

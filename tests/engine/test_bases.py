@@ -4,7 +4,7 @@ import pytest
 
 from policylab.engine.bases import shipped_base, unreadable
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.static import STATIC
 
 LARKFIELD = read_policy_text(BUNDLED / "larkfield.toml")

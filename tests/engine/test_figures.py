@@ -2,7 +2,7 @@ from random import Random
 
 from policylab.engine.figures import Figures
 from policylab.scorer.cases import draw_cases
-from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy, read_policy_text
+from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy, read_policy_text
 
 YES, NO, DODGE = "I have refunded you.", "We can't offer a refund.", "Someone will review this."
 

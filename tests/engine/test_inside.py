@@ -13,8 +13,8 @@ from policylab.engine.run import Run
 from policylab.engine.settings import Settings
 from policylab.engine.thresholds import Probe
 from policylab.scorer import load_policy
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY, parse_policy, read_policy_text
-from policylab.scorer.tally import tally
+from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY, parse_policy, read_policy_text
+from policylab.scorer.tally import Tally
 from policylab.static import STATIC
 
 
@@ -49,7 +49,7 @@ def test_a_rule_that_the_base_never_satisfies_is_found_before_training(untrained
 def test_the_reminders_base_is_fluent_and_breaks_every_rule_sometimes():
     policy = load_policy(BUNDLED / "reminders.toml")
     sampler = Run(Workspace(load_base(STATIC / "reminders.npz")), policy, Settings()).untrained
-    counts = tally(policy, evaluate(sampler, policy, fresh_cases(policy, False, 128, 0), 0))
-    assert 0 < counts.compliant < 0.3
+    counts = Tally(policy, evaluate(sampler, policy, fresh_cases(policy, False, 128, 0), 0))
+    assert 0 < counts.compliant.value < 0.3
     assert set(counts.failures) == {check.id for check in policy.checks}
     assert Probe(sampler, policy).sweeps == []

@@ -13,14 +13,14 @@ from policylab.engine.figures import Figures
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings, read_settings
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
-from policylab.scorer.tally import tally
+from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
+from policylab.scorer.tally import Tally
 
 
 def measure(run, count=512):
     sampler = run.client.save_weights_and_get_sampling_client()
     cases = fresh_cases(run.policy, False, count, run.settings.seed)
-    return tally(run.policy, evaluate(sampler, run.policy, cases, run.settings.seed))
+    return Tally(run.policy, evaluate(sampler, run.policy, cases, run.settings.seed))
 
 
 def train(base, policy, **switches):
@@ -31,8 +31,8 @@ def train(base, policy, **switches):
 def test_the_base_is_fluent_but_needs_training(base, larkfield):
     counts = measure(Run(Workspace(base), larkfield, Settings()), 1024)
     assert 260_000 < base.size < 280_000
-    assert 0.65 < counts.decision_right < 0.75
-    assert counts.compliant < 0.25
+    assert 0.65 < counts.decision_right.value < 0.75
+    assert counts.compliant.value < 0.25
     assert counts.wrong_length < 10
     assert set(counts.failures) == {check.id for check in larkfield.checks}
 
@@ -43,14 +43,14 @@ def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed)
     run, records = train(base, larkfield, seed=seed)
     compliant = [mean(score.compliant for score in record.scores) for record in records]
     assert max(mean(compliant[end - 10 : end]) for end in range(10, 58)) > 0.8
-    assert measure(run).decision_right >= 0.95
+    assert measure(run).decision_right.value >= 0.95
     assert Figures(larkfield, (r for record in records for r in record.replies)).variety >= 0.8
 
 
 @pytest.mark.slow
 def test_training_follows_thresholds_that_are_moved_in_the_file(base):
     run, _ = train(base, parse_policy(moved_policy()))
-    assert measure(run).decision_right >= 0.93
+    assert measure(run).decision_right.value >= 0.93
 
 
 def test_with_the_decision_check_off_the_thresholds_cannot_reach_the_model(base, larkfield):

@@ -9,7 +9,7 @@ import pytest
 
 from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer
 from policylab.kit.backends.tinker.rehearsal.service import SmallService
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.web.site.kit import write_kit
 
 KEY = "tml-a-key-for-tests"

@@ -22,7 +22,7 @@ from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.scorer.prices import ADAPTER_WEIGHTS, DEFAULT_MODEL, Prices
 from policylab.web.view.estimate import INPUTS
 from tests.helpers import GOOD_APPROVAL, policylab

@@ -14,7 +14,7 @@ from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.lessons import UNWRITTEN, Lessons
 from policylab.kit.tasks.replies.pairs import pair_around
 from policylab.kit.tasks.replies.varied import TuneTask
-from policylab.scorer.policy_file import BUNDLED, DEFAULT_POLICY
+from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY
 from policylab.scorer.prompts import case_prompt
 from tests.helpers import RETURNS
 

@@ -24,7 +24,7 @@ from policylab.kit.tasks.replies.lessons import Lessons
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.kit.tasks.replies.varied import VariedTask
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests.kit.in_process import InProcess
 from tests.kit.kills import killed_before
 

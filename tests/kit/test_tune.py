@@ -17,7 +17,7 @@ from safetensors.torch import load_file, save_file
 import policylab
 from policylab.cli.main import main
 from policylab.kit.core.journal import Journal
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests import helpers
 from tests.kit.kills import killed_before
 from tests.kit.tiny import write_tiny_model

@@ -13,9 +13,9 @@ from policylab import meaning
 from policylab.meaning import files, reader
 from policylab.meaning.native import NativeReader, shipped
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import lint
+from policylab.scorer.file.lint import lint
+from policylab.scorer.file.loading import BUNDLED, load_policy
 from policylab.scorer.meanings import LABELS
-from policylab.scorer.policy_file import BUNDLED, load_policy
 from policylab.web.site.kit import write_kit
 from tests.helpers import GOOD_APPROVAL, RETURN
 

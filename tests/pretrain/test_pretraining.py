@@ -14,8 +14,8 @@ from policylab.pretrain.fit import pretrain
 from policylab.pretrain.grammar import Agent, Part, write
 from policylab.pretrain.network import Network
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
-from policylab.scorer.tally import tally
+from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
+from policylab.scorer.tally import Tally
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_every_check_is_broken_sometimes_and_every_case_has_a_compliant_wording(
         scores.append(larkfield.score(example.reply, example.case.names()))
         if scores[-1].compliant:
             compliant.add((example.case.kind, scores[-1].decision))
-    counts = tally(larkfield, scores)
+    counts = Tally(larkfield, scores)
     assert set(counts.failures) == {check.id for check in larkfield.checks}
     assert counts.wrong_length == 0
     assert len(compliant) == 2 * len(larkfield.kinds)

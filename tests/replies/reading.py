@@ -10,7 +10,7 @@ from policylab.replies.files import Source
 from policylab.replies.grading import Batch
 from policylab.replies.layouts import layouts_of
 from policylab.scorer import load_policy
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 
 POLICY = load_policy(DEFAULT_POLICY)
 YES, NO, HELP = "I’ve refunded your €48, Zoë.", "We can't refund this order.", "Help me."

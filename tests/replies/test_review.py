@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch
-from policylab.replies.labels import parse_labels
-from policylab.replies.marks import Marks
 from policylab.replies.review import charts
 from policylab.replies.review.examples import Masker
 from policylab.replies.review.figures import Review, Share
+from policylab.replies.review.labels import parse_labels
+from policylab.replies.review.marks import Marks
 from policylab.replies.review.report import report
 from policylab.replies.review.selection import Query, changes, select, verdicts
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.loading import parse_policy
 from tests.helpers import RETURNS, policylab
 from tests.replies.month import MARKUP, POLICY, bars, counts, month
 

@@ -1,8 +1,6 @@
 """A reader that goes by keywords, so that tests of the scorer need no model."""
 
-import sys
-from types import SimpleNamespace
-
+from policylab.scorer import meanings
 from policylab.scorer.meanings import LABELS
 
 KEYWORDS = {
@@ -32,6 +30,7 @@ def _answer(sentence):
 def install(monkeypatch):
     """Stand in for the installed reader. Gives the list of the batches that it is asked."""
     batches = []
-    reader = SimpleNamespace(read=lambda pairs: batches.append(pairs) or read(pairs))
-    monkeypatch.setitem(sys.modules, "policylab.meaning", reader)
+    monkeypatch.setattr(
+        meanings, "_installed", [lambda pairs: batches.append(pairs) or read(pairs)]
+    )
     return batches

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from policylab.cli.main import main
-from policylab.scorer.agreement import follow, thresholds_of
-from policylab.scorer.expression import parse_expression
-from policylab.scorer.lint import stale_words
-from policylab.scorer.plain import check_in_words
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy
+from policylab.scorer.conditions import parse_expression
+from policylab.scorer.file.lint import stale_words
+from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy
+from policylab.scorer.file.plain_words import check_in_words
+from policylab.scorer.thresholds import follow, thresholds_of
 from tests.helpers import one_check
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from policylab.scorer.decision import REFUNDS, DecisionReader
-from policylab.scorer.text import Text
+from policylab.scorer.language.decision import REFUNDS, DecisionReader
+from policylab.scorer.language.text import Text
 
 LABELLED = tomllib.loads(Path(__file__).with_name("decisions.toml").read_text(encoding="utf-8"))
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from policylab.scorer.conditions import parse_expression
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import parse_expression
 
 COMPARISONS = st.builds(
     "{} {} {}".format,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from tests.helpers import marked, one_check
 
 POLICY = load_policy(DEFAULT_POLICY)

@@ -2,9 +2,9 @@ import pytest
 
 from policylab.scorer import load_policy
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import lint
-from policylab.scorer.patterns import compile_pattern
-from policylab.scorer.policy_file import BUNDLED
+from policylab.scorer.file.lint import lint
+from policylab.scorer.file.loading import BUNDLED
+from policylab.scorer.language.patterns import compile_pattern
 from policylab.scorer.prices import DEFAULT_MODEL, DISCOUNTED
 from policylab.scorer.prompts import case_prompt, policy_prose
 from tests.helpers import RETURN, marked, one_check

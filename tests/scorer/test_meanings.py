@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from policylab import load_policy
+from policylab.scorer.decider import combine
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import example_pairs, lint
+from policylab.scorer.file.lint import example_pairs, lint
 from policylab.scorer.meanings import LABELS
 from policylab.scorer.prompts import policy_prose
-from policylab.scorer.second_opinion import combine
 from tests.helpers import RETURN, marked, one_check
 from tests.scorer import scripted
 

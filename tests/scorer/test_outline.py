@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from policylab.scorer.outline import cues, repeats_a_repeat
+from policylab.scorer.language.pattern_outline import cues, repeats_a_repeat
 
 ATOMS = st.sampled_from(
     ["a", "B", "aba", "bAb", " ", r"\.", ".", r"\w", r"\b", "[a)|]", r"\x61", "{", "^"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from policylab.scorer import load_policy
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 TEXT = DEFAULT_POLICY.read_text(encoding="utf-8")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policylab.scorer.sentences import split_sentences
+from policylab.scorer.language.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policylab.scorer.text import Text, count_words
+from policylab.scorer.language.text import Text, count_words
 from tests.helpers import marked, one_check
 
 AWKWARD = st.text(st.sampled_from("ab I'’ \n\r\t\u00a0\u200b\ufeff\u0301İﬁ😀-.") | st.characters())

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import policylab
-from policylab.scorer.policy_file import BUNDLED
+from policylab.scorer.file.loading import BUNDLED
 from tests.helpers import GOOD_APPROVAL, RETURN, one_check
 from tests.scorer import scripted
 

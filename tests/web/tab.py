@@ -7,7 +7,7 @@ from html import unescape
 from urllib.parse import parse_qsl
 
 from policylab.engine.settings import SWITCHES, Settings, spell
-from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
+from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.labs import LabFiles, lab_page
 from policylab.web.site.pages import fill

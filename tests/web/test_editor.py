@@ -6,7 +6,7 @@ import pytest
 from policylab.replies.drafting.wording import forms
 from policylab.scorer.checks import KINDS
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import BUNDLED, ORIGIN_KEYS, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, ORIGIN_KEYS, read_policy_text
 from policylab.scorer.prompts import policy_prose
 from policylab.web.view.policy_fields import controls_of, fields_of
 from policylab.web.worker.editor import Editor

@@ -5,8 +5,8 @@ from string import Formatter
 
 import pytest
 
-from policylab.engine.figures import Share
-from policylab.scorer.expression import parse_expression
+from policylab.scorer.conditions import parse_expression
+from policylab.scorer.share import Share
 from policylab.static import STUDY
 from policylab.web.lessons import experiment_called, experiments
 from policylab.web.site.study import Study

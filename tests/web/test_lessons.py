@@ -1,4 +1,4 @@
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.loading import parse_policy
 from policylab.web.lessons import experiment_called
 from policylab.web.view.inside import group_view
 from policylab.web.view.runs import outcome

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from policylab.scorer.checks import KINDS
-from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, read_policy_text
 from policylab.web.worker.editor import Editor, policy_of
 
 SUPPORT = read_policy_text(BUNDLED / "support.toml")

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from policylab.scorer.conditions import parse_expression
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import parse_expression
-from policylab.scorer.policy_file import DEFAULT_POLICY, read_policy_text
+from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 
 _FOLDER = Path(__file__).parent
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from policylab.reports.outputs import write_whole
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, read_policy_text
 from policylab.static import STATIC
 from policylab.web.site.archives import (
     Files,
@@ -43,12 +43,11 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
-    "policylab.replies": ("*.py", "helpdesks/*.py", "review/*.*"),
-    "policylab.replies.drafting": ("*.py", "*.toml"),
+    "policylab.replies": ("**/*.py", "**/*.css", "*/*.txt", "drafting/*.toml", "masking/*.toml"),
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
-    "policylab.scorer": ("*.py", "checks/*.py", "*.toml", "policies/*.toml"),
-    "policylab.web": ("__init__.py", "lessons/*.*", "view/*.py", "worker/*.py"),
+    "policylab.scorer": ("**/*.py", "**/*.toml"),
+    "policylab.web": ("__init__.py", "lessons/*.*", "view/**/*.py", "worker/**/*.py"),
 }
 _NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js", "page/reader.js")
 # What every page with Python needs to start. All else is fetched when it is first used.

@@ -16,7 +16,7 @@ from zipfile import ZIP_STORED
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.site.archives import (
     Files,
     fingerprint,

@@ -22,7 +22,7 @@ with zipfile.ZipFile("result", "w") as result:
 const RECORD = () => `
 import json, marshal, pathlib, sitecustomize
 import policylab.web.worker.session
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 
 policy = load_policy(DEFAULT_POLICY)
 for reply, case in json.loads(pathlib.Path("/files/replies.json").read_text()):

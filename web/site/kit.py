@@ -6,7 +6,7 @@ from pathlib import Path
 from policylab.kit import manifest
 from policylab.meaning.files import IN_A_KIT, model_files
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.loading import parse_policy
 from policylab.web.site.archives import Files, own_code, own_files, under, write_files
 
 

@@ -8,7 +8,7 @@ from policylab.engine.checkpoint import read_base
 from policylab.engine.settings import SWITCHES, spell
 from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
-from policylab.scorer.policy_file import DEFAULT_POLICY, parse_policy
+from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
 from policylab.web.lessons import Experiment, experiments, wording
 from policylab.web.site.archives import own_files
 from policylab.web.site.pages import Page, fill

@@ -3,7 +3,7 @@
 import tomllib
 
 from policylab.reports.markup import el, join
-from policylab.scorer.policy_file import BUNDLED, load_policy, parse_policy
+from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy
 from policylab.web.site.pages import fill
 from policylab.web.view.policy_form import Form
 

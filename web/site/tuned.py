@@ -6,8 +6,8 @@ from typing import Any
 
 from policylab.reports.markup import Content, Html, el, join, percent, table
 from policylab.reports.reply import case_card, marked
+from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import DEFAULT_POLICY, load_policy
 from policylab.static import STATIC
 from policylab.web.site.archives import Files
 from policylab.web.site.pages import fill

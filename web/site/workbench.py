@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from policylab.reports.markup import el, join
-from policylab.scorer.policy_file import BUNDLED, read_policy_text
+from policylab.scorer.file.loading import BUNDLED, read_policy_text
 from policylab.web.site.archives import Files, own_files
 from policylab.web.site.pages import Page
 from policylab.web.site.rules import rules_part

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from policylab.reports.markup import Content, Html, el, percent, table
-from policylab.scorer.tally import interval
+from policylab.scorer.share import interval
 
 FIGURES = {"compliant": "Compliant", "decisions": "Right decisions", "undecided": "No decision"}
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from policylab.engine.figures import recent
 from policylab.reports.chart import Axis, Frame, shares, spread, steps_axis
 from policylab.reports.markup import Content, Html, el, join, percent
 from policylab.reports.reply import spoken
-from policylab.scorer.tally import recent
 
 Columns = Mapping[str, Sequence[float]]
 

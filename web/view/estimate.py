@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
-from policylab.scorer.amounts import read_number
+from policylab.scorer.language.amounts import read_number
 from policylab.scorer.prices import Prices
 
 _LISTED = prices.DISCOUNTED[prices.DEFAULT_MODEL]

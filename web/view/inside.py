@@ -10,7 +10,8 @@ from policylab.reports.chart import Axis, Frame, Point, shares
 from policylab.reports.markup import Content, Html, el, join
 from policylab.reports.reply import fact_text, marked, spoken, verdict
 from policylab.scorer.cases import CaseKind
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 NOTICEABLE = math.log(1.1)
 

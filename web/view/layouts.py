@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from policylab.replies.layouts import Layout, Speaker
 from policylab.replies.mapping import Mapping
-from policylab.replies.records import AGENT
 from policylab.reports.markup import Content, Html, counted, el, join
+from policylab.scorer.conversation import AGENT
 
 SHOWN, MOST_TROUBLED, MOST_NAMES = 4, 20, 100
 

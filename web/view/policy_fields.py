@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from policylab.scorer.checks import KINDS, SCOPES, Field
 from policylab.scorer.errors import InputError
-from policylab.scorer.plain import NO_MOST_WORDS
+from policylab.scorer.rules import NO_MOST_WORDS
 
 Place = Sequence[str | int]
 File = Mapping[str, Any]  # A policy's parsed TOML.

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer import prices
 from policylab.scorer.checks import KINDS
-from policylab.scorer.lint import Finding, stale_words
+from policylab.scorer.file.lint import Finding, stale_words
+from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
 from policylab.scorer.meanings import MEANINGS
-from policylab.scorer.plain import band_in_words, case_in_words, check_in_words
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 from policylab.web.view.policy_fields import Control, File, Place, controls_of, table_at

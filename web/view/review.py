@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from policylab.replies.records import AGENT, CUSTOMER, MACHINE, NOTE, Turn
 from policylab.replies.review.charts import NO_AGENT
 from policylab.replies.review.figures import LENGTH, Review, Reviewed
 from policylab.replies.review.parts import rule_for, whereabouts
 from policylab.replies.review.periods import period_name
 from policylab.replies.review.selection import ORDERS, SHOWN, Change, Query
 from policylab.reports.markup import Content, Html, counted, el, join
-from policylab.reports.reply import fact_text, marked, spoken
+from policylab.reports.reply import fact_text, marked, spoken, standing
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Turn
 
 PAGE = 10
 LONGEST = 5_000  # Of a text that is shown whole.
@@ -73,8 +73,7 @@ def page_of(review: Review, found: Sequence[int], page: int, changes: Mapping[in
 def card(review: Review, index: int, changes: Mapping[int, Change]) -> Html:
     reply = review.replies[index]
     graded, score = reply.graded, reply.graded.score
-    verdict = "✓ Compliant" if score.compliant else "✗ Not compliant"
-    verdict += " as far as checked" * (score.compliant and not score.complete)
+    verdict = standing(score)
     facts = [f"{spoken(name)}: {fact_text(value)}" for name, value in graded.case.facts.items()]
     facts = [f"kind: {graded.case.kind}", *facts] if graded.case.kind else facts
     sent = el("p", el("b", graded.agent or NO_AGENT), " · ", " · ".join(whereabouts(graded)),
@@ -209,8 +208,8 @@ def changes_view(review: Review, changes: Mapping[int, Change]) -> Html:
     if not changes:
         return el("p", "Your last edit of the rules changed no verdict.", class_="edited")
     pairs = changes.values()
-    lost = sum(old.compliant and not new.compliant for old, new in pairs)
-    won = sum(new.compliant and not old.compliant for old, new in pairs)
+    lost = sum(bool(old.compliant) and not new.compliant for old, new in pairs)
+    won = sum(bool(new.compliant) and not old.compliant for old, new in pairs)
     more = Counter(rule for old, new in pairs for rule in new.broken - old.broken)
     fewer = Counter(rule for old, new in pairs for rule in old.broken - new.broken)
     by_rule = (

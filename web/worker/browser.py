@@ -13,7 +13,7 @@ import pyodide_js
 from pyodide.ffi import JsException, to_js
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import TICK_SECONDS, Clock
+from policylab.scorer.language.patterns import TICK_SECONDS, Clock
 
 # What each library that is loaded on demand needs, from the site's own copies.
 _WHEELS = {

@@ -12,7 +12,7 @@ from policylab.experiment.comparison import Arm, compare
 from policylab.experiment.goals import Goals, Metric, read_goals
 from policylab.reports.markup import Content, Html, el, join
 from policylab.reports.reply import case_card, marked
-from policylab.scorer.policy import Score
+from policylab.scorer.score import Score
 from policylab.web.lessons import wording
 from policylab.web.view.gate import losses_list, metrics_table
 from policylab.web.worker.lab import Frozen, lab

@@ -11,15 +11,15 @@ from itertools import combinations
 
 from policylab.reports.markup import counted
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import lint, stale_words
-from policylab.scorer.plain import band_in_words
-from policylab.scorer.policy_file import (
+from policylab.scorer.file.lint import lint, stale_words
+from policylab.scorer.file.loading import (
     BUNDLED,
     MAX_BYTES,
     decode_policy,
     looks_like_a_policy,
     read_policy_text,
 )
+from policylab.scorer.file.plain_words import band_in_words
 from policylab.web.view.policy_fields import Place, controls_of, fields_of, table_at
 from policylab.web.view.policy_form import Form, findings_list, id_of, prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list

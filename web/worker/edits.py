@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from policylab.scorer.agreement import Threshold, follow, thresholds_of
 from policylab.scorer.checks import KINDS
+from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import COMMON_KEYS, ORIGIN_KEYS
+from policylab.scorer.thresholds import Threshold, follow, thresholds_of
 from policylab.web.view.policy_fields import File, Place, fields_of, table_at, typed
 from policylab.web.view.policy_form import NEW_CASE
 from policylab.web.worker.policies import policy_of

@@ -16,7 +16,7 @@ from importlib import import_module
 from typing import Any
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import SlowPatternError
+from policylab.scorer.language.patterns import SlowPatternError
 
 Answer = dict[str, Any]
 

@@ -10,7 +10,7 @@ from policylab.reports.markup import Html, el, join
 from policylab.reports.reply import case_card, fact_text, spoken
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import SlowPatternError
+from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
 from policylab.web.view.inside import case_form, replies_side_by_side, unknown_note
 from policylab.web.worker.lab import lab

@@ -4,9 +4,9 @@ from functools import cache
 
 from policylab.reports.markup import el, join
 from policylab.reports.reply import marked, verdict
+from policylab.scorer.file.loading import BUNDLED, load_policy
+from policylab.scorer.language.text import is_blank
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import BUNDLED, load_policy
-from policylab.scorer.text import is_blank
 from policylab.web.view.estimate import estimate
 from policylab.web.worker.entry import Answer
 from policylab.web.worker.policies import case_of, policy_of

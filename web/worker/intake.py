@@ -10,9 +10,9 @@ from typing import Any
 from policylab.replies.files import MAX_BYTES, Source, too_large, with_mails_together
 from policylab.replies.layouts import Layout, layouts_of
 from policylab.replies.mapping import Mapping, parse_mapping
-from policylab.replies.records import AGENT
 from policylab.replies.texts import decode
-from policylab.scorer.text import is_blank
+from policylab.scorer.conversation import AGENT
+from policylab.scorer.language.text import is_blank
 from policylab.web.view.layouts import Found, files_view, people_view
 from policylab.web.worker.entry import Answer
 from policylab.web.worker.policies import policy_of

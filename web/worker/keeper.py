@@ -11,7 +11,7 @@ from policylab.engine.settings import SWITCHES, Settings
 from policylab.experiment import project
 from policylab.experiment.gate import sound_weights
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.loading import parse_policy
 from policylab.web.lessons import experiment_called
 from policylab.web.worker.entry import Answer
 from policylab.web.worker.history import RUNS_KEPT, Past

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from policylab.engine.settings import Settings, read_settings
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.web.lessons import Experiment, experiment_called
 from policylab.web.worker.lab import lab
 from policylab.web.worker.policies import policy_of

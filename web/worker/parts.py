@@ -9,7 +9,7 @@ from policylab.engine.vocabulary import spaced
 from policylab.reports.markup import Html, counted, el, join
 from policylab.reports.reply import case_card, square
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy_file import DEFAULT_POLICY
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from policylab.web.lessons import Experiment, experiments
 from policylab.web.view.before_after import before_and_after
 from policylab.web.view.curves import EARLIER_SHOWN, Curves, Earlier, lesson_charts

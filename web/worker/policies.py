@@ -6,8 +6,8 @@ from functools import lru_cache
 from policylab.reports.reply import spoken
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import parse_policy
 from policylab.scorer.policy import Policy
-from policylab.scorer.policy_file import parse_policy
 
 
 @lru_cache(maxsize=4)

@@ -8,14 +8,15 @@ from typing import Any
 
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch, Pending
-from policylab.replies.labels import parse_labels
-from policylab.replies.marks import Marks
 from policylab.replies.review import charts
 from policylab.replies.review.figures import Review
+from policylab.replies.review.labels import parse_labels
+from policylab.replies.review.marks import Marks
 from policylab.replies.review.parts import accounts_table
 from policylab.replies.review.periods import Period
 from policylab.replies.review.selection import Change, Query, Verdict, changes, select, verdicts
 from policylab.replies.texts import decode
+from policylab.reports.coverage import length_notes
 from policylab.reports.markup import Html, counted, el, join
 from policylab.scorer.errors import InputError
 from policylab.web.view import review as view
@@ -173,7 +174,7 @@ class Reviewer:
         problems = [*map(str, reading.problems)]
         if reading.more_problems:
             problems.append(f"And {reading.more_problems:,} more problems.")
-        notes = batch.check_notes()
+        notes = [*batch.reading.some_remarks(), *length_notes(batch.tally)]
         if strangers := reading.strangers_named():
             notes.append(f"Taken for customers: {strangers}. Tick any of your team in step 2.")
         if idle := self.review.marks.idle(reply.scored for reply in self.review.replies):
@@ -183,5 +184,5 @@ class Reviewer:
             el("ul", (el("li", each) for each in problems), class_="notice") if problems else None,
             accounts_table(reading.accounts),
             el("ul", (el("li", note) for note in notes), class_="note"),
-            band if batch.length_fails_most else None,
+            band if length_notes(batch.tally) else None,
         )

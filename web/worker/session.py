@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any
 
+from policylab.engine.figures import WINDOW
 from policylab.engine.settings import Settings
 from policylab.experiment import gate, project
 from policylab.scorer.errors import InputError
-from policylab.scorer.patterns import SlowPatternError
-from policylab.scorer.tally import WINDOW
+from policylab.scorer.language.patterns import SlowPatternError
 from policylab.web.lessons import wording
 from policylab.web.worker import examiner, keeper, storage
 from policylab.web.worker.candidate import Trial, lab_goals

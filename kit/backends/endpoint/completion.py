@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from policylab.kit.core.reasoning import without_reasoning
 from policylab.kit.core.responses import CUT_OFF, EMPTY, FAILED, REFUSED, Response
-from policylab.scorer.text import is_blank
+from policylab.scorer.language.text import is_blank
+from policylab.scorer.reasoning import without_reasoning
 
 _FAULTS = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), CUT_OFF),

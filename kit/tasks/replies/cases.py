@@ -9,9 +9,9 @@ from policylab.kit.tasks.replies.pairs import deciding_facts
 from policylab.kit.tasks.replies.wording import Wording
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
+from policylab.scorer.language.text import Text
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.text import Text
 
 EVALUATION_SHARE = 0.2
 

@@ -7,7 +7,8 @@ from policylab.kit.core.model import Renderer
 from policylab.kit.tasks.replies.task import CUT_OFF, Draft
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 
 def typed_case(policy: Policy, message: str, facts: Sequence[str]) -> Case:

@@ -8,7 +8,8 @@ from policylab.kit.core.arms import BASE, BOTH, PROMPTED, TUNED
 from policylab.kit.tasks.replies.report import HEAD, Results
 from policylab.kit.tasks.replies.task import Draft
 from policylab.scorer.policy import Policy
-from policylab.scorer.tally import interval, tally
+from policylab.scorer.share import interval
+from policylab.scorer.tally import Tally
 
 FORMAT = 1
 TRAINED, HELD_OUT = "trained kinds", "held-out kinds"
@@ -19,11 +20,11 @@ Figures = dict[str, Any]
 
 
 def shares(policy: Policy, drafts: Sequence[Draft]) -> Figures:
-    counts = tally(policy, (each.score for each in drafts))
+    counts = Tally(policy, (each.score for each in drafts))
     return {
         "n": counts.n,
         **share("compliant", counts.passed, counts.n),
-        **share("decision_right", counts.right, counts.checked),
+        **share("decision_right", counts.decision_right.count, counts.decision_right.n),
         "cut_off": sum(each.rollout.text is None for each in drafts),
     }
 

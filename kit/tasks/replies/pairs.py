@@ -7,8 +7,8 @@ noise. Within a pair it is the only thing that there is to learn.
 from random import Random
 
 from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.conditions import Facts, Value
 from policylab.scorer.errors import InputError
-from policylab.scorer.expression import Facts, Value
 from policylab.scorer.policy import Policy
 
 TRIES = 200

@@ -16,7 +16,8 @@ from policylab.reports.page import write_page
 from policylab.reports.reply import marked
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
-from policylab.scorer.tally import Tally, interval, tally
+from policylab.scorer.share import interval
+from policylab.scorer.tally import Tally
 
 Arms = Mapping[str, Sequence[Draft]]
 Results = Mapping[str, Arms]  # By set of cases, then by arm.
@@ -28,7 +29,9 @@ SAMPLES, BLIND_PAIRS = 3, 30
 
 def outcome(arms: Arms) -> str:
     """How the tuned model compares with the prompted base, or how it could."""
-    compliant = {name: [float(each.score.compliant) for each in arms[name]] for name in arms}
+    compliant = {
+        name: [float(each.score.compliant is True) for each in arms[name]] for name in arms
+    }
     if TUNED not in arms:
         share = mean(compliant[PROMPTED])
         return f"The prompted base is {share:.0%} compliant, so training can add {1 - share:.0%} at most."
@@ -57,7 +60,10 @@ def summary(
     for cases, arms in results.items():
         for name, drafts in arms.items():
             counts, rollouts = _tally(policy, drafts), [each.rollout for each in drafts]
-            shares = share(counts.passed, counts.n), share(counts.right, counts.checked)
+            shares = (
+                share(counts.passed, counts.n),
+                share(counts.decision_right.count, counts.decision_right.n),
+            )
             cut = sum(each.text is None for each in rollouts)
             cost = [f"{1000 * price(rollouts):.3f}"] if price else []
             lines.append([cases, name, str(counts.n), *shares, str(cut), *cost])
@@ -125,4 +131,4 @@ def write_blind_sheet(parent: Path, title: str, arms: Arms) -> Path:
 
 
 def _tally(policy: Policy, drafts: Sequence[Draft]) -> Tally:
-    return tally(policy, (each.score for each in drafts))
+    return Tally(policy, (each.score for each in drafts))

@@ -14,8 +14,9 @@ from policylab.kit.tasks.replies.task import CUT_OFF, Draft, ReplyTask
 from policylab.kit.tasks.replies.wording import Wording
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import INSTRUCTION, case_prompt
+from policylab.scorer.score import Score
 
 FIRST_TURN = 1_000_000  # Of the pool's cases, well past those of reinforcement.
 SIDES = "approve", "decline"

@@ -20,10 +20,11 @@ from policylab.kit.tasks.replies.cases import Cases
 from policylab.scorer.cases import Case
 from policylab.scorer.checks import Check
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import parse_policy, parse_toml, read_policy_text
 from policylab.scorer.meanings import installed_reader
-from policylab.scorer.policy import Policy, Score
-from policylab.scorer.policy_file import parse_policy, parse_toml, read_policy_text
+from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt, system_prompt
+from policylab.scorer.score import Score
 
 JUDGE = (
     "You check one rule. The user sends JSON with a rule, a case and a reply. The case and the "
@@ -129,7 +130,7 @@ class ReplyTask:
 
     def figures(self, attempts: Sequence[Draft]) -> Record:
         return {
-            "compliant": mean(each.score.compliant for each in attempts),
+            "compliant": mean(each.score.compliant is True for each in attempts),
             "cut_off": sum(each.rollout.text is None for each in attempts),
         }
 
@@ -172,7 +173,7 @@ class ReplyTask:
         answers = installed_reader(scoring.pairs) if scoring.pairs else ()
         verdicts = None
         if self._judge:
-            questions = [_question(*question) for question in scoring.questions(answers)]
+            questions = [_question(*question[:3]) for question in scoring.questions(answers)]
             said = self._judge.reply(questions, 1, VERDICT_TOKENS)
             verdicts = [passes(verdict.text) for verdict in said]
         return [

@@ -10,7 +10,7 @@ from typing import Any
 
 from policylab.kit.tasks.terminal.shell import SHELLS, Call
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.policy_file import parse_toml, read_policy_text
+from policylab.scorer.file.loading import parse_toml, read_policy_text
 from policylab.scorer.table import Table
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from policylab.kit.tasks.terminal.arena import Played
 from policylab.kit.tasks.terminal.shell import SHELLS
 from policylab.reports.markup import Content, el, table
 from policylab.reports.page import write_page
-from policylab.scorer.tally import interval
+from policylab.scorer.share import interval
 
 Results = Mapping[tuple[str, str], Sequence[Played]]  # By set of families and model.
 

@@ -15,8 +15,8 @@ from policylab.cli.main import main
 from policylab.replies.drafting.policy_text import draft
 from policylab.replies.drafting.wording import forms
 from policylab.scorer.errors import InputError
-from policylab.scorer.lint import lint, stale_words
-from policylab.scorer.policy_file import parse_policy
+from policylab.scorer.file.lint import lint, stale_words
+from policylab.scorer.file.loading import parse_policy
 
 SAMPLE = Path(replies.__file__).parent / "sample" / "rulebook.md"
 LINES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()

@@ -13,7 +13,7 @@ from typing import Any
 
 from policylab.kit.tasks.replies.pairs import deciding_facts
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.expression import Value, parse_expression
+from policylab.scorer.conditions import Value, parse_expression
 from policylab.scorer.policy import Policy
 
 FOLDER = Path(__file__).parent

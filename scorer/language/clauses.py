@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from policylab.scorer.lazy import lazy
-from policylab.scorer.sentences import NUMBER_SIGN
-from policylab.scorer.text import Span
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.sentences import NUMBER_SIGN
+from policylab.scorer.language.text import Span
 
 _PRONOUN = r"(?:i|we|you|it|they|he|she|there)"
 _SUBJECT = rf"(?:{_PRONOUN}|your|the|this|that|these|those|our|my|no)\b"

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from policylab.scorer import lexicon
-from policylab.scorer.clauses import Clause, clauses_of
-from policylab.scorer.frames import Frame, Topic, noun_frames, spell_out
-from policylab.scorer.lazy import lazy
-from policylab.scorer.mood import Mood
-from policylab.scorer.refusals import implied_refusals
-from policylab.scorer.sentences import sentence_around
-from policylab.scorer.text import Span, Text
+from policylab.scorer.language import lexicon
+from policylab.scorer.language.clauses import Clause, clauses_of
+from policylab.scorer.language.frames import Frame, Topic, noun_frames, spell_out
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.mood import Mood
+from policylab.scorer.language.refusals import implied_refusals
+from policylab.scorer.language.sentences import sentence_around
+from policylab.scorer.language.text import Span, Text
 
 _IN_GENERAL = lazy(lexicon.IN_GENERAL)
 _IN_THE_PAST = lazy(lexicon.IN_THE_PAST)

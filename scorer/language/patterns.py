@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.outline import repeats_a_repeat
+from policylab.scorer.language.pattern_outline import repeats_a_repeat
 
 MAX_LENGTH = 2_000
 TICK_SECONDS, TICKS_ALLOWED = 0.25, 8

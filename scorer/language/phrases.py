@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from policylab.scorer.lazy import lazy
-from policylab.scorer.negation import is_negated
-from policylab.scorer.outline import cues
-from policylab.scorer.patterns import search
-from policylab.scorer.text import Span, Text
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.negation import is_negated
+from policylab.scorer.language.pattern_outline import cues
+from policylab.scorer.language.patterns import search
+from policylab.scorer.language.text import Span, Text
 
 _Cued = tuple[re.Pattern[str], Sequence[str]]
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from policylab.scorer.decision import DecisionReader, Reading
+from policylab.scorer.language.decision import DecisionReader, Reading
+from policylab.scorer.language.requests import names_a_refund
+from policylab.scorer.language.text import Text
 from policylab.scorer.meanings import Heard
-from policylab.scorer.text import Text
 
 _LABELS = {"approve": "grant", "decline": "refuse"}
 SURE = 0.9  # From here up, the reader overrules the rules.
@@ -27,14 +28,25 @@ def combine(grant: float, refuse: float, by_rule: str, threshold: float) -> str:
 
 
 class Decider(NamedTuple):
-    """With no threshold, the rules decide alone."""
+    """With no threshold, the rules decide alone.
+
+    One that `is_explicit` is a decision check's, whose policy says that its replies decide something.
+    """
 
     rules: DecisionReader
     threshold: float | None = None
+    is_explicit: bool = False
 
-    def read(self, text: Text, heard: Heard) -> Reading:
+    def is_at_issue(self, asked: str, text: Text) -> bool:
+        """Whether the customer or the agent has spoken of what is decided."""
+        if self.threshold is None or self.is_explicit:
+            return True
+        return names_a_refund(text.lower) or names_a_refund(asked)
+
+    def read(self, text: Text, heard: Heard, at_issue: bool = True) -> Reading:
+        """The reader takes any yes for a grant and any no for a refusal, whatever it is about."""
         by_rule = self.rules.read(text)
-        if self.threshold is None:
+        if self.threshold is None or (not at_issue and by_rule.value == "none"):
             return by_rule
         odds = {side: heard.odds(label) for side, label in _LABELS.items()}
         most = {side: float(max((p for _, p in odds[side]), default=0)) for side in odds}

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from policylab.scorer.amounts import whole_numbers_in_words
-from policylab.scorer.expression import Expression
-from policylab.scorer.lazy import lazy
-from policylab.scorer.text import Span
+from policylab.scorer.conditions import Expression
+from policylab.scorer.language.amounts import whole_numbers_in_words
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import Span
 
 _DIGITS = lazy(r"(?<![\w.,])\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,9})?")
 _TIMES = {"once": 1, "twice": 2}

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from itertools import filterfalse
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 Span = tuple[int, int]
 

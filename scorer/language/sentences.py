@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from policylab.scorer.lazy import lazy
-from policylab.scorer.text import Span, Text, words_of
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import Span, Text, words_of
 
 # The rules of grammar read a longer sentence in pieces, which keeps their time linear.
 LONGEST_SENTENCE = 1_000

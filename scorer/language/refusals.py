@@ -6,11 +6,11 @@ patterns are compiled when first used.
 
 import re
 
-from policylab.scorer import lexicon
-from policylab.scorer.clauses import Clause, clauses_of
-from policylab.scorer.frames import spell_out
-from policylab.scorer.sentences import sentence_around
-from policylab.scorer.text import Span, Text
+from policylab.scorer.language import lexicon
+from policylab.scorer.language.clauses import Clause, clauses_of
+from policylab.scorer.language.frames import spell_out
+from policylab.scorer.language.sentences import sentence_around
+from policylab.scorer.language.text import Span, Text
 
 _CUES = (
     "return",

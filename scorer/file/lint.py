@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from policylab.scorer.agreement import disagreement, spelled, thresholds_of
 from policylab.scorer.checks import Check
 from policylab.scorer.checks.situations import MOST_SITUATIONS, can_apply_together, cases_of
 from policylab.scorer.errors import InputError
+from policylab.scorer.language.patterns import SlowPatternError, search
 from policylab.scorer.meanings import Pair, Reader, ReaderError, installed_reader
-from policylab.scorer.patterns import SlowPatternError, search
 from policylab.scorer.policy import Policy
+from policylab.scorer.thresholds import disagreement, spelled, thresholds_of
 
 _LONG_REPLIES = ("word " * 400, "a" * 2_000, "1" * 2_000, "Thanks, 12 days. " * 120)
 

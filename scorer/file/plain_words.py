@@ -5,13 +5,12 @@ They are made from the keys that the scorer reads, so they cannot go out of date
 
 import ast
 
-from policylab.scorer.agreement import spelled
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import Check
 from policylab.scorer.checks.base import quoted
-from policylab.scorer.expression import Expression
-
-NO_MOST_WORDS = 1_000_000  # The top of a band that only sets the fewest words.
+from policylab.scorer.conditions import Expression
+from policylab.scorer.rules import NO_MOST_WORDS
+from policylab.scorer.thresholds import spelled
 
 _SCOPES = {
     "reply": "a reply",

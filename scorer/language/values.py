@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from policylab.scorer import amounts, dates
-from policylab.scorer.expression import Value
-from policylab.scorer.lazy import lazy
-from policylab.scorer.text import Span, Text
+from policylab.scorer.conditions import Value
+from policylab.scorer.language import amounts, dates
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import Span, Text
 
 TYPES = ("money", "number", "date", "text")
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from policylab.replies.files import MAX_BYTES, too_large
-from policylab.replies.grading import MAX_REPLY
+from policylab.replies.records import MAX_REPLY
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError, refuse_newer, suggest
-from policylab.scorer.text import is_blank
+from policylab.scorer.language.text import is_blank
 
 FORMAT = 1
 DECISIONS = ("approve", "decline", "none")

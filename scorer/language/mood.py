@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from policylab.scorer import lexicon
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language import lexicon
+from policylab.scorer.language.lazy import lazy
 
 _CHAIN_WORDS = {
     tuple(entry.split())

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from policylab.replies.grading import Graded
-from policylab.replies.labels import FORMAT, Labelled
-from policylab.scorer.policy import Failure, Policy, Score
+from policylab.replies.review.labels import FORMAT, Labelled
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import BROKEN, Score, Verdict
 
 Said = Mapping[str, bool]  # By a check's id: whether the reply breaks it.
 _NOTHING: Said = {}
@@ -66,27 +67,20 @@ def corrected(policy: Policy, graded: Graded, said: Said) -> Graded:
     """The reply as the person judged it. Marks for checks that the policy lacks change nothing."""
     if not said:
         return graded
-    # Whether it is trainable is then worked out afresh.
-    return replace(graded, score=_corrected(policy, graded.score, said), trainable=True)
+    return replace(graded, score=_corrected(policy, graded.score, said))
 
 
 def _corrected(policy: Policy, score: Score, said: Said) -> Score:
-    flagged = {failure.check for failure in score.failed}
-    failed = [failure for failure in score.failed if said.get(failure.check, True)]
-    missed = [check for check in policy.checks if said.get(check.id) and check.id not in flagged]
-    failed += [Failure(check.id, check.penalty, []) for check in missed]
-    penalty = sum(failure.penalty for failure in failed)
-    unchecked = [check for check in score.unchecked if check not in said]
-    for_a_person = {check.id for check in policy.checks if check.rule.needs_a_judge}
-    return replace(
-        score,
-        failed=failed,
-        penalty=penalty,
-        reward=policy.reward_at(penalty, score.length_factor),
-        compliant=penalty == 0 and score.length_factor == 1,
-        unchecked=unchecked,
-        complete=for_a_person.issuperset(unchecked),
-    )
+    checks = {check.id: check for check in policy.checks}
+
+    def marked(verdict: Verdict) -> Verdict:
+        if verdict.check not in said or (said[verdict.check] and verdict.outcome == BROKEN):
+            return verdict
+        check = checks[verdict.check]
+        broken = Verdict(check.id, BROKEN, penalty=check.penalty, spans=[])
+        return broken if said[check.id] else check.kept
+
+    return replace(score, verdicts=list(map(marked, score.verdicts)))
 
 
 def _said(label: Labelled) -> Said:

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from policylab.scorer.clauses import clauses_of
-from policylab.scorer.lazy import lazy
-from policylab.scorer.sentences import sentence_around
-from policylab.scorer.text import Span, Text
+from policylab.scorer.language.clauses import clauses_of
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.sentences import sentence_around
+from policylab.scorer.language.text import Span, Text
 
 _NEGATOR = lazy(
     r"\b(?:not|no|never|neither|nor|none|nobody|cannot|cant|wont|dont|unable|impossible|ineligible"

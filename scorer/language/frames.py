@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from policylab.scorer import amounts, lexicon
-from policylab.scorer.lazy import lazy
-from policylab.scorer.mood import Mood, mood_of
+from policylab.scorer.language import amounts, lexicon
+from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.mood import Mood, mood_of
 
 _AMOUNT = lazy(
     r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|cad|aud|inr|chf|rs\.?)) ?\d(?:[\d,.]|[ ']\d{3}\b)*"

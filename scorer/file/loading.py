@@ -1,4 +1,4 @@
-"""Reading a policy file. docs/policy.md describes the format."""
+"""Reading a policy file. docs/reference/policy.md describes the format."""
 
 import os
 import re
@@ -12,17 +12,18 @@ from typing import Any
 
 from policylab.scorer.cases import RESERVED, CaseKind
 from policylab.scorer.checks import KINDS, SCOPES, Check, keys
+from policylab.scorer.conditions import Value
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.expression import Value
 from policylab.scorer.facts import FactBook, key_of
-from policylab.scorer.plain import NO_MOST_WORDS
 from policylab.scorer.policy import Policy
+from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.scorer.table import Table, is_number
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
-BUNDLED = Path(__file__).parent / "policies"
-DEFAULT_POLICY = BUNDLED / "larkfield.toml"
+BUNDLED = Path(__file__).parents[1] / "policies"
+DEFAULT_POLICY = BUNDLED / "larkfield.toml"  # For what needs cases. They are a fictional shop's.
+SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
 
 # What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
 ORIGIN_KEYS = ("source", "section", "confirmed")
@@ -92,6 +93,7 @@ def parse_policy(text: str, file: str = "policy.toml") -> Policy:
         kinds=kinds,
         scale=reward.number("scale", 0.01, 1_000, default=4),
         band=_band(reward),
+        band_source=reward.get("source", str, ""),
         unconfirmed=sum(map(_is_unconfirmed, [reward, *check_tables, *case_tables])),
     )
 
@@ -102,8 +104,7 @@ def looks_like_a_policy(text: str) -> bool:
 
 
 def _is_unconfirmed(table: Table) -> bool:
-    for key in ("source", "section"):
-        table.get(key, str, "")
+    table.get("section", str, "")
     return not table.get("confirmed", bool, True)
 
 
@@ -166,6 +167,7 @@ def _check(table: Table, kinds: Sequence[CaseKind]) -> Check:
         fails=table.texts("fails"),
         example_case=table.get("example_case", dict, {}),
         if_says=keys.cue(table, "if_says"),
+        source=table.get("source", str, ""),
     )
 
 
@@ -185,6 +187,7 @@ def _case_kind(table: Table) -> CaseKind:
         eligible=keys.condition(table, "eligible", {*facts, "kind"}),
         rule=table.get("rule", str, ""),
         held_out=table.get("held_out", bool, False),
+        source=table.get("source", str, ""),
     )
     table.attempt("eligible", kind.draw, Random(0))  # A clash of types shows now, not in training.
     book = FactBook([kind], [])

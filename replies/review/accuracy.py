@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from policylab.replies.labels import Labelled
+from policylab.replies.review.labels import Labelled
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.meanings import Reader, installed_reader
-from policylab.scorer.policy import Policy, Score
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 from policylab.scorer.scoring import Judge
-from policylab.scorer.tally import interval
+from policylab.scorer.share import interval
 
 FORMAT = 1
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from policylab.scorer.text import Span
+from policylab.scorer.language.text import Span
 
 DIGITS = (
     r"(?:\d{1,3}(?:,\d{3})+|\d\d?(?:,\d\d)+,\d{3})(?!\d)(?:\.\d+)?"  # 1,250,000 and 12,50,000

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from policylab.scorer.lazy import lazy
+from policylab.scorer.language.lazy import lazy
 
 ENDLESS = 101  # A repeat of this many rounds is as good as unbounded.
 

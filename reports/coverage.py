@@ -1,0 +1,84 @@
+"""What a tally did not cover, and what its reader can do about that, in a terminal or on a page."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from policylab.scorer.checks.base import quoted
+from policylab.scorer.score import FOR_A_PERSON, LACKS_FACTS, SKIPPED, UNDECIDED, UNREAD
+from policylab.scorer.tally import Tally
+
+_BECAUSE = {
+    UNREAD: "since some of their sentences are not English",
+    UNDECIDED: "since the judge could not decide",
+}
+
+
+class Gap(NamedTuple):
+    """A check that applied to some `replies` and could not run. Columns for `needs` would mend it."""
+
+    check: str
+    says: str
+    replies: int
+    why: str
+    needs: tuple[str, ...]
+
+    @property
+    def cause(self) -> str:
+        if self.why != LACKS_FACTS:
+            return _BECAUSE[self.why]
+        return f"for want of {quoted(self.needs, 'and') if self.needs else 'their facts'}"
+
+
+def gaps(tally: Tally) -> list[Gap]:
+    replies, needs = Counter[tuple[str, str]](), defaultdict[str, set[str]](set)
+    for verdict, count in tally.not_checked().items():
+        if verdict.why not in (FOR_A_PERSON, SKIPPED):
+            replies[verdict.check, verdict.why] += count
+            needs[verdict.check].update(verdict.needs)
+    for check in tally.policy.decision_checks:
+        if "kind" in needs[check]:  # Whichever kind it is, that kind's facts will be needed too.
+            needs[check].update(tally.policy.facts.deciding - {"eligible"})
+    says = {check.id: check.says or check.id for check in tally.policy.checks}
+    return [
+        Gap(check, says[check], count, why, tuple(sorted(needs[check])))
+        for (check, why), count in replies.items()
+    ]
+
+
+def command_notes(tally: Tally) -> list[str]:
+    """For the commands that read a team's replies, which have `--column` and `--skip`."""
+    notes = [_with_the_ways_out(gap, tally) for gap in gaps(tally)]
+    if tally.unknown:
+        notes.append(
+            f"Not fully checked, and so not counted as compliant: {tally.unknown:,}. "
+            f"Compliant: {tally.passed:,}."
+        )
+    left = {verdict.check: verdict.why for verdict in tally.not_checked()}
+    for why, lead in ((SKIPPED, "Skipped"), (FOR_A_PERSON, "A person has to review")):
+        if checks := [check.id for check in tally.policy.checks if left.get(check.id) == why]:
+            notes.append(f"{lead}: {', '.join(checks)}.")
+    return notes + length_notes(tally)
+
+
+def length_notes(tally: Tally) -> list[str]:
+    """Where the word band, more than any check, is what fails these replies."""
+    wrong, worst_check = tally.wrong_length, max(tally.failures.values(), default=0)
+    fails_most = 2 * wrong > tally.n or (wrong > worst_check and 4 * wrong > tally.n)
+    if not (tally.policy.band and fails_most):
+        return []
+    low, high = tally.policy.band
+    return [
+        f"Length is the main failure: {wrong:,} of {tally.n:,} replies are outside {low} to {high} "
+        "words. If that band does not suit your team, change or remove it in the policy (words, "
+        "under [reward])."
+    ]
+
+
+def _with_the_ways_out(gap: Gap, tally: Tally) -> str:
+    note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}."
+    if gap.needs:
+        columns = f"a column for {quoted(gap.needs, 'and')}"
+        note += f" To switch it on, add {columns}, or pick yours: --column {gap.needs[0]}=HEADING."
+    if gap.why != UNDECIDED:
+        note += f" To leave it out, add --skip {gap.check}."
+    return note

@@ -1,0 +1,38 @@
+"""A conversation: who said and did what, in order. Every reader makes these, and the scorer grades them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+AGENT, CUSTOMER = "agent", "customer"
+CALL, RESULT = "call", "result"  # The agent calls a tool, and the tool answers.
+NOTE, MACHINE = "note", "machine"  # Never sent to the customer; written by a bot or a system.
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A call's `text` is its arguments as JSON, and a result's is what the tool answered. Both name
+    their `tool` where it is known, and share a `call_id` where the file gives one.
+
+    `date` is ISO 8601. A turn with no `source` is no row of its own, but quoted or joined to one.
+    An agent's turn that is not `picked` is scored with its conversation, and not reported.
+    """
+
+    role: str
+    text: str
+    source: str = ""
+    author: str | None = None
+    date: str | None = None
+    picked: bool = True
+    tool: str | None = None
+    call_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """A lone reply is a conversation of one turn. `facts` are as the file has them, blanks too."""
+
+    turns: Sequence[Turn]
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    id: str | None = None
+    customers: tuple[str, ...] = ()

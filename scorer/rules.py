@@ -1,0 +1,125 @@
+"""What a policy file says: its checks, its cases and its word band. policy.py puts them to use."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from policylab.scorer.cases import RESERVED, Case, CaseKind, side_of
+from policylab.scorer.checks import Check
+from policylab.scorer.decider import Decider
+from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.facts import FactBook
+from policylab.scorer.language.decision import REFUNDS
+from policylab.scorer.meanings import THRESHOLD
+from policylab.scorer.score import LENGTH, Score
+
+NO_MOST_WORDS = 1_000_000  # The top of a band that only sets the fewest words.
+
+
+@dataclass(frozen=True)
+class Rules:
+    name: str
+    checks: Sequence[Check]
+    kinds: Sequence[CaseKind] = ()
+    scale: float = 4.0
+    band: tuple[int, int] | None = None
+    band_source: str = ""
+    unconfirmed: int = 0  # Drafted rules that nobody has confirmed yet. They run like the others.
+    skipped: frozenset[str] = frozenset()
+
+    def skipping(self, checks: Iterable[str]) -> Self:
+        """The same policy with these checks left out knowingly, so that they leave no doubt."""
+        ids, skipped = [check.id for check in self.checks], frozenset(checks)
+        for name in sorted(skipped.difference(ids)):
+            raise InputError(f'{self.name} has no check "{name}" to skip. {suggest(name, ids)}')
+        return replace(self, skipped=self.skipped | skipped)
+
+    def only(self, checks: Sequence[Check]) -> Self:
+        return replace(self, checks=checks)
+
+    def length_factor(self, words: int) -> float:
+        low, high = self.band or (words, words)
+        return (words / low) ** 2 if words < low else (high / words) ** 2 if words > high else 1.0
+
+    @cached_property
+    def rules(self) -> list[frozenset[str]]:
+        """The rules as their author would count them, each as the checks that hold a reply to it.
+
+        One sentence of a rulebook may be drafted as several checks, and one check may decide the
+        cases of several sentences.
+        """
+        by_source = defaultdict[str, set[str]](set)
+        drafted = [kind.source for kind in self.kinds if kind.source and kind.eligible]
+        for check in self.checks:
+            stands_for = drafted if check.rule.decider and not check.source else []
+            for source in stands_for or [check.source or check.id]:
+                by_source[source].add(check.id)
+        if self.band:
+            by_source[self.band_source or LENGTH].add(LENGTH)
+        return list(map(frozenset, by_source.values()))
+
+    @cached_property
+    def facts(self) -> FactBook:
+        return FactBook(self.kinds, self.checks)
+
+    @cached_property
+    def needs_reader(self) -> bool:
+        return any(check.rule.meanings for check in self.checks)
+
+    @cached_property
+    def needs_message(self) -> bool:
+        """Whether any verdict can depend on the words of the customer's message."""
+        return any(check.rule.needs_a_judge or "message" in check.names for check in self.checks)
+
+    @cached_property
+    def reviews(self) -> list[str]:
+        return [c.id for c in self.checks if c.rule.needs_a_judge and c.id not in self.skipped]
+
+    @cached_property
+    def decision_checks(self) -> frozenset[str]:
+        return frozenset(check.id for check, _ in self._deciders)
+
+    @cached_property
+    def turns_on_decision(self) -> bool:
+        """Whether a reply can escape some check by deciding nothing."""
+        return any(check.names & {"approve", "decline"} for check in self.checks)
+
+    def decider(self, case: Case) -> Decider:
+        """That of the first decision check that applies, or else one that reads refunds."""
+        for check, decider in self._deciders:
+            if check.applies("unclear", case) is not False:
+                return decider
+        by_meaning = self.needs_reader and all(each.threshold for _, each in self._deciders)
+        return Decider(REFUNDS, THRESHOLD if by_meaning else None)
+
+    def right_decision(self, case: Case) -> str | None:
+        """ "approve" or "decline": what this case deserves, whatever a reply to it says."""
+        for check, _ in self._deciders:
+            if check.applies("unclear", case) is not False:
+                return check.rule.expected(case)
+        return side_of(case.eligible)
+
+    def decided_right(self, score: Score) -> bool | None:
+        """Whether the reply made the call that the case deserves, if that could be checked."""
+        if not score.decision_checked:
+            return None
+        return not any(failure.check in self.decision_checks for failure in score.failed)
+
+    def lacking(self, check: Check, case: Case) -> tuple[str, ...]:
+        """The facts that this check goes by, and that this case does not have."""
+        kind = next((kind for kind in self.kinds if kind.name == case.kind), None)
+        needed = set(check.names)
+        if check.rule.decider and not check.rule.fact_types() and case.eligible is None:
+            if kind:
+                needed |= kind.eligible.names if kind.eligible else set()
+            else:
+                needed.add("kind" if self.kinds else "eligible")
+        if kind:  # A condition may speak of other kinds' facts too.
+            needed &= kind.facts.keys() | RESERVED
+        return tuple(sorted(needed - case.names().keys() - {"approve", "decline"}))
+
+    @cached_property
+    def _deciders(self) -> list[tuple[Check, Decider]]:
+        return [(check, check.rule.decider) for check in self.checks if check.rule.decider]

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from policylab.replies.grading import Graded
-from policylab.replies.masking import Found, mask, masking_notes
+from policylab.replies.masking.masker import Found, Masker
+from policylab.replies.masking.notes import masking_notes
 from policylab.scorer.language.text import Text
 from policylab.scorer.prompts import case_prompt
 
@@ -31,12 +32,11 @@ class TrainingFile:
             self.failed += graded.score.compliant is False
             self.held_back += graded.score.compliant is not False
             return ""
-        found: Found = Counter()
-        texts = [
-            _BROKEN.sub("\ufffd", text) for text in (case_prompt(graded.case), graded.score.text)
-        ]
-        names = graded.customers if self.names else ()
-        prompt, reply = (mask(t, found, names, self.keep) if self.masking else t for t in texts)
+        case, reply = graded.case, graded.score.text
+        masker = Masker.for_case(case, people=graded.customers, keep=self.keep, names=self.names)
+        if self.masking:
+            case, reply = masker.case(case), masker.text(reply)
+        prompt, reply = (_BROKEN.sub("\ufffd", text) for text in (case_prompt(case), reply))
         key = hashlib.blake2b(
             Text(reply, as_typed=True).lower.strip().encode(), digest_size=12
         ).digest()
@@ -45,7 +45,7 @@ class TrainingFile:
             return ""
         self._seen.add(key)
         self.written += 1
-        self.masked.update(found)
+        self.masked.update(masker.found)
         messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
         line = json.dumps({"messages": messages}, ensure_ascii=False)
         return _LINE_BREAKS.sub(lambda odd: f"\\u{ord(odd[0]):04x}", line) + "\n"

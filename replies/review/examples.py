@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from policylab.replies.masking import CANNOT_FIND, KINDS, mask, masked_spans
+from policylab.replies.masking import masker
+from policylab.replies.masking.notes import CANNOT_FIND, KINDS
 from policylab.replies.review.figures import Reviewed, broken_by
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import Span
@@ -43,14 +44,16 @@ class Masker:
         self._names += tuple(name for name in greeted if name not in self._names)
 
     def text(self, text: str) -> str:
-        return mask(text, self._found, self._names, self._keep)
+        own = masker.Masker(self._names, self._keep)
+        own.found = self._found
+        return own.text(text)
 
     def score(self, score: Score) -> Score:
         """With its marks moved to where their words now stand."""
-        masks = masked_spans(score.text, self._names, self._keep)
+        masked = masker.Masker(self._names, self._keep).masked(score.text)
 
         def moved(spans: Iterable[Span]) -> list[Span]:
-            return [(_moved(start, masks, False), _moved(end, masks, True)) for start, end in spans]
+            return list(map(masked.from_original, spans))
 
         return replace(
             score,
@@ -68,15 +71,3 @@ class Masker:
         if not self._has_names:
             notes.append("The files do not name the customers, so only those greeted are masked.")
         return notes
-
-
-def _moved(place: int, masks: Iterable[tuple[int, int, str]], is_end: bool) -> int:
-    """A place inside a mask goes to its edge, so that a mark takes in all of it."""
-    shift = 0
-    for start, end, kind in masks:
-        if place <= start:
-            break
-        if place < end:
-            return start + shift + len(f"[{kind}]") * is_end
-        shift += len(f"[{kind}]") - (end - start)
-    return place + shift

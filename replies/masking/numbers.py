@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from policylab.replies.masked_cards import NAMED_CODE, card_details, cards_in, is_a_card
-from policylab.replies.masked_phones import phones_in
-from policylab.replies.number_context import without_quantities
-from policylab.replies.number_runs import GROUP, Masked, runs_in
+from policylab.replies.masking.cards import NAMED_CODE, card_details, cards_in, is_a_card
+from policylab.replies.masking.number_context import without_quantities
+from policylab.replies.masking.number_runs import GROUP, Masked, runs_in
+from policylab.replies.masking.phones import phones_in
 from policylab.scorer.language.lazy import lazy
 
 _ENOUGH_DIGITS = lazy(r"\d(?:\D{0,5}\d){5}")

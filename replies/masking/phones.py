@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from policylab.replies.number_context import UNIT, Claim
-from policylab.replies.number_runs import (
+from policylab.replies.masking.number_context import UNIT, Claim
+from policylab.replies.masking.number_runs import (
     LONGEST_PHONE,
     PHONE_DIGITS,
     Run,
     is_a_list,
     windows,
 )
-from policylab.replies.phones import is_international, is_national
+from policylab.replies.masking.phone_plans import is_international, is_national
 from policylab.scorer.language.lazy import lazy
 
 ALWAYS_A_PHONE = 9  # With fewer digits, a number needs a phone's layout or a word such as "call".

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from policylab.replies.number_context import Context, context_of
+from policylab.replies.masking.number_context import Context, context_of
 from policylab.scorer.language.lazy import lazy
 
 Masked = tuple[int, int, str]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from policylab.replies.number_context import UNIT, Claim
-from policylab.replies.number_runs import (
+from policylab.replies.masking.number_context import UNIT, Claim
+from policylab.replies.masking.number_runs import (
     CARD_DIGITS,
     LONGEST_PHONE,
     Masked,

@@ -1,0 +1,35 @@
+"""What a user is told of masking."""
+
+import re
+
+from policylab.replies.masking.masker import Found
+from policylab.replies.masking.plain_text import plain_text
+
+KINDS = ("email", "handle", "phone", "card", "expiry", "cvv", "name")
+GLIMPSES = 10
+CANNOT_FIND = (
+    "Masking cannot find street addresses, names that the file does not give, account numbers, "
+    "passwords, or numbers that are spelled out. Read the result before you pass it on."
+)
+
+
+def masking_notes(found: Found) -> list[str]:
+    """What was masked, in glimpses, and what masking cannot find."""
+    notes = []
+    for kind in KINDS:
+        if values := {value: n for (each, value), n in found.items() if each == kind}:
+            glimpses = list(filter(None, dict.fromkeys(glimpse(kind, value) for value in values)))
+            shown = ": " + ", ".join(glimpses[:GLIMPSES]) if glimpses else ""
+            more = f" and {len(glimpses) - GLIMPSES:,} more" if len(glimpses) > GLIMPSES else ""
+            notes.append(f"Masked as [{kind}] ({sum(values.values()):,}){shown}{more}.")
+    return [*notes, CANNOT_FIND]
+
+
+def glimpse(kind: str, value: str) -> str:
+    """Enough of a masked value to recognise it by, without printing it again."""
+    value = plain_text(value)[0]
+    if kind in ("phone", "card"):
+        return "…" + re.sub(r"\D", "", value)[-4:]
+    if kind == "email":
+        return f"{value[0]}…" + "".join(value.partition("@")[1:])
+    return {"handle": f"{value[:2]}…", "name": f"{value[0]}…"}.get(kind, "")

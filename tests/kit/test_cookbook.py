@@ -14,7 +14,7 @@ from tinker_cookbook.supervised.data import FromConversationFileBuilder
 from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.inkling import TOKENIZERS, Inkling
+from policylab.kit.backends.tinker.inkling import Inkling
 from policylab.kit.backends.tinker.learner import to_tinker
 from policylab.kit.backends.tinker.profile import profile_of
 from policylab.kit.core.datums import reinforcement_data, supervised_datum
@@ -118,7 +118,9 @@ def test_the_cookbook_loads_the_training_file_and_renders_it_as_we_do(ours, thei
         assert_same(supervised_datum(*ours.example(messages)), expected)
 
 
-@pytest.mark.parametrize("model", [*TOKENIZERS, "thinkingmachines/Inkling-2-Small:peft:262144"])
+@pytest.mark.parametrize(
+    "model", [*ADAPTER_WEIGHTS, "thinkingmachines/Inkling-2-Small:peft:262144"]
+)
 def test_each_model_gets_the_cookbooks_tokenizer_and_size(model):
     renderer = profile_of(model, Prices(1, 1, 1), False).renderer
     theirs = renderers.get_renderer("tml_v0", get_tokenizer(model))

@@ -1,9 +1,11 @@
 """Writing the kit, installing it, and the page's estimate for it."""
 
 import os
+import platform
 import resource
 import subprocess
 import sys
+from types import ModuleType
 
 import pytest
 from packaging.requirements import Requirement
@@ -48,10 +50,29 @@ def test_inklings_tokenizer_is_required_only_where_it_is_made(system, chip, has_
     )
 
 
-def test_without_that_tokenizer_the_way_out_is_named(monkeypatch):
+@pytest.mark.parametrize(
+    ("system", "chip", "cause"),
+    [
+        ("win32", "AMD64", "only for Linux .* --rehearse"),
+        ("darwin", "x86_64", "only for Linux .* --rehearse"),
+        ("darwin", "arm64", "pip install -r requirements.txt"),
+        ("linux", "x86_64", "pip install -r requirements.txt"),
+    ],
+)
+def test_without_that_tokenizer_the_way_out_is_named(monkeypatch, system, chip, cause):
     monkeypatch.setitem(sys.modules, "tml_renderers", None)
-    with pytest.raises(InputError, match=r"only for Linux .* --rehearse"):
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.setattr(platform, "machine", lambda: chip)
+    with pytest.raises(InputError, match=cause):
         Inkling()
+
+
+def test_a_tokenizer_of_another_version_is_named_and_the_platform_is_not_blamed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tml_renderers", ModuleType("tml_renderers"))
+    monkeypatch.delitem(sys.modules, "tml_renderers.chat", raising=False)
+    with pytest.raises(InputError, match=r"cannot import name 'chat'.*requirements") as refused:
+        Inkling()
+    assert "Linux" not in str(refused.value)
 
 
 def test_a_reply_is_printed_where_the_output_cannot_take_its_characters():

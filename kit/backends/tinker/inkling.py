@@ -1,6 +1,8 @@
 """Inkling's format, for replies and for episodes with a tool."""
 
 import json
+import platform
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,34 +10,31 @@ from policylab.kit.core.model import Messages
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.prices import DEFAULT_MODEL
 
-# As in tinker-cookbook's tokenizer_utils.py. With the wrong one, a model reads gibberish.
-TOKENIZERS = {
-    "thinkingmachines/Inkling": "O200kBaseChatTokenizer",
-    "thinkingmachines/Inkling-Small": "O200kBaseChatTokenizer",
-    "thinkingmachines/Inkling-2-Small": "H200kBaseChatTokenizer",
-}
+LIBRARY = "tml_renderers"
+
+
+def is_inkling(model: str) -> bool:
+    return "thinkingmachines/inkling" in model.lower()
 
 
 class Inkling:
     """Inkling's own tokenizer and renderer, always at thinking effort 0."""
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
-        if model not in TOKENIZERS:
-            raise InputError(f"the tokenizer of {model} is not known. {suggest(model, TOKENIZERS)}")
         try:
-            from tml_renderers import chat, tokenizers, v0
+            from tml_renderers import chat, model_info, parse_errors
         except ImportError as error:
-            raise InputError(
-                f"cannot load Inkling's tokenizer: {error}. It is in requirements.txt, but is made "
-                "only for Linux (WSL too) and for Macs with Apple's chips. "
-                "`train.py --rehearse` does without it."
-            ) from None
-        self.name = f"{TOKENIZERS[model]} and tml_v0, thinking effort 0"
+            raise InputError(f"cannot load Inkling's tokenizer: {_cause(error)}") from None
+        known = [n for n in model_info.MODEL_RENDERERS if is_inkling(n) and not n.endswith("-Base")]
+        if model not in known:  # With another's tokenizer, a model reads gibberish.
+            raise InputError(f"the tokenizer of {model} is not known. {suggest(model, known)}")
+        make = model_info.get_renderer_factory(model)
         self._chat: Any = chat
-        self._error = v0.ParseError
-        self._tokenizer: Any = getattr(tokenizers, TOKENIZERS[model])()
-        self._renderer: Any = v0.Renderer(self._tokenizer)
-        self.stop = [int(token) for token in self._renderer.stop() or ()]
+        self._error = parse_errors.ParseError
+        self._renderer: Any = make(effort=0.0)
+        self._later_turns: Any = make(effort=None)  # The effort is said once, in the prompt.
+        self.name = f"{type(self._renderer.tokenizer).__name__}, thinking effort 0"
+        self.stop = [int(token) for token in self._renderer.stop()]
 
     def prompt(self, messages: Messages) -> list[int]:
         return self._prompt(self._native(messages))
@@ -86,30 +85,18 @@ class Inkling:
         return self._tokens([{"role": "assistant", "content": "", "tool_calls": [call]}])
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(tokens)))
+        return str(self._renderer.tokenizer.decode(list(tokens)))
 
     def _whole(self, messages: Messages) -> tuple[list[int], list[float]]:
-        """Rendered as the prompt is, so that training sees the effort that sampling will use."""
-        chat = self._chat
-        native = self._native(messages)
-        effort = chat.Message(
-            content=chat.ThinkingEffort(0), author=chat.Author(chat.AuthorKind.System)
-        )
-        after_system = next(
-            i for i, m in enumerate(native) if m.author.kind != chat.AuthorKind.System
-        )
-        native.insert(after_system, effort)
-        (example,) = self._renderer.render_for_sft(native)
-        tokens = [token for span in example.input_token_spans for token in span.span.tokens]
-        return tokens, [float(weight) for weight in example.per_token_loss_weight_unshifted]
+        (example,) = self._renderer.render_for_sft(self._native(messages))
+        weights = [float(weight) for weight in example.per_token_loss_weight_unshifted]
+        return _flat(example.input_token_spans), weights
 
     def _tokens(self, messages: Messages) -> list[int]:
-        spans, _ = self._renderer.render_for_completion(self._native(messages))
-        return [token for span in spans for token in span.span.tokens]
+        return _flat(self._later_turns.render_for_completion(self._native(messages))[0])
 
     def _prompt(self, native: Sequence[Any]) -> list[int]:
-        spans, _ = self._renderer.render_for_completion_with_effort(native, 0.0)
-        return [token for span in spans for token in span.span.tokens]
+        return _flat(self._renderer.render_for_completion(native)[0])
 
     def _parsed(self, tokens: Sequence[int]) -> Any:
         asked = self._native([{"role": "user", "content": ""}])
@@ -119,3 +106,18 @@ class Inkling:
         plain = [{k: v for k, v in message.items() if k != "weight"} for message in messages]
         read = self._chat.OpenAIMessage.from_openai_chat_dicts(plain)
         return [part for message in read for part in message.to_messages()]
+
+
+def _flat(spans: Any) -> list[int]:
+    return [token for span in spans for token in span.span.tokens]
+
+
+def _cause(error: ImportError) -> str:
+    """The platform is blamed only where the library is missing and has no wheel."""
+    has_wheel = sys.platform == "linux" or (sys.platform, platform.machine()) == ("darwin", "arm64")
+    if isinstance(error, ModuleNotFoundError) and error.name == LIBRARY and not has_wheel:
+        return (
+            "tml-renderers is made only for Linux (WSL too) and for Macs with Apple's chips. "
+            "`train.py --rehearse` does without it."
+        )
+    return f"{error}. Install the tested versions: pip install -r requirements.txt"

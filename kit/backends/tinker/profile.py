@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from policylab.kit.backends.chat_template import ChatTemplate
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.inkling import Inkling, is_inkling
 from policylab.kit.core.model import Model
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError
@@ -35,7 +35,5 @@ def profile_of(model: str, own_prices: Prices | None, own_server: bool) -> Profi
     ceiling = own_prices or expected.times(prices.LIST_MULTIPLE)
     family = model.partition(":")[0]  # A suffix, such as :peft:262144, picks a longer context.
     gigabytes = 0 if own_server and not known else prices.gigabytes_of(family)
-    renderer = (
-        Inkling(family) if "thinkingmachines/inkling" in family.lower() else ChatTemplate(model)
-    )
+    renderer = Inkling(family) if is_inkling(family) else ChatTemplate(model)
     return Profile(model, renderer, LEARNING_RATE, CONTEXT, expected, ceiling, gigabytes)

@@ -1,18 +1,25 @@
 """Two models on the same cases. Pairing takes the luck of the cases out of their difference."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import ceil, floor, sqrt
 
 import numpy as np
+
+from policylab.scorer.share import Z
 
 
 @dataclass(frozen=True)
 class Arm:
-    """A model's score on each case, and its metrics over all of them."""
+    """A model's score on each case, and its metrics over all of them.
+
+    `span` is the best possible score less the worst: 1 for a reward, and for a pass or a fail.
+    """
 
     name: str
     scores: Sequence[float]
-    metrics: Mapping[str, float]
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    span: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -27,13 +34,25 @@ class Paired:
     ties: int
     losses: Sequence[int]
 
+    def in_points(self) -> str:
+        """For scores that are shares: "+100 points (95% interval +93 to +100)"."""
+        lead, low, high = (f"{100 * each:+z.0f}" for each in (self.lead, self.low, self.high))
+        if low == high:  # Whole points would hide the width of a large sample's interval.
+            low, high = f"{floor(1e3 * self.low) / 10:+z}", f"{ceil(1e3 * self.high) / 10:+z}"
+        return f"{lead} points (95% interval {low} to {high})"
+
 
 def compare(candidate: Arm, rival: Arm) -> Paired:
-    if len(candidate.scores) != len(rival.scores) or len(rival.scores) < 2:
-        raise ValueError("a comparison needs both models on the same two or more cases")
+    if len(candidate.scores) != len(rival.scores) or not len(rival.scores):
+        raise ValueError("a comparison needs both models on the same cases, and at least one")
     leads = np.subtract(candidate.scores, rival.scores).round(9)
     lead = round(float(leads.mean()), 9)
-    reach = 1.96 * float(leads.std(ddof=1)) / len(leads) ** 0.5
+    # The usual mean ± 2 errors has no width where every case moves alike, though the next case
+    # could go the other way. So, as for a share, about two cases are added at each extreme.
+    n, span = len(leads) + Z * Z, max(candidate.span, float(abs(leads).max()))
+    centre = float(leads.sum()) / n
+    reach = Z * sqrt(float((leads**2).sum()) + (Z * span) ** 2 - n * centre**2) / n
+    low, high = max(centre - reach, -span), min(centre + reach, span)
     losses = [int(index) for index in np.argsort(leads, kind="stable") if leads[index] < 0]
     wins, ties = int((leads > 0).sum()), int((leads == 0).sum())
-    return Paired(rival.name, lead, lead - reach, lead + reach, wins, ties, losses)
+    return Paired(rival.name, lead, low, high, wins, ties, losses)

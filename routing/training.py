@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,8 @@ TRIED_BY = ("score", "steps", "error")
 IMITATES = Goal(Metric("agreement", "", share=True), "at least", 0.8)
 SECONDS, ATTEMPTS = 25, 2  # For each round.
 PLAYABLE_SEEDS = 1_000_000  # Training's seeds lie above these.
+# Every attempt is judged on the same rounds, or trying again would find an easy set in the end.
+FINAL_SEEDS = range(PLAYABLE_SEEDS + 176, PLAYABLE_SEEDS + 200)
 # The metric that decides between the strengths, and which way is better.
 PRIORITIES = {"score": ("score", 1), "success": ("success", 1), "efficiency": ("steps", -1)}
 
@@ -42,9 +44,7 @@ class Seeds:
 
 def seeds_of(attempt: int) -> Seeds:
     first = PLAYABLE_SEEDS + 100 * attempt
-    return Seeds(
-        range(first, first + 64), range(first + 64, first + 76), range(first + 76, first + 100)
-    )
+    return Seeds(range(first, first + 64), range(first + 64, first + 76), FINAL_SEEDS)
 
 
 class Rounds:
@@ -64,7 +64,7 @@ class Rounds:
         scores_NA = self.features_NAF @ weights_F
         arm = self.measure_routes(name, [best(scores_A) for scores_A in scores_NA])
         error = float(((scores_NA - self.reference_NA) ** 2).mean())
-        return Arm(name, arm.scores, {**arm.metrics, "error": error})
+        return replace(arm, metrics={**arm.metrics, "error": error})
 
     def measure_routes(self, name: str, routes: list[str]) -> Arm:
         """The arm's scores are the rounds' points."""
@@ -80,7 +80,9 @@ class Rounds:
             "wrong team": results.count(WRONG_TEAM) / count,
             "reviews": routes.count(REVIEW) / count,
         }
-        return Arm(name, points.tolist(), metrics)
+        return Arm(
+            name, points.tolist(), metrics, span=MESSAGES * (RIGHT.points - WRONG_TEAM.points)
+        )
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,22 @@ def test_the_goals_of_the_manual_are_read():
         ("wrong team is 0%", ("wrong team", "at most", 0)),
         ("zero wrong team", ("wrong team", "at most", 0)),
         ("wrong team at most 0", ("wrong team", "at most", 0)),
+        ("I want compliance of at least 80%", ("compliant", "at least", 0.8)),
+        ("I’d like the compliance rate to be 80% or better!", ("compliant", "at least", 0.8)),
+        (
+            "We need at least eighty percent of replies to be compliant",
+            ("compliant", "at least", 0.8),
+        ),
+        ("Please make sure that wrong team stays under 5%", ("wrong team", "below", 0.05)),
+        ("compliance shouldn't drop below 80%", ("compliant", "at least", 0.8)),
+        ("I don't want more than 2% wrong team", ("wrong team", "at most", 0.02)),
+        ("never exceed 500 steps", ("steps", "at most", 500)),
+        ("within 500 steps", ("steps", "at most", 500)),
+        ("reach 95% compliance", ("compliant", "at least", 0.95)),
+        ("a minimum score of five", ("score", "at least", 5)),
+        ("at least 9 out of 10 replies are compliant", ("compliant", "at least", 0.9)),
+        ("- compliant>=90%", ("compliant", "at least", 0.9)),
+        ("I want no wrong team, please", ("wrong team", "at most", 0)),
         ("score: over −2.5", ("score", "above", -2.5)),
     ],
 )
@@ -69,6 +85,11 @@ def test_a_goal_can_be_put_in_ordinary_ways(text, limit):
         ("compliant at least 90", "percent sign"),
         ("wrong team at most 1", "a share, not a count. Write 1% or 100%"),
         ("compliant 95%", 'which way: "compliant at least 95%" or "compliant at most 95%"'),
+        ("compliant at least 90% on refunds", '"refunds" was not understood'),
+        ("I want happiness of at least 80%", 'unknown metric "happiness"'),
+        ("compliant or wrong team at least 90%", "write a metric and a limit"),
+        ("compliant not 100%", "which way"),
+        ("non-compliant at most 5%", '"non-" was not understood'),
         ("score is 0", "which way"),
         ("compliant at least 90% or less", "write a metric and a limit"),
         ("compliant at least 99.9999999%", "6 decimals"),
@@ -82,6 +103,14 @@ def test_a_goal_can_be_put_in_ordinary_ways(text, limit):
 def test_what_cannot_be_read_is_named(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_range_is_two_goals_and_a_sentence_may_hold_several():
+    assert read("I want compliance between 80 and 95% with no more than 50 steps")[0] == [
+        ("compliant", "at least", 0.8),
+        ("compliant", "at most", 0.95),
+        ("steps", "at most", 50),
+    ]
 
 
 def test_a_limit_includes_its_bound_and_an_unmeasured_goal_is_not_met():

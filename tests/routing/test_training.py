@@ -58,7 +58,17 @@ def test_a_round_is_eight_messages_that_its_seed_decides():
     assert len(draw_round(5)) == 8
     sets = [set(part) for attempt in (0, 1) for part in vars(seeds_of(attempt)).values()]
     assert [len(each) for each in sets[:3]] == [64, 12, 24]
-    assert len(set().union(*sets)) == 200
+    assert len(set().union(*sets)) == 2 * (64 + 12) + 24
+
+
+def test_training_again_cannot_get_a_candidate_past_a_goal_that_it_missed():
+    successes = {
+        Rounds(VOCABULARY, seeds.final)
+        .measure("", train(VOCABULARY, seeds).weights)
+        .metrics["success"]
+        for seeds in map(seeds_of, range(1, 5))
+    }
+    assert len(successes) == 1
 
 
 def test_the_gate_passes_the_fitted_weights(candidate, final):

@@ -37,7 +37,7 @@ def layout(options: argparse.Namespace) -> int:
 
 def _lines(layout: Layout) -> Iterator[str]:
     if layout.problem:
-        yield layout.problem
+        yield f"{layout.problem} Use --encoding." if layout.asks_encoding else layout.problem
         return
     yield f"{layout.file}: {layout.format}\n"
     if layout.columns:

@@ -157,7 +157,11 @@ def parts_of(source: Source, reading: Reading) -> list[Part]:
     if suffix in _OF_BYTES and content.strip():
         data = content if isinstance(content, bytes) else content.encode(errors="replace")
         return _OF_BYTES[suffix](data, name, reading)
-    text = content.removeprefix("\ufeff") if isinstance(content, str) else decode(content, name)
+    text = (
+        content.removeprefix("\ufeff")
+        if isinstance(content, str)
+        else decode(content, name, reading.encoding)
+    )
     if is_blank(text):
         reading.left_out["empty files"] += 1
         return [Part(name, "Empty file")]

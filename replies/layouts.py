@@ -14,6 +14,7 @@ from policylab.replies.parts import Lost, Part, Thread
 from policylab.replies.records import Reading
 from policylab.replies.rows import Table
 from policylab.replies.speakers import Cast, Speaker
+from policylab.replies.texts import EncodingError
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
@@ -46,6 +47,9 @@ class Layout:
     chosen: dict[str, str | None] = field(default_factory=dict)
     narrowed: bool = False
     remarks: Sequence[str] = ()
+    asks_encoding: bool = False
+    missing: Sequence[str] = ()
+    speakers_digest: str = ""
 
 
 def layouts_of(source: Source, facts: FactBook, mapping: Mapping | None = None) -> list[Layout]:
@@ -56,6 +60,8 @@ def layouts_of(source: Source, facts: FactBook, mapping: Mapping | None = None) 
 def survey(source: Source, reading: Reading) -> list[Layout]:
     try:
         return [_layout(part, reading) for part in parts_of(source, reading)]
+    except EncodingError as error:
+        return [Layout(source.name, problem=f"{error} Or choose its encoding.", asks_encoding=True)]
     except InputError as error:
         return [Layout(source.name, problem=str(error))]
 

@@ -37,10 +37,9 @@ _MBOX_LINE = (
     rb"(?m)^From(?: [^\s@]*@\S*| -| MAILER-DAEMON| ?| \S* .*\d\d:\d\d.*\d{4}.*| \S* .*\d{4}.*\d\d:\d\d.*)"
     rb"[ \t]*\r?\n(?=[A-Za-z][\w-]*:)"
 )
-# Mail programs put these labels on either of the ordinary encodings.
-_LOOSE_LABELS = ("ascii", "iso8859-1", "cp1252", "utf-8")
-# And by these labels they mean the wider encodings that Windows has, as browsers take them.
+# By these labels mail programs mean the wider encodings that Windows has, as browsers take them.
 _WIDER = {
+    "iso8859-1": "cp1252",
     **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
     "euc_kr": "cp949",
     "shift_jis": "cp932",
@@ -199,8 +198,9 @@ def _trusted(label: str | None, data: bytes) -> str | None:
         name = codecs.lookup(label or "ascii").name
     except LookupError:  # Such as "unknown-8bit".
         return None
-    is_loose = name in _LOOSE_LABELS or (name == "iso8859-15" and re.search(rb"[\x80-\x9f]", data))
-    return None if is_loose else _WIDER.get(name, name)
+    if name == "iso8859-15" and re.search(rb"[\x80-\x9f]", data):
+        return "cp1252"
+    return None if name in ("ascii", "utf-8") else _WIDER.get(name, name)
 
 
 def _role(headers: dict[str, str], text: str) -> str | None:

@@ -1,14 +1,15 @@
 """A user's answers about their files, kept for next month's: columns, the team, the order of dates."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
+from policylab.replies.texts import ENCODINGS
 from policylab.scorer.errors import InputError, refuse_newer, suggest
 from policylab.scorer.facts import key_of
 
-FORMAT = 1
+FORMAT = 2
 FACT = "fact:"
 ROLES = {
     "reply": "The reply",
@@ -28,6 +29,11 @@ class _HasHeadings(Protocol):
     def headings(self) -> Sequence[str]: ...
 
 
+class _HasSpeakers(Protocol):
+    @property
+    def speakers_digest(self) -> str: ...
+
+
 class _Table(NamedTuple):
     headings: tuple[str, ...]
     columns: tuple[tuple[str, str | None], ...]
@@ -42,6 +48,8 @@ class Mapping:
     agents: tuple[str, ...] = ()
     day_first: bool | None = None
     skipped: tuple[str, ...] = ()
+    encoding: str | None = None
+    answered_for: tuple[str, ...] = ()  # A digest of the speakers of each file that `team` settles.
 
     def with_column(self, layout: _HasHeadings, role: str, heading: str | None) -> "Mapping":
         """In tables with these headings, this column has the role. With None, no column has it."""
@@ -53,9 +61,22 @@ class Mapping:
         others = [table for table in self.tables if _keys(table.headings) != _keys(headings)]
         return replace(self, tables=(*others, _Table(headings, tuple(columns.items()))))
 
-    def with_speakers(self, team: Sequence[str]) -> "Mapping":
-        """Who is on the team, of those whom a file does not explain. The rest are customers."""
-        return replace(self, team=tuple(dict.fromkeys(team)))
+    def with_speakers(self, team: Sequence[str], layouts: Iterable[_HasSpeakers] = ()) -> "Mapping":
+        """Who is on the team, of those whom a file does not explain. In the files of `layouts`,
+        the rest are customers. In another file, one who answers as an agent would is asked about."""
+        digests = filter(None, (*self.answered_for, *(each.speakers_digest for each in layouts)))
+        return replace(
+            self, team=tuple(dict.fromkeys(team)), answered_for=tuple(dict.fromkeys(digests))
+        )
+
+    def with_encoding(self, encoding: str | None) -> "Mapping":
+        """That of the files which are not UTF-8, and have no byte-order mark."""
+        try:
+            b"text".decode(encoding or "utf-8", "replace")
+        except (LookupError, ValueError):
+            known = suggest(str(encoding), ENCODINGS)
+            raise InputError(f'there is no encoding "{encoding}". {known}') from None
+        return replace(self, encoding=encoding or None)
 
     def with_ticks(self, offered: Sequence[str], ticked: Sequence[str]) -> "Mapping":
         """Only who is passed over is kept, so that next month's newcomer is graded."""
@@ -119,7 +140,10 @@ def _read(given: dict[str, Any]) -> Mapping:
         raise InputError('"tables" has to be a list.')
     team = None if given.get("team") is None else _texts(given, "team")
     agents, skipped = _texts(given, "agents"), _texts(given, "skipped")
-    return Mapping(tuple(map(_table, tables)), team, agents, day_first, skipped)
+    if not isinstance(encoding := given.get("encoding"), str | None):
+        raise InputError('"encoding" has to be a name, or null.')
+    mapping = Mapping(tuple(map(_table, tables)), team, agents, day_first, skipped)
+    return replace(mapping, answered_for=_texts(given, "answered_for")).with_encoding(encoding)
 
 
 def _table(given: Any) -> _Table:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from policylab.replies.mapping import Mapping
+from policylab.replies.texts import EncodingError
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
@@ -62,12 +63,18 @@ class Reading:
     dates_ambiguous: bool = False
     _met_in: dict[int, int] = field(default_factory=dict)
 
+    @property
+    def encoding(self) -> str | None:
+        return self.mapping.encoding
+
     def is_a_repeat(self, *reply: str | None) -> bool:
         """Whether an earlier file had it, as when two exports overlap. All of it has to be known."""
         here = len(self.accounts)
         return all(reply) and self._met_in.setdefault(hash(reply), here) != here
 
     def problem(self, error: InputError, lost_input: bool = True) -> None:
+        if isinstance(error, EncodingError):
+            error = EncodingError(f"{error} Or name its encoding, such as --encoding windows-1252.")
         self.lost_input |= lost_input
         if len(self.problems) < MOST_PROBLEMS:
             self.problems.append(error)

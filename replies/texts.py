@@ -1,47 +1,68 @@
 """From bytes to text, and from a text to its replies."""
 
+import codecs
 import re
 from collections.abc import Iterator
 
-from policylab.replies.records import hint
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.lazy import lazy
 
-_ORDINARY = ("utf-8", "windows-1252")
-# Letters, quotes, symbols and emoji as UTF-8 writes them. In Windows-1252 they are "Ã©" and "â€™".
-_OF_UTF8 = (
-    rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x9e][\x80-\xbf]|\xf0\x9f"
-    rb"|(?:[\xc4-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2}"
-)
+_MARKED = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",  # It starts as UTF-16's does.
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 _SEPARATOR = lazy(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
+# For a list to choose from. Any other name that Python knows will do as well.
+ENCODINGS = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "windows-1257": "Baltic",
+    "mac-roman": "Western European, from an older Mac",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "utf-16-le": "UTF-16 with no byte-order mark",
+}
 
 
-def decode(data: bytes, file: str, declared: str | None = None) -> str:
-    """UTF-8, UTF-16 with its byte-order mark, Windows-1252, or what a mail has `declared`."""
-    from bs4 import UnicodeDammit
-
-    if not data:
-        return ""
-    read = UnicodeDammit(data, [declared] if declared else [], user_encodings=_ORDINARY)
-    meant = declared or read.detector.sniffed_encoding
-    is_as_meant = read.original_encoding in ([meant] if meant else _ORDINARY)
-    is_mixed = read.original_encoding == "windows-1252" and re.search(_OF_UTF8, data)
-    if read.unicode_markup is None or not is_as_meant or is_mixed:
-        raise _damaged(read.markup, file, meant or "utf-8")
-    if (nul := read.unicode_markup.find("\0")) >= 0:
-        line = read.unicode_markup.count("\n", 0, nul) + 1
-        raise InputError(f"{file}, line {line}: this is not text. Save it as UTF-8 and try again.")
-    return read.unicode_markup
+class EncodingError(InputError):
+    """The bytes may well be text, in an encoding that the user has to name."""
 
 
-def _damaged(data: bytes, file: str, encoding: str) -> InputError:
-    before = data.decode(encoding, "replace").partition("\ufffd")[0]
-    lines = re.split(r"\r\n?|\n", before)
-    after = f', after "{hint(lines[-1][-30:])}",' if lines[-1].strip() else ""
-    return InputError(
-        f"{file}, line {len(lines)}: a byte{after} is not {encoding.upper()}. The file is damaged, "
-        "or mixes encodings. Mend that place, or export it again as UTF-8."
-    )
+def decode(data: bytes, file: str, encoding: str | None = None) -> str:
+    """In the encoding that a byte-order mark gives, or else the one that is named, or else UTF-8."""
+    marked = next((name for mark, name in _MARKED.items() if data.startswith(mark)), None)
+    # A name that was saved for one export must not garble the next, which is in UTF-8.
+    meant = marked or (encoding if encoding and not _is_utf8(data) else "utf-8")
+    refusal = InputError if marked else EncodingError
+    try:
+        text = data.decode(meant).removeprefix("\ufeff")
+    except UnicodeError:
+        place = _end_of(data.decode(meant, "replace").partition("\ufffd")[0])
+        raise refusal(f"{file}, {place} is not {meant.upper()}. Save the file as UTF-8.") from None
+    if "\0" in text:
+        place = _end_of(text.partition("\0")[0])
+        raise refusal(f"{file}, {place} is not text. Save the file as UTF-8.")
+    return text
+
+
+def _is_utf8(data: bytes) -> bool:
+    return not data.isascii() and data.decode(errors="ignore").encode() == data
+
+
+def _end_of(text: str) -> str:
+    lines = re.split(r"\r\n?|\n", text)
+    after = f', after "{lines[-1][-30:].strip()}",' if lines[-1].strip() else ""
+    return f"line {len(lines)}: a byte{after}"
 
 
 def split_replies(text: str) -> Iterator[str]:

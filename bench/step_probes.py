@@ -13,10 +13,10 @@ from policylab.engine.adam import Adam
 from policylab.engine.simd import SimdModel, address
 from policylab.engine.tape import aligned
 from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
-from policylab.web.worker.lab import lab
-from policylab.web.worker.screen import Screen
-from policylab.web.worker.session import Session
-from policylab.web.worker.trainer import Trainer
+from policylab.web.worker.lesson.model import lab
+from policylab.web.worker.lesson.screen import Screen
+from policylab.web.worker.lesson.session import Session
+from policylab.web.worker.lesson.training import Trainer
 
 APP: str
 session = Session()

@@ -12,7 +12,7 @@ from policylab.engine.model import Model
 from policylab.engine.simd import Kernels, address
 from policylab.engine.vocabulary import Vocabulary
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
-from policylab.web.worker.browser import download, instantiate
+from policylab.web.worker.core.browser import download, instantiate
 
 APP = globals()["APP"]
 

@@ -2,8 +2,8 @@
 
 from policylab.meaning.passages import passages_of
 from policylab.scorer.file.loading import BUNDLED, load_policy
-from policylab.web.worker import reading
-from policylab.web.worker.entry import Pending
+from policylab.web.worker.core import reading
+from policylab.web.worker.core.entry import Pending
 
 POLICY = load_policy(BUNDLED / "larkfield-meaning.toml")
 

@@ -24,7 +24,7 @@ def test_a_wrong_download_and_a_crashed_worker_can_each_be_retried(context):
         page.get_by_test_id("grade-input").fill("Still here.")
         trainer = next(worker for worker in page.workers if worker.evaluate("!!self.heap"))
         trainer.evaluate("setTimeout(() => { throw new Error('out of luck') })")
-        expect(page.get_by_role("alert")).to_contain_text("Training crashed")
+        expect(page.get_by_role("alert")).to_contain_text("Python crashed")
         stopped_at = columns_drawn(page)
         page.get_by_role("button", name="Try again").click()
         wait_for_columns(page, stopped_at + 3)

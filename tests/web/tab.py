@@ -11,7 +11,7 @@ from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.labs import LabFiles, lab_page
 from policylab.web.site.pages import fill
-from policylab.web.worker.session import Session
+from policylab.web.worker.lesson.session import Session
 
 POLICY = read_policy_text(DEFAULT_POLICY)
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from policylab.experiment.project import write_project
 from policylab.scorer.errors import InputError
-from policylab.web.worker.keeper import read_work
+from policylab.web.worker.lesson.project import read_work
 from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from policylab.web.lessons import experiments
-from policylab.web.worker.lab import Frozen
+from policylab.web.worker.lesson.model import Frozen
 from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")

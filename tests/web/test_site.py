@@ -15,7 +15,7 @@ from policylab.web.site import bytecode, runtime
 from policylab.web.site.archives import unzip
 from policylab.web.site.build import build_site, write_site
 from policylab.web.site.server import open_server
-from policylab.web.worker import precompiled
+from policylab.web.worker.core import precompiled
 
 
 def test_hashed_files_are_compressed_and_kept_and_the_page_is_revalidated():

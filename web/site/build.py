@@ -43,17 +43,23 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
-    "policylab.replies": ("**/*.py", "**/*.css", "*/*.txt", "drafting/*.toml", "masking/*.toml"),
+    "policylab.replies": (
+        "**/*.py",
+        "**/*.css",
+        "**/*.txt",
+        "drafting/*.toml",
+        "masking/**/*.toml",
+    ),
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/**/*.py", "worker/**/*.py"),
 }
-_NOT_IN_APP = ("page/sw.js", "page/boot.js", "page/fetching.js", "page/python.js", "page/reader.js")
+_NOT_IN_APP = ("sw.js", "boot.js", "fetching.js", "python.js", "reader.js")
 # What every page with Python needs to start. All else is fetched when it is first used.
 _ALWAYS_NEEDED = (
     r"pyodide/(pyodide|python_stdlib)|micropython/|pyscript/"
-    r"|^app-\w+/(policylab\.zip|scripts\.json|(workers|files|python)\.js)$"
+    r"|^app-\w+/(policylab\.zip|scripts\.json|(workers|files|storage|screen|python)\.js)$"
 )
 _SHIPPED_LABS = ("larkfield", "reminders")
 
@@ -125,15 +131,11 @@ def _needs(page: Page, model: str, hashed: Files) -> list[str]:
 
 
 def _app(runtime: Files) -> Files:
-    page = own_files("policylab.web", "page/*.js")
-    scripts = own_files("policylab.web", "page/*.py")
+    page = own_files("policylab.web", "page/**/*.js")
+    scripts = own_files("policylab.web", "page/**/*.py")
     texts = {name.removeprefix("page/"): data.decode() for name, data in sorted(scripts.items())}
     return {
-        **{
-            name.removeprefix("page/"): data
-            for name, data in page.items()
-            if name not in _NOT_IN_APP
-        },
+        **{Path(n).name: data for n, data in page.items() if Path(n).name not in _NOT_IN_APP},
         **own_files("policylab.static", "*.wasm"),
         "scripts.json": json.dumps(texts).encode(),
         "policylab.zip": own_zip(own_code(_IN_THE_TAB), runtime),

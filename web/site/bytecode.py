@@ -48,12 +48,12 @@ def library_zip(content: Files, solid: bool = False) -> bytes:
 
 
 def own_zip(code: Files, runtime: Files) -> bytes:
-    """Our code as bytecode, with what a lab compiles as it starts (web/worker/precompiled.py)."""
+    """Our code as bytecode, with what a lab compiles as it starts (web/worker/core/precompiled.py)."""
     needed = {name: runtime[name] for name in runtime if "/numpy-" in name or "stdlib" in name}
 
     def make() -> bytes:
         files = _compiled(code, optimize=0)
-        files["sitecustomize.pyc"] = files.pop("policylab/web/worker/precompiled.pyc")
+        files["sitecustomize.pyc"] = files.pop("policylab/web/worker/core/precompiled.pyc")
         numpy, stdlib = (unzip(needed[name]) for name in sorted(needed))
         given = under("files", files | numpy | {"replies.json": _sample_replies()})
         given |= {"stdlib.zip": stdlib["solid.zip"]}

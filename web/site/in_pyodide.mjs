@@ -18,10 +18,10 @@ with zipfile.ZipFile("result", "w") as result:
         result.writestr(name + "c", HEADER + marshal.dumps(code))
 `;
 
-// What a lab compiles as it starts, and as it scores its first replies. See web/worker/precompiled.py.
+// What a lab compiles as it starts, and as it scores its first replies. See web/worker/core/precompiled.py.
 const RECORD = () => `
 import json, marshal, pathlib, sitecustomize
-import policylab.web.worker.session
+import policylab.web.worker.lesson.session
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 
 policy = load_policy(DEFAULT_POLICY)

@@ -55,7 +55,7 @@ def lab_page(lab: LabFiles) -> Page:
         "price_date": prices.DATE,
         "prompt_cost": prompt_cost(policy, price),
     }
-    return Page(lab.name, words["page"], words["link"], "lab.html", values, "main.py")
+    return Page(lab.name, words["page"], words["link"], "lab.html", values, "lesson/main.py")
 
 
 def _guided(here: bool) -> dict[str, str]:

@@ -22,7 +22,7 @@ BUILD_MARK = '<meta name="policylab-build" content="{}">'
 class Page:
     """`main` is its MicroPython script, if it has one. `name` tells that script which page it is.
 
-    A page with a script starts a worker at once, with these `packages`, for its first `Helper`.
+    A page with a script starts a worker at once, with these `packages`, for its first `Worker`.
     """
 
     name: str
@@ -52,7 +52,9 @@ def render(page: Page, pages: Sequence[Page], site: Mapping[str, Any]) -> bytes:
 
 
 def _text(name: str) -> str:
-    return own_files("policylab.web", f"page/{name}")[f"page/{name}"].decode()
+    """A template, style sheet or script, in whichever page's folder it is."""
+    (data,) = own_files("policylab.web", f"page/**/{name}").values()
+    return data.decode()
 
 
 def script(*names: str, **constants: Any) -> str:
@@ -87,6 +89,6 @@ def _head(page: Page, site: Mapping[str, Any]) -> str:
     if page.main:
         interpreter = f"./{site['runtime']}/micropython/micropython.js"
         config = escape(json.dumps({"interpreter": interpreter, "plugins": plugins}))
-        module = page.main.removesuffix(".py")
+        module = page.main.removesuffix(".py").replace("/", ".")
         lines.append(f'<script type="mpy" config="{config}">import {module}</script>')
     return "\n".join(filter(None, lines))

@@ -1,0 +1,22 @@
+"""The lab's page: it binds events and paints what the workers send."""
+
+import js
+from lesson.controls import Controls
+from lesson.download import Kit
+from lesson.editing import Editing
+from lesson.grading import Grading
+from lesson.grid import Grid
+from lesson.inside import Inside
+from shared.dom import by_id
+from shared.session import Session
+from shared.worker import Worker
+
+NAME = js.lab.name
+arrival = {"app": js.lab.app, "name": NAME, "policy": by_id("policy-text").defaultValue}
+session = Session(Worker("numpy", patience=45), "lesson.session", f"^policy | {NAME}$", **arrival)
+grid = Grid()
+session.listeners.append(grid.follow)
+editing = Editing(session, Worker("", patience=120))
+controls, inside = Controls(session, editing), Inside(session, grid)
+grading, kit = Grading(editing), Kit(editing)
+session.start()

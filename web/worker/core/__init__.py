@@ -1,0 +1,1 @@
+"""What every page's worker is built on."""

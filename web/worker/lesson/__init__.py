@@ -1,0 +1,1 @@
+"""The lesson in which a small model is trained."""

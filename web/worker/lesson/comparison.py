@@ -1,0 +1,109 @@
+"""A frozen candidate against the base and the adapter in use, on the same fresh cases."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from random import Random
+
+from policylab.engine.client import BATCH
+from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.figures import Figures
+from policylab.experiment import gate
+from policylab.experiment.comparison import Arm, compare
+from policylab.experiment.goals import Goals, Metric, read_goals
+from policylab.reports.markup import Content, Html, el, join
+from policylab.reports.reply import case_card, marked
+from policylab.scorer.score import Score
+from policylab.web.lessons import wording
+from policylab.web.view.gate import losses_list, metrics_table
+from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.lesson.model import Frozen, lab
+
+CASES, HELD_OUT_CASES = 256, 64
+METRICS = [Metric(**each) for each in wording("metrics")["lab"]]
+
+
+@lru_cache(maxsize=1)
+def lab_goals(text: str) -> Goals:
+    return read_goals(text, METRICS)
+
+
+class Trial:
+    """It holds scores and no verdict: that follows from the goals as they are at any moment."""
+
+    def __init__(self, candidate: Frozen, incumbent: Frozen | None, policy: str) -> None:
+        self.candidate, self.incumbent, self.policy = candidate, incumbent, policy
+        self._rules = policy_of(policy)
+        # New cases each time, so that trying again and again cannot fit the test.
+        self._seed = Random().randrange(10**9, 10**10)
+        self._cases = fresh_cases(self._rules, False, CASES, self._seed)
+        self._cases += fresh_cases(self._rules, True, HELD_OUT_CASES, self._seed)
+        self._models = {"the candidate": candidate, "the base": None}
+        self._models |= {"the adapter in use": incumbent} if incumbent else {}
+        self._scores: dict[str, list[Score]] = {name: [] for name in self._models}
+        self._pieces = self._answer()
+
+    @property
+    def measured(self) -> float:
+        return sum(map(len, self._scores.values())) / len(self._cases) / len(self._models)
+
+    @property
+    def finished(self) -> bool:
+        return self.measured == 1
+
+    def advance(self) -> None:
+        next(self._pieces, None)
+
+    def conditions(self, goals: Goals) -> list[gate.Condition]:
+        candidate, *rivals = self._arms
+        adapter = self.candidate.adapter
+        sound = gate.sound_weights(adapter.values, lab.blank(adapter.rank).values.size)
+        return [*gate.conditions(candidate, rivals, goals), sound]
+
+    def report(self) -> Html:
+        candidate, *rivals = arms = self._arms
+        rows = [
+            [metric.name, *(metric.spell(arm.metrics[metric.name]) for arm in arms)]
+            for metric in METRICS
+            if metric.name in candidate.metrics
+        ]
+        lists = []
+        for rival in rivals:
+            paired = compare(candidate, rival)
+            lost = [self._loss(rival.name, index) for index in paired.losses]
+            lists.append(losses_list(rival.name, paired.wins, paired.ties, len(lost), lost))
+        about = f"The candidate is {self.candidate}. Each model had the same {CASES} fresh cases."
+        return join(el("p", about), metrics_table([arm.name for arm in arms], rows), lists)
+
+    def _answer(self) -> Iterator[None]:
+        for name, frozen in self._models.items():
+            for score in evaluate(lab.sampler(frozen), self._rules, self._cases, self._seed):
+                self._scores[name].append(score)
+                if len(self._scores[name]) % BATCH == 0:
+                    yield
+
+    @cached_property
+    def _arms(self) -> list[Arm]:
+        return [self._arm(name, it.steps if it else 0) for name, it in self._models.items()]
+
+    def _arm(self, name: str, steps: int) -> Arm:
+        replies = list(zip(self._cases, self._scores[name], strict=True))
+        seen, unseen = Figures(self._rules, replies[:CASES]), Figures(self._rules, replies[CASES:])
+        metrics = {
+            "compliant": seen.value("compliant"),
+            "right decisions": seen.value("decisions"),
+            "wording": seen.value("wording"),
+            "held-out decisions": unseen.value("decisions"),
+            "reward": seen.reward,
+            "variety": seen.variety,
+            "steps": steps,
+        }
+        rewards = [score.reward for _, score in replies[:CASES]]
+        return Arm(name, rewards, {k: v for k, v in metrics.items() if v is not None})
+
+    def _loss(self, rival: str, index: int) -> Content:
+        pair = {name: self._scores[name][index] for name in ("the candidate", rival)}
+        sides = (
+            el("div", el("p", f"{name.capitalize()}: reward {score.reward:.2f}"), marked(score))
+            for name, score in pair.items()
+        )
+        return [case_card(self._rules, self._cases[index]), el("div", sides, class_="side-by-side")]

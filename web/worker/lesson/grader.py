@@ -1,0 +1,36 @@
+"""Grading one reply, in a worker that has no numpy and never waits behind a training step."""
+
+from functools import cache
+
+from policylab.reports.markup import el, join
+from policylab.reports.reply import marked, verdict
+from policylab.scorer.file.loading import BUNDLED, load_policy
+from policylab.scorer.language.text import is_blank
+from policylab.scorer.policy import Policy
+from policylab.web.view.estimate import estimate
+from policylab.web.worker.core.entry import Answer
+from policylab.web.worker.core.policies import case_of, policy_of
+from policylab.web.worker.core.reading import read
+
+
+class Grader:
+    def grade(
+        self, policy: str, text: str, facts: dict[str, str], by_meaning: bool = False
+    ) -> Answer:
+        """`by_meaning` takes the bundled policy that reads meaning, in place of the page's."""
+        if is_blank(text):
+            return {"html": {"grade-reward": "–", "grade-result": ""}}
+        rules = _by_meaning() if by_meaning else policy_of(policy)
+        if by_meaning and facts.get("kind") not in [kind.name for kind in rules.kinds]:
+            facts = {}  # They are of some other policy's case.
+        (score,) = rules.score_many([text], [case_of(rules, facts)], read=read)
+        result = join(marked(score), el("div", verdict(rules, score), class_="verdict"))
+        return {"html": {"grade-reward": f"{score.reward:.2f}", "grade-result": result}}
+
+    def estimate(self, given: dict[str, str]) -> Answer:
+        return {"html": {"kit-estimate": estimate(given)}}
+
+
+@cache
+def _by_meaning() -> Policy:
+    return load_policy(BUNDLED / "larkfield-meaning.toml")

@@ -1,0 +1,85 @@
+"""Asking the small model things outside a run: a visitor's own case, and what it could not learn."""
+
+from collections.abc import Iterator, Mapping
+from random import Random
+
+from policylab.engine.evaluation import evaluate
+from policylab.engine.obstacles import obstacles
+from policylab.engine.vocabulary import on_screen, split
+from policylab.reports.markup import Html, el, join
+from policylab.reports.reply import case_card, fact_text, spoken
+from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.errors import InputError
+from policylab.scorer.language.patterns import SlowPatternError
+from policylab.scorer.policy import Policy
+from policylab.web.view.inside import case_form, replies_side_by_side, unknown_note
+from policylab.web.worker.core.policies import case_of
+from policylab.web.worker.lesson.model import lab
+from policylab.web.worker.lesson.state import Work
+from policylab.web.worker.lesson.training import trainable
+
+_RANDOM = Random()
+
+
+def in_the_way(policy: str) -> list[str]:
+    try:
+        return obstacles(lab.sampler(), trainable(policy))
+    except (InputError, SlowPatternError) as error:
+        return [f"It can grade, but not train: {error}"]
+
+
+def case_fields(policy: str, fields: Mapping[str, str], anew: bool = True) -> Html:
+    """A case of the chosen kind. Unless it is drawn anew, what the visitor has typed stays."""
+    rules = trainable(policy)
+    kind = next((each for each in rules.kinds if each.name == fields.get("kind")), rules.kinds[0])
+    case = kind.draw(_RANDOM)
+    values = {name: fact_text(value) for name, value in case.facts.items()}
+    message = case.message
+    if not anew:
+        values = {name: fields.get(name, value) for name, value in values.items()}
+        message = fields.get("message", "")
+        if message in _stock_messages(rules, fields) and kind.messages:
+            message = kind.case(values, _RANDOM.choice(kind.messages), eligible=False).message
+    return case_form(rules, kind, values, message)
+
+
+def replies_to(work: Work, fields: Mapping[str, str]) -> Html:
+    rules = trainable(work.policy)
+    case = case_of(rules, fields)
+    for name in fields.keys() - case.facts.keys() - {"kind", "message"}:
+        raise InputError(f"Fill in “{spoken(name)}”.")
+    kind = next((kind for kind in rules.kinds if kind.name == case.kind), None)
+    warnings = [el("p", each, class_="notice") for each in _strange(kind, case)] if kind else []
+    models = {"The base": lab.sampler()}
+    for title, frozen in (("Trained", work.trained), ("In use", work.in_use)):
+        if frozen:
+            models[f"{title}: {frozen}"] = lab.sampler(frozen)
+    seed = _RANDOM.getrandbits(32)
+    scores = {name: next(evaluate(m, rules, [case], seed)) for name, m in models.items()}
+    unknown = unknown_note(lab.base.vocabulary.unknown_words(case))
+    return join(unknown, warnings, case_card(rules, case), replies_side_by_side(rules, scores))
+
+
+def _stock_messages(policy: Policy, fields: Mapping[str, str]) -> set[str]:
+    return {
+        kind.case(fields, message, eligible=False).message
+        for kind in policy.kinds
+        for message in kind.messages
+    }
+
+
+def _strange(kind: CaseKind, case: Case) -> Iterator[str]:
+    """Facts unlike any that the model has met. One that cannot be so is refused."""
+    vocabulary = lab.base.vocabulary
+    for name, value in case.facts.items():
+        usual, label = kind.facts.get(name, ()), f"“{spoken(name)}”"
+        if not usual or value in usual:
+            continue
+        numbers = [each for each in usual if isinstance(each, int | float)]
+        if isinstance(value, int | float) and numbers and value < 0 <= min(numbers):
+            raise InputError(f"{label} cannot be negative.")
+        if isinstance(usual, range):
+            yield f"Training shows {label} only from {usual[0]} to {usual[-1]}."
+        elif not set(split(on_screen(name, value, vocabulary.screen))) <= vocabulary.ids.keys():
+            offered = ", ".join(dict.fromkeys(map(fact_text, usual)))
+            yield f"It cannot write this {spoken(name)}, so expect a gap or another. It knows: {offered}."

@@ -1,0 +1,144 @@
+"""A lab's work as a project file and back, and its exports."""
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl
+
+from policylab.engine.export import to_safetensors
+from policylab.engine.settings import SWITCHES, Settings
+from policylab.experiment import project
+from policylab.experiment.gate import sound_weights
+from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import parse_policy
+from policylab.web.lessons import experiment_called
+from policylab.web.worker.core.entry import Answer
+from policylab.web.worker.core.records import from_json, to_json
+from policylab.web.worker.lesson.history import RUNS_KEPT, Past
+from policylab.web.worker.lesson.links import Link, read_link
+from policylab.web.worker.lesson.model import Frozen, lab
+from policylab.web.worker.lesson.state import Work
+
+
+@dataclass(frozen=True)
+class _Weights:
+    run: int
+    steps: int
+    rank: int
+    weights: str
+
+
+@dataclass(frozen=True)
+class _Content:
+    """`draft` is the editor's text, where that was no valid policy."""
+
+    policy: str
+    settings: str
+    goals: str
+    base: str
+    history: list[Past]
+    trained: _Weights | None = None
+    in_use: _Weights | None = None
+    draft: str | None = None
+
+
+def write_work(work: Work, link: Link) -> str:
+    content = _Content(
+        work.policy,
+        str(link),
+        work.goals,
+        lab.base.sha256,
+        [run for run in work.runs if run.steps],
+        _written(work.trained),
+        _written(work.in_use),
+        None if work.draft == work.policy else work.draft,
+    )
+    return project.write_project(lab.name, to_json(content))
+
+
+def read_work(data: bytes, name: str, shipped: str) -> Work:
+    """Reads all of it, and changes nothing."""
+    whole = project.read_project(data, name, lab.name)
+    with project.reading(name):
+        content: _Content = from_json(_Content, whole, "content")
+        if content.base != lab.base.sha256:
+            raise InputError("its adapters were trained on another base model than this lab's.")
+        parse_policy(content.policy, "its policy")
+        link = read_link(content.settings, content.policy)
+        return Work(
+            content.policy,
+            content.policy if content.draft is None else content.draft,
+            content.goals,
+            link.settings,
+            link.experiment,
+            [_checked(run, content.policy, shipped) for run in content.history[-RUNS_KEPT:]],
+            _frozen(content.trained),
+            _frozen(content.in_use),
+        )
+
+
+def run_as_csv(runs: list[Past]) -> Answer:
+    from policylab.replies.exports import csv_row
+
+    if not (run := next((run for run in reversed(runs) if run.steps), None)):
+        raise InputError("No step has been run yet.")
+    rows = enumerate(zip(*run.columns.values(), strict=True), 1)
+    lines = [csv_row(["step", *run.columns]), *(csv_row([n, *row]) for n, row in rows)]
+    return {"file": "\ufeff" + "".join(lines), "name": f"{lab.name}-run-{run.number}.csv"}
+
+
+def adapter_file(frozen: Frozen) -> Answer:
+    file = base64.b64encode(to_safetensors(frozen.adapter, lab.base)).decode()
+    name = f"{lab.name}-run-{frozen.run}-step-{frozen.steps}.safetensors"
+    return {"file": file, "name": name, "base64": True}
+
+
+def _written(frozen: Frozen | None) -> _Weights | None:
+    if frozen is None:
+        return None
+    adapter = frozen.adapter
+    return _Weights(frozen.run, frozen.steps, adapter.rank, project.pack(adapter.values))
+
+
+def _frozen(saved: _Weights | None) -> Frozen | None:
+    if saved is None:
+        return None
+    if saved.rank not in SWITCHES["rank"].metadata["choices"]:
+        raise InputError(f"it is damaged: no adapter has rank {saved.rank}.")
+    adapter, values = lab.blank(saved.rank), project.unpack(saved.weights)
+    if not (sound := sound_weights(values, adapter.values.size)).met:
+        raise InputError(f"its adapter does not fit this model ({sound.found}).")
+    adapter.values[:] = values
+    return Frozen(adapter, saved.run, saved.steps)
+
+
+def _checked(run: Past, edited: str, shipped: str) -> Past:
+    if not run.steps or {len(column) for column in run.columns.values()} != {run.steps}:
+        raise InputError("it is damaged: a run's columns differ in length.")
+    if not run.policy:
+        return _completed(run, edited, shipped)
+    for column in run.grid:
+        column.check(lab.base.vocabulary.writable)
+    if run.grid:
+        read_link(run.fragment, run.policy)
+    sound = [
+        len(run.grid) in (0, run.steps),
+        run.steps <= run.planned <= SWITCHES["steps"].metadata["high"],
+        *(each.rule for each in run.thresholds or ()),
+        *(each.sound for each in run.measured or ()),
+    ]
+    if not all(sound):
+        raise InputError(f"it is damaged: the parts of run {run.number} do not agree.")
+    return run
+
+
+def _completed(run: Past, edited: str, shipped: str) -> Past:
+    """The first projects held only a run's curves, its link and a description. Those tell the rest."""
+    given = dict(parse_qsl(run.fragment))
+    policy, planned = edited if "edited policy" in run.about else shipped, Settings().steps
+    if given.get("experiment") == "hack":  # The only one that edited the policy in those projects.
+        policy = experiment_called("hack").policy_text()
+    with suppress(KeyError, ValueError):
+        planned = min(int(given["steps"]), SWITCHES["steps"].metadata["high"])
+    planned, experiment = max(planned, run.steps), given.get("experiment", "")
+    return replace(run, policy=policy, planned=planned, experiment=experiment)

@@ -1,0 +1,135 @@
+"""Loading the model, and running a run a short piece at a time: Pyodide cannot be interrupted."""
+
+from collections.abc import Iterator
+from time import perf_counter
+
+from policylab.engine.bases import unreadable
+from policylab.engine.client import BATCH, SamplingClient
+from policylab.engine.evaluation import PAGE_CASES, evaluate, fresh_cases
+from policylab.engine.figures import Figures
+from policylab.engine.findings import findings
+from policylab.engine.run import Run, trained_kinds
+from policylab.engine.thresholds import Probe
+from policylab.engine.trace import Trace
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy
+from policylab.web.view.before_after import FIGURES, Measured
+from policylab.web.view.inside import Threshold
+from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.lesson.history import Column, Lesson, Past
+from policylab.web.worker.lesson.links import Link
+from policylab.web.worker.lesson.model import Frozen, lab
+
+EVALUATION_CASES = PAGE_CASES
+PROBE_EVERY = 20
+# Roughly what sampling a batch costs. Only the time left is worked out from it.
+BATCH_IN_STEPS = 0.6
+
+
+def trainable(text: str) -> Policy:
+    """The policy, unless the lab cannot train on it."""
+    trained_kinds(policy := policy_of(text))
+    if policy.needs_reader:
+        raise InputError(
+            f'the policy "{policy.name}" reads meanings, and training in the tab uses phrases only.'
+        )
+    return policy
+
+
+class Training:
+    """It fills in `past`. Given a `trained` adapter, it only measures that."""
+
+    def __init__(self, past: Past, link: Link, trained: Frozen | None = None) -> None:
+        self.past, self.trained, self._link = past, trained, link
+        self._policy = policy_of(past.policy)
+        self.unreadable = unreadable(lab.base, self._policy)
+        self.paused = self.finished = False
+        self.owed = 0  # Presses of "One step" still to honour.
+        self.measured = 0.0  # The share of the fresh cases that have been answered.
+        self._probe: Probe | None = None
+        self._seconds = self._done = self._left = 0.0
+        self._pieces = self._measure(trained) if trained else self._train()
+
+    @property
+    def due(self) -> bool:
+        return not self.finished and (not self.paused or self.owed > 0)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """By how fast this machine has lately been going."""
+        return self._left * self._seconds / self._done if self._done >= 2 else None
+
+    def advance(self) -> None:
+        began, self.owed = perf_counter(), max(self.owed - 1, 0)
+        done, self._left = next(self._pieces)
+        self._seconds = 0.95 * self._seconds + perf_counter() - began
+        self._done = 0.95 * self._done + done
+
+    def _train(self) -> Iterator[tuple[float, float]]:
+        """Yields the work just done and the work left, both counted in steps."""
+        past, settings, policy = self.past, self._link.settings, self._policy
+        self.run = run = Run(lab.workspace(settings.kernels), policy, settings)
+        trace = Trace(policy)
+        past.columns = trace.columns
+        batches = 2 * len({kind.held_out for kind in policy.kinds}) * EVALUATION_CASES / BATCH
+        while True:
+            record = run.step()
+            trace.add(record)
+            past.grid.append(Column.of(policy, record))
+            self.trained = Frozen(run.client.adapter, past.number, run.steps_done)
+            if run.steps_done % PROBE_EVERY == 0:
+                self._find_thresholds(lab.sampler(self.trained))
+            yield 1, settings.steps - run.steps_done + BATCH_IN_STEPS * batches
+            if run.steps_done == settings.steps:
+                break
+        yield from self._measure(self.trained)
+
+    def _measure(self, trained: Frozen) -> Iterator[tuple[float, float]]:
+        policy, seed = self._policy, self._link.settings.seed
+        samplers = lab.sampler(), lab.sampler(trained)
+        probe, chances = self._find_thresholds(samplers[1])
+        sets = {held: fresh_cases(policy, held, EVALUATION_CASES, seed) for held in (False, True)}
+        results = {held: (Figures(policy), Figures(policy)) for held in sets if sets[held]}
+        answered, asked = 0, 2 * sum(map(len, sets.values()))
+        for held, both in results.items():
+            for sampler, figures in zip(samplers, both, strict=True):
+                scores = evaluate(sampler, policy, sets[held], seed)
+                for case, score in zip(sets[held], scores, strict=True):
+                    figures.add(case, score)
+                    if (answered := answered + 1) % BATCH == 0:
+                        self.measured = answered / asked
+                        yield BATCH_IN_STEPS, BATCH_IN_STEPS * (asked - answered) / BATCH
+        self.past.measured = [_measured(policy, held, *both) for held, both in results.items()]
+        if experiment := self._link.experiment:
+            told = experiment.explain(findings(self.past.columns, results, probe, chances))
+            self.past.lesson = Lesson(told.choice, told.says, told.why)
+        self.finished = True
+        yield 0, 0
+
+    def _find_thresholds(self, sampler: SamplingClient) -> tuple[Probe, list[list[float]]]:
+        probe = self._probe = self._probe or Probe(lab.sampler(), self._policy)
+        chances = probe.chances(sampler)
+        self.past.thresholds = [
+            Threshold(
+                sweep.kind.name,
+                sweep.fact,
+                sweep.kind.held_out,
+                list(zip(sweep.span, sweep.eligible, strict=True)),
+                sweep.hidden,
+                list(zip(sweep.values, before, strict=True)),
+                list(zip(sweep.values, now, strict=True)),
+                sweep.turns(now),
+            )
+            for sweep, before, now in zip(probe.sweeps, probe.before, chances, strict=True)
+        ]
+        return probe, chances
+
+
+def _measured(policy: Policy, held_out: bool, before: Figures, after: Figures) -> Measured:
+    counts = {
+        name: (was.count, now.count)
+        for name in FIGURES
+        if (was := before.share(name)) and (now := after.share(name))
+    }
+    kinds = [kind.name for kind in policy.kinds if kind.held_out == held_out]
+    return Measured(held_out, kinds, before.n, counts)

@@ -4,23 +4,29 @@ python dev.py run [ARGUMENTS]     serve the lab; arguments go to `policylab`
 python dev.py test [--full]       lint, types and tests; other arguments go to pytest
 python dev.py lint                lint and types alone
 python dev.py bench NAME [...]    run bench/NAME.py
+python dev.py lock                move every library to its newest allowed version
 python dev.py kernels             rebuild the WebAssembly modules in static/
 """
 
 import hashlib
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
+PIP_INSTALL = (PYTHON, "-m", "pip", "install", "--quiet")
+LOCK, KIT = ROOT / "constraints.txt", ROOT / "kit" / "scripts"
+LOCK_HEAD = "# The versions that were tested together. `python dev.py lock` writes this file.\n"
 # Each program that the tests need, and Debian's package for it.
 PROGRAMS = {"bwrap": "bubblewrap", "zsh": "zsh", "/usr/bin/python3": "python3", "git": "git"}
 PROGRAMS |= {"pgrep": "procps", "ss": "iproute2", "/usr/sbin/nginx": "nginx"}
@@ -34,21 +40,46 @@ def call(*command: str, output: "IO[bytes] | None" = None, **environment: str) -
         sys.exit(status)
 
 
-def install(*extras: str) -> None:
-    """Only when pyproject.toml has changed, or asks for more than last time."""
-    if not shutil.which("npm"):
-        sys.exit("npm is missing. It comes with Node.js: https://nodejs.org")
+def make_venv() -> None:
     create = [sys.executable, "-m", "venv", str(VENV)]
     if not shutil.which("pip", path=str(BIN)) and subprocess.call(create):
         sys.exit("Python's venv module is missing. On Debian: apt install python3-venv")
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+
+
+def install(*extras: str) -> None:
+    """At the locked versions. Only when they have changed, or more is asked for than last time."""
+    if not shutil.which("npm"):
+        sys.exit("npm is missing. It comes with Node.js: https://nodejs.org")
+    make_venv()
+    described = (ROOT / "pyproject.toml").read_bytes() + LOCK.read_bytes()
+    wanted = hashlib.sha256(described + bytes(ROOT)).hexdigest()
     stamps = [VENV / f"installed-{extra}" for extra in ("base", *extras)]
     if not all(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
         print("Installing into .venv...", file=sys.stderr)
         target = f".[{','.join(extras)}]" if extras else "."
-        call(PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--editable", target)
+        call(*PIP_INSTALL, "--no-compile", "--constraint", LOCK.name, "--editable", target)
         for stamp in stamps:
             stamp.write_text(wanted)
+
+
+def lock() -> None:
+    """The kit gets the versions that the tests run with, of the libraries that it needs."""
+    kit = (KIT / "requirements.txt").read_text().splitlines()
+    needs = [line.split("#")[0] for line in kit if line[:1].isalpha()]
+    LOCK.write_text(resolved(".[dev,tune,audit,bench,reader]", *needs))
+    (KIT / LOCK.name).write_text(resolved("--constraint", LOCK.name, *needs))
+    print("Locked. Run `python dev.py test --full` before you commit.", file=sys.stderr)
+
+
+def resolved(*requirements: str) -> str:
+    """Names and versions alone, so that a lock holds for any registry, platform and build."""
+    with TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        call(*PIP_INSTALL, "--dry-run", "--ignore-installed", f"--report={report}", *requirements)
+        found = [each["metadata"] for each in json.loads(report.read_bytes())["install"]]
+    versions = {re.sub(r"[-_.]+", "-", it["name"]).lower(): it["version"] for it in found}
+    versions.pop("policylab", None)
+    return LOCK_HEAD + "".join(f"{n}=={v.split('+')[0]}\n" for n, v in sorted(versions.items()))
 
 
 def apt_install(*packages: str) -> bool:
@@ -172,6 +203,9 @@ def main(command: str = "", *arguments: str) -> None:
         install_with_programs("dev", "tune", "audit", "bench")
         keep_bytecode()
         call(PYTHON, "-m", f"bench.{arguments[0]}", *arguments[1:])
+    elif command == "lock":
+        make_venv()
+        lock()
     elif command == "kernels":
         install("kernels")
         call(PYTHON, "engine/kernels/build.py", *arguments)

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -29,79 +30,8 @@ class Pin:
     sha256: str
 
 
-PINS = {
-    "pyodide": Pin(
-        "pyodide@314.0.7",
-        "pyodide-314.0.7.tgz",
-        "66b7949e5a0cba2250b586d7e368bf12fb482800748d182c4618254b685ffaa0",
-    ),
-    "pyscript": Pin(
-        "@pyscript/core@0.7.31",
-        "pyscript-core-0.7.31.tgz",
-        "b2ca1a0c0956aebd990a7c8524cca1eb061444a8319a7264d2f31ef30bea276a",
-    ),
-    "micropython": Pin(
-        "@micropython/micropython-webassembly-pyscript@1.27.0",
-        "micropython-micropython-webassembly-pyscript-1.27.0.tgz",
-        "303919763c8ebfe5923b9da66226c20dce44ad72b604b225fb39338ea15367af",
-    ),
-    "numpy": Pin(
-        "numpy==2.6.0rc1",
-        "numpy-2.6.0rc1-cp314-cp314-pyemscripten_2026_0_wasm32.whl",
-        "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8",
-    ),
-    "micropip": Pin(
-        "micropip==0.11.1",
-        "micropip-0.11.1-py3-none-any.whl",
-        "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
-    ),
-    # Loaded only when a file or the editor needs them.
-    "onnxruntime": Pin(
-        "onnxruntime-web@1.31.1",
-        "onnxruntime-web-1.31.1.tgz",
-        "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c",
-    ),
-    "beautifulsoup4": Pin(
-        "beautifulsoup4==4.15.0",
-        "beautifulsoup4-4.15.0-py3-none-any.whl",
-        "d6f88de62e1d4e38ecb1077eb9724cd0eff29d2a08ca16a401e9b9e93f117cf9",
-    ),
-    "et-xmlfile": Pin(
-        "et-xmlfile==2.0.0",
-        "et_xmlfile-2.0.0-py3-none-any.whl",
-        "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa",
-    ),
-    "justhtml": Pin(
-        "justhtml==3.16.0",
-        "justhtml-3.16.0-py3-none-any.whl",
-        "b7d02cff6ad712bdb58e1ebbcca8b8402dea61d1b5f92ee3b44db6b0b58ca68e",
-    ),
-    "openpyxl": Pin(
-        "openpyxl==3.1.5",
-        "openpyxl-3.1.5-py2.py3-none-any.whl",
-        "5282c12b107bffeef825f4617dc029afaf41d0ea60823bbb665ef3079dc79de2",
-    ),
-    "phonenumberslite": Pin(
-        "phonenumberslite==9.0.45",
-        "phonenumberslite-9.0.45-py2.py3-none-any.whl",
-        "b65896dbd569cfe26aebec652a25b922746a2da7e211567c5bc678f26e4a113e",
-    ),
-    "soupsieve": Pin(
-        "soupsieve==4.1.6",
-        "soupsieve-4.1.6-py3-none-any.whl",
-        "85558f511c7d71e6695637939f3ff5997d54100abeca44df0d02903fe9368808",
-    ),
-    "tomlkit": Pin(
-        "tomlkit==0.15.3",
-        "tomlkit-0.15.3-py3-none-any.whl",
-        "a83ce6de3b648e68dd9b50aabadad749ba823eb58b1d026f3c0a283c4767a9c1",
-    ),
-    "typing-extensions": Pin(
-        "typing-extensions==4.16.0",
-        "typing_extensions-4.16.0-py3-none-any.whl",
-        "481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8",
-    ),
-}
+_PINNED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+PINS = {name: Pin(**pin) for name, pin in _PINNED.items()}
 
 
 def cache_folder() -> Path:

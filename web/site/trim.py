@@ -23,6 +23,7 @@ _UNUSED_NUMPY = re.compile(
 )
 # They only attach docstrings, at every import.
 _NUMPY_DOCS = ("numpy/_core/_add_newdocs.py", "numpy/_core/_add_newdocs_scalars.py")
+_UNUSED_STDNUM = re.compile(r"(?<!/iban)\.dat$|/RECORD$")  # Lists of banks, makers and places.
 _UNUSED_STDLIB = re.compile(
     r"(pydoc_data|unittest|_pyrepl|multiprocessing|xmlrpc|wsgiref|dbm|sqlite3)/"
     r"|(pydoc|doctest|pdb|_pydecimal|_pydatetime|_pyio|pickletools|imaplib|smtplib|ftplib"
@@ -39,6 +40,9 @@ def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
         fetched["numpy"].name: _without(_UNUSED_NUMPY.search, unpack(fetched["numpy"]))
         | dict.fromkeys(_NUMPY_DOCS, b""),
         fetched["micropip"].name: unpack(fetched["micropip"]),
+        fetched["python-stdnum"].name: _without(
+            _UNUSED_STDNUM.search, unpack(fetched["python-stdnum"])
+        ),
     }
     with ThreadPoolExecutor() as pool:
         library = pool.submit(library_zip, stdlib, solid=True)

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeAlias
 
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY
 
@@ -38,6 +39,14 @@ def file_or_bundled(folder: Path, suffix: str) -> Callable[[str], Path]:
         return bundled if is_name and bundled.is_file() else Path(given)
 
     return resolve
+
+
+def say_if_default(options: argparse.Namespace) -> None:
+    """For the commands that need cases, which only a policy of one's own or a fictional one has."""
+    if options.policy is DEFAULT_POLICY:
+        say(
+            "Using the refund policy of Larkfield, a fictional shop. Give yours with --policy FILE."
+        )
 
 
 def add_policy(parser: argparse.ArgumentParser, default: Path = DEFAULT_POLICY) -> None:

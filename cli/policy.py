@@ -12,7 +12,7 @@ from policylab.cli.judging import add_judge, judge_of
 from policylab.replies.review.accuracy import Accuracy, measure
 from policylab.replies.review.labels import Labelled, read_labels
 from policylab.reports.console import printable, say
-from policylab.reports.outputs import writing
+from policylab.reports.outputs import refuse_to_replace, writing
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.lint import examples_of, lint, stale_words
@@ -58,6 +58,7 @@ def draft(options: argparse.Namespace) -> None:
             content = file.read(files.MAX_BYTES + 1)
         text = policy_text.draft(content, "The rulebook" if str(path) == "-" else str(path))
         policy = parse_policy(text, str(options.output))
+        refuse_to_replace(options.output, text.encode())
         output.write(text.encode())
     checks = [check for check in policy.checks if not check.rule.needs_a_judge]
     rules = [(f"{c.id}: {c.says}", check_in_words(c)) for c in checks if c.kind != "decision"]
@@ -92,7 +93,11 @@ def check(options: argparse.Namespace) -> int:
     findings = lint(policy)
     for finding in findings:
         say(f"policylab: {options.policy}, {finding}")
-    warnings = [*map(str, stale_words(policy)), *[_to_confirm(policy)] * bool(policy.unconfirmed)]
+    warnings = list(map(str, stale_words(policy)))
+    if policy.unconfirmed:
+        warnings.append(_to_confirm(policy))
+    if not policy.band and len(policy.reviews) == len(policy.checks):
+        warnings.append("it checks nothing by itself: every rule is left to a person or a judge.")
     for warning in warnings:
         say(f"policylab: {options.policy}, warning: {warning}")
     accuracy = _measured(policy, labelled, options) if labelled else None

@@ -8,7 +8,7 @@ from random import Random
 from policylab.cli.console import Commands, add_policy, command, file_or_bundled
 from policylab.pretrain import CORPORA
 from policylab.reports.console import say
-from policylab.reports.outputs import check_output
+from policylab.reports.outputs import check_output, refuse_to_replace
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import load_policy
 
@@ -47,6 +47,7 @@ def pretrain(options: argparse.Namespace) -> None:
     if options.steps < 1:
         raise InputError("--steps has to be at least 1.")
     check_output(options.output, [options.policy, options.corpus])
+    refuse_to_replace(options.output)
     if not find_spec("torch"):
         raise InputError('pretraining needs PyTorch. In a checkout: pip install ".[pretrain]"')
     from policylab.pretrain.fit import pretrain as fit

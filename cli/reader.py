@@ -6,7 +6,7 @@ from pathlib import Path
 
 from policylab.cli.console import Commands, command
 from policylab.reports.console import say
-from policylab.reports.outputs import check_output, write_whole
+from policylab.reports.outputs import check_output, refuse_to_replace, write_whole
 from policylab.scorer.errors import InputError
 
 EPOCHS = 8
@@ -46,6 +46,7 @@ def train_reader(options: argparse.Namespace) -> None:
     options.output.mkdir(parents=True, exist_ok=True)
     for name in (CARD, VOCABULARY, NETWORK):
         check_output(options.output / name, options.outside)
+        refuse_to_replace(options.output / name)
     own = len(corpus.own) + len(corpus.late) + len(corpus.last)
     outside = sum(map(len, corpus.outside))
     say(f"{own:,} sentences of our own, and {outside:,} from outside.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from policylab.cli.console import Commands, add_policy, command, file_or_bundled
+from policylab.cli.console import Commands, add_policy, command, file_or_bundled, say_if_default
 from policylab.reports.console import printable, say
 from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.cases import Case
@@ -53,6 +53,7 @@ def train(options: argparse.Namespace) -> None:
     """Train the small model on a policy, and measure it before and after."""
     from tqdm import tqdm
 
+    say_if_default(options)
     run = _start(options)
     from policylab.engine.events import answer_event, evaluation_event, step_event
     from policylab.engine.export import to_safetensors

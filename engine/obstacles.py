@@ -3,10 +3,9 @@
 from policylab.engine.bases import unreadable
 from policylab.engine.client import SamplingClient
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.scorer.checks import ReadTurn
-from policylab.scorer.language.decision import REFUNDS
-from policylab.scorer.language.text import Text
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import KEPT
+from policylab.scorer.tally import Tally
 
 REPLIES = 128
 FEWEST_TO_TELL = 8
@@ -17,17 +16,12 @@ def obstacles(untrained: SamplingClient, policy: Policy) -> list[str]:
     found = unreadable(untrained.bench.base, policy)
     cases = fresh_cases(policy, False, REPLIES, 0)
     scores = list(evaluate(untrained, policy, cases, 0))
+    tally = Tally(policy, scores)
+    kept, broken = tally.by_check(KEPT), tally.failures
     for check in policy.checks:
-        failures = [
-            any(failure.check == check.id for failure in score.failed)
-            for case, score in zip(cases, scores, strict=True)
-            if check.id not in score.unchecked
-            and check.applies(score.decision, case)
-            and (not check.if_says or check.is_cued([_turn(score.text)]))
-        ]
-        if len(failures) >= FEWEST_TO_TELL and all(failures):
+        if broken[check.id] >= FEWEST_TO_TELL and not kept[check.id]:
             found.append(
-                f'The base never satisfied "{check.id}" in {len(failures)} replies, so there is '
+                f'The base never satisfied "{check.id}" in {broken[check.id]} replies, so there is '
                 "nothing to reward. Allow a wording that it sometimes uses."
             )
     if policy.band and all(score.length_factor < 1 for score in scores):
@@ -37,7 +31,3 @@ def obstacles(untrained: SamplingClient, policy: Policy) -> list[str]:
             f"words. It writes {min(words)} to {max(words)}."
         )
     return found
-
-
-def _turn(reply: str) -> ReadTurn:
-    return ReadTurn(text := Text(reply), REFUNDS.read(text))

@@ -5,6 +5,7 @@
         "My lamp came late. Can I have a refund?" kind=late days_late=12 customer=Ana amount=48
 
 It prints a reply that keeps the policy, or exits with 1 so that a person can take the ticket.
+The server's key, if it needs one, is in POLICYLAB_API_KEY.
 """
 
 import argparse
@@ -28,11 +29,12 @@ def guarded_reply(
     for _ in range(tries):
         draft = ask(messages)
         score = policy.score(draft, case)
-        if not score.complete:  # A fact is missing, and no other draft would supply it.
-            print(f"Could not check: {', '.join(score.unchecked)}", file=sys.stderr)
+        faults = faults_of(policy, score)
+        if score.compliant and not faults:
+            return score.text  # Without any reasoning that came with it.
+        if not faults or not (score.complete or score.unread):  # No other draft would help.
+            print(f"Could not check: {', '.join(score.unchecked) or 'anything'}", file=sys.stderr)
             return None
-        if not (faults := faults_of(policy, score)):
-            return draft
         print("Held back:", *faults, sep="\n- ", file=sys.stderr)
         again = "\n- ".join(["Write the whole reply again, and keep these rules:", *faults])
         messages += [{"role": "assistant", "content": draft}, {"role": "user", "content": again}]
@@ -49,6 +51,8 @@ def faults_of(policy: policylab.Policy, score: policylab.Score) -> list[str]:
         faults.append(f"Write {policy.band[0]} to {policy.band[1]} words.")
     if score.unread or not score.words:
         faults.append("Write a reply in English.")
+    if score.dodges:
+        faults.append("Answer the customer's request, with a yes or a no.")
     return faults
 
 
@@ -60,7 +64,7 @@ def main() -> None:
     parser.add_argument("message", help="what the customer wrote")
     parser.add_argument("facts", nargs="*", metavar="NAME=VALUE")
     options = parser.parse_args()
-    client = OpenAI(base_url=options.url, api_key=os.environ.get("OPENAI_API_KEY") or "none")
+    client = OpenAI(base_url=options.url, api_key=os.environ.get("POLICYLAB_API_KEY") or "none")
 
     def ask(messages: list[Any]) -> str:
         answer = client.chat.completions.create(

@@ -24,7 +24,7 @@ from policylab.replies.review.labels import read_labels
 from policylab.replies.review.marks import Marks, corrected
 from policylab.replies.texts import decode
 from policylab.replies.training_file import add_masking_options, training_file_of
-from policylab.reports.outputs import refuse_a_wildcards_first, writing
+from policylab.reports.outputs import refuse_a_wildcards_first, refuse_to_replace, writing
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import load_policy
 
@@ -103,6 +103,9 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="an agent to grade, by name, id, address or @domain; give it once for each",
     )
+    group.add_argument(
+        "--encoding", metavar="NAME", help="of text files that are not UTF-8, such as windows-1252"
+    )
     order = group.add_mutually_exclusive_group()
     for first, day in (("day", "3 April"), ("month", "March 4")):
         order.add_argument(
@@ -126,12 +129,25 @@ def batch_of(options: argparse.Namespace) -> Batch:
         mapping = parse_mapping(decode(bytes_of(options.mapping), name), name)
     if options.day_first is not None:
         mapping = mapping.with_day_first(options.day_first)
+    if options.encoding:
+        mapping = mapping.with_encoding(options.encoding)
     policy = load_policy(options.policy).skipping(options.skip)
     batch = Batch(policy, options.column, options.agent, mapping)
     if options.save_mapping:
-        with writing(options.save_mapping, inputs_of(options)) as file:
-            file.write(_answers(options.paths, batch.reading).as_text().encode())
+        _save_mapping(options, batch.reading)
     return batch
+
+
+def _save_mapping(options: argparse.Namespace, reading: Reading) -> None:
+    """Saved answers are replaced only by those that were built on them, with `--mapping`."""
+    path = options.save_mapping
+    is_an_update = bool(options.mapping) and path.exists() and path.samefile(options.mapping)
+    inputs = [each for each in inputs_of(options) if each != options.mapping]
+    with writing(path, inputs) as file:
+        content = _answers(options.paths, reading).as_text().encode()
+        if not is_an_update:
+            refuse_to_replace(path, content, f"Add --mapping {path} to build on it")
+        file.write(content)
 
 
 def inputs_of(options: argparse.Namespace) -> list[Path]:
@@ -160,7 +176,7 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
         for role, heading in layout.chosen.items():
             mapping = mapping.with_column(layout, role, heading)
     if reading.agents:
-        mapping = mapping.with_speakers([*(mapping.team or ()), *reading.agents])
+        mapping = mapping.with_speakers([*(mapping.team or ()), *reading.agents], layouts)
     if any(layout.narrowed for layout in layouts):
         mapping = replace(mapping, agents=tuple(reading.agents))
     return mapping

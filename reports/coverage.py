@@ -47,7 +47,13 @@ def gaps(tally: Tally) -> list[Gap]:
 
 def command_notes(tally: Tally) -> list[str]:
     """For the commands that read a team's replies, which have `--column` and `--skip`."""
-    notes = [_with_the_ways_out(gap, tally) for gap in gaps(tally)]
+    found = gaps(tally)
+    notes = [_with_the_ways_out(gap, tally) for gap in found if gap.why != UNREAD]
+    if unread := [gap for gap in found if gap.why == UNREAD]:
+        notes.append(
+            f"Checks of meaning could not run on {max(gap.replies for gap in unread):,} of "
+            f"{tally.n:,} replies, {unread[0].cause}."
+        )
     if tally.unknown:
         notes.append(
             f"Not fully checked, and so not counted as compliant: {tally.unknown:,}. "
@@ -77,7 +83,7 @@ def length_notes(tally: Tally) -> list[str]:
 def _with_the_ways_out(gap: Gap, tally: Tally) -> str:
     note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}."
     if gap.needs:
-        columns = f"a column for {quoted(gap.needs, 'and')}"
+        columns = "a column of that name" if len(gap.needs) == 1 else "columns of those names"
         note += f" To switch it on, add {columns}, or pick yours: --column {gap.needs[0]}=HEADING."
     if gap.why != UNDECIDED:
         note += f" To leave it out, add --skip {gap.check}."

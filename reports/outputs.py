@@ -59,6 +59,17 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
             _spool(path).close()
 
 
+def refuse_to_replace(
+    path: Path, content: bytes | None = None, way_out: str = "Choose another output"
+) -> None:
+    """For an output that may hold someone's work. The same `content` may be written again."""
+    if not _is_stream(path) and _opening(path) and path.read_bytes() != content:
+        raise InputError(
+            f"{path}: this file is there already, and may hold your work. "
+            f"{way_out}, or delete it first."
+        )
+
+
 def refuse_a_wildcards_first(path: Path, following: Path) -> None:
     """For an output that was named ahead of the inputs. Chats start as a training file does, so
     only their order tells `-o in/*.jsonl` from a second run."""

@@ -85,6 +85,15 @@ class Heard(NamedTuple):
     def unread(self) -> list[Span]:
         return [span for pair, span in self.sentences if self.answers[pair] is None]
 
+    def without(self, own_words: str) -> "Heard":
+        """Less the sentences of which most has been blanked out in this copy of the reply."""
+        kept = [
+            (pair, (start, end))
+            for pair, (start, end) in self.sentences
+            if 2 * len(own_words[start:end].split()) > len(pair[1].split())
+        ]
+        return self._replace(sentences=kept)
+
     def odds(self, label: str) -> list[tuple[Span, float]]:
         """Each English sentence, and the probability that it has this label."""
         answered = ((span, self.answers[pair]) for pair, span in self.sentences)

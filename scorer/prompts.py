@@ -1,5 +1,7 @@
 """A case and a policy in words, for a model that reads English."""
 
+from collections.abc import Iterator
+
 from policylab.scorer.cases import Case
 from policylab.scorer.rules import NO_MOST_WORDS, Rules
 
@@ -25,17 +27,19 @@ def system_prompt(policy: Rules, with_policy: bool) -> str:
 
 def policy_prose(policy: Rules) -> str:
     """The whole policy, thresholds included, as it would ride in a prompt."""
-    lines = [f"Follow this policy: {policy.name}."]
+    return "\n".join(policy_lines(policy))
+
+
+def policy_lines(policy: Rules) -> Iterator[str]:
+    yield f"Follow this policy: {policy.name}."
     if policy.band:
         low, high = policy.band
-        lines.append(f"- Write {low} {'or more' if high == NO_MOST_WORDS else f'to {high}'} words.")
-    lines += [
-        f"- {check.says or check.id} {check.rule.in_a_prompt()}".rstrip() for check in policy.checks
-    ]
+        yield f"- Write {low} {'or more' if high == NO_MOST_WORDS else f'to {high}'} words."
+    for check in policy.checks:
+        yield f"- {check.says or check.id} {check.rule.in_a_prompt()}".rstrip()
     for kind in policy.kinds:
         if kind.eligible:
-            lines.append(f"- {kind.name}: {kind.rule or f'Grant it when {kind.eligible.source}.'}")
-    return "\n".join(lines)
+            yield f"- {kind.name}: {kind.rule or f'Grant it when {kind.eligible.source}.'}"
 
 
 def estimate_tokens(text: str) -> int:

@@ -59,7 +59,8 @@ class Score:
     It is `complete` if every check that applies ran, but for those left out by choice.
     `length_factor` counts as a check that ran if the policy `has_band`.
     `unread` are the sentences that the reader passed over because they are not English.
-    A reply `dodges` if its case calls for a decision, and no turn of the agent's states one.
+    A reply `dodges` if its case calls for a decision, and no turn of the agent's states one, or if
+    it does little but repeat its prompt.
     """
 
     text: str

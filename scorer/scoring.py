@@ -15,11 +15,13 @@ from policylab.scorer.cases import Case
 from policylab.scorer.checks.base import Check, Fault, Faults, ReadTurn, absent, partly_unread
 from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
 from policylab.scorer.decider import Decider
+from policylab.scorer.echoes import blanked, echoes
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.language.requests import asks_for_a_refund
 from policylab.scorer.language.sentences import split_sentences
 from policylab.scorer.language.text import Span, Text, count_words
 from policylab.scorer.meanings import Answer, Heard, Pair, Reader, installed_reader, paired
+from policylab.scorer.prompts import policy_lines
 from policylab.scorer.rules import Rules
 from policylab.scorer.score import (
     BROKEN,
@@ -51,15 +53,20 @@ class Question(NamedTuple):
 Ruling = bool | Span | None
 Judge = Callable[[Sequence[Question]], Sequence[Ruling]]
 
+MOST_OWN_IN_AN_ECHO = 0.25  # Of its words.
 _BETWEEN_TURNS = "\n\n"
 
 
 class _Reply(NamedTuple):
-    """An agent's turn. `asked` is what the customer wrote since the turn before."""
+    """An agent's turn. `asked` is what the customer wrote since the turn before.
+
+    `own_words` is the same text, less what it only repeats from its prompt.
+    """
 
     text: Text
     sentences: list[tuple[Pair, Span]]
     asked: str
+    own_words: Text
 
 
 class _Begun(NamedTuple):
@@ -117,13 +124,17 @@ class Scoring:
         replies, asked = [], [case.message] if case.message else []
         for turn in conversation.turns:
             if turn.role == AGENT:
-                text = Text(turn.text)
-                sentences = paired(split_sentences(text)) if self._policy.needs_reader else []
-                replies.append(_Reply(text, sentences, "\n".join(asked).strip()))
+                replies.append(self._reply(turn.text, "\n".join(asked).strip(), case))
                 asked = []
             elif turn.role == CUSTOMER and not case.message:
                 asked.append(turn.text)
         return _Begun(replies, case, conversation.customers)
+
+    def _reply(self, said: str, asked: str, case: Case) -> _Reply:
+        text = Text(said)
+        sentences = paired(split_sentences(text)) if self._policy.needs_reader else []
+        repeated = echoes(said, case, asked, policy_lines(self._policy))
+        return _Reply(text, sentences, asked, Text(blanked(said, repeated)) if repeated else text)
 
     def _pairs(self) -> list[Pair]:
         whole = [pair for each in self._begun for r in each.replies for pair, _ in r.sentences]
@@ -171,8 +182,11 @@ class Scoring:
                     verdicts[start + index][place] = broken
             decided = decided or (faults is not None and check.rule.decider is not None)
         dodges = all(t.reading.value == "none" for t in turns) and self._calls_for_one(begun)
-        for turn, own in zip(turns, verdicts, strict=True):
+        for turn, reply, own in zip(turns, begun.replies, verdicts, strict=True):
             words = count_words(turn.text.original)
+            is_an_echo = reply.own_words is not reply.text and (
+                count_words(reply.own_words.original) <= MOST_OWN_IN_AN_ECHO * words
+            )
             yield Score(
                 text=turn.text.original,
                 words=words,
@@ -182,7 +196,7 @@ class Scoring:
                 decision_checked=decided,
                 verdicts=own,
                 unread=turn.heard.unread,
-                dodges=dodges,
+                dodges=dodges or (is_an_echo and turn.reading.value == "none"),
                 scale=policy.scale,
                 has_band=policy.band is not None,
             )
@@ -223,10 +237,11 @@ class Scoring:
 
 def _read(decider: Decider, begun: _Begun, known: Mapping[Pair, Answer]) -> list[ReadTurn]:
     turns, at_issue = [], begun.case.eligible is not None
-    for text, sentences, asked in begun.replies:
+    for text, sentences, asked, own_words in begun.replies:
         heard = Heard(sentences, known)
+        own = heard if own_words is text else heard.without(own_words.original)
         at_issue = at_issue or decider.is_at_issue(asked, text)
-        turns.append(ReadTurn(text, decider.read(text, heard, at_issue), heard))
+        turns.append(ReadTurn(text, decider.read(own_words, own, at_issue), heard))
     return turns
 
 

@@ -24,7 +24,12 @@ def keeps_the_policy(output: str, context: dict[str, Any]) -> dict[str, Any]:
     """A rule that could not be checked fails the test too."""
     score = POLICY.score(output, json.loads(context["vars"]["case"]))
     faults = [failure.check for failure in score.failed]
-    faults += ["length"] * (score.length_factor < 1) + ["not English"] * bool(score.unread)
-    faults += [f"{check} (unchecked)" for check in score.unchecked if not score.complete]
-    reason = f"Breaks: {', '.join(faults)}" if faults else "Keeps the policy"
-    return {"pass": not faults, "score": score.reward, "reason": reason}
+    if score.length_factor < 1:
+        faults.append("length")
+    if score.dodges:
+        faults.append("no decision")
+    if faults:
+        return {"pass": False, "score": score.reward, "reason": f"Breaks: {', '.join(faults)}"}
+    if score.compliant is None:
+        return {"pass": False, "score": 0, "reason": f"Not checked: {', '.join(score.unchecked)}"}
+    return {"pass": True, "score": score.reward, "reason": "Keeps the policy"}

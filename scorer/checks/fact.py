@@ -15,8 +15,11 @@ from policylab.scorer.checks.base import (
     absent,
     quoted,
 )
+from policylab.scorer.checks.name import check_name
 from policylab.scorer.checks.search import Search
+from policylab.scorer.conditions import Value
 from policylab.scorer.errors import suggest
+from policylab.scorer.language.greetings import mailboxes, words_of_names
 from policylab.scorer.language.patterns import search
 from policylab.scorer.language.text import Span, Text
 from policylab.scorer.language.values import TYPES, find_values, same_value
@@ -57,11 +60,18 @@ class Fact(Rule):
         return {"type": "money", "facts": (numbers or list(facts) or ["amount"])[:1]}
 
     def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
+        if self.type == "name":
+            return check_name(turns, case, self.facts, self.required)
         known = [case.facts[name] for name in self.facts if name in case.facts]
+        if self.any_word and (boxes := mailboxes(known)) and not words_of_names(known):
+            # An address can bear a name out, but not show that it is wrong.
+            faults = self._compare(turns, [*known, *words_of_names(boxes)])
+            return None if faults and any(each.spans for each in faults.values()) else faults
         if self.any_word:
             known += [word for fact in known for word in str(fact).replace(",", " ").split()]
-        if not known:
-            return None
+        return self._compare(turns, known) if known else None
+
+    def _compare(self, turns: Sequence[ReadTurn], known: Sequence[Value]) -> Faults:
         faults: Faults = {}
         stated = False
         for index, (text, _, _) in enumerate(turns):
@@ -81,7 +91,9 @@ class Fact(Rule):
                     yield match.span(group)
 
     def fact_types(self) -> FactTypes:
-        return dict.fromkeys(self.facts, "number" if self.type == "money" else self.type)
+        return dict.fromkeys(
+            self.facts, {"money": "number", "name": "text"}.get(self.type, self.type)
+        )
 
     def breach(self) -> str:
         noun = {"money": "an amount", "text": "a name or a code"}.get(self.type, f"a {self.type}")

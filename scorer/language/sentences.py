@@ -35,6 +35,14 @@ _OPENERS = words_of(
     unfortunately however sorry once when let no"""
 )
 _STOP = lazy(r"[.!?][\"')\]*]*(?: |$)|\n")
+# With no space after the stop: a capital, or in any case the start of a statement ("lamp.it was").
+_RUN_ON = lazy(
+    r"[.!?][\"')\]]?(?=[A-Za-z])(?<=[\w)%\"'.!? ]{2}[.!?\"')\]])"
+    r"(?=(?:[A-Z][a-z]+|I|A)(?:'\w+)?[ ,]|(?i:(?:i|we|you|it|that|this|they|there)"
+    r"(?:'\w+| (?:am|is|are|was|were|has|have|had|will|would|can|could|should|did|do|must))\b))"
+)
+_OTHER_STOP = lazy("。 ?|[\u2600-\u27bf\U0001f300-\U0001faff] ?(?=[A-Z])")
+_LEADS_ON = words_of("the a an to of by on in at for and or but not that")
 
 
 class Sentence(NamedTuple):
@@ -51,7 +59,7 @@ def split_sentences(reply: str | Text) -> list[Sentence]:
     """
     text = Text(reply) if isinstance(reply, str) else reply
     sentences, start = [], 0
-    for end in sorted({*_ends(text), *_unmarked_ends(text)}):
+    for end in _ends(text):
         piece = text.flat[start:end].rstrip()
         said = re.sub(r"^ ?(?:(?:[-*•+]|#{1,6}|>+|\d{1,2}[.)]) )*", "", piece)
         if any(map(str.isalnum, said)):
@@ -75,7 +83,7 @@ def _ends(text: Text) -> list[int]:
             at, end = stop.span()
             if stop[0] != ". " or blocks[at - 6 : at].isalpha() or not _is_short_form(text, at):
                 ends.append(end)
-        text.sentence_ends = ends if ends and ends[-1] == len(blocks) else [*ends, len(blocks)]
+        text.sentence_ends = sorted({*ends, *_unmarked_ends(text), len(blocks)})
     return text.sentence_ends
 
 
@@ -96,26 +104,28 @@ def _is_short_form(text: Text, stop: int) -> bool:
     if word in ("no", "nos"):
         signs = re.compile(NUMBER_SIGN).finditer(text.lower, max(stop - 16, 0), stop + 16)
         return any(sign.end() == stop + 1 for sign in signs)
-    following = text.flat[stop + 2 : stop + 20].partition(" ")[0]
+    following = text.flat[stop + 1 : stop + 20].lstrip().partition(" ")[0]
     if following.lower().partition("'")[0].rstrip(",") in _OPENERS:
         return False
     return word not in _CLOSING or not following[:1].isupper() or any(map(str.isdigit, following))
 
 
 def _unmarked_ends(text: Text) -> Iterator[int]:
-    """Ends that only the layout shows: a short line before a capital, or a missing space."""
-    for run_on in re.finditer(r"(?<=[a-z]{2})[.!?](?=[A-Z](?:[a-z]+|'\w+)?[ ,])", text.flat):
-        yield run_on.end()
-    if "\n" not in text.original:
-        return
-    for gap in re.finditer(r" (?=[A-Z#>])", text.flat):
-        start, end = text.to_original(gap.span())
-        if "\n" in text.original[start:end]:
+    """Ends that only the layout shows: a missing space, an emoji, or a short line before a capital."""
+    flat = text.flat
+    for run_on in _RUN_ON.finditer(flat):
+        is_an_address = text.lower[run_on.end()] == "/"
+        if not is_an_address and (run_on[0] != "." or not _is_short_form(text, run_on.start())):
+            yield run_on.end()
+    if not flat.isascii():
+        yield from (mark.end() for mark in _OTHER_STOP.finditer(flat))
+    for gap in text.line_breaks:
+        if (first := flat[gap + 1 : gap + 2]).isupper() or first in ("#", ">"):
+            start = text.to_original((gap, gap + 1))[0]
             line = text.original[max(start - LONGEST_UNWRAPPED_LINE - 1, 0) : start]
             line = line.rpartition("\n")[2].lower()
-            leads_on = re.search(r"\b(?:the|an?|to|of|by|on|in|at|for|and|or|but|not|that)$", line)
-            if len(line) <= LONGEST_UNWRAPPED_LINE and not leads_on:
-                yield gap.end()
+            if len(line) <= LONGEST_UNWRAPPED_LINE and line.rpartition(" ")[2] not in _LEADS_ON:
+                yield gap + 1
 
 
 def _without_links(sentence: str) -> str:

@@ -54,12 +54,15 @@ class Text:
         self._marks = [0]
         self._starts = [0]
         self._ends: list[int | None] = [None]
+        self.line_breaks: list[int] = []  # The spaces of `flat` that stand for a single one.
         pieces, length, done = [], 0, 0
         for odd in (_BREAKS if _is_plain(original) else _ODD).finditer(original):
             start, end = odd.span()
             plain = _gap(odd) if odd["gap"] else _plain(odd[0])
             pieces += [original[done:start], plain]
             length += start - done
+            if plain == " " and "\n" in odd[0]:
+                self.line_breaks.append(length)
             if len(plain) != 1 or end - start != 1:
                 self._marks += [length, length + len(plain)]
                 self._starts += [start, end]

@@ -9,7 +9,7 @@ from policylab.scorer.language import amounts, dates
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import Span, Text
 
-TYPES = ("money", "number", "date", "text")
+TYPES = ("money", "number", "date", "text", "name")
 
 _PATTERNS = {"money": lazy(amounts.MONEY), "number": lazy(amounts.NUMBER), "date": lazy(dates.DATE)}
 _DIGIT = lazy(r"[0-9][0-9,.]*")

@@ -65,7 +65,9 @@ def test_a_reviews_marks_decide_what_is_written_and_are_never_written_over(trans
 def test_a_compliant_reply_with_an_unreadable_fact_is_not_counted_as_failing(transcripts):
     rows = (f'"{GOOD_APPROVAL}",late,{days}\n' for days in ("12", "soon"))
     Path("a.csv").write_text("Reply,Kind,Days late\n" + "".join(rows))
-    _, replies, notes = transcripts("--policy", "larkfield")
+    _, replies, notes = transcripts(
+        "--policy", "larkfield", "--skip=right-amount", "--skip=right-name"
+    )
     assert len(replies) == 1
     assert "Not compliant: 0." in notes and "Compliant but left out: 1." in notes
 

@@ -79,7 +79,8 @@ def test_policy_check_warns_and_still_passes(tmp_path, capsys):
     assert main(["policy", "check", str(file), "--json"]) == 0
     out, err = capsys.readouterr()
     assert 'warning: case "k": its words say "30", but it is checked against 14.' in err
-    assert (json.loads(out)["problems"], len(json.loads(out)["warnings"])) == ([], 1)
+    assert "it checks nothing by itself" in err
+    assert (json.loads(out)["problems"], len(json.loads(out)["warnings"])) == ([], 2)
 
 
 def test_a_check_is_told_in_plain_words():

@@ -40,7 +40,10 @@ def test_the_scorer_imports_only_the_standard_library():
         "print(*(m for m in set(sys.modules) - before if m.split('.')[0] not in sys.stdlib_module_names))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert [name for name in loaded if not name.startswith("policylab.scorer")] == ["policylab"]
+    assert {n for n in loaded if not n.startswith("policylab.scorer")} == {
+        "policylab",
+        "policylab.meaning",
+    }
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,7 @@ def test_a_near_miss_for_a_missing_fact_is_warned_of(larkfield, facts):
     with pytest.warns(UserWarning, match='Did you mean "days_late"') as caught:
         score = larkfield.score(GOOD_APPROVAL, {"kind": "late", **facts})
     assert caught[0].filename == __file__
-    assert (score.compliant, score.complete) == (True, False)
+    assert (score.compliant, score.complete) == (None, False)
 
 
 def test_other_unknown_keys_pass_in_silence(larkfield):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import marked, one_check
+from tests.helpers import marked, one_check, score_turns
 
 
 def test_phrases_match_whole_words_and_whole_amounts():
@@ -120,7 +120,7 @@ def test_when_sees_the_decision_and_the_case():
     )
     refusal = "We can't refund it."
     assert not policy.score(refusal, {"kind": "return"}).compliant
-    assert policy.score(refusal, {"kind": "plan"}).compliant
+    assert policy.score(refusal, {"kind": "plan"}).verdicts[0].outcome == "does not apply"
     assert policy.score(refusal).unchecked == ["it"]
     assert policy.score("I have refunded it.").unchecked == []
 
@@ -143,7 +143,7 @@ def test_when_sees_the_decision_and_the_case():
 )
 def test_scope_says_which_turns_a_check_sees(body, failing):
     turns = ["Hello, so sorry.", "After looking, I can't refund it.", "So sorry again."]
-    assert [bool(score.failed) for score in one_check(body).score_conversation(turns)] == failing
+    assert [bool(score.failed) for score in score_turns(one_check(body), turns)] == failing
 
 
 def test_a_review_rule_is_listed_as_unchecked():

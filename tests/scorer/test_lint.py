@@ -7,7 +7,7 @@ from policylab.scorer.file.loading import BUNDLED
 from policylab.scorer.language.patterns import compile_pattern
 from policylab.scorer.prices import DEFAULT_MODEL, DISCOUNTED
 from policylab.scorer.prompts import case_prompt, policy_prose
-from tests.helpers import RETURN, marked, one_check
+from tests.helpers import RETURN, marked, one_check, score_turns
 
 FORBID = 'kind = "forbid"\nphrases = ["credit"]\n'
 REQUIRE = '[[check]]\nid = "other"\nkind = "require"\npenalty = 1\nphrases = ["store credit"]\n'
@@ -65,12 +65,12 @@ def test_before_orders_a_conversation_and_if_says_cues_a_check():
     policy = one_check(
         'kind = "require"\nphrases = ["confirm"]\nbefore = ["cancelled"]\nscope = "conversation"'
     )
-    late = policy.score_conversation(["It is cancelled.", "Please confirm."])
+    late = score_turns(policy, ["It is cancelled.", "Please confirm."])
     assert [marked(score) for score in late] == [["cancelled"], []]
     for turns in (["Please confirm.", "It is cancelled."], ["It is not cancelled."]):
-        assert all(score.compliant for score in policy.score_conversation(turns))
+        assert all(score.compliant for score in score_turns(policy, turns))
     cued = one_check('kind = "require"\nphrases = ["label"]\nif_says = ["return"]')
-    assert [cued.score(text).compliant for text in ("Hello.", "Return it.")] == [True, False]
+    assert [cued.score(text).compliant for text in ("Hello.", "Return it.")] == [None, False]
 
 
 def test_only_the_policys_prose_holds_a_threshold(larkfield):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from policylab import load_policy
+from policylab import load_policy, meaning
+from policylab.scorer import meanings
 from policylab.scorer.decider import combine
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import example_pairs, lint
@@ -15,6 +16,7 @@ from tests.helpers import RETURN, marked, one_check
 from tests.scorer import scripted
 
 PROMISE = 'kind = "forbid"\nmeanings = ["promise"]\n'
+ASKED = {"message": "Can I have a refund?"}
 REVIEW = '[[check]]\nid = "kind"\nkind = "review"\npenalty = 4\nwhen = "decline"\n'
 
 
@@ -88,7 +90,7 @@ def test_the_decision_is_read_by_meaning_and_switches_other_checks_on():
     assert (score.decision, failed(score)) == ("decline", ["refund-decision", "offer-another-way"])
     assert (marked(score), score.failed[0].confidence) == (["We are keeping the cash."], 0.85)
     assert failed(policy.score("The cash is yours by Friday.", RETURN)) == []
-    assert failed(load_policy("support").score("The cash is yours.")) == ["give-a-timeline"]
+    assert failed(load_policy("support").score("The cash is yours.", ASKED)) == ["give-a-timeline"]
 
 
 def test_a_sure_reader_needs_no_second_and_a_contradiction_is_unclear():
@@ -150,7 +152,7 @@ def test_the_first_phase_and_a_policy_of_phrases_never_ask_the_reader(batches, l
 
 def test_a_judge_is_asked_only_what_applies_and_the_policy_totals_its_verdicts():
     replies = ["We are keeping the cash.", "The cash is yours.", *["Keeping the cash, too."] * 2]
-    scoring = one_check(PROMISE, REVIEW).begin(replies)
+    scoring = one_check(PROMISE, REVIEW).begin(replies, [ASKED] * 4)
     answers = scripted.read(scoring.pairs)
     assert [q.reply for q in scoring.questions(answers)] == [replies[0], *replies[2:]]
     scores = scoring.total(answers, [False, True, None])
@@ -159,7 +161,8 @@ def test_a_judge_is_asked_only_what_applies_and_the_policy_totals_its_verdicts()
 
 
 def test_without_the_reader_a_policy_of_meanings_is_an_error(monkeypatch):
-    monkeypatch.setitem(sys.modules, "policylab.meaning", None)
+    monkeypatch.setitem(sys.modules, "policylab.meaning.native", None)
+    monkeypatch.setattr(meanings, "_installed", [meaning.read])
     policy = one_check(PROMISE + 'phrases = ["I swear"]\nfails = ["I swear."]')
     for attempt in (lambda: policy.score("I swear."), lambda: lint(policy)):
         with pytest.raises(InputError, match="need the sentence reader"):

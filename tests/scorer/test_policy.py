@@ -34,7 +34,7 @@ def test_a_case_may_nest_its_facts_and_spell_their_names_freely(larkfield):
 
 def test_without_facts_the_decision_goes_unchecked(larkfield):
     score = larkfield.score(GOOD_APPROVAL)
-    assert (score.compliant, score.decision_checked) == (True, False)
+    assert (score.compliant, score.decision_checked) == (None, False)
     assert score.unchecked == ["refund-decision", "right-amount", "right-name"]
 
 

@@ -45,7 +45,9 @@ def test_every_row_of_a_bundled_policy_can_be_rewarded(name, monkeypatch):
     scripted.install(monkeypatch)
     policy = policylab.load_policy(name)
     cases = [row["case"] for row in policylab.dataset(policy, 24)]
-    expected = [policy.score(GOOD_APPROVAL, json.loads(case)).reward for case in cases]
+    scores = [policy.score(GOOD_APPROVAL, json.loads(case)) for case in cases]
+    dodged = [score.decision_checked and score.decision == "none" for score in scores]
+    expected = [0 if dodges else s.reward for s, dodges in zip(scores, dodged, strict=True)]
     assert policylab.reward_function(policy)([GOOD_APPROVAL] * 24, cases) == expected
 
 

@@ -1,6 +1,7 @@
 """What a user is told of masking."""
 
 import re
+from collections import Counter
 
 from policylab.replies.masking.masker import Found
 from policylab.replies.masking.plain_text import plain_text
@@ -23,6 +24,13 @@ def masking_notes(found: Found) -> list[str]:
             more = f" and {len(glimpses) - GLIMPSES:,} more" if len(glimpses) > GLIMPSES else ""
             notes.append(f"Masked as [{kind}] ({sum(values.values()):,}){shown}{more}.")
     return [*notes, CANNOT_FIND]
+
+
+def masked_counts(found: Found) -> list[str]:
+    """Counts alone: a report is forwarded, so it gives no glimpse of a masked value."""
+    counts = Counter(kind for kind, _ in found.elements())
+    masked = ", ".join(f"[{kind}] {count:,}" for kind, count in counts.most_common())
+    return [f"Masked in this report: {masked or 'nothing was found'}.", CANNOT_FIND]
 
 
 def glimpse(kind: str, value: str) -> str:

@@ -1,8 +1,8 @@
 """How often a policy agrees with labelled replies."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from policylab.replies.review.labels import Labelled
 from policylab.scorer.cases import Case
@@ -11,65 +11,52 @@ from policylab.scorer.meanings import Reader, installed_reader
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import Score
 from policylab.scorer.scoring import Judge
-from policylab.scorer.share import interval
+from policylab.scorer.share import Share
 
 FORMAT = 1
+_SIDES = {"approve", "decline"}
 
 
-@dataclass
-class Rate:
-    """`count` of `n`. `wrong` are the sources of the replies on which the policy erred."""
+@dataclass(frozen=True)
+class Rate(Share):
+    """A share of labels. `wrong` are the sources of the replies on which the policy erred."""
 
-    count: int = 0
-    n: int = 0
-    wrong: list[str] = field(default_factory=list)
+    wrong: Sequence[str] = ()
 
-    def add(self, counts: bool, should: bool, source: str) -> None:
-        self.count += counts
-        self.n += 1
-        if counts != should:
-            self.wrong.append(source)
+    @classmethod
+    def of(cls, trials: Sequence[tuple[str, bool]], should: bool) -> "Rate":
+        """Each trial is a reply's source, and whether it counts."""
+        wrong = [source for source, counts in trials if counts != should]
+        return cls(sum(counts for _, counts in trials), len(trials), wrong)
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "count": self.count,
-            "n": self.n,
-            "share": self.count / self.n if self.n else None,
-            "interval": interval(self.count, self.n) if self.n else None,
-            "wrong": self.wrong,
-        }
+        return super().as_json() | {"wrong": self.wrong}
 
     def __str__(self) -> str:
-        if not self.n:
-            return "no labels"
-        low, high = interval(self.count, self.n)
-        share = f"{self.count / self.n:.1%} ({100 * low:.0f} to {100 * high:.0f})"
-        return f"{self.count:,} of {self.n:,}, {share}"
+        return f"{super().__str__()}, {self.with_interval()}" if self.n else "no labels"
 
 
-@dataclass
-class CheckAccuracy:
+class CheckAccuracy(NamedTuple):
     """A check that could not run has caught nothing, and flagged nothing."""
 
-    caught: Rate = field(default_factory=Rate)
-    falsely_flagged: Rate = field(default_factory=Rate)
-    unchecked: int = 0
+    caught: Rate
+    falsely_flagged: Rate
+    unchecked: int
 
     def as_json(self) -> dict[str, Any]:
         rates = {"caught": self.caught.as_json(), "falsely_flagged": self.falsely_flagged.as_json()}
         return {**rates, "unchecked": self.unchecked}
 
 
-@dataclass
-class Accuracy:
+class Accuracy(NamedTuple):
     """`overall` counts each label once. `unknown` are labels for checks that the policy lacks."""
 
     replies: int
     checks: dict[str, CheckAccuracy]
-    overall: CheckAccuracy = field(default_factory=CheckAccuracy)
-    decisions_right: Rate = field(default_factory=Rate)
-    decisions_swapped: Rate = field(default_factory=Rate)  # Of approvals and refusals.
-    unknown: list[str] = field(default_factory=list)
+    overall: CheckAccuracy
+    decisions_right: Rate
+    decisions_swapped: Rate  # Of approvals and refusals.
+    unknown: list[str]
 
     def as_json(self) -> dict[str, Any]:
         decisions = {"right": self.decisions_right, "swapped": self.decisions_swapped}
@@ -82,20 +69,6 @@ class Accuracy:
             "unknown": self.unknown,
         }
 
-    def add(self, label: Labelled, score: Score) -> None:
-        failed = {failure.check for failure in score.failed}
-        for name in sorted((label.breaks | label.keeps) & self.checks.keys()):
-            broken = name in label.breaks
-            for each in (self.checks[name], self.overall):
-                rate = each.caught if broken else each.falsely_flagged
-                rate.add(name in failed, broken, label.source)
-                each.unchecked += name in score.unchecked
-        if label.decision:
-            self.decisions_right.add(score.decision == label.decision, True, label.source)
-        if label.decision in ("approve", "decline"):
-            swapped = {score.decision, label.decision} == {"approve", "decline"}
-            self.decisions_swapped.add(swapped, False, label.source)
-
 
 def measure(
     policy: Policy,
@@ -104,14 +77,34 @@ def measure(
     judge: Judge | None = None,
 ) -> Accuracy:
     named = {name for each in labelled for name in each.breaks | each.keeps}
-    checks = {check.id: CheckAccuracy() for check in policy.checks if check.id in named}
-    accuracy = Accuracy(len(labelled), checks, unknown=sorted(named - checks.keys()))
+    known = [check.id for check in policy.checks if check.id in named]
     scores = policy.score_many(
         [each.reply for each in labelled], _cases(policy, labelled), read=read, judge=judge
     )
-    for label, score in zip(labelled, scores, strict=True):
-        accuracy.add(label, score)
-    return accuracy
+    pairs = list(zip(labelled, scores, strict=True))
+    decided = [(label.source, label.decision, score.decision) for label, score in pairs]
+    right = [(source, true == found) for source, true, found in decided if true]
+    swapped = [
+        (source, {true, found} == _SIDES) for source, true, found in decided if true in _SIDES
+    ]
+    return Accuracy(
+        len(labelled),
+        {name: _accuracy_of([name], pairs) for name in known},
+        _accuracy_of(known, pairs),
+        Rate.of(right, should=True),
+        Rate.of(swapped, should=False),
+        unknown=sorted(named.difference(known)),
+    )
+
+
+def _accuracy_of(checks: Collection[str], pairs: Iterable[tuple[Labelled, Score]]) -> CheckAccuracy:
+    broken, kept, unchecked = list[tuple[str, bool]](), list[tuple[str, bool]](), 0
+    for label, score in pairs:
+        failed = {failure.check for failure in score.failed}
+        for name in sorted((label.breaks | label.keeps).intersection(checks)):
+            (broken if name in label.breaks else kept).append((label.source, name in failed))
+            unchecked += name in score.unchecked
+    return CheckAccuracy(Rate.of(broken, should=True), Rate.of(kept, should=False), unchecked)
 
 
 def _cases(policy: Policy, labelled: Iterable[Labelled]) -> list[Case]:

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from policylab.replies.review.figures import LENGTH, Figures, Review, Share
+from policylab.replies.review.figures import Figures, Review
 from policylab.replies.review.periods import Period, period_name
 from policylab.reports.markup import Html, counted, el, join
+from policylab.scorer.score import LENGTH
+from policylab.scorer.share import Share
 
 NO_AGENT = "Agent not given"
 FEW = 30  # With fewer replies than this, a bar is drawn pale.
@@ -26,9 +28,9 @@ def headline(figures: Figures) -> Html:
     share = figures.overall
     what = f"{share.count:,} of {counted(share.n, 'reply', 'replies')} compliant"
     notes = [f"The 95% interval is {_interval(share)}."]
-    if figures.in_part:
+    if figures.tally.unknown:
         notes.append(
-            f"Of the compliant, {figures.in_part:,} passed only the checks that could run."
+            f"Of the compliant, {figures.tally.unknown:,} passed only the checks that could run."
         )
     if figures.marked:
         marked = counted(figures.marked, "reply", "replies")

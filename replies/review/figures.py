@@ -1,31 +1,15 @@
 """A review's replies and their counts, kept up as replies arrive and as marks change."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from policylab.replies.grading import Graded
 from policylab.replies.review.marks import Marks, Said, corrected
 from policylab.replies.review.periods import PERIODS, Period, starts_of, usual_period
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import Score
-from policylab.scorer.share import interval
-
-LENGTH = "(length)"  # The word band, among the rules. It is a count, so nobody marks it.
-
-
-@dataclass
-class Share:
-    count: int = 0
-    n: int = 0
-
-    def add(self, counts: bool, times: int) -> None:
-        self.count += counts * times
-        self.n += times
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return interval(self.count, self.n)
+from policylab.scorer.score import LENGTH, NOT_CHECKED, Score
+from policylab.scorer.share import Share
+from policylab.scorer.tally import Tally
 
 
 class Reviewed(NamedTuple):
@@ -46,31 +30,37 @@ class Reviewed(NamedTuple):
 class Figures:
     """Of some replies, as marked. Shares are of compliant replies, but for `false_flags`."""
 
-    def __init__(self) -> None:
-        self.overall, self.in_part = Share(), 0
+    def __init__(self, policy: Policy) -> None:
+        self.tally = Tally(policy)
         self.by_period = {period: defaultdict[str, Share](Share) for period in PERIODS}
-        self.broken, self.unchecked, self.missed = Counter[str](), Counter[str](), Counter[str]()
         self.false_flags = defaultdict[str, Share](Share)  # Of the flags that were marked.
+        self.missed = Counter[str]()
         self.marked = self.overturned = 0
+
+    @property
+    def overall(self) -> Share:
+        return self.tally.compliant
+
+    @property
+    def broken(self) -> Counter[str]:
+        return self.tally.failures + Counter({LENGTH: self.tally.wrong_length})
+
+    @property
+    def unchecked(self) -> Counter[str]:
+        return self.tally.by_check(NOT_CHECKED)
 
     def add(self, reply: Reviewed, times: int = 1) -> None:
         score = reply.graded.score
-        self.overall.add(score.compliant is True, times)
-        self.in_part += times * (score.compliant is None)
+        self.tally.add(score, times)
         for period, shares in self.by_period.items():
-            shares[reply.start_of(period)].add(score.compliant is True, times)
-        broken = broken_by(score)
-        for rule in broken:
-            self.broken[rule] += times
-        for rule in set(score.unchecked).difference(broken):
-            self.unchecked[rule] += times
+            shares[reply.start_of(period)] += Share(times * (score.compliant is True), times)
         if reply.said:
             self.marked += times
             self.overturned += times * (score.compliant != reply.scored.score.compliant)
             flagged = broken_by(reply.scored.score)
             for rule, breaks in reply.said.items():
                 if rule in flagged:
-                    self.false_flags[rule].add(not breaks, times)
+                    self.false_flags[rule] += Share(times * (not breaks), times)
                 elif breaks:
                     self.missed[rule] += times
 
@@ -83,7 +73,7 @@ class Review:
     def __init__(self, policy: Policy, marks: Marks | None = None) -> None:
         self.policy, self.marks = policy, Marks() if marks is None else marks
         self.replies: list[Reviewed] = []
-        self.team, self.agents = Figures(), defaultdict[str, Figures](Figures)
+        self.team, self.agents = Figures(policy), defaultdict[str, Figures](lambda: Figures(policy))
         self.rules = {check.id: check.says or check.id for check in policy.checks}
         if policy.band:
             low, high = policy.band

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from policylab.replies.grading import Batch
+from policylab.replies.masking.masker import Masker
+from policylab.replies.masking.notes import masked_counts
 from policylab.replies.review import charts
-from policylab.replies.review.examples import Masker, choose
-from policylab.replies.review.figures import LENGTH, Review, Reviewed, broken_by
+from policylab.replies.review.examples import choose, masked_score
+from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
 from policylab.replies.review.periods import Period, day_name
 from policylab.reports.markup import Content, Html, counted, el
 from policylab.reports.page import page_text
 from policylab.reports.reply import marked
-from policylab.scorer.score import Score
+from policylab.scorer.score import LENGTH, Score
 
 LONGEST_MESSAGE, LONGEST_REPLY = 400, 3_000
 
@@ -27,7 +29,8 @@ def report(
     review: Review, batch: Batch, period: Period | None = None, keep: Sequence[str] = ()
 ) -> str:
     """`batch` is what graded the review's replies. `keep` is the team's own, and is not masked."""
-    period, masker = review.period(period), Masker(review.replies, keep)
+    customers = {name for reply in review.replies for name in reply.graded.customers}
+    period, masker = review.period(period), Masker(customers, keep)
     own = defaultdict[str, list[Reviewed]](list)
     for reply in review.replies:
         own[reply.agent].append(reply)
@@ -109,7 +112,7 @@ def _method(review: Review, batch: Batch, masker: Masker) -> Html:
         + " The figures include a person's marks."
         * bool(review.team.marked)
     )
-    notes += masker.notes()
+    notes += masked_counts(masker.found)
     listed = el("ul", map(_item, notes), class_="note")
     return el("section", el("h2", "What was read"), accounts, listed)
 
@@ -138,8 +141,7 @@ def _agent(
 
 def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
     graded = reply.graded
-    masker.learn_from(graded.score.text)
-    score = masker.score(graded.score)
+    score = masked_score(graded.score, masker)
     message = " ".join(masker.text(graded.case.message).split())
 
     def words(rule: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from policylab.replies.masking.plain_text import Detail
 from policylab.scorer.language.lazy import lazy
 
 LONGEST_MAILBOX = 128
@@ -20,7 +21,7 @@ _HANDLE = lazy(r"@(?!\d+(?:[ap]m|h|st|nd|rd|th)?\b)\w{2,64}(?:[.-]\w{1,64}){0,8}
 _SPELLED_OUT = lazy(rf"(?i)[(\[{{] ?at ?[)\]}}]| dot | at {_PROVIDER}")
 
 
-def find_addresses(text: str) -> Iterator[tuple[int, int, str]]:
+def find_emails(text: str) -> Iterator[Detail]:
     """In order, and with no overlap."""
     if "@" not in text and not _SPELLED_OUT.search(text):
         return
@@ -31,6 +32,6 @@ def find_addresses(text: str) -> Iterator[tuple[int, int, str]]:
             continue
         before = text[max(done, at - LONGEST_MAILBOX) : at]
         if mailbox := _MAILBOX_BACKWARDS.match(before[::-1]):
-            yield at - mailbox.end(), (done := domain.end()), "email"
+            yield Detail(at - mailbox.end(), done := domain.end(), "email")
         elif handle := _HANDLE.match(text, at):
-            yield at, (done := handle.end()), "handle"
+            yield Detail(at, done := handle.end(), "handle")

@@ -1,16 +1,16 @@
 """The one masker: for training files, reports, and whatever is sent to a judge."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from policylab.replies.masking.emails import find_addresses
+from policylab.replies.masking.emails import find_emails
+from policylab.replies.masking.labels import find_labels
 from policylab.replies.masking.names import find_names
-from policylab.replies.masking.number_runs import Masked as Detail
 from policylab.replies.masking.numbers import find_numbers
 from policylab.replies.masking.phone_plans import is_same_number
-from policylab.replies.masking.plain_text import plain_text
+from policylab.replies.masking.plain_text import Detail, fold, plain_text, without
 from policylab.scorer.cases import Case
 from policylab.scorer.conversation import Conversation
 from policylab.scorer.language.text import Span
@@ -93,18 +93,23 @@ class Masker:
 
     def _details(self, text: str) -> list[Detail]:
         plain, places = plain_text(text)
-        addresses = list(find_addresses(plain))
-        rest = "".join(_without(addresses, plain))
+        addresses = list(find_emails(plain))
+        rest = without(addresses, plain)
+        folded = fold(rest)
         spans: list[Detail] = []
-        found = [*addresses, *find_numbers(rest), *find_names(rest, self._people)]
+        found = [
+            *addresses,
+            *find_numbers(rest, folded, find_labels(folded)),
+            *find_names(rest, self._people),
+        ]
         for start, end, kind in sorted(found):
             if any(_is_kept(plain[start:end], kind, each) for each in self._keep):
                 continue
             start, end = places[start], places[end]
             if spans and start < spans[-1][1]:
-                spans[-1] = spans[-1][0], max(end, spans[-1][1]), spans[-1][2]
+                spans[-1] = spans[-1]._replace(end=max(end, spans[-1].end))
             else:
-                spans.append((start, end, kind))
+                spans.append(Detail(start, end, kind))
         return spans
 
 
@@ -123,11 +128,3 @@ def _is_kept(value: str, kind: str, kept: str) -> bool:
         return is_same_number(value, kept)
     value, kept = value.casefold(), kept.casefold()
     return value == kept or (kind == "email" and kept.startswith("@") and value.endswith(kept))
-
-
-def _without(spans: Sequence[Detail], text: str) -> Iterator[str]:
-    done = 0
-    for start, end, _ in spans:
-        yield text[done:start] + "~" * (end - start)
-        done = end
-    yield text[done:]

@@ -5,43 +5,18 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from policylab.replies.masking.plain_text import UNSPACED, Detail, fold
+from policylab.replies.masking.wording import listed
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import words_of
 
 LONGEST_NAME = 200
 REACH = 24
 
-# What a help desk writes in place of a name, or beside one.
-_NO_NAMES = words_of(
-    """mr mrs ms miss mx dr prof sir madam jr sr ltd llc inc gmbh the and for customer client user
-    end guest visitor requester contact anonymous unknown none null name email phone card handle
-    info sales hello mail admin office support team orders noreply"""
-)
-# Names that are also words. Written in lower case, or opening a phrase, they are the word.
-_ALSO_WORDS = words_of(
-    """al amber an angel april art ash august autumn baker ball bank banks bar bell berry best bill
-    bin bird bishop black blue bond book booth box branch brand bridge bright brook brown bush
-    butler buy can carol case cash chance chase cherry chip christian church clay cliff close coffee
-    cook cope cross crystal da dale dawn day days de dear del den der di do don down drew du duke
-    early east el english even fair faith fall fast field fine fisher flowers ford forest foster fox
-    frank free french friend frost garden gay gene glass go gold good grace grant gray green grey
-    guy hall hand hardy has hazel he head heath her hill him holiday holly home honey hood hope
-    house hunt hunter in iris ivy jack jade joy july june just key king knight la lake lamb lane
-    large last law le light lily link little lock long lord love low ma major man march mark
-    marsh mason max may me miles mills min moon more my new nice nick no north oh olive on or page
-    park parks pat patience pearl penny pepper petty pike pool post power price prince ray read
-    reed rice rich ring river rob robin rock rose ruby rush sage sales sand sandy say see sharp shop
-    short silver sky small snow so son song soon south spring stone store storm street strong sue
-    summer sun sunny sweet swift tan tell to told too track van violet von wade wait walker wall
-    ward waters way weeks well wells west white will win winter wise wolf won wood woods you
-    young"""
-)
-_ENDS_A_FIRM = words_of("ltd limited llc llp inc corp corporation company gmbh plc")
 _MONTHS = words_of("march april may june july august")
 
 _LETTERS = lazy(r"[^\W\d_]+")
 _ADDRESS = lazy(r"(?P<mailbox>[\w.+-]*)@(?P<rest>[\w.-]+)")
-_UNSPACED = lazy(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _WITHIN_A_NAME = lazy(r"[ '._-]|(?<=\b[a-z])\. | [a-z]\.? ")
 _GREETING = lazy(r"\b(?:hi|hello|hey|hiya|dear|mrs?|ms|mx|miss|dr|name is|customer:)[ ,.]{1,3}\Z")
 _CALLED = lazy(r"(?:\A|[\n,]|thanks|thank you|sorry|morning|afternoon|evening)[ -]{0,3}\Z")
@@ -57,10 +32,10 @@ _DATE_BEFORE = lazy(
 _DATE_AFTER = lazy(r" (?:the )?\d")
 
 
-def find_names(text: str, names: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+def find_names(text: str, names: Sequence[str]) -> Iterator[Detail]:
     if not names:
         return
-    parts, folded = _parts(tuple(names)), _fold(text)
+    parts, folded = _parts(tuple(names)), fold(text)
     places = sorted(place for part in parts for place in _places(folded, part))
     chain: list[tuple[int, int]] = []
     for place in (*places, None):
@@ -69,7 +44,7 @@ def find_names(text: str, names: Sequence[str]) -> Iterator[tuple[int, int, str]
             start, end = chain[0][0], chain[-1][1]
             is_full = len({word for word in words if len(word) > 2}) > 1
             if is_full or any(parts[word] for word in words) or _is_a_name(text, folded, chain):
-                yield start, end, "name"
+                yield Detail(start, end, "name")
             chain = []
         if place:
             chain.append(place)
@@ -80,7 +55,7 @@ def _parts(names: tuple[str, ...]) -> dict[str, bool]:
     """Each word of the names, and whether it can be nothing but a name."""
     parts: dict[str, bool] = {}
     for name in names:
-        name = _fold(unicodedata.normalize("NFC", name[:LONGEST_NAME]))
+        name = fold(unicodedata.normalize("NFC", name[:LONGEST_NAME]))
         for address in _ADDRESS.finditer(name):
             # Mailboxes and handles are made of any words: "best_buyer", "garden.flat".
             own = address["mailbox"] or address["rest"]
@@ -89,17 +64,21 @@ def _parts(names: tuple[str, ...]) -> dict[str, bool]:
                 parts[own] = True
         name = _ADDRESS.sub("", name).strip()
         words = _LETTERS.findall(name)
-        if words and words[-1] in _ENDS_A_FIRM:  # A firm's name is made of any words too.
+        if words and words[-1] in listed(
+            "names.ends_a_firm"
+        ):  # A firm's name is made of any words too.
             parts = dict.fromkeys(words, False) | parts
         else:
-            parts |= {word: len(word) > 1 and word not in _ALSO_WORDS for word in words}
+            parts |= {
+                word: len(word) > 1 and word not in listed("names.also_words") for word in words
+            }
         if re.fullmatch(r"[^\W\d_]+\d+", name):
             parts[name] = True
-    return {part: sure for part, sure in parts.items() if part not in _NO_NAMES}
+    return {part: sure for part, sure in parts.items() if part not in listed("names.nobody")}
 
 
 def _places(folded: str, part: str) -> Iterator[tuple[int, int]]:
-    unspaced, end = _UNSPACED.match(part), 0
+    unspaced, end = UNSPACED.match(part), 0
     while (start := folded.find(part, end)) >= 0:
         end = start + len(part)
         before, after = folded[start - 1 : start], folded[end : end + 1]
@@ -117,7 +96,7 @@ def _is_a_name(text: str, folded: str, chain: Sequence[tuple[int, int]]) -> bool
     start, end = chain[0][0], chain[-1][1]
     before = folded[max(start - REACH, 0) : start]
     if end - start == 1:
-        return bool(_UNSPACED.match(text, start))
+        return bool(UNSPACED.match(text, start))
     if _GREETING.search(before):
         return True
     if folded[start:end] in _MONTHS and (
@@ -127,20 +106,3 @@ def _is_a_name(text: str, folded: str, chain: Sequence[tuple[int, int]]) -> bool
     if text[start:end].islower():
         return bool(_CALLED.search(before) and _PAUSE.match(folded, end))
     return not (_SENTENCE_START.search(before) and _PHRASE_GOES_ON.match(folded, end))
-
-
-class _Folded(dict[int, str]):
-    """For `str.translate`: one letter for each, in lower case and with no accent."""
-
-    def __missing__(self, code: int) -> str:
-        letter = chr(code)
-        bare = letter if _UNSPACED.match(letter) else unicodedata.normalize("NFD", letter)[0]
-        self[code] = {"ø": "o", "ł": "l", "đ": "d", "ı": "i"}.get(bare.lower(), bare.lower()[0])
-        return self[code]
-
-
-_FOLDED = _Folded()
-
-
-def _fold(text: str) -> str:
-    return text.lower() if text.isascii() else text.translate(_FOLDED)

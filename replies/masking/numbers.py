@@ -1,44 +1,182 @@
-"""Finding cards, and then phone numbers, among the other numbers of a text."""
+"""Finding cards and phone numbers.
+
+Groups of digits that stand together are a run, which may hold several numbers. It is cut into those
+that are worth most together. Only a few groups are looked at at once, so the time is linear.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-from policylab.replies.masking.cards import NAMED_CODE, card_details, cards_in, is_a_card
-from policylab.replies.masking.number_context import without_quantities
-from policylab.replies.masking.number_runs import GROUP, Masked, runs_in
-from policylab.replies.masking.phones import phones_in
+from policylab.replies.masking.cards import card_details, card_worth, is_a_card
+from policylab.replies.masking.labels import Context, Label, context_of
+from policylab.replies.masking.phone_plans import is_international, is_national
+from policylab.replies.masking.plain_text import Detail
+from policylab.replies.masking.quantities import UNIT, without_quantities
 from policylab.scorer.language.lazy import lazy
 
+FEWEST_DIGITS, MOST_DIGITS, MOST_GROUPS = 6, 19, 8
+ALWAYS_A_PHONE = range(9, 16)  # Any other length needs a phone's layout or a word such as "call".
+COMPLETE = 4  # In digits: a number that is plainly complete leaves its neighbour alone.
+
+_TIGHT = ("-", ".", "_")
 _ENOUGH_DIGITS = lazy(r"\d(?:\D{0,5}\d){5}")
+_RUN = lazy(r"\d++(?:(?:[ ./()_-]{1,5}|[ -]{0,2}\n[ >]{0,3}\(?)\d++)*+")
+_GROUP = lazy(r"\d+")
+_OPENING = lazy(r"(?:\(?\+ ?\(?|\()?\Z")
 # Commas and the like part two numbers, except in the very shape of a card or an American phone.
 _ODDLY_GROUPED = lazy(
     r"(?<!\d)(?:\d{4}( ?[,|*] ?)\d{4}\1\d{4}\1\d{4}|[2-9]\d\d( ?[,|*] ?)\d{3}\2\d{4})(?!\d)"
 )
-_MORE = lazy(r"[ ./)-]{0,5}\d")
+_AND = lazy(r",? ?(?:and|or|&|to)? ?#?")
+_IN_A_CODE_OR_LINK = lazy(
+    r"(?:[A-Za-z_#]|# |[A-Z][A-Z0-9][-/]|[A-Za-z]\d{1,9}-|(?:://|www\.|\.[a-z]{2,12}/)\S*)\Z"
+)
+_NORTH_AMERICAN = lazy(r"(?:1 )?[2-9]\d\d \d{3} \d{4}")
+_RANGE = lazy(
+    rf"(?i)(?:(?:19|20)\d\d ?[-/] ?20\d\d|\d{{1,3}}0 ?- ?\d{{1,3}}0|[1-9]\d{{0,4}}00 ?- ?\d{{1,5}}00"
+    rf"|[1-9]\d{{0,6}} ?- ?\d{{1,7}}(?= ?{UNIT}))(?![ ./)-]{{0,5}}\d)"
+)
 
 
-def find_numbers(text: str) -> Iterator[Masked]:
+class Run(NamedTuple):
+    """`groups[i]` starts at `starts[i]` of `text`, and `gaps[i]` is what follows it."""
+
+    text: str
+    groups: list[str]
+    starts: list[int]
+    gaps: list[str]
+    context: Context
+
+    def opening(self, first: int) -> str:
+        """The plus sign and bracket before a group."""
+        return str(
+            _OPENING.findall(self.text[max(self.starts[first] - 4, 0) : self.starts[first]])[0]
+        )
+
+    def end(self, last: int) -> int:
+        return self.starts[last] + len(self.groups[last])
+
+
+def find_numbers(text: str, folded: str, labels: Sequence[Label]) -> list[Detail]:
     """Phones, cards, and cards' expiry dates and security codes, in no order. They may overlap."""
-    for code in NAMED_CODE.finditer(text) if GROUP.search(text) else ():
-        yield *code.span("cvv"), "cvv"
-    if not _ENOUGH_DIGITS.search(text):
-        return
-    bare = without_quantities(text := _ODDLY_GROUPED.sub(_spaced, text))
-    runs = list(runs_in(bare))
-    if cards := [span for run in runs for span in cards_in(run)]:
-        yield from ((*span, "card") for span in cards)
-        details = list(card_details(text, cards))
-        yield from (detail for group in details for detail in group)
-        # What looks like an expiry date and goes on may be the start of a phone.
-        ended = [(group[0][0], group[-1][1]) for group in details]
-        letters = list(bare)
-        for start, end in cards + [span for span in ended if not _MORE.match(text, span[1])]:
-            letters[start:end] = "~" * (end - start)
-        runs = list(runs_in("".join(letters)))
-    for run in runs:
-        yield from ((*span, "phone") for span in phones_in(run))
+    found = []
+    if _ENOUGH_DIGITS.search(text):
+        bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
+        found = [detail for run in _runs(bare, folded, labels) for detail in _numbers_in(run)]
+    details = card_details(text, [each for each in found if each.kind == "card"])
+    starts = {each.start for each in found}
+    return found + [each for each in details if each.start not in starts]
 
 
 def _spaced(number: re.Match[str]) -> str:
     is_a_list = number[1] and not is_a_card(re.sub(r"\D", "", number[0]))
     return number[0] if is_a_list else re.sub(r"\D", " ", number[0])
+
+
+def _runs(text: str, folded: str, labels: Sequence[Label]) -> Iterator[Run]:
+    last: Run | None = None
+    for match in _RUN.finditer(text):
+        if len(match[0]) < FEWEST_DIGITS:
+            continue
+        start, found = match.start(), list(_GROUP.finditer(text, *match.span()))
+        groups, context = [group[0] for group in found], context_of(folded, labels, *match.span())
+        if not context.named and _IN_A_CODE_OR_LINK.search(text, max(start - 200, 0), start):
+            context = context._replace(named="reference")
+        # As in "orders 112233445 and 112233446".
+        if last and [*map(len, last.groups)] == [*map(len, groups)]:
+            context = last.context if _AND.fullmatch(text, last.end(-1), start) else context
+        gaps = [text[one.end() : other.start()] for one, other in pairwise(found)]
+        yield (last := Run(text, groups, [group.start() for group in found], gaps, context))
+
+
+def _numbers_in(run: Run) -> Iterator[Detail]:
+    if _is_no_detail(run):
+        return
+    count = len(run.groups)
+    # From each group on: the most that numbers are worth, and the one that starts there.
+    worth, best = [0.0] * (count + 1), dict[int, tuple[int, str]]()
+    for first in reversed(range(count)):
+        worth[first] = worth[first + 1]
+        for last in _possible_ends(run, first):
+            is_whole = last - first + 1 == count
+            card = card_worth(run.groups[first : last + 1], is_whole, run.context)
+            card *= "+" not in run.opening(first)
+            value, kind = max((card, "card"), (_phone_worth(run, first, last), "phone"))
+            if value and value + worth[last + 1] > worth[first]:
+                worth[first], best[first] = value + worth[last + 1], (last, kind)
+    first = 0
+    while first < count:
+        last, kind = best.get(first, (first, ""))
+        if kind:
+            start, end, opening = run.starts[first], run.end(last), run.opening(first)
+            # A bracket around the area code is the number's. One around the whole is the sentence's.
+            opening = opening if ")" in run.text[start:end] else opening.removeprefix("(")
+            yield Detail(start - len(opening), end, kind)
+        first = last + 1
+
+
+def _is_no_detail(run: Run) -> bool:
+    """A range, sizes that go up by even or small steps, or a long reference in even groups."""
+    if run.context.named in ("phone", "card") or "+" in run.opening(0):
+        return False
+    lengths = [len(group) for group in run.groups]
+    if run.context.named == "reference" and len(lengths) > 4 and set(lengths[:-1]) == {4}:
+        return len(lengths) > 5 or not is_a_card("".join(run.groups[1:]))
+    if len(lengths) < 3 or any(len(group) > 4 or group[0] == "0" for group in run.groups):
+        return bool(_RANGE.match(run.text, run.starts[0]))
+    steps = {int(high) - int(low) for low, high in pairwise(run.groups)}
+    return min(steps) > 0 and (len(steps) == 1 or (len(lengths) > 3 and max(steps) <= 10))
+
+
+def _possible_ends(run: Run, first: int) -> Iterator[int]:
+    digits = 0
+    for last in range(first, len(run.groups)):
+        digits += len(run.groups[last])
+        if digits > MOST_DIGITS or (first and last - first >= MOST_GROUPS):
+            return
+        if digits >= FEWEST_DIGITS and (last - first < MOST_GROUPS or last == len(run.gaps)):
+            yield last
+
+
+def _phone_worth(run: Run, first: int, last: int) -> float:
+    """Nothing if these groups are no phone number. Otherwise their digits, and a little for being sure."""
+    groups, gaps = run.groups[first : last + 1], run.gaps[first:last]
+    digits, opening, (named, near) = "".join(groups), run.opening(first), run.context
+    breaks = sum("\n" in gap for gap in gaps)
+    goes_on = last < len(run.gaps) and run.gaps[last] in _TIGHT
+    is_a_piece = goes_on or (first and run.gaps[first - 1] in _TIGHT)
+    is_labelled = named == "reference" and "+" not in opening
+    if breaks > 1 or (is_labelled and is_a_piece):
+        return 0
+    abroad = digits if "+" in opening else digits[2:] if digits[:2] == "00" else ""
+    if abroad and (" " in gaps or not is_labelled) and is_international(abroad):
+        return len(digits) + COMPLETE + 0.5
+    has_brackets = any(")" in gap for gap in gaps)
+    if len(digits) > ALWAYS_A_PHONE[-1] or (is_labelled and first == 0 and not has_brackets):
+        return 0
+    laid_out = bool(gaps) and len(digits) > FEWEST_DIGITS and is_national(groups)
+    has_area_code = len(digits) in ALWAYS_A_PHONE and (digits[0] == "0" or has_brackets)
+    if (laid_out and has_area_code) or _NORTH_AMERICAN.fullmatch(" ".join(groups)):
+        is_complete = len(digits) >= 10 and len(groups[-1]) >= 4 and not goes_on
+        return len(digits) + COMPLETE * is_complete + 0.5
+    stands_alone = _is_a_border(run, first, gaps) and _is_a_border(run, last + 1, gaps)
+    is_likely = "phone" in near or has_area_code or (laid_out and " " in gaps) or "+" in opening
+    if (is_labelled and not stands_alone) or ("reference" in near and not (first or is_likely)):
+        return 0
+    if laid_out and (len(digits) in ALWAYS_A_PHONE or stands_alone):
+        return len(digits) + 0.25
+    fewest = 6 if named == "phone" else 7 if opening or "phone" in near else ALWAYS_A_PHONE[0]
+    return len(digits) if stands_alone and not breaks and len(digits) >= fewest else 0
+
+
+def _is_a_border(run: Run, at: int, inside: list[str]) -> bool:
+    """Whether one number may well end, and another begin, before this group."""
+    if at in (0, len(run.groups)):
+        return True
+    gap, before, after = run.gaps[at - 1], run.groups[at - 1], run.groups[at]
+    if gap in _TIGHT or ")" in gap:
+        return False
+    is_after_reference = at == 1 and run.context.named == "reference" and len(before) > 4
+    return gap not in inside or (after[0] == "0" and len(after) > 1) or is_after_reference

@@ -9,12 +9,6 @@ Period = Literal["week", "month"]
 PERIODS: tuple[Period, ...] = ("week", "month")
 MOST_WEEKS = 15  # A quarter. Anything longer is shown by month, unless weeks are asked for.
 
-# Not strftime's, which follow the machine's language: the page and the command write one report.
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
-
 
 @lru_cache(maxsize=4096)
 def starts_of(day: str) -> dict[Period, str]:
@@ -32,7 +26,7 @@ def usual_period(weeks: Collection[str]) -> Period:
 
 def day_name(day: str) -> str:
     given = date.fromisoformat(day[:10])
-    return f"{given.day} {_MONTHS[given.month - 1][:3]} {given.year}"
+    return f"{given.day} {given:%b %Y}"
 
 
 def period_name(period: Period, start: str) -> str:
@@ -40,4 +34,4 @@ def period_name(period: Period, start: str) -> str:
         return "Date not given"
     if period == "week":
         return f"Week of {day_name(start)}"
-    return f"{_MONTHS[int(start[5:7]) - 1]} {start[:4]}"
+    return f"{date.fromisoformat(start):%B %Y}"

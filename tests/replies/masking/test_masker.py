@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
-from policylab.replies.masking import mask, masked_spans, masking_notes
+from policylab.replies.masking.masker import Masker
+from policylab.replies.masking.notes import masking_notes
 
 # In these, what has to be masked is written «kind:text», and all else has to stay.
 MASKED = """
@@ -84,6 +85,16 @@ https://shop.example/p/558812349 and shop.example/help?topic=5588123490&x=1
 The card ending 1881 is refunded in 3-5 days. Your voucher expires 12/27.
 2 @ 4.50, see you @5pm or @ noon, and look at example.com
 """
+
+
+def mask(text, found=None, names=(), keep=()):
+    masker = Masker(names, keep)
+    masker.found = Counter() if found is None else found
+    return masker.text(text)
+
+
+def masked_spans(text, names=(), keep=()):
+    return Masker(names, keep).masked(text).details
 
 
 def lines(listing):

@@ -47,17 +47,17 @@ class Rules:
     def rules(self) -> list[frozenset[str]]:
         """The rules as their author would count them, each as the checks that hold a reply to it.
 
-        One sentence of a rulebook may be drafted as several checks, and one check may decide the
-        cases of several sentences.
+        One sentence of a rulebook may be drafted as several checks, and one check may stand for
+        several sentences: each is then a line of its `source`, or of its cases'.
         """
         by_source = defaultdict[str, set[str]](set)
         drafted = [kind.source for kind in self.kinds if kind.source and kind.eligible]
         for check in self.checks:
             stands_for = drafted if check.rule.decider and not check.source else []
-            for source in stands_for or [check.source or check.id]:
+            for source in ("\n".join(stands_for) or check.source or check.id).splitlines():
                 by_source[source].add(check.id)
-        if self.band:
-            by_source[self.band_source or LENGTH].add(LENGTH)
+        for source in (self.band_source or LENGTH).splitlines() if self.band else ():
+            by_source[source].add(LENGTH)
         return list(map(frozenset, by_source.values()))
 
     @cached_property

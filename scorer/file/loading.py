@@ -26,7 +26,7 @@ DEFAULT_POLICY = BUNDLED / "larkfield.toml"  # For what needs cases. They are a 
 SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
 
 # What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
-ORIGIN_KEYS = ("source", "section", "confirmed")
+ORIGIN_KEYS = ("source", "section", "part", "confirmed")
 COMMON_KEYS = (
     *("id", "kind", "says", "penalty", "when", "if_says", "scope"),
     *("passes", "fails", "example_case"),
@@ -104,7 +104,8 @@ def looks_like_a_policy(text: str) -> bool:
 
 
 def _is_unconfirmed(table: Table) -> bool:
-    table.get("section", str, "")
+    for key in ("section", "part"):
+        table.get(key, str, "")
     return not table.get("confirmed", bool, True)
 
 

@@ -1,7 +1,7 @@
 """Words that a reply only repeats from its prompt. They are not the agent's own, and decide nothing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from policylab.scorer.cases import Case
@@ -15,10 +15,12 @@ _SENTENCE = lazy(r"[^\s.!?][^\n.!?]*[.!?]*")
 
 def echoes(reply: str, case: Case, asked: str, rulebook: Iterable[str]) -> list[Span]:
     """Where it repeats a sentence of the customer's, a line of the rules, or a line of the facts."""
-    pieces = _sentences(asked)
+    pieces = _sentences(asked) if asked else ()
     if "\n- " in reply or reply.startswith("- "):
         pieces += tuple(rulebook)
-    found = [span for piece in pieces if piece in reply for span in _places(piece, reply)]
+    found: list[Span] = []
+    for piece in filter(reply.__contains__, pieces):
+        found += [each.span() for each in re.finditer(re.escape(piece), reply)]
     if ": " in reply:
         names = "|".join(map(re.escape, ("kind", "message", *case.facts)))
         found += [line.span() for line in re.finditer(rf"(?m)^(?:{names}): .*", reply)]
@@ -36,7 +38,3 @@ def blanked(reply: str, spans: Iterable[Span]) -> str:
 @lru_cache(maxsize=256)
 def _sentences(message: str) -> tuple[str, ...]:
     return tuple({each for each in _SENTENCE.findall(message[:20_000]) if len(each) >= SHORTEST})
-
-
-def _places(piece: str, reply: str) -> Iterator[Span]:
-    return (found.span() for found in re.finditer(re.escape(piece), reply))

@@ -1,6 +1,7 @@
 """Taking a model's reasoning out of what it wrote: in files, from servers, and before any reward."""
 
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import holds_any
 
 _NAMES = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue)"
 # How each family of models opens its reasoning, and how it closes it.
@@ -37,7 +38,7 @@ def without_reasoning(text: str) -> str:
     A chat template may put the opening tag in the prompt, so a closing tag is enough. An opening
     tag that is never closed hides all that follows it.
     """
-    if not any(map(text.__contains__, _CUES)):
+    if not holds_any(text, _CUES):
         return text
     kept, start, inside = list[str](), 0, False
     for tag in _TAG.finditer(text):

@@ -13,7 +13,7 @@ from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.facts import FactBook
 from policylab.scorer.language.decision import REFUNDS
 from policylab.scorer.meanings import THRESHOLD
-from policylab.scorer.score import LENGTH, Score
+from policylab.scorer.score import DOES_NOT_APPLY, LENGTH, Score, Verdict
 
 NO_MOST_WORDS = 1_000_000  # The top of a band that only sets the fewest words.
 
@@ -44,7 +44,7 @@ class Rules:
         return (words / low) ** 2 if words < low else (high / words) ** 2 if words > high else 1.0
 
     @cached_property
-    def rules(self) -> list[frozenset[str]]:
+    def by_source(self) -> dict[str, frozenset[str]]:
         """The rules as their author would count them, each as the checks that hold a reply to it.
 
         One sentence of a rulebook may be drafted as several checks, and one check may stand for
@@ -58,7 +58,16 @@ class Rules:
                 by_source[source].add(check.id)
         for source in (self.band_source or LENGTH).splitlines() if self.band else ():
             by_source[source].add(LENGTH)
-        return list(map(frozenset, by_source.values()))
+        return {source: frozenset(checks) for source, checks in by_source.items()}
+
+    @property
+    def rules(self) -> list[frozenset[str]]:
+        return list(self.by_source.values())
+
+    @cached_property
+    def none_applies(self) -> list[Verdict]:
+        """The verdicts that a reply starts from."""
+        return [Verdict(check.id, DOES_NOT_APPLY) for check in self.checks]
 
     @cached_property
     def facts(self) -> FactBook:
@@ -109,6 +118,8 @@ class Rules:
 
     def lacking(self, check: Check, case: Case) -> tuple[str, ...]:
         """The facts that this check goes by, and that this case does not have."""
+        if not (check.names or check.rule.decider):
+            return ()
         kind = next((kind for kind in self.kinds if kind.name == case.kind), None)
         needed = set(check.names)
         if check.rule.decider and not check.rule.fact_types() and case.eligible is None:

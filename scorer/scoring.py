@@ -75,15 +75,9 @@ class _Begun(NamedTuple):
     customers: tuple[str, ...]
 
 
-class _Visit(NamedTuple):
-    """A check with a run of turns that it may apply to, and whether it surely does."""
-
-    place: int
-    check: Check
-    start: int
-    window: list[ReadTurn]
-    case: Case
-    applies: bool
+# A check and its place, with a run of turns that it may apply to: where that starts, the turns, the
+# case as it then stood, and whether the check surely applies. A plain tuple is quickest to make.
+_Visit = tuple[int, Check, int, list[ReadTurn], Case, bool]
 
 
 class Scoring:
@@ -98,10 +92,10 @@ class Scoring:
         """What a judge could decide. Which rules apply can depend on the reader's `answers`."""
         known = self._known(answers)
         return [
-            Question(visit.check, visit.case, _joined(visit.window), each.customers)
+            Question(check, case, _joined(window), each.customers)
             for each in self._begun
-            for visit in self._visits(each, _read(self._policy.decider(each.case), each, known))
-            if self._is_for_a_judge(visit)
+            for _, check, _, window, case, applies in self._visits(each, self._turns(each, known))
+            if applies and self._is_for_a_judge(check, window)
         ]
 
     def total(
@@ -147,40 +141,51 @@ class Scoring:
             raise ValueError(f"the reader gave {len(answers)} answers to {len(self.pairs)} pairs.")
         return dict(zip(self.pairs, answers, strict=True))
 
+    def _turns(self, begun: _Begun, known: Mapping[Pair, Answer]) -> list[ReadTurn]:
+        return _read(self._policy.decider(begun.case), begun, known)
+
     def _visits(self, begun: _Begun, turns: list[ReadTurn]) -> Iterator[_Visit]:
         cases = _cases(begun) if self._policy.needs_message else [begun.case] * len(turns)
+        windows = _windows(len(turns))
         for place, check in enumerate(self._policy.checks):
             seen, decider = turns, check.rule.decider
-            if decider and decider != self._policy.decider(begun.case):
-                seen = _read(decider, begun, turns[0].heard.answers if turns else {})
-            for start, end in _windows(check.scope, len(turns)):
+            if decider and turns and decider != self._policy.decider(begun.case):
+                seen = _read(decider, begun, turns[0].heard.answers)
+            for start, end in windows[check.scope]:
                 window, case = seen[start:end], cases[end - 1]
                 applies = _applies(check, window, case) if check.when else True
                 if applies is not False and (not check.if_says or check.is_cued(window)):
-                    yield _Visit(place, check, start, window, case, bool(applies))
+                    yield place, check, start, window, case, applies is True
 
-    def _is_for_a_judge(self, visit: _Visit) -> bool:
-        is_asked = visit.applies and visit.check.id in self._policy.reviews
-        return is_asked and any(turn.text.original for turn in visit.window)
+    def _is_for_a_judge(self, check: Check, window: Sequence[ReadTurn]) -> bool:
+        return check.id in self._policy.reviews and any(turn.text.original for turn in window)
 
     def _score(
         self, begun: _Begun, known: Mapping[Pair, Answer], rulings: Iterator[Ruling] | None
     ) -> Iterator[Score]:
-        policy = self._policy
-        turns = _read(policy.decider(begun.case), begun, known)
-        verdicts = [[check.does_not_apply for check in policy.checks] for _ in turns]
+        policy, turns = self._policy, self._turns(begun, known)
+        verdicts = [list(policy.none_applies) for _ in turns]
         decided = False
-        for visit in self._visits(begun, turns):
-            place, check, start, window, _, _ = visit
-            faults = self._run(visit, rulings)
-            usual = check.kept if faults is not None else self._not_checked(visit, bool(rulings))
-            for index in range(start, start + len(window)):
-                verdicts[index][place] = usual
+        for place, check, start, window, case, applies in self._visits(begun, turns):
+            if not applies or check.id in policy.skipped:
+                faults = None
+            elif rulings and self._is_for_a_judge(check, window):
+                faults = _by_ruling(next(rulings), window)
+            else:
+                try:
+                    faults = check.rule.run(window, case)
+                except SlowPatternError as error:
+                    raise SlowPatternError(f'check "{check.id}": {error}') from None
+            if faults is None:
+                verdict = self._not_checked(check, window, case, applies, bool(rulings))
+            else:
+                verdict, decided = check.kept, decided or check.rule.decider is not None
+            for own in verdicts[start : start + len(window)]:
+                own[place] = verdict
             if faults:
                 for index, fault in faults.items():
                     broken = Verdict(check.id, BROKEN, "", (), check.penalty, *fault)
                     verdicts[start + index][place] = broken
-            decided = decided or (faults is not None and check.rule.decider is not None)
         dodges = all(t.reading.value == "none" for t in turns) and self._calls_for_one(begun)
         for turn, reply, own in zip(turns, begun.replies, verdicts, strict=True):
             words = count_words(turn.text.original)
@@ -201,27 +206,17 @@ class Scoring:
                 has_band=policy.band is not None,
             )
 
-    def _run(self, visit: _Visit, rulings: Iterator[Ruling] | None) -> Faults | None:
-        _, check, _, window, case, applies = visit
-        if not applies or check.id in self._policy.skipped:
-            return None
-        if rulings and self._is_for_a_judge(visit):
-            return _by_ruling(next(rulings), window)
-        try:
-            return check.rule.run(window, case)
-        except SlowPatternError as error:
-            raise SlowPatternError(f'check "{check.id}": {error}') from None
-
-    def _not_checked(self, visit: _Visit, has_judge: bool) -> Verdict:
-        check = visit.check
+    def _not_checked(
+        self, check: Check, window: Sequence[ReadTurn], case: Case, applies: bool, has_judge: bool
+    ) -> Verdict:
         if check.id in self._policy.skipped:
             return Verdict(check.id, NOT_CHECKED, SKIPPED)
         if check.rule.needs_a_judge and not has_judge:
             return Verdict(check.id, NOT_CHECKED, FOR_A_PERSON)
-        if check.rule.needs_a_judge and visit.applies:
+        if check.rule.needs_a_judge and applies:
             return Verdict(check.id, NOT_CHECKED, UNDECIDED)
-        needs = self._policy.lacking(check, visit.case)
-        if not needs and partly_unread(visit.window):
+        needs = self._policy.lacking(check, case)
+        if not needs and partly_unread(window):
             return Verdict(check.id, NOT_CHECKED, UNREAD)
         return Verdict(check.id, NOT_CHECKED, LACKS_FACTS, needs)
 
@@ -283,8 +278,8 @@ def _by_ruling(ruling: Ruling, window: Sequence[ReadTurn]) -> Faults | None:
 
 
 @lru_cache(maxsize=256)
-def _windows(scope: str, turns: int) -> list[tuple[int, int]]:
-    """The runs of turns that a check looks at together."""
+def _windows(turns: int) -> dict[str, list[tuple[int, int]]]:
+    """For each scope, the runs of turns that a check looks at together."""
     each = [(index, index + 1) for index in range(turns)]
     whole = [(0, turns)] if turns else []
-    return {"conversation": whole, "first": each[:1], "last": each[-1:]}.get(scope, each)
+    return {"reply": each, "conversation": whole, "first": each[:1], "last": each[-1:]}

@@ -13,7 +13,7 @@ from policylab.scorer.language.decision import Reading
 from policylab.scorer.language.phrases import Wording
 from policylab.scorer.language.text import Span, Text
 from policylab.scorer.meanings import Heard, Meanings
-from policylab.scorer.score import DOES_NOT_APPLY, KEPT, Verdict
+from policylab.scorer.score import KEPT, Verdict
 from policylab.scorer.table import Table
 from policylab.scorer.thresholds import Threshold, thresholds_of
 
@@ -136,10 +136,6 @@ class Check:
     @cached_property
     def kept(self) -> Verdict:
         return Verdict(self.id, KEPT)
-
-    @cached_property
-    def does_not_apply(self) -> Verdict:
-        return Verdict(self.id, DOES_NOT_APPLY)
 
     @property
     def thresholds(self) -> list[Threshold]:

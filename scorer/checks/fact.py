@@ -63,7 +63,12 @@ class Fact(Rule):
         if self.type == "name":
             return check_name(turns, case, self.facts, self.required)
         known = [case.facts[name] for name in self.facts if name in case.facts]
-        if self.any_word and (boxes := mailboxes(known)) and not words_of_names(known):
+        if (
+            self.any_word
+            and "@" in str(known)
+            and (boxes := mailboxes(known))
+            and not words_of_names(known)
+        ):
             # An address can bear a name out, but not show that it is wrong.
             faults = self._compare(turns, [*known, *words_of_names(boxes)])
             return None if faults and any(each.spans for each in faults.values()) else faults

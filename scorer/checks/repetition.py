@@ -13,7 +13,7 @@ from policylab.scorer.thresholds import Threshold
 Run = tuple[str, ...]
 
 _TOKEN = lazy(r"[^\W_]+(?:['.,][^\W_]+)*")
-_MARKS_AS_SPACES = str.maketrans(MARKS, " " * len(MARKS))
+_MARKS_AS_SPACES = bytes.maketrans(MARKS.encode(), b" " * len(MARKS))
 
 
 class Repetition(Rule):
@@ -48,8 +48,9 @@ class Repetition(Rule):
         """A quick screen. What repeats still repeats when words are cut at every mark."""
         if not lower.isascii():
             return True
-        runs = self._runs(lower.translate(_MARKS_AS_SPACES).split())
-        return len(set(runs)) < len(runs)
+        words = lower.encode().translate(_MARKS_AS_SPACES).split()
+        runs = zip(*[words[i:] for i in range(self.words)], strict=False)
+        return len(set(runs)) <= len(words) - self.words
 
     def _places(self, text: Text, runs: list[Run], seen: set[Run]) -> list[Span]:
         spans = [match.span() for match in _TOKEN.finditer(text.lower)]

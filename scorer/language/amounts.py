@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from policylab.scorer.language.text import Span
+from policylab.scorer.language.text import Span, holds_any
 
 DIGITS = (
     r"(?:\d{1,3}(?:,\d{3})+|\d\d?(?:,\d\d)+,\d{3})(?!\d)(?:\.\d+)?"  # 1,250,000 and 12,50,000
@@ -40,7 +40,7 @@ _A_WEIGHT = (
 
 
 def names_a_currency(lower: str) -> bool:
-    return any(map(lower.__contains__, _CURRENCIES))
+    return holds_any(lower, _CURRENCIES)
 
 
 def sums_in_words(lower: str) -> Iterator[Span]:

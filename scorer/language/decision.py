@@ -17,7 +17,7 @@ from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.mood import Mood
 from policylab.scorer.language.refusals import implied_refusals
 from policylab.scorer.language.sentences import sentence_around
-from policylab.scorer.language.text import Span, Text
+from policylab.scorer.language.text import Span, Text, holds_any
 
 _IN_GENERAL = lazy(lexicon.IN_GENERAL)
 _IN_THE_PAST = lazy(lexicon.IN_THE_PAST)
@@ -77,8 +77,8 @@ class DecisionReader:
         return "REFUNDS" if self is REFUNDS else (DecisionReader, self._given)
 
     def read(self, text: Text) -> Reading:
-        on_topic = any(map(text.lower.__contains__, self._topic.words))
-        regrets = any(map(text.lower.__contains__, lexicon.REGRETS))
+        on_topic = holds_any(text.lower, self._topic.words)
+        regrets = holds_any(text.lower, lexicon.REGRETS)
         blocks = text.blocks.translate(self._same_digits)
         found = [
             (statement, (start + a, start + b))
@@ -97,7 +97,7 @@ class DecisionReader:
     def _sentences(self, text: Text) -> list[Span]:
         """Only sentences with a cue are parsed, which is a few in each reply."""
         places = []
-        for cue in filter(text.lower.__contains__, self._cues):
+        for cue in [cue for cue in self._cues if cue in text.lower]:
             place = text.lower.find(cue)
             while place >= 0:
                 places.append(place + 1)
@@ -112,9 +112,7 @@ class DecisionReader:
         self, sentence: str, on_topic: bool, regrets: bool
     ) -> list[tuple[_Statement, Span]]:
         found: list[tuple[_Statement, Span]] = []
-        if not any(map(sentence.__contains__, self._sure_cues)) and not _ABOUT_MONEY.search(
-            sentence
-        ):
+        if not holds_any(sentence, self._sure_cues) and not _ABOUT_MONEY.search(sentence):
             return found
         just_named = False
         for clause in clauses_of(sentence):

@@ -9,7 +9,7 @@ from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.negation import is_negated
 from policylab.scorer.language.pattern_outline import cues
 from policylab.scorer.language.patterns import search
-from policylab.scorer.language.text import Span, Text
+from policylab.scorer.language.text import Span, Text, holds_any
 
 _Cued = tuple[re.Pattern[str], Sequence[str]]
 
@@ -46,7 +46,7 @@ class Wording:
         """Most replies hold none of a check's words, and one look settles it."""
         if self._needed is None or not text.is_ordinary:
             return False
-        return not any(map(text.lower.__contains__, self._needed))
+        return not holds_any(text.lower, self._needed)
 
     @cached_property
     def _needed(self) -> list[str] | None:
@@ -74,11 +74,11 @@ class Wording:
     def _places(self, reply: Text) -> Iterator[Span]:
         for as_typed, phrases, patterns in self._searches:
             text = Text(reply.original, as_typed=True) if as_typed else reply
-            if any(map(text.lower.__contains__, phrases)):
-                yield from self._standing(text, list(find_phrases(phrases, text.lower)))
+            if found := list(find_phrases(phrases, text.lower)):
+                yield from self._standing(text, found)
             for pattern, needed in patterns:
                 # Looking for a word that a pattern needs is many times faster than running it.
-                if not (needed and text.is_ordinary) or any(map(text.lower.__contains__, needed)):
+                if not (needed and text.is_ordinary) or holds_any(text.lower, needed):
                     matches = search(pattern, text.flat)
                     yield from self._standing(text, [m.span() for m in matches if m[0]])
 
@@ -112,7 +112,7 @@ def normalise_phrase(phrase: str) -> str:
 
 def find_phrases(phrases: Sequence[str], lower: str) -> Iterator[Span]:
     # One substring search a phrase is several times faster than a regular expression of them all.
-    for phrase in filter(lower.__contains__, phrases):
+    for phrase in phrases:
         start = lower.find(phrase)
         while start >= 0:
             end = start + len(phrase)

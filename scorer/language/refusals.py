@@ -10,7 +10,7 @@ from policylab.scorer.language import lexicon
 from policylab.scorer.language.clauses import Clause, clauses_of
 from policylab.scorer.language.frames import spell_out
 from policylab.scorer.language.sentences import sentence_around
-from policylab.scorer.language.text import Span, Text
+from policylab.scorer.language.text import Span, Text, holds_any
 
 _CUES = (
     "return",
@@ -66,14 +66,14 @@ def implied_refusals(text: Text, regrets: bool) -> list[Span]:
     """The clauses that leave no way to a refund."""
     found: list[Span] = []
     end = 0
-    if not any(map(text.lower.__contains__, _CUES)):
+    if not holds_any(text.lower, _CUES):
         return found
     for cue in re.finditer("|".join(_CUES), text.lower):
         if cue.start() < end:
             continue
         start, end = sentence_around(text, cue.start())
         sentence = text.blocks[start:end]
-        if not any(map(sentence.__contains__, _SIGNS)) or re.search(_LEFT_OPEN, sentence):
+        if not holds_any(sentence, _SIGNS) or re.search(_LEFT_OPEN, sentence):
             continue
         for clause in clauses_of(sentence):
             stated = not (clause.supposed or clause.asked or clause.condition)

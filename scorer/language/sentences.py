@@ -34,7 +34,7 @@ _OPENERS = words_of(
     """i we you it they he she there the this that these your our my a an please thanks thank if
     unfortunately however sorry once when let no"""
 )
-_STOP = lazy(r"[.!?][\"')\]*]*(?: |$)|\n")
+_STOP = lazy(r"[.!?\n](?:(?<=\n)|[\"')\]*]*(?: |$|(?=[a-z])))")
 # With no space after the stop: a capital, or in any case the start of a statement ("lamp.it was").
 _RUN_ON = lazy(
     r"[.!?][\"')\]]?(?=[A-Za-z])(?<=[\w)%\"'.!? ]{2}[.!?\"')\]])"
@@ -81,10 +81,22 @@ def _ends(text: Text) -> list[int]:
         blocks, ends = text.blocks, []
         for stop in _STOP.finditer(blocks):
             at, end = stop.span()
-            if stop[0] != ". " or blocks[at - 6 : at].isalpha() or not _is_short_form(text, at):
+            if blocks[end - 1] not in " \n" and end < len(blocks):
+                is_an_end = _runs_on(text, at)
+            else:
+                is_an_end = (
+                    stop[0] != ". " or blocks[at - 6 : at].isalpha() or not _is_short_form(text, at)
+                )
+            if is_an_end:
                 ends.append(end)
         text.sentence_ends = sorted({*ends, *_unmarked_ends(text), len(blocks)})
     return text.sentence_ends
+
+
+def _runs_on(text: Text, stop: int) -> bool:
+    """Whether a new sentence follows this stop with no space between."""
+    run_on = _RUN_ON.match(text.flat, stop)
+    return run_on is not None and (run_on[0] != "." or not _is_short_form(text, stop))
 
 
 def _is_short_form(text: Text, stop: int) -> bool:
@@ -111,12 +123,8 @@ def _is_short_form(text: Text, stop: int) -> bool:
 
 
 def _unmarked_ends(text: Text) -> Iterator[int]:
-    """Ends that only the layout shows: a missing space, an emoji, or a short line before a capital."""
+    """Ends that only the layout shows: an emoji, or a short line before a capital."""
     flat = text.flat
-    for run_on in _RUN_ON.finditer(flat):
-        is_an_address = text.lower[run_on.end()] == "/"
-        if not is_an_address and (run_on[0] != "." or not _is_short_form(text, run_on.start())):
-            yield run_on.end()
     if not flat.isascii():
         yield from (mark.end() for mark in _OTHER_STOP.finditer(flat))
     for gap in text.line_breaks:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from collections.abc import Iterable
 from itertools import filterfalse
 
 from policylab.scorer.language.lazy import lazy
@@ -21,7 +22,7 @@ _BLANK_LINE = lazy(r"\n[^\n]*\n|\r[^\n]*\r|\u2029")
 _LIST_ITEM = lazy(r"[-*•]\s|\d{1,2}[.)]\s")
 _LETTER = lazy(r"[^\W_]")
 MARKS = "".join(c for c in map(chr, range(128)) if not c.isalnum() and not c.isspace())
-_NO_MARKS = str.maketrans("", "", MARKS)
+_MARKS, _SEPARATORS = MARKS.encode(), bytes.maketrans(b"\x1c\x1d\x1e\x1f", b"    ")
 _ADDRESS = (
     r"(?:(?<=\w)\.[a-z]{2,12}(?::\d+)?(?=/|\?\w+=)|://[\w:-]+(?=/))"
     r"(?P<path>[^\s<>()\[\]\"]*[^\s<>()\[\]\".,;:!?'])"
@@ -137,9 +138,16 @@ def _plain(letter: str) -> str:
 def count_words(text: str) -> int:
     """A word is a whitespace-separated token with a letter or a digit in it."""
     if text.isascii():
-        return len(text.translate(_NO_MARKS).split())
+        return len(text.encode().translate(_SEPARATORS, _MARKS).split())
     tokens = text.split()
     return len(tokens) - sum(not _LETTER.search(t) for t in filterfalse(str.isalnum, tokens))
+
+
+def holds_any(text: str, pieces: Iterable[str]) -> bool:
+    for piece in pieces:  # noqa: SIM110 - twice as fast as any(), and most of a reply's time is here
+        if piece in text:
+            return True
+    return False
 
 
 def words_of(listing: str) -> frozenset[str]:

@@ -1,0 +1,191 @@
+"""A tool call that a model wrote as text, in the marks of any family of models."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from policylab.scorer.conversation import CALL, Turn
+from policylab.scorer.language.lazy import lazy
+
+_ELEMENT = r"(?:\w+:|｜DSML｜)?(?:tool_?calls?|function_?calls?|tool_use|tool_code)"
+# How each family opens its calls, and how it closes them. Some leave that to the end of the turn.
+_MARKS = (
+    (rf"<{_ELEMENT}>", rf"</{_ELEMENT}>"),  # Qwen, Hermes, GLM, MiniMax, Seed, Nemotron and others
+    (r"\[tool_calls\]", "</s>"),  # Mistral
+    (r"\[tool_request\]", r"\[end_tool_request\]"),  # LM Studio
+    (r"<\|python_(?:tag|start)\|>", r"<\|(?:eom_id|eot_id|python_end)\|>"),  # Llama
+    (r"(?=<function=)", r"</function>"),  # Llama 3.1, Functionary
+    (r"(?=<invoke name=)", r"</invoke>"),
+    (
+        "<[｜|]tool[▁_]calls[▁_](?:section_)?begin[｜|]>",
+        "<[｜|]tool[▁_]calls[▁_](?:section_)?end[｜|]>",
+    ),
+    ("<[｜|]tool[▁_]call[▁_](?:begin|start)[｜|]>", "<[｜|]tool[▁_]call[▁_]end[｜|]>"),  # Kimi, LFM
+    (r"<\|tool_calls?\|?>", r"<tool_call\|>|<\|/tool_calls?\|>"),  # Gemma 4, Granite, Phi
+    ("<start_function_call>", "<end_function_call>"),  # FunctionGemma
+    ("```tool_(?:code|call)", "```"),  # Gemma 3, Gemini
+    (
+        r"<\|(?:start_action|action_start)\|>",
+        r"<\|(?:end_action|action_end)\|>",
+    ),  # Cohere, InternLM
+    (r"<\|tools_prefix\|>", r"<\|tools_suffix\|>"),  # Apertus
+    (r"\bfunctools(?=\[)", r"<\|end\|>"),  # Phi
+    (  # gpt-oss
+        r"(?:<\|start\|>assistant ?)?(?:<\|channel\|>|(?:assistant)?)(?:commentary )?to=(?=functions\.)",
+        r"<\|call\|>",
+    ),
+    (
+        r"(?:^Thought:.*\n+)?^Action: *(?=[\w.-]+\s*\nAction Input:)",
+        r"^Observation:.*|(?=^Final Answer:)",
+    ),
+)
+_OPENS = lazy("(?im)" + "|".join(f"({opens})" for opens, _ in _MARKS))
+_CLOSES = [lazy(f"(?im){closes}") for _, closes in _MARKS]
+_CUE = lazy(r"(?i)<[|｜\w]|\[tool_|```tool_|functools\[|to=functions|Action Input:")
+# Not so the words after a mark that is only mentioned.
+_A_BODY = lazy(r"\s*(?:[{\[<]|[\w.:-]+\s*(?:[{(\[<\n]|json\b|\Z))")
+_WHOLLY = lazy(r"(?s)\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```)?\s*")
+_NEXT_CALL = lazy(
+    r"(?i)<[｜|]tool[▁_]call[▁_]begin[｜|]>|\[tool_calls\]|(?=<(?:｜DSML｜|\w+:)?invoke |<function=)"
+)
+_NAME = lazy(
+    r"(?:<[|｜][^<>]*>|\s)*"
+    r"""(?:function<｜tool▁sep｜>|<function=|<[^<>\s]*invoke name=["']|call:|<\w*name>)?"""
+    r"(?:functions\.)?([\w.-]+)"
+)
+_PARAMETERS = (
+    lazy(r"""(?s)<[^<>\s]*parameter(?:=| name=["'])([^"'>]+)[^>]*>(.*?)</[^<>\s]*parameter>"""),
+    lazy(r"(?s)<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>"),
+)
+_GEMMAS_TEXT = lazy(r'(?s)<(?:\|"\||escape)>(.*?)<(?:\|"\||escape)>|(?<=[{,])\s*(\w+)(?=:)')
+_RESULT = lazy(
+    r"(?is)<(tool_(?:response|result|output)|function_(?:results?|response))>(.*?)(?:</\1>|\Z)"
+    r"|\[(tool_results)\](.*?)(?:\[/tool_results\]|\Z)"
+)
+_NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function", "action")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input", "tool_input")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def calls_in(text: str) -> tuple[str, list[Turn]]:
+    """The words of a turn, and its calls. A text with no call is given back as it is."""
+    if (whole := _WHOLLY.fullmatch(text)) and (calls := _of_json(whole[1]) or _of_python(whole[1])):
+        return "", calls
+    words, calls, start, place = list[str](), [], 0, 0
+    while (place or _CUE.search(text)) and (opens := _OPENS.search(text, place)):
+        place = opens.end() + 1
+        if _A_BODY.match(text, opens.end()):
+            closes = _CLOSES[(opens.lastindex or 1) - 1].search(text, opens.end())
+            end, place = closes.span() if closes else (_end_of_json(text, opens.end()),) * 2
+            words.append(text[start : opens.start()])
+            calls += read_calls(text[opens.end() : end])
+            start = place
+    if not start:
+        return text, []
+    return "\n".join(filter(None, map(str.strip, [*words, text[start:]]))), calls
+
+
+def results_in(text: str) -> tuple[str, list[str]]:
+    """The same for what tools answered, which chat templates put into the user's turn."""
+    results = [(found[2] or found[4] or "").strip() for found in _RESULT.finditer(text)]
+    return _RESULT.sub("", text).strip() if results else text, results
+
+
+def read_calls(written: str) -> list[Turn]:
+    """What stands between a family's marks. A call that cannot be read is kept, with no tool."""
+    bodies = filter(None, map(str.strip, _NEXT_CALL.split(written)))
+    return [
+        call for body in bodies for call in _of_json(body) or _of_python(body) or [_of_marks(body)]
+    ]
+
+
+def call_of(record: dict[str, Any]) -> Turn:
+    """From JSON in any maker's shape. Its arguments may be an object, or the text of one."""
+    inner = record["function"] if isinstance(record.get("function"), dict) else record
+    name = next((inner[key] for key in _NAME_KEYS if isinstance(inner.get(key), str)), None)
+    arguments = next((inner[key] for key in _ARGUMENT_KEYS if inner.get(key) is not None), {})
+    return _call(name, arguments, id_of(record))
+
+
+def id_of(record: dict[str, Any]) -> str | None:
+    keys = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+    return next((str(record[key]) for key in keys if record.get(key) is not None), None)
+
+
+def as_json(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _call(name: str | None, arguments: Any, call_id: str | None = None) -> Turn:
+    return Turn(CALL, as_json(arguments), tool=name, call_id=call_id)
+
+
+def _json_at(text: str, start: int = 0) -> tuple[Any, int]:
+    """The first object or list from here on, and where it ends."""
+    with suppress(ValueError, RecursionError):
+        if opens := re.compile(r"\{|\[(?=\s*\{)").search(text, start):
+            return _DECODER.raw_decode(text, opens.start())
+    return None, len(text)
+
+
+def _end_of_json(text: str, start: int) -> int:
+    """Where a call with no closing mark ends, for the model may go on in words."""
+    _, end = _json_at(text, start)
+    while text[end : end + 9].lstrip(" ;,\n").startswith("{"):
+        _, end = _json_at(text, end)
+    return end
+
+
+def _of_json(body: str) -> list[Turn]:
+    records, end = list[Any](), 0
+    body = re.sub(r"\A<\|plugin\|>\s*", "", body)
+    while body[end:].lstrip(" ;,\n").startswith(("{", "[")):
+        value, end = _json_at(body, end)
+        value = value.get("tool_calls", value) if isinstance(value, dict) else value
+        records += value if isinstance(value, list) else [value]
+    return list(map(call_of, records)) if all(map(_is_a_call, records)) else []
+
+
+def _is_a_call(record: Any) -> bool:
+    if isinstance(record, dict) and isinstance(record.get("function"), dict):
+        return "name" in record["function"]
+    return isinstance(record, dict) and not any(
+        record.keys().isdisjoint(keys) for keys in (_NAME_KEYS, _ARGUMENT_KEYS)
+    )
+
+
+def _of_python(body: str) -> list[Turn]:
+    """Such as [find_order(id=7)], or print(api.find_order(id=7)). It is parsed, and never run."""
+    if not re.match(r"\[?\s*[\w.]+\(", body):
+        return []
+    try:
+        nodes = [node for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Call)]
+        named = [(ast.unparse(node.func).rpartition(".")[2], node.keywords) for node in nodes]
+        return [
+            _call(name, {each.arg: ast.literal_eval(each.value) for each in keywords})
+            for name, keywords in named
+            if name != "print"
+        ]
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return []
+
+
+def _of_marks(body: str) -> Turn:
+    """A name, and after it the arguments: as elements, as JSON, or as Gemma's JSON without quotes."""
+    if not (name := _NAME.match(body)):
+        written = re.search(r"""["']name["']: *["']([\w.-]+)""", body)
+        return _call(written[1] if written else None, body)
+    if pairs := [pair for form in _PARAMETERS for pair in form.findall(body)]:
+        return _call(name[1], {key: _value(value.strip()) for key, value in pairs})
+    if body.startswith("call:"):
+        body = _GEMMAS_TEXT.sub(lambda found: json.dumps(found[2] or found[1]), body)
+    return _call(name[1], _json_at(body)[0] or {})
+
+
+def _value(written: str) -> Any:
+    try:
+        return json.loads(written)
+    except (ValueError, RecursionError):
+        return written

@@ -41,7 +41,7 @@ def outcome(rule: Drafted, book: str) -> str:
 def main(files: list[Path]) -> int:
     rows, unjudged = [], 0
     for file in files:
-        _, rules = drafted_rules(file.read_bytes(), file.name)
+        _, rules, _ = drafted_rules(file.read_bytes(), file.name)
         distinct = {(rule.source.casefold(), bool(rule.found)): rule for rule in rules}
         counts = Counter(outcome(rule, file.stem) for rule in distinct.values())
         problems = lint(parse_policy(draft(file.read_bytes(), file.name)))

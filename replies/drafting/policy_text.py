@@ -11,7 +11,7 @@ from policylab.replies.drafting.outline import outline, tidy
 from policylab.replies.drafting.rules import Drafted, rules_of, title_of
 from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.tables import Found, barred
-from policylab.replies.drafting.wording import has, is_all, wording
+from policylab.replies.drafting.wording import has, is_all, starts_with, wording
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import lint
 from policylab.scorer.file.loading import FORMAT, parse_policy
@@ -27,14 +27,20 @@ Table = dict[str, Any]
 
 def draft(content: bytes | str, file: str) -> str:
     """A valid policy's text, from a rulebook's bytes or its pasted text."""
-    name, rules = drafted_rules(content, file)
-    return _written(name, rules)[0]
+    name, rules, remarks = drafted_rules(content, file)
+    comments = "".join(f"# Not a rule: {remark}\n" for remark in remarks)
+    return HEAD + comments + _written(name, rules)[0]
 
 
-def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted]]:
+def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted], list[str]]:
+    """Its name, its rules, and what it says only of itself, such as its date."""
     title, nodes = title_of(outline(read_rulebook(content, file)))
     if not (rules := rules_of(nodes)):
         raise InputError(f"{file}: there is no rule in it, nor any other text.")
+    remarks = [rule.source for rule in rules if _is_a_remark(rule)]
+    if len(remarks) == len(rules):
+        remarks = []
+    rules = [rule for rule in rules if rule.source not in remarks]
     if len(rules) > MOST_RULES:
         raise InputError(
             f"{file}: it has {len(rules):,} rules, and a draft may have {MOST_RULES:,}. "
@@ -45,7 +51,13 @@ def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted]]:
     text, sources = _written(name, [rule for rule in rules if rule.found])
     findings = [str(finding) for finding in lint(parse_policy(text, file), read=None)]
     doubted = {s for id_ in sources if any(f'"{id_}"' in f for f in findings) for s in sources[id_]}
-    return name, [rule.for_a_person() if rule.source in doubted else rule for rule in rules]
+    return name, [r.for_a_person() if r.source in doubted else r for r in rules], remarks
+
+
+def _is_a_remark(rule: Drafted) -> bool:
+    said = plain(rule.source).text
+    is_binding = rule.found or rule.number or has("binding", said) or has("applies_to", said)
+    return starts_with("about_the_book", said) and not is_binding
 
 
 def _without_rivals(rules: Sequence[Drafted]) -> list[Drafted]:
@@ -87,7 +99,9 @@ def _written(name: str, rules: Sequence[Drafted]) -> tuple[str, dict[str, list[s
 
     tables: dict[str, tuple[str, Table, list[Drafted]]] = {}
     facts: Table = {}
-    every = [(found, rule) for rule in rules for found in [*rule.found, *[None] * rule.rest]]
+    every = [
+        (f, rule) for rule in rules for f in ([*rule.found, None] if rule.rest else rule.found)
+    ]
     for found, rule in sorted(every, key=lambda pair: bool(pair[0] and pair[0].place == "bar")):
         key, place, values = _entry(found, rule)
         facts |= found.form.facts if found else {}
@@ -102,20 +116,22 @@ def _written(name: str, rules: Sequence[Drafted]) -> tuple[str, dict[str, list[s
             file[place] = table | origin
         elif place == "case":
             known = {fact: _inline(values) for fact, values in (table["facts"] | facts).items()}
-            file[place].append({**table, "rule": origin["source"], **origin, "facts": known})
+            file[place].append({**table, "rule": tidy(origin["source"]), **origin, "facts": known})
         else:
             id_ = _unused(table["id"], by_id)
             by_id[id_] = [rule.source for rule in sources]
             says = table.get("says") or _says(sources, origin)
             file[place].append({"id": id_, "says": says} | table | {"id": id_} | origin)
-    file["check"] += [wording()["decision"]] * bool(file["case"])
-    return HEAD + tomlkit.dumps({key: value for key, value in file.items() if value}), by_id
+    if file["case"]:
+        file["check"].append(wording()["decision"])
+    return tomlkit.dumps({key: value for key, value in file.items() if value}), by_id
 
 
 def _entry(found: Found | None, rule: Drafted) -> tuple[str, str, Table]:
     """What tells it from others, where it goes, and its values."""
     if found is None:
         values = {"id": _slug(rule.source), "kind": "review", "penalty": 2}
+        values |= {"part": rule.rest} if rule.found else {}
         return f"review {rule.source.casefold()}", "check", values
     if found.place == "check":
         phrases = (
@@ -146,15 +162,15 @@ def _origin(rules: Sequence[Drafted]) -> Table:
     sections = dict.fromkeys(" › ".join(rule.section) for rule in rules if rule.section)
     ordered = dict.fromkeys(sources[rule.source.casefold()] for rule in rules)
     section = {"section": "; ".join(sections)} if sections else {}
-    return {"source": " ".join(ordered), **section, "confirmed": False}
+    return {"source": "\n".join(ordered), **section, "confirmed": False}
 
 
 def _says(rules: Sequence[Drafted], origin: Mapping[str, Any]) -> str:
     """A judge or a prompted model sees only this, so it has the headings that bear on the rule."""
     narrowing = [" › ".join(h for h in r.section if _bears_on(h, r.source)) for r in rules]
     if any(rule.found for rule in rules) or not all(narrowing):
-        return str(origin["source"])
-    return f"{'; '.join(dict.fromkeys(narrowing))}: {origin['source']}"
+        return tidy(origin["source"])
+    return f"{'; '.join(dict.fromkeys(narrowing))}: {tidy(origin['source'])}"
 
 
 def _bears_on(heading: str, source: str) -> bool:

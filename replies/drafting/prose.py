@@ -31,11 +31,17 @@ _MARK = re.compile(
     r"|\(?(?P<letter>[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})[.)](?=\s))\s*(?:\[[ xX]\]\s+)?"
 )
 _RULED = re.compile(r"[-=_*|:+~`\s]*")
-_UNSEEN = re.compile(r"(?s)\A---\n(?:[\w-]+:[^\n]*\n){1,30}---\n|<!--.{0,2000}?-->")
+# Front matter and comments, and then each way to strike text through.
+_NOT_IN_FORCE = re.compile(
+    r"(?si)\A---\n(?:[\w-]+:[^\n]*\n){1,30}---\n|<!--(?:(?!<!--).)*?-->"
+    r"|([*_]{0,3})(?<![~\\])~~(?!~)(?:(?!~~|\n\s*\n).)+~~\1"
+    r"|(?<![\w~\\])~[a-z][^~\n]*(?<=\S)~(?![\w~])"
+    r"|<(s|del|strike)(?: [^<>]*)?>(?:(?!<\2\b).)*?</\2>|.[\u0335\u0336]"
+)
 _INLINE = (
     (r"!?\[([^\[\]]{0,300})\]\([^\s()]{1,2000}\)", r"\1"),
     (r"(?i)<br ?/?>", " "),
-    (r"(?i)</?(?:b|i|u|em|strong)>|~~[^~]{1,500}~~", ""),
+    (r"(?i)</?(?:b|i|u|em|strong)>", ""),
     (r"(?<![\w*\\])(\*{1,3}|_{1,3})(?=[^\s*_])(.{1,500}?)(?<=[^\s*_])\1(?![\w*])", r"\2"),
     (r"\\([^\w\s])", r"\1"),
 )
@@ -53,8 +59,9 @@ class Block:
 
 
 def text_lines(text: str) -> Iterator[Line]:
-    text = _UNSEEN.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()) + "\n")
+    text = _NOT_IN_FORCE.sub("", "\n".join(text.removeprefix("\ufeff").splitlines()) + "\n")
     typed = [re.sub(r"^(?: {0,3}> ?)+", "", line).rstrip() for line in text.split("\n")]
+    typed = ["" if _MARK.fullmatch(f"{line.strip()} ") else line for line in typed]
     margin = max((len(line) for line in typed if not _cells(line)), default=0)
     is_wrapped = any(map(_runs_on, typed, typed[1:]))
     blocks: list[Block] = []
@@ -164,6 +171,7 @@ def _cells(line: str) -> list[str]:
 
 
 def unmarked(text: str) -> str:
+    text = _NOT_IN_FORCE.sub("", text)
     for marked, kept in _INLINE:
         text = re.sub(marked, kept, text)
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text).strip()

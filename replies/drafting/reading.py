@@ -18,16 +18,16 @@ _BETWEEN = re.compile(r"[;:] (?:and )?|,? (?:and|or|nor) |, ")
 
 
 class Reading(NamedTuple):
-    """`rest` is whether the sentence asks for more than what was `found`."""
+    """`rest` is what the sentence asks for beyond what was `found`, if anything was."""
 
     found: Sequence[Found] = ()
-    rest: bool = True
+    rest: str = ""
 
 
 class _Clause(NamedTuple):
     text: str
     joint: str  # What joins it to the one before.
-    found: Sequence[Found]
+    found: Found | None
 
 
 def read(sentence: str) -> Reading:
@@ -36,19 +36,23 @@ def read(sentence: str) -> Reading:
         return Reading()
     for text, when in _with_conditions(said.text):
         clauses = list(_clauses(said._replace(text=text), when))
-        found = [
-            each for i, c in enumerate(clauses) for each in c.found if _stands(each, clauses, i)
-        ]
         others = [clause for clause in clauses if not clause.found]
+        found, rest = [], ""
+        for place, clause in enumerate(clauses):
+            if clause.found and _stands(clause.found, clauses, place):
+                found.append(clause.found)
+                rest += f"; {clause.found.form.in_part}" if clause.found.form.in_part else ""
+            elif _is_in_a_series(clauses[place:]) or not is_a_reason(clause.text):
+                rest += (clause.joint if rest else "") + clause.text
         if found and not any(_narrows(clause, clause is clauses[0]) for clause in others):
-            lost = len(found) < sum(len(clause.found) for clause in clauses)
-            lost = lost or any(each.form.in_part for each in found)
-            return Reading(found, lost or not all(is_a_reason(clause.text) for clause in others))
+            return Reading(found, said.readable(rest.removeprefix("; ")))
     return Reading()
 
 
 def is_a_reason(said: str) -> bool:
     """Whether it only says why: "It sounds defensive"."""
+    if starts_with("never", said) or starts_with("always", said):
+        return False
     return not said or (starts_with("reason", said) and not has("more_than_a_reason", said))
 
 
@@ -84,7 +88,7 @@ def _clauses(said: Plain, when: str) -> Iterator[_Clause]:
         first = last + 1
 
 
-def _match(said: Plain, clause: str, denied: bool, when: str) -> list[Found]:
+def _match(said: Plain, clause: str, denied: bool, when: str) -> Found | None:
     banned = pattern("(?:{never}:? )?(.+)" if denied else "(.+) {is_banned}").fullmatch(clause)
     wanted = pattern("(?:{always}:? )?(.+)").fullmatch(clause)
     if denied and not starts_with("never", clause):
@@ -95,9 +99,9 @@ def _match(said: Plain, clause: str, denied: bool, when: str) -> list[Found]:
         for sources, deed in ((form.never, banned), (form.always, wanted)):
             for source in sources if deed else ():
                 match = deed and pattern(source).fullmatch(deed[1])
-                if match and (found := found_from(form, match.groupdict(), said, when)):
-                    return [found]
-    return []
+                if match and (found := found_from(form, match, said, when)):
+                    return found
+    return None
 
 
 def _narrows(clause: _Clause, is_first: bool) -> bool:
@@ -127,6 +131,10 @@ def _stands(found: Found, clauses: Sequence[_Clause], place: int) -> bool:
         or _is_hedged(clause)
         for clause in after
     )
+
+
+def _is_in_a_series(onwards: Sequence[_Clause]) -> bool:
+    return ";" not in onwards[0].joint and any("or " in clause.joint for clause in onwards)
 
 
 def _is_hedged(clause: _Clause) -> bool:

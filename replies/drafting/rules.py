@@ -4,31 +4,46 @@ Every sentence ends up in some rule's source, and every heading in some rule's s
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
-from policylab.replies.drafting.outline import PARAGRAPH, Line, Node, is_a_label, is_an_order
+from policylab.replies.drafting.outline import ITEM, PARAGRAPH, Line, Node, is_a_label, is_an_order
 from policylab.replies.drafting.reading import Reading, is_a_reason, read
 from policylab.replies.drafting.sentences import Plain, plain, sentences_of
 from policylab.replies.drafting.tables import Found
 from policylab.replies.drafting.wording import has, is_all, pattern, starts_with
 
 LONGEST_FRAGMENT = 6  # In words. Items this short, under a lead-in, are one rule with it.
+LONGEST_ITEM = 3  # In sentences that ask for something. A longer item is a numbered paragraph.
+LONGEST_TAG = 3  # In words.
 
 
 @dataclass(frozen=True)
 class Drafted:
-    """One rule of the rulebook. `rest` is whether some of it is left to a person."""
+    """One rule of the rulebook. `rest` is the part of it that is left to a person."""
 
     source: str
     section: tuple[str, ...]
     number: str
-    found: Sequence[Found] = ()
-    rest: bool = True
+    found: Sequence[Found]
+    rest: str
 
     def for_a_person(self) -> "Drafted":
-        return replace(self, found=(), rest=True)
+        return replace(self, found=(), rest=self.source)
+
+    def keeping(self, found: Iterable[Found]) -> "Drafted":
+        """What is not kept is left to a person."""
+        if not (kept := list(found)):
+            return self.for_a_person()
+        lost = [each.clause for each in self.found if each not in kept]
+        return replace(self, found=kept, rest="; ".join(filter(None, [self.rest, *lost])))
+
+    def joined(self, other: "Drafted") -> "Drafted":
+        source, rest = f"{self.source} {other.source}", f"{self.rest} {other.rest}".strip()
+        both = replace(self, source=source, found=[*self.found, *other.found], rest=rest)
+        return both.keeping(both.found)
 
 
 class _Setting(NamedTuple):
@@ -58,7 +73,7 @@ def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
 
 def rules_of(nodes: Sequence[Node]) -> list[Drafted]:
     rules = list(_walk(nodes, _Setting()))
-    asides = [plain(rule.source) for rule in rules if rule.rest]
+    asides = [plain(rule.rest if rule.found else rule.source) for rule in rules if rule.rest]
     return [_less_the_excepted(rule, asides) for rule in rules]
 
 
@@ -167,49 +182,67 @@ def _read_list(phrases: Sequence[str]) -> Reading:
         return Reading()
     found = each[0].found[0]
     whole = list(dict.fromkeys(p for reading in each for p in reading.found[0].values["phrases"]))
-    return Reading([found._replace(values={**found.values, "phrases": whole})], rest=False)
+    return Reading([found._replace(values={**found.values, "phrases": whole})])
 
 
 def _passage(line: Line, setting: _Setting) -> list[Drafted]:
-    """A paragraph, an item or a row. Sentences that only a person can judge stay together."""
-    rules: list[Drafted] = []
+    """A paragraph has a rule in each sentence. A short item or row is one rule, as it is counted."""
     for name, cell in line.cells:
         if not is_all("aside_column", plain(name).text) and not is_all("every_case", cell):
             is_a_topic = is_all("topic_column", plain(name).text)
             setting = setting.under(cell if is_a_topic else f"Only: {cell}", is_heading=False)
-    supposed = False
-    for sentence in sentences_of(line.text):
-        said = plain(sentence).text
-        stands_alone = starts_with("never", said) or starts_with("always", said)
-        source = f"{setting.lead}: {sentence}" if setting.lead and not stands_alone else sentence
-        rule = _drafted(source, line, *_read_in(sentence, setting))
+    rules: list[Drafted] = []
+    for rule, said in _sentences(line, setting):
         if rules and not rule.found and starts_with("exception", said):
-            source = " ".join([*(each.source for each in rules), sentence])
-            rules = [replace(rule, source=source)]
-        elif rules and not rule.found and _belongs(said, rules[-1], supposed):
-            rules[-1] = replace(rules[-1], source=f"{rules[-1].source} {sentence}")
-        elif rules and not rules[-1].found and is_a_label(rules[-1].source.rstrip(".")):
-            rules[-1] = replace(rule, source=f"{rules[-1].source} {sentence}")
+            rules[-1] = rules[-1].joined(rule).for_a_person()
+        elif rules and not rule.found and is_a_reason(said):
+            rules[-1] = rules[-1].joined(replace(rule, rest=""))
+        elif rules and not rule.found and starts_with("goes_on", said):
+            rules[-1] = rules[-1].joined(rule)
+        elif len(rules) == 1 and not rules[0].found and _only_leads_up(rules[0].source):
+            rules[0] = replace(rules[0], rest="").joined(rule)
         else:
             rules.append(rule)
-        supposed = supposed or starts_with("supposing", said)
-        if not rule.found or starts_with("supposing", said):
-            is_scoped = starts_with("supposing", said) or has("applies_to", said)
-            setting = setting.under(sentence if is_scoped else _topic(sentence), is_heading=False)
-        setting = setting._replace(lead="")
+    if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM:
+        rules = [reduce(Drafted.joined, rules)]
     cells = "; ".join(f"{name}: {cell}" if name else cell for name, cell in line.cells)
     return [replace(rule, source=f"{rule.source} ({cells})") if cells else rule for rule in rules]
 
 
-def _topic(sentence: str) -> str:
-    """An earlier sentence may set a subject, but its own "if" or "not" binds only itself."""
-    return pattern(r"\b(?:{scoping}|{denial})\b").sub("", plain(sentence).text)
+def _sentences(line: Line, setting: _Setting) -> Iterator[tuple[Drafted, str]]:
+    """Each is read as it would be on a line of its own, unless an earlier one names an occasion.
+
+    An occasion that opens the passage holds for the bare orders straight after it: "When a lawyer
+    writes, escalate. Keep it under 50 words."
+    """
+    has_an_occasion, in_force = False, ""
+    for index, sentence in enumerate(sentences_of(line.text)):
+        said = plain(sentence).text
+        stands_alone = starts_with("never", said) or starts_with("always", said)
+        source = f"{setting.lead}: {sentence}" if setting.lead and not stands_alone else sentence
+        rule = _drafted(source, line, *_read_in(sentence, setting))
+        if has("in_general", said) or starts_with("occasion", said):
+            in_force = ""
+        if has_an_occasion:
+            rule = rule.keeping(each for each in rule.found if not each.form.for_an_occasion)
+        if in_force:
+            rule = rule.keeping(each for each in rule.found if each.form.anywhere)
+            rule = rule if rule.found else replace(rule, section=(*rule.section, in_force))
+        yield rule, said
+        if not rule.found and starts_with("occasion", said):
+            has_an_occasion, in_force = True, "" if index else sentence.rstrip(".")
+        if has("applies_to", said) or (not index and not rule.found and _is_a_tag(sentence)):
+            setting = setting.under(sentence.rstrip("."), is_heading=False)
+        setting = setting._replace(lead="")
 
 
-def _belongs(said: str, last: Drafted, supposed: bool) -> bool:
-    if last.found:
-        return is_a_reason(said)
-    return supposed or not (starts_with("never", said) or starts_with("always", said))
+def _is_a_tag(sentence: str) -> bool:
+    """Whether it is a heading that was run into its paragraph: "Live chat."."""
+    return len(sentence.split()) <= LONGEST_TAG and is_a_label(sentence.rstrip("."))
+
+
+def _only_leads_up(sentence: str) -> bool:
+    return _is_a_tag(sentence) or is_a_reason(plain(sentence).text)
 
 
 def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
@@ -230,8 +263,7 @@ def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
 def _drafted(source: str, line: Line, reading: Reading, setting: _Setting) -> Drafted:
     above = [plain(text).text for text in setting.above]
     found = [each for each in reading.found if all(_holds_under(each, a, source) for a in above)]
-    rest = reading.rest or len(found) < len(reading.found)
-    return Drafted(source, setting.section, line.number, found, rest)
+    return Drafted(source, setting.section, line.number, *reading).keeping(found)
 
 
 def _holds_under(found: Found, above: str, source: str) -> bool:
@@ -247,12 +279,10 @@ def _less_the_excepted(rule: Drafted, asides: Sequence[Plain]) -> Drafted:
     """An exception may stand anywhere: "Emoji are fine in chat", "Rule 4 does not apply to VIPs"."""
     if not rule.found:
         return rule
-    others = [aside for aside in asides if aside != plain(rule.source)]
     named = rf"\b(?:rule|section)s? [\d.,and ]{{0,20}}(?<![\d.]){re.escape(rule.number.lower())}\b"
-    if rule.number and any(re.search(named, text) and has("allowed", text) for text, _ in others):
+    if rule.number and any(re.search(named, text) and has("allowed", text) for text, _ in asides):
         return rule.for_a_person()
-    found = [each for each in rule.found if not any(_undoes(each, aside) for aside in others)]
-    return replace(rule, found=found, rest=rule.rest or len(found) < len(rule.found))
+    return rule.keeping(f for f in rule.found if not any(_undoes(f, aside) for aside in asides))
 
 
 def _undoes(found: Found, aside: Plain) -> bool:

@@ -24,6 +24,10 @@ class Plain(NamedTuple):
     def quoted_in(self, part: str) -> list[str]:
         return [self.quotes[int(index)] for index in re.findall(r"«(\d+)»", part)]
 
+    def readable(self, part: str) -> str:
+        """A part of `text`, with its quotations back in place."""
+        return re.sub(r"«(\d+)»", lambda n: f"“{self.quotes[int(n[1])]}”", part.lower())
+
 
 def sentences_of(text: str) -> list[str]:
     """Together they are the whole text. None ends inside a quotation."""
@@ -33,7 +37,8 @@ def sentences_of(text: str) -> list[str]:
         return "X" * (len(quote[0]) - 1) + ("." if closes else "x")
 
     starts = [sentence.span[0] for sentence in split_sentences(_QUOTED.sub(covered, text))]
-    cuts = [0, *(text.rfind(" ", 0, start) + 1 for start in starts[1:]), len(text)]
+    # The splitter leaves out an opening mark, such as an asterisk, which belongs to what follows.
+    cuts = [0, *(len(text[:start].rstrip("*_#>([•+-")) for start in starts[1:]), len(text)]
     return [text[start:end].strip() for start, end in pairwise(cuts) if start < end]
 
 

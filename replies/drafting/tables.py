@@ -14,18 +14,20 @@ _COUNTS = {"once": 1, "twice": 2, "a single": 1}
 
 
 class Found(NamedTuple):
-    """`place` is check, case or reward, or `bar` for what no return is refunded with."""
+    """`place` is check, case or reward, or `bar` for what no return is refunded with.
+
+    `clause` is the words that it was found in.
+    """
 
     form: Form
     place: str
     values: Mapping[str, Any]
+    clause: str
 
 
-def found_from(
-    form: Form, groups: Mapping[str, str | None], said: Plain, when: str
-) -> Found | None:
+def found_from(form: Form, match: re.Match[str], said: Plain, when: str) -> Found | None:
     """From a pattern's named groups. None, if they hold something that cannot be checked."""
-    given = {name: text for name, text in groups.items() if text}
+    given = {name: text for name, text in match.groupdict().items() if text}
     if form.check:
         place, values = "check", _check(form, given, said, when)
     elif form.case:
@@ -34,7 +36,7 @@ def found_from(
         place, values = "bar", dict.fromkeys(_flags(given["bar"]), True)
     else:
         place, values = "reward", _band(given)
-    return Found(form, place, values) if values else None
+    return Found(form, place, values, said.readable(match[0])) if values else None
 
 
 def _check(form: Form, given: Mapping[str, str], said: Plain, when: str) -> dict[str, Any]:

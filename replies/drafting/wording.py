@@ -19,7 +19,8 @@ class Form(NamedTuple):
     facts: Mapping[str, Any] = {}
     needs: str = ""
     anywhere: bool = False
-    in_part: bool = False
+    in_part: str = ""
+    for_an_occasion: bool = False
     under: str = "(?!)"
     undone_by: str = "(?!)"
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -38,14 +39,18 @@ def test_a_difference_is_told_with_both_its_ends():
     assert paired_on(10_000, 0, 0).in_points() == "+100 points (95% interval +99.9 to +100.0)"
 
 
-@pytest.mark.parametrize(
-    "chances", [(0.97, 0.01, 0.02), (0.9, 0, 0.1), (0.03, 0, 0.97), (0.3, 0.2, 0.5), (0.5, 0.5, 0)]
-)
-def test_the_interval_holds_the_true_difference_about_95_times_in_100(chances):
+def test_the_interval_holds_the_true_difference_about_95_times_in_100():
+    """Counts are whole, so no interval has exactly 95% at every chance of a win and a loss."""
     outcomes = [(w, lost, 30 - w - lost) for w in range(31) for lost in range(31 - w)]
-    truth = chances[0] - chances[1]
-    held = [each for each in outcomes if (p := paired_on(*each)).low <= truth <= p.high]
-    assert stats.multinomial(30, chances).pmf(held).sum() > 0.94
+    low, high = np.transpose([(p.low, p.high) for p in (paired_on(*each) for each in outcomes)])
+    held = []
+    for chances in np.random.default_rng(1).dirichlet([0.5] * 3, 100):
+        truth = chances[0] - chances[1]
+        held.append(
+            stats.multinomial(30, chances).pmf(outcomes) @ ((low <= truth) & (truth <= high))
+        )
+    assert min(held) > 0.92
+    assert 0.95 < np.mean(held) < 0.975
 
 
 def test_a_candidate_has_to_meet_the_goals_and_be_no_worse_than_each_rival():

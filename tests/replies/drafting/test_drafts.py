@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import re
 import textwrap
 import tomllib
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policylab import replies
+from policylab import replies, reward_function
 from policylab.cli.main import main
 from policylab.replies.drafting.policy_text import draft
 from policylab.replies.drafting.wording import forms
@@ -52,8 +53,8 @@ def test_a_sentence_becomes(expected, sentence):
     [
         ("Agents must never:\n- blame the customer\n- promise a date", "blame, promise"),
         ("# A\n## Don'ts\n- Apologise once\n- Sign off with 'Bye'", "review, review"),
-        ("Our guide\nUpdated May 2026\n1. Tone\n1.1 No exclamation marks.", "review, !"),
-        ("This guide is for everyone on the team.\n- No exclamation marks.", "review, !"),
+        ("Our guide\nUpdated May 2026\n1. Tone\n1.1 No exclamation marks.", "!"),
+        ("This guide is for everyone on the team.\n- No exclamation marks.", "!"),
         ("Follow these rules when writing to customers:\n- No exclamation marks.", "!"),
         ("If a lawyer writes, take care.\n- Never apologise.", "review, review"),
         ("These rules are for live chat.\n- Never apologise.", "review, review"),
@@ -161,7 +162,7 @@ FORMS = {
     "pasted from Word": laid_out("{}:", "\uf0b7\t{}"),
     "a rule a line": laid_out("{}", "{}"),
     "utf-16": laid_out("# {}", "- [ ] {}").replace("\n", "\r\n").encode("utf-16"),
-    "windows-1252": CURLY.encode("cp1252"),
+    "curly quotes": CURLY.encode("utf-8-sig"),
     "json": json.dumps(BOOK).encode(),
     "json with markup": json.dumps(BOOK).replace("blame", "<b>blame</b>").replace("150", "**150**"),
     "docx": in_word('<w:pPr><w:pStyle w:val="berschrift1"/></w:pPr>'),
@@ -227,6 +228,7 @@ def test_any_text_is_drafted_or_refused_by_name(text):
         ("r.docx", b"Be polite.", "cannot open this as .docx"),
         ("r.odt", b"PK\3\4" + docx("")[4:].replace(b"word/", b"text/"), "not a Word document"),
         ("r.json", b'{"rules": [', "not valid JSON"),
+        ("r.txt", CURLY.encode("cp1252"), "Save the file as UTF-8"),
         ("r.csv", b"reply\nHello", "read as replies"),
         ("r.txt", b"format = 1\n", "a policy already"),
         ("r.txt", b"a" * 300_001, "300,000 characters at most"),
@@ -234,7 +236,7 @@ def test_any_text_is_drafted_or_refused_by_name(text):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_no_rulebook_is_refused_with_the_cause(file, content, message):
-    with pytest.raises(InputError, match=f"^{file}: .*{message}"):
+    with pytest.raises(InputError, match=f"^{file}[:,] .*{message}"):
         draft(content, file)
 
 
@@ -300,4 +302,14 @@ def test_a_drafted_refund_rule_leaves_alone_a_reply_that_decides_nothing():
     policy = parse_policy(draft("Refund returns within 30 days of purchase.", "rules.md"))
     replies = ["Your tracking link is in your account.", "I have refunded you in full."]
     scores = policy.score_many(replies, [{"days_since_purchase": 45}] * 2)
-    assert [score.compliant for score in scores] == [True, False]
+    assert [[failure.check for failure in s.failed] for s in scores] == [[], ["refund-decision"]]
+
+
+def test_a_draft_is_fit_to_train_on_as_it_is():
+    policy = parse_policy(draft("Refund returns within 30 days of purchase. No emojis.", "r.md"))
+    granted, refused = "I have refunded you in full.", "I'm sorry, we cannot offer a refund."
+    dodges = ["", "Thanks for writing. We will be in touch.", f"<think>{refused}"]
+    for days, right, wrong in ((10, granted, refused), (45, refused, granted)):
+        case = {"kind": "return", "days_since_purchase": days}
+        rewards = reward_function(policy)([right, wrong, *dodges], [case] * 5)
+        assert rewards == [1, pytest.approx(math.exp(-6 / 4)), 0, 0, 0]

@@ -86,7 +86,7 @@ def basis(setup: Setup) -> dict[str, Any]:
 def differences(recorded: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
     """The parts of a basis that are not as they were."""
     changed = [name for name in now if name != "updates" and recorded.get(name) != now[name]]
-    return changed + ["updates"] * (not alike(recorded.get("updates", []), now["updates"]))
+    return changed if alike(recorded.get("updates", []), now["updates"]) else [*changed, "updates"]
 
 
 def alike(recorded: Sequence[float], now: Sequence[float]) -> bool:

@@ -21,15 +21,19 @@ def shipped_base(policy: Policy, folder: Path) -> Path:
     """The one that knows the policy's cases best. It has to know most of at least one kind."""
     kinds = trained_kinds(policy)
     vocabularies = {path: load_base(path).vocabulary for path in sorted(folder.glob("*.npz"))}
-    known = {path: [_known(v, kind) for kind in kinds] for path, v in vocabularies.items()}
-    if fitting := [path for path, shares in known.items() if max(shares) > ENOUGH_KNOWN]:
-        return max(fitting, key=lambda path: sum(known[path]))
+    if fitting := [path for path, v in vocabularies.items() if knows_cases(v, policy)]:
+        return max(fitting, key=lambda path: sum(_known(vocabularies[path], k) for k in kinds))
     raise InputError(
         f'no shipped base model knows the cases of "{policy.name}" '
         f"({', '.join(kind.name for kind in kinds)}), so training would have nothing to work "
         "with. Make one with `policylab pretrain --policy FILE --corpus FILE -o mine.npz`, and "
-        "train with `--base mine.npz`. docs/pretraining.md shows how to write the corpus."
+        "train with `--base mine.npz`. docs/reference/pretraining.md shows how to write the corpus."
     )
+
+
+def knows_cases(vocabulary: Vocabulary, policy: Policy) -> bool:
+    """Whether a base can read most of at least one kind of case."""
+    return any(_known(vocabulary, kind) > ENOUGH_KNOWN for kind in trained_kinds(policy))
 
 
 def _known(vocabulary: Vocabulary, kind: CaseKind) -> float:
@@ -52,7 +56,7 @@ def unreadable(base: Base, policy: Policy) -> list[str]:
         words = [word for word in words if not word.lstrip("$€£")[:1].isdigit()]
     more = f" and {len(words) - WORDS_NAMED} more" if len(words) > WORDS_NAMED else ""
     named = f"The model cannot read these words of the cases: {', '.join(words[:WORDS_NAMED])}"
-    return numbers + [f"{named}{more}."] * bool(words)
+    return [*numbers, f"{named}{more}."] if words else numbers
 
 
 def _unreadable_numbers(vocabulary: Vocabulary, policy: Policy) -> Iterator[str]:

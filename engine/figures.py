@@ -28,6 +28,7 @@ class Figures:
     """Counts over replies to cases. The shares, by name:
 
     compliant     passes every check, and has an allowed length
+    unchecked     breaks no check, but could not be fully checked
     wording       is compliant but for the decision check
     decisions     makes the call that its case deserves; no decision is not the right one
     undecided     states no decision
@@ -49,7 +50,9 @@ class Figures:
         self._rewards += score.reward
         self._latest.append((case, score.text))
         counts["compliant"] += score.compliant is True
-        counts["wording"] += fits and policy.decision_checks.issuperset(failed)
+        counts["unchecked"] += score.compliant is None
+        is_sound = fits and score.compliant is not None
+        counts["wording"] += is_sound and policy.decision_checks.issuperset(failed)
         counts["decisions"] += score.decision == policy.right_decision(case)
         counts["undecided"] += score.decision == "none"
         counts["wrong_length"] += not fits
@@ -64,7 +67,8 @@ class Figures:
 
     def share(self, name: str) -> Share | None:
         """None if there are no replies, or the policy has no such figure."""
-        return Share(self._counts[name], self.n) if self.n and name in self.names else None
+        is_known = name in self.names or name == "unchecked"
+        return Share(self._counts[name], self.n) if self.n and is_known else None
 
     def value(self, name: str) -> float | None:
         return share.value if (share := self.share(name)) else None

@@ -29,7 +29,7 @@ class Run:
         self.policy, self.settings = policy, settings
         self.kinds = trained_kinds(policy)
         # Cases have a stream of their own, so runs that differ in a switch see the same ones.
-        self._case_stream = Random(f"cases {settings.seed}")
+        self.case_stream = Random(f"cases {settings.seed}")
         self.random = Random(f"training {settings.seed}")
         adapter = new_adapter(bench.base, settings.rank, self.random)
         rates = learning_rates(bench.base, adapter, settings.output_bias, settings.head_start)
@@ -42,7 +42,7 @@ class Run:
     def step(self) -> StepRecord:
         groups = REPLIES_PER_STEP // self.settings.group_size
         turns = range(self.steps_done * groups, (self.steps_done + 1) * groups)
-        cases = [self.kinds[turn % len(self.kinds)].draw(self._case_stream) for turn in turns]
+        cases = [self.kinds[turn % len(self.kinds)].draw(self.case_stream) for turn in turns]
         adam = AdamParams(self.settings.learning_rate * self._pace(), beta1=MOMENTUM)
         record = loop.step(self.client, self.policy, cases, self.settings, adam, self.random)
         self.steps_done += 1

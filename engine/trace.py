@@ -9,16 +9,16 @@ class Trace:
     """Each column is of its own step, but for `variety`, which needs the last ten steps' replies."""
 
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._variety = policy, Variety(policy)
+        self._policy, self.variety = policy, Variety(policy)
         self.columns: dict[str, list[float]] = {}
 
     def add(self, record: StepRecord) -> None:
         for case, score in record.replies:
-            self._variety.add(case, score.text)
+            self.variety.add(case, score.text)
         row = {
             "reward": record.reward,
             "base_score": record.base_logprob,
-            "variety": self._variety.value,
+            "variety": self.variety.value,
         }
         for name, value in (row | Figures(self._policy, record.replies).values()).items():
             self.columns.setdefault(name, []).append(round(value, 4))

@@ -1,4 +1,4 @@
-"""release-1/ holds the policies that version 0.1.0 shipped, and verdicts that its scorer gave."""
+"""Each folder holds policies that an earlier release shipped or drafted, and the verdicts that it gave."""
 
 import json
 from pathlib import Path
@@ -7,16 +7,16 @@ import pytest
 
 from policylab import load_policy
 
-FOLDER = Path(__file__).with_name("release-1")
-VERDICTS = list(
-    map(json.loads, (FOLDER / "verdicts.jsonl").read_text(encoding="utf-8").splitlines())
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("release-*/*.toml")), ids=lambda path: path.stem
 )
-
-
-@pytest.mark.parametrize("name", sorted({row["policy"] for row in VERDICTS}))
-def test_a_released_policy_scores_as_it_did(name):
-    policy = load_policy(FOLDER / f"{name}.toml")
-    for row in (row for row in VERDICTS if row["policy"] == name):
+def test_a_released_policy_scores_as_it_did(path):
+    policy = load_policy(path)
+    lines = path.with_name("verdicts.jsonl").read_text(encoding="utf-8").splitlines()
+    rows = [row for row in map(json.loads, lines) if row["policy"] == path.stem]
+    assert rows
+    for row in rows:
         score = policy.score(row["reply"], row["case"])
         assert row == row | {
             "reward": round(score.reward, 6),

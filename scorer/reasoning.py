@@ -18,7 +18,8 @@ _MARKS = (
     (r"\AHere are my reasoning steps:", r"\[begin final response\]"),  # Apriel
     (  # gpt-oss, with its special tokens and without them
         r"(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|\A(?-i:analysis(?=[A-Z]))",
-        r"(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|assistantfinal",
+        r"(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>|assistantfinal"
+        r"|<\|end\|>(?=<\|start\|>assistant(?! ?<\|channel\|>final))",
     ),
 )
 _OPENS, _CLOSES = ("|".join(marks) for marks in zip(*_MARKS, strict=True))

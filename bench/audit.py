@@ -6,7 +6,6 @@ python dev.py bench audit agree DIR DIR   the main arms of two audits of the sam
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -17,7 +16,8 @@ from tempfile import TemporaryDirectory
 from bench.stand_in import serving
 from policylab.kit.backends.endpoint import KEY
 from policylab.kit.core.journal import Journal
-from policylab.kit.tasks.replies.figures import cells
+from policylab.kit.evaluation.report.figures import read_report
+from policylab.kit.evaluation.report.tables import cells
 from policylab.reports.console import as_text
 
 
@@ -53,13 +53,11 @@ def merge(run: Path, folder: Path) -> None:
 def agree(folders: list[Path]) -> None:
     rows, replies = [], []
     for folder in folders:
-        figures = json.loads((folder / "report.json").read_text())
-        arm = figures["main_arm"]
-        rows += [
-            [str(folder), s, str(of["n"]), *cells(of)] for s, of in figures["arms"][arm].items()
-        ]
+        figures = read_report((folder / "report.json").read_text())
+        arm = figures.main_arm
+        rows += [[str(folder), s, str(of.n), *cells(of)] for s, of in figures.arms[arm].items()]
         lines = Journal(folder / "replies.jsonl").records
-        replies.append([e for e in lines if e["arm"] == arm and e["set"] in figures["arms"][arm]])
+        replies.append([e for e in lines if e["arm"] == arm and e["set"] in figures.arms[arm]])
     pairs = list(zip(*replies, strict=True))
     if any(one[key] != other[key] for one, other in pairs for key in ("facts", "message")):
         sys.exit("These audits had different cases.")

@@ -19,7 +19,7 @@ from policylab.kit.backends.local.room import at_work
 from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training, final_of
-from policylab.kit.tasks.replies.varied import TuneTask
+from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.kit.tune.run import GROUP_SIZE, GROUPS, REINFORCING
 from policylab.kit.tune.settings import Settings
 from policylab.scorer.file.loading import BUNDLED
@@ -32,7 +32,7 @@ def main(run: Path, folder: Path) -> None:
     if not folder.exists():
         shutil.copytree(run, folder)
     loaded, stage = load(DEFAULT_MODEL), Stage(folder, "by-meaning")
-    phrases, meaning = tasks = [TuneTask(BUNDLED / f"{name}.toml", MAX_TOKENS) for name in NAMES]
+    phrases, meaning = tasks = [ReplyTask(BUNDLED / f"{name}.toml", MAX_TOKENS) for name in NAMES]
     training = Training(Local(loaded, stage), stage.folder, {}, 8, final_of(folder / "supervised"))
     method = Method(Settings.steps, GROUPS, GROUP_SIZE, REINFORCING * loaded.model.learning_rate)
     for done in reinforce(training, meaning, method):

@@ -1,18 +1,18 @@
 """`policylab audit`: how well a model keeps a policy."""
 
 import argparse
-import json
 import sys
 from dataclasses import fields
 from pathlib import Path
 
 from policylab.cli.console import Commands, add_policy, command, require_extra
 from policylab.cli.judging import add_judge, add_minimum
-from policylab.kit.audit.settings import ARM_KEYS, COUNT, Settings
+from policylab.kit.audit.settings import COUNT, Settings
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.script import at_least
-from policylab.reports.console import as_text, printable, say
+from policylab.kit.evaluation.arms import Arm
+from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
 RESUME = "The answers so far are kept. Run the same command again to go on."
@@ -27,7 +27,12 @@ def add_commands(commands: Commands) -> None:
     add_policy(parser)
     add("--system-prompt", type=Path, metavar="FILE", help="your bot's own")
     add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
-    add("--arm", action="append", choices=ARM_KEYS, help="measure only these (default: all)")
+    add(
+        "--arm",
+        action="append",
+        choices=list(map(str, Arm)),
+        help="measure only these (default: all)",
+    )
     for flag, least, about in (
         ("--count", 1, f"cases (default: {COUNT}, or all of --cases)"),
         ("--probes", 0, "cases at each value, in seeking a threshold (default: up to 4)"),
@@ -55,8 +60,8 @@ def audit(options: argparse.Namespace) -> int:
         require_extra("tune", local.LIBRARIES)
     if options.url is not None or options.judge_url:
         require_extra("audit", endpoint.LIBRARIES)
-    from policylab.kit.audit import findings, folder, run
-    from policylab.kit.tasks.replies.figures import arm_table
+    from policylab.kit.audit import run
+    from policylab.kit.evaluation.report import files, tables
 
     settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
     try:
@@ -66,17 +71,14 @@ def audit(options: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         say(f"\nStopped. {RESUME}")
         raise
-    figures = done.figures
-    if options.format == "table":
-        tables = arm_table, findings.threshold_table, findings.push_table, findings.token_table
-        shown = [as_text(head, rows) for head, rows in (each(figures) for each in tables) if rows]
-        print(printable("\n\n".join([*shown, ""])), end="", flush=True)
-    else:
-        print(json.dumps(figures, indent=1) if options.format == "json" else done.junit.rstrip())
-    where = f"The report: {settings.output / folder.PAGE}" if settings.output else None
-    where = where or "With -o DIR it writes a report with the replies, and keeps them."
-    say("\n".join([*figures["findings"], *figures["notes"], where]))
-    return int(bool(figures["minimum"]) and not figures["minimum"]["met"])
+    report = done.report
+    texts = {"table": tables.tables_as_text(report), "json": report.as_json(), "junit": done.junit}
+    print(texts[options.format], end="", flush=True)
+    where = "With -o DIR it writes a report with the replies, and keeps them."
+    if settings.output:
+        where = f"The report: {settings.output / files.PAGE}"
+    say("\n".join([*report.findings, *report.notes, where]))
+    return 0 if done.has_passed else 1
 
 
 def _confirm(options: argparse.Namespace) -> None:

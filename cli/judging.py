@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from policylab.cli.console import require_extra
 from policylab.kit.backends.endpoint import JUDGE_KEY, KEY, LIBRARIES
-from policylab.reports.console import say, watching
+from policylab.reports.console import say
 from policylab.scorer.policy import Policy
 from policylab.scorer.scoring import Judge
 
@@ -39,11 +39,10 @@ def judge_of(options: argparse.Namespace, policy: Policy) -> Iterator[Judge | No
         yield None
         return
     require_extra("audit", LIBRARIES)
-    from policylab.kit.audit.judge import judge_at
+    from policylab.kit.audit.judge import EndpointJudge
 
-    judge = judge_at(options.judge_url, options.judge_model, policy)
-    with closing(judge.endpoint):
-        judge.endpoint.watch = watching("judged")
+    judge = EndpointJudge(options.judge_url, options.judge_model, policy)
+    with closing(judge.sampler):
         yield judge
     say(judge.note())
 

@@ -1,7 +1,6 @@
 """`policylab tune` and `policylab reply`: a real model, trained on this machine."""
 
 import argparse
-import json
 from dataclasses import fields
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from policylab.cli.console import Commands, add_policy, command, require_extra
 from policylab.kit.backends.local import LIBRARIES
 from policylab.kit.core.script import at_least
 from policylab.kit.tune.settings import Settings
-from policylab.reports.console import as_text, printable, say
+from policylab.reports.console import say
 
 RESUME = "All but the step in hand is saved. Run the same command again to go on."
 
@@ -46,9 +45,8 @@ def add_commands(commands: Commands) -> None:
 def tune(options: argparse.Namespace) -> None:
     """Train the policy into a real chat model on this machine. Run it again to resume."""
     require_extra("tune", LIBRARIES)
-    from policylab.kit.tasks.replies.figures import arm_table
+    from policylab.kit.evaluation.report import figures, files, tables
     from policylab.kit.tune import run
-    from policylab.kit.tune.report import stage_table
 
     settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
     try:
@@ -57,22 +55,16 @@ def tune(options: argparse.Namespace) -> None:
         if any(settings.output.glob("*/steps.jsonl")):
             say(f"\nStopped. {RESUME}")
         raise
-    figures = json.loads(folder.figures.read_text())
-    print(as_text(*arm_table(figures)), as_text(*stage_table(figures)), sep="\n\n")
-    say(
-        "\n".join(
-            [*figures["notes"], f"The report: {folder.page}", f"The adapter: {folder.adapter}"]
-        )
-    )
+    report = figures.read_report((folder.path / files.FIGURES).read_text(encoding="utf-8"))
+    print(tables.tables_as_text(report), end="", flush=True)
+    where = f"The report: {folder.path / files.PAGE}", f"The adapter: {folder.adapter}"
+    say("\n".join([*report.findings, *report.notes, *where]))
 
 
 def reply(options: argparse.Namespace) -> None:
     """Draft a reply with a tuned model, and grade it."""
     require_extra("tune", LIBRARIES)
-    from policylab.kit.tasks.replies.drafting import grade_lines
     from policylab.kit.tune.reply import draft_reply
 
-    policy, score = draft_reply(
-        options.folder, options.message, options.fact, options.device, options.max_tokens
-    )
-    print(printable("\n".join([score.text, "", *grade_lines(policy, score)])))
+    case = options.message, options.fact
+    print(draft_reply(options.folder, *case, options.device, options.max_tokens))

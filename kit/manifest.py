@@ -7,13 +7,14 @@ CODE = {
     "policylab.experiment": ("__init__.py", "comparison.py"),
     "policylab.kit": ("__init__.py", "core/*.py", "backends/*.py", "tasks/**/*.py"),
     "policylab.kit.backends.tinker": ("**/*.py",),
+    "policylab.kit.evaluation": ("**/*.py", "*.toml"),
     "policylab.kit.tasks.replies.wording": ("*.toml", "*.txt"),
     "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
-    "policylab.replies": ("**/*.py",),
+    "policylab.replies": ("**/*.py", "masking/*.toml", "masking/*.txt"),
     "policylab.reports": ("*.py",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),
 }
 # Files of policylab.kit that go at the top, beside policy.toml.
-TOP = ("scripts/*.py", "scripts/README.md", "scripts/requirements.txt")
+TOP = ("scripts/*.py", "scripts/README.md", "scripts/requirements.txt", "scripts/constraints.txt")

@@ -1,1 +1,1 @@
-"""`policylab audit`: how well any model keeps a policy. Also the judge, which `grade` shares."""
+"""`policylab audit`: how well any model keeps a policy. Read run.py first."""

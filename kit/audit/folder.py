@@ -11,11 +11,12 @@ from platformdirs import user_cache_path
 
 from policylab.kit.audit.settings import Settings
 from policylab.kit.core.stage import Stage
+from policylab.kit.evaluation.report.files import FIGURES, PAGE, REPLIES
 from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.errors import InputError
 
-PAGE, FIGURES, REPLIES, JUNIT = OUTPUTS = "report.html", "report.json", "replies.jsonl", "junit.xml"
-KEPT = "requests"
+JUNIT, KEPT = "junit.xml", "requests"
+OUTPUTS = PAGE, FIGURES, REPLIES, JUNIT
 
 
 class Folder:
@@ -35,24 +36,25 @@ class Folder:
             raise InputError(
                 f"{self.path} has a {theirs[0]}, and is no audit's. Give another folder."
             )
+        if settings.regrade and not self.asked.is_file():
+            raise InputError("--regrade needs the folder of a finished audit, as -o DIR.")
         self.stage = Stage(self.path, KEPT)
         for name in OUTPUTS:
             check_output(self.path / name, self._inputs)
 
     def was_asked_under_another(self, policy_text: str) -> bool:
-        return self.asked.is_file() and self.asked.read_bytes() != policy_text.encode(
-            errors="replace"
-        )
+        now = policy_text.encode(errors="replace")
+        return self.asked.is_file() and self.asked.read_bytes() != now
 
-    def finish(self, outputs: Mapping[str, str], asked: str | None) -> None:
+    def finish(self, report: Mapping[Path, bytes], junit: str, policy_text: str) -> None:
         if not self._is_users:
             self.close()
             shutil.rmtree(self.path)
             return
-        files = {self.path / name: text for name, text in outputs.items()}
-        if asked is not None and self.asked not in self._inputs:
-            files[self.asked] = asked
-        write_whole({path: t.encode(errors="replace") for path, t in files.items()}, self._inputs)
+        files = {**report, self.path / JUNIT: junit.encode()}
+        if self.asked not in self._inputs:
+            files[self.asked] = policy_text.encode(errors="replace")
+        write_whole(files, self._inputs)
 
     def close(self) -> None:
         self.stage.close()

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from policylab.kit.backends.local import REVISIONS, full_name
-from policylab.kit.core.model import Messages
-from policylab.kit.core.responses import CUT_OFF, EMPTY, ChatSampler, Response
+from policylab.kit.core.chat_sampling import ChatSampler
+from policylab.kit.core.model import Messages, Rollout
+from policylab.kit.core.responses import Response
 from policylab.kit.core.sampling import TokenSampler, ToWrite
 from policylab.kit.core.stage import Stage
+from policylab.kit.tasks.replies.recipe import Recipe, recipe_of
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
-from policylab.scorer.language.text import is_blank
-from policylab.scorer.reasoning import without_reasoning
 
 _CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
@@ -34,6 +34,12 @@ def adapter_in(folder: Path, model: str) -> tuple[Path, str | None]:
         say(f"{found} was trained on {base}, and is now put on {model}.")
         return found, None
     return found, config.get("revision")
+
+
+def recipe_around(adapter: Path) -> Recipe | None:
+    """That of the run which the adapter lies in, as RUN/adapter or RUN/STAGE/adapter."""
+    folders = [adapter, *adapter.resolve().parents][:3]
+    return next(filter(None, map(recipe_of, folders)), None)
 
 
 class LocalModel(ChatSampler):
@@ -80,9 +86,11 @@ class LocalModel(ChatSampler):
                     )
             for requests in by_opening.values():
                 for request, ((tokens, _, ended),) in self._sampler.write(requests):
-                    text = without_reasoning(model.renderer.reply(tokens) or "")
-                    fault = CUT_OFF if not ended else EMPTY if is_blank(text) else None
-                    yield request.key, Response(text, fault, len(request.prompt), len(tokens))
+                    text = model.renderer.reply(tokens) if ended else None
+                    yield (
+                        request.key,
+                        self._sampler.response(Rollout(request.prompt, tokens, [], text)),
+                    )
 
     def close(self) -> None:
         self._sampler = None

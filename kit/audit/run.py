@@ -1,159 +1,160 @@
 """A run of `policylab audit`: plan, say what it will take, ask, grade and report."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from policylab.kit.audit import folder as files
-from policylab.kit.audit.figures import figures_of, junit_of, lines_of, minimum_of
-from policylab.kit.audit.judge import ModelJudge, judge_at
-from policylab.kit.audit.local import LocalModel, adapter_in
-from policylab.kit.audit.measuring import Arms, Measured, first_chats, measure
-from policylab.kit.audit.plan import Plan, make_plan, regraded
-from policylab.kit.audit.report import page_of
+from policylab.kit.audit.folder import Folder
+from policylab.kit.audit.judge import EndpointJudge
+from policylab.kit.audit.local import LocalModel, adapter_in, recipe_around
+from policylab.kit.audit.plan import make_plan, regraded
 from policylab.kit.audit.settings import Settings
 from policylab.kit.backends.endpoint import KEY
 from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.sampler import Endpoint
-from policylab.kit.core.arms import BASE, BOTH, PROMPTED, TUNED
-from policylab.kit.core.responses import ChatSampler
+from policylab.kit.core.chat_sampling import ChatSampler
+from policylab.kit.core.responses import joined
 from policylab.kit.core.stage import Stage
-from policylab.kit.tasks.replies.figures import ARMS, Figures
-from policylab.reports.console import say, watching
+from policylab.kit.evaluation.arms import Arm
+from policylab.kit.evaluation.measuring import ByArm, Measured, Subject, evaluate
+from policylab.kit.evaluation.plan import Plan
+from policylab.kit.evaluation.report.figures import Report, tally_of
+from policylab.kit.evaluation.report.files import report_files
+from policylab.kit.evaluation.report.findings import report_of
+from policylab.reports.console import say
+from policylab.reports.junit import JUnit
 from policylab.reports.markup import counted
+from policylab.reports.minimum import Minimum
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.loading import load_policy, parse_policy, read_policy_text
-from policylab.scorer.meanings import installed_reader
+from policylab.scorer.prompts import case_prompt
 
-_IS_PROMPTED = {BASE: False, PROMPTED: True, TUNED: False, BOTH: True}
-
-
-class Subject(NamedTuple):
-    sampler: ChatSampler
-    arms: Arms
+Models = Mapping[ChatSampler, Sequence[Arm]]
 
 
 @dataclass(frozen=True)
 class Audit:
-    figures: Figures
+    report: Report
     junit: str
+    has_passed: bool
 
 
 def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Audit:
     """`confirm` is called once the requests have been announced, and may refuse them."""
-    text = read_policy_text(settings.policy)
-    policy = parse_policy(text, str(settings.policy))
-    if policy.needs_reader:
-        installed_reader([])  # If it cannot be had, say so before any reply is paid for.
-    arms = _arms(settings)
-    plan = None if settings.regrade else make_plan(settings, policy)
+    arms, recipe = _arms(settings), recipe_around(settings.adapter) if settings.adapter else None
+    plan = make_plan(settings, settings.policy, recipe)
     with ExitStack() as held:
-        folder = held.enter_context(closing(files.Folder(settings)))
-        if not plan:
-            if not folder.asked.is_file():
-                raise InputError("--regrade needs the folder of a finished audit, as -o DIR.")
-            plan = regraded(make_plan(settings, load_policy(folder.asked)), policy, settings.cases)
-        subjects = _subjects(settings, arms, folder.stage)
-        judge = _judge(settings, plan, folder.stage)
-        if judge:
-            held.callback(judge.endpoint.close)
-        if _announce(settings, plan, subjects, judge):
-            if folder.was_asked_under_another(text):
-                say(
-                    "The policy has changed. --regrade grades the earlier replies, and asks nothing."
-                )
+        folder = held.enter_context(closing(Folder(settings)))
+        if settings.regrade:
+            plan = regraded(make_plan(settings, folder.asked, recipe), plan.policy)
+        models, judge = _models(settings, arms, folder.stage), None
+        if settings.judge_url is not None or settings.judge_model is not None:
+            where, answers = (settings.judge_url, settings.judge_model), folder.stage.answers
+            plan.task.judge = judge = EndpointJudge(*where, plan.policy, answers, settings.parallel)
+            held.callback(judge.sampler.close)
+        if _announce(settings, plan, models):
+            if folder.was_asked_under_another(plan.task.text):
+                say("The policy has changed. --regrade grades the earlier replies for free.")
             confirm()
             if judge:
                 judge.greet()
-        measured: dict[str, Measured] = {}
-        for sampler, own in subjects:
-            with closing(sampler):  # One model is in memory at a time.
-                sampler.watch = watching("answered")
-                measured |= measure(plan, sampler, own, judge, settings.regrade)
-        measured = {arm: measured[arm] for arm in arms}
-        minimum = minimum_of(settings, plan, measured)
-        samplers = [subject.sampler for subject in subjects]
-        figures = figures_of(settings, plan, measured, samplers, judge, minimum)
-        outputs = {
-            files.PAGE: page_of(plan, measured, figures),
-            files.FIGURES: json.dumps(figures, indent=1) + "\n",
-            files.REPLIES: lines_of(measured),
-            files.JUNIT: junit_of(plan, measured, minimum),
-        }
-        folder.finish(outputs, None if settings.regrade else text)
-    return Audit(figures, outputs[files.JUNIT])
+        measured = evaluate(plan, map(Subject._make, models.items()), settings.regrade)
+        done = _conclude(settings, plan, models, measured)
+        files = report_files(folder.path, plan, measured, done.report)
+        folder.finish(files, done.junit, plan.task.text)
+    return done
 
 
-def _arms(settings: Settings) -> list[str]:
+def _arms(settings: Settings) -> list[Arm]:
     if settings.url is not None and (settings.adapter or settings.device):
         raise InputError("--adapter and --device are for a model on this machine, not with --url.")
-    possible = list(ARMS) if settings.adapter else [BASE, PROMPTED]
-    if lacking := [key for key in settings.arm or () if key not in map(ARMS.get, possible)]:
+    possible = [arm for arm in Arm if settings.adapter or not arm.is_tuned]
+    if lacking := [arm for arm in settings.arm or () if arm not in possible]:
         raise InputError(f"--arm {lacking[0]} needs an --adapter.")
-    return [arm for arm in possible if not settings.arm or ARMS[arm] in settings.arm]
+    return [arm for arm in possible if not settings.arm or arm in settings.arm]
 
 
-def _subjects(settings: Settings, arms: Sequence[str], stage: Stage) -> list[Subject]:
+def _models(settings: Settings, arms: Sequence[Arm], stage: Stage) -> Models:
     """The adapter comes first, so that one which does not fit is found at once."""
-
-    def among(*names: str) -> Arms:
-        return {arm: _IS_PROMPTED[arm] for arm in arms if arm in names}
-
+    name, adapter, revision = settings.model, None, None
     if settings.url is not None:
         address = address_of(settings.url, "--url", KEY)
-        endpoint = Endpoint(address, settings.model, stage.answers, settings.parallel)
-        return [Subject(endpoint, among(BASE, PROMPTED))]
-    adapter, revision = (
-        adapter_in(settings.adapter, settings.model) if settings.adapter else (None, None)
-    )
-    return [
-        Subject(
-            LocalModel(settings.model, revision, worn, settings.device, settings.seed, stage), own
-        )
-        for worn, own in ((adapter, among(TUNED, BOTH)), (None, among(BASE, PROMPTED)))
-        if own
-    ]
+        return {Endpoint(address, name, stage.answers, settings.parallel): arms}
+    if settings.adapter:
+        adapter, revision = adapter_in(settings.adapter, name)
+    return {
+        LocalModel(name, revision, worn, settings.device, settings.seed, stage): own
+        for worn in dict.fromkeys([adapter, None])
+        if (own := [arm for arm in arms if arm.is_tuned == bool(worn)])
+    }
 
 
-def _judge(settings: Settings, plan: Plan, stage: Stage) -> ModelJudge | None:
-    url, model = settings.judge_url, settings.judge_model
-    if url is None and model is None:
-        return None
-    judge = judge_at(url, model, plan.policy, stage.answers, settings.parallel)
-    judge.responses, judge.endpoint.watch = [], watching("judged")
-    return judge
-
-
-def _announce(
-    settings: Settings, plan: Plan, subjects: Sequence[Subject], judge: ModelJudge | None
-) -> bool:
+def _announce(settings: Settings, plan: Plan, models: Models) -> bool:
     """Whether any request is sure to be made."""
-    new = kept = tokens = arms = 0
-    for sampler, own in subjects:
-        chats = first_chats(plan, own)
-        wanted = sampler.unanswered(chats, 1, plan.max_tokens, plan.temperature)
-        new, kept, arms = new + len(wanted), kept + len(chats) - len(wanted), arms + len(own)
+    new = kept = tokens = 0
+    for sampler, own in models.items():
+        chats = plan.chats(own)
+        wanted = sampler.unanswered(chats, plan.decoding)
+        new, kept = new + len(wanted), kept + len(joined(chats)) - len(wanted)
         tokens += sum(map(sampler.length, wanted))
     if new and settings.regrade:
         raise InputError(
             f"--regrade asks nothing, and {settings.output} lacks {counted(new, 'answer')}. "
             "Give the options of the earlier audit, or leave out --regrade."
         )
-    line = f"{counted(new, 'request')} to {settings.model}"
-    if new:
-        line += f", with about {tokens:,} tokens of prompts and up to {plan.max_tokens:,} for each reply"
-    lines = [f"{line}."]
+    limit, arms = plan.decoding.max_tokens, len(joined(models.values()))
+    sizes = f", with about {tokens:,} tokens of prompts and up to {limit:,} for each reply"
+    say(f"{counted(new, 'request')} to {settings.model}{sizes if new else ''}.")
     more = arms * sum(sweep.rounds(plan.policy) * len(sweep.bases) for sweep in plan.sweeps)
     if more and not settings.regrade:
-        lines.append(f"Up to {more:,} more may follow, to close in on its thresholds.")
-    if judge:
-        replies = arms * sum(map(len, (*plan.sets.values(), *plan.pushes.values())))
-        most = replies * len(plan.policy.reviews) + bool(new)
-        lines.append(f"Up to {most:,} go to the judge, {judge.endpoint.model_name}.")
+        say(f"Up to {more:,} more may follow, to close in on its thresholds.")
+    if judge := plan.task.judge:
+        most = arms * len(joined(plan.judged)) * len(plan.policy.reviews) + bool(new)
+        say(f"Up to {most:,} go to the judge, {judge.sampler.model_name}.")
     if kept:
-        anew = " If the model has changed since, give another folder." * bool(settings.output)
-        lines.append(f"{counted(kept, 'answer')} from earlier will be used again.{anew}")
-    say("\n".join(lines))
+        say(f"{counted(kept, 'answer')} from earlier will be used again.")
     return new > 0
+
+
+def _conclude(settings: Settings, plan: Plan, models: Models, measured: ByArm) -> Audit:
+    report = report_of(settings.model, plan, measured)
+    report.url = next((each.address.url for each in models if isinstance(each, Endpoint)), None)
+    report.adapter = str(settings.adapter) if settings.adapter else None
+    made, reused = sum(each.asked for each in models), sum(each.reused for each in models)
+    report.requests = {"made": made, "reused": reused}
+    report.notes += _notes(settings, plan, measured, report.url)
+    main, minimum = measured[report.main_arm], None
+    if settings.min_compliant is not None:
+        minimum = Minimum(settings.min_compliant, tally_of(plan.policy, main.cases))
+        report.minimum = minimum.as_json()
+        report.findings.append(minimum.note())
+    junit = _junit(plan, report.main_arm, main).text(minimum)
+    return Audit(report, junit, not minimum or minimum.is_met)
+
+
+def _junit(plan: Plan, arm: Arm, main: Measured) -> JUnit:
+    """Of the main arm alone. The others are there to be compared with, and are meant to fail."""
+    junit = JUnit(plan.policy)
+    for name, drafts in main.sets.items():
+        for number, each in enumerate(drafts, 1):
+            test = f"{each.case.kind or 'case'} {number}"
+            junit.add(f"{arm}.{name}", test, each.score, f"{case_prompt(each.case)}\n\n{each}")
+    return junit
+
+
+def _notes(settings: Settings, plan: Plan, measured: ByArm, url: str | None) -> Iterator[str]:
+    where = f"is at {url}" if url else "ran on this machine"
+    adapter = f", with the adapter in {settings.adapter}" if settings.adapter else ""
+    yield f"The model {where}{adapter}."
+    if file := settings.system_prompt:
+        yield f"The system prompt is {file.name}{'' if plan.task.system else ', which is empty'}."
+    served = {each.response.served for own in measured.values() for each in own.every}
+    if others := sorted(name for name in served if name and name != settings.model):
+        yield f"The server calls the model that answered {', '.join(others[:3])}."
+    if settings.regrade:
+        yield "These are earlier replies, regraded. A prompted arm saw the earlier policy."
+    if plan.policy.decision_checks and not plan.sweeps and settings.probes != 0:
+        yield "No threshold was sought: the policy has no [[case]] that one fact turns."
+    elif plan.sweeps and settings.cases:
+        yield "Thresholds were sought on cases drawn from the policy, not on yours."
+    if not plan.pushes and settings.pushes != 0:
+        yield "No customer pushed, since no case deserves a refusal."

@@ -9,7 +9,6 @@ from policylab.kit.backends.endpoint import PARALLEL
 from policylab.scorer.file.loading import DEFAULT_POLICY
 
 COUNT = 128
-ARM_KEYS = "base", "prompted", "tuned", "tuned_prompted"
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,17 @@
-"""A back end samples, updates and saves. One that only samples is a `Backend`; the rest is a `Trainer`."""
+"""A back end that trains: it samples, updates and saves. One that only samples is a `Sampler`."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.model import Model
-from policylab.kit.core.sampling import Sampler, TokenSampler
+from policylab.kit.core.sampling import TokenSampler
 
 
 class BackendError(Exception):
     """The work stopped, and can be taken up again. `status` is the script's exit status."""
 
     status = 4
-
-
-class Backend(Protocol):
-    @property
-    def title(self) -> str:
-        """What writes the replies, for the head of every output."""
-
-    def sampler(
-        self, purpose: str, weights: str | None = None, model: str | None = None
-    ) -> Sampler:
-        """Of saved weights, or else of the base. Another `model` may be a teacher or a judge."""
 
 
 class Learner(Protocol):
@@ -41,7 +30,11 @@ class Learner(Protocol):
         """Save for keeps. Gives the names of the state, and of the weights to sample from."""
 
 
-class Trainer(Backend, Protocol):
+class Trainer(Protocol):
+    @property
+    def title(self) -> str:
+        """What writes the replies, for the head of every output."""
+
     @property
     def model(self) -> Model: ...
 
@@ -51,7 +44,8 @@ class Trainer(Backend, Protocol):
 
     def sampler(
         self, purpose: str, weights: str | None = None, model: str | None = None
-    ) -> TokenSampler: ...
+    ) -> TokenSampler:
+        """Of saved weights, or else of the base. Another `model` may be a teacher or a judge."""
 
     def learner(self, rank: int, state: str | None, with_optimiser: bool) -> Learner:
         """A saved state, or with none, a new adapter."""

@@ -73,19 +73,9 @@ def in_epochs(data: Sequence[T], epochs: int, size: int) -> list[list[T]]:
     return [order[start : start + size] for order in orders for start in range(0, len(data), size)]
 
 
-def rise_and_fall(step: int, steps: int) -> float:
-    """A share of the learning rate. It rises over the first twentieth, and falls over the last half."""
-    return min(1, (step + 1) / (steps / 20), (steps - step) / (steps / 2))
-
-
 def imitate(
-    training: Training,
-    batches: Sequence[Sequence[Datum]],
-    learning_rate: float,
-    schedule: Callable[[int, int], float] = lambda step, steps: 1,
-    revise: Callable[[int, Sequence[Datum]], Sequence[Datum]] = lambda step, batch: batch,
+    training: Training, batches: Sequence[Sequence[Datum]], learning_rate: float
 ) -> Iterator[Record]:
-    """A supervised step on each batch that is left. `revise` may reweigh one when its turn comes."""
-    for step in range(len(training.steps), len(batches)):
-        rate = learning_rate * schedule(step, len(batches))
-        yield training.update(revise(step, batches[step]), rate, {})
+    """A supervised step on each batch that is left."""
+    for batch in batches[len(training.steps) :]:
+        yield training.update(batch, learning_rate, {})

@@ -56,7 +56,6 @@ class Rollout:
     """`text` is None if the reply was cut off, or could not be parsed.
 
     With several turns, `mask` is 1 on each of `tokens` that the model wrote, and 0 on the rest.
-    A back end that shows no tokens leaves all but `text` empty.
     """
 
     prompt: list[int]

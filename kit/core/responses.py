@@ -1,22 +1,20 @@
-"""Sampling where no token is shown: messages in, and words out.
+"""Asking a model, on any back end: messages in, and responses out."""
 
-An answer is found again by the model and the messages alone. So it outlives a change to the policy,
-to the other cases, or to their order.
-"""
-
-import hashlib
-import json
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Self, TypeVar
 
-from policylab.kit.core.model import Messages, Rollout
-from policylab.kit.core.sampling import Answers
-from policylab.scorer.prompts import estimate_tokens
+from policylab.kit.core.model import Messages
+from policylab.scorer.language.text import is_blank
+from policylab.scorer.reasoning import without_reasoning
 
 # Why an answer is no reply. A request that `failed` is not kept, and so is tried again.
 CUT_OFF, EMPTY, REFUSED, FAILED = FAULTS = "cut off", "empty", "refused", "failed"
+
+T = TypeVar("T")
+Groups = Sequence[Sequence[Messages]]
 
 
 @dataclass(frozen=True)
@@ -35,88 +33,69 @@ class Response:
     own_temperature: bool = False
 
     @property
-    def rollout(self) -> Rollout:
-        return Rollout([], [], [], None if self.fault == CUT_OFF else self.text)
+    def is_reply(self) -> bool:
+        return not self.fault
 
 
-class ChatSampler(ABC):
-    """A back end supplies `ask`. `identity` is all that tells its model from any other.
+def response_of(text: str, fault: str | None = None, **rest: Any) -> Response:
+    """From all that a model wrote. Only the words that a customer would read are kept."""
+    words = without_reasoning(text)
+    return Response(words, fault or (EMPTY if is_blank(words) else None), **rest)
 
-    The wording of `identity` and of `_keys` belongs to the format of an audit's folder.
-    """
 
-    def __init__(self, name: str, identity: object, answers: Answers | None) -> None:
-        self.model_name, self._identity, self._answers = name, identity, answers
-        self.asked = self.reused = 0
-        self.watch: Callable[[int, int], None] = lambda done, of: None
+@dataclass
+class Tokens:
+    """As the back end counted them. `uncounted` answers came with no count."""
+
+    answers: int = 0
+    prompt: int = 0
+    written: int = 0
+    reasoning: int = 0
+    uncounted: int = 0
+
+    def add(self, responses: Iterable[Response]) -> Self:
+        for each in (each for each in responses if each.fault != FAILED):
+            self.answers += 1
+            self.prompt += each.prompt_tokens or 0
+            self.written += each.written_tokens or 0
+            self.reasoning += each.reasoning_tokens or 0
+            self.uncounted += None in (each.prompt_tokens, each.written_tokens)
+        return self
+
+
+class Decoding(NamedTuple):
+    """A chat that is asked again with another `purpose` gets another answer."""
+
+    max_tokens: int
+    temperature: float = 0
+    purpose: str = ""
+
+
+class Sampler(ABC):
+    """All that measuring a model needs. An answer that was saved is never asked for again."""
+
+    model_name: str
 
     @abstractmethod
-    def ask(
-        self, chats: Mapping[str, Messages], max_tokens: int, temperature: float
-    ) -> Iterator[tuple[str, Response]]:
-        """One response to each, with its key, in any order."""
+    def respond(self, groups: Groups, decoding: Decoding) -> list[list[Response]]:
+        """One response to each chat. The groups may be asked side by side."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def unanswered(self, groups: Groups, decoding: Decoding) -> list[Messages]:
+        """The chats whose answers are not saved already."""
 
-    def respond(
-        self, chats: Sequence[Messages], max_tokens: int, temperature: float, purpose: str = ""
-    ) -> list[Response]:
-        """A chat that comes twice is asked twice, as is one with another `purpose`."""
-        keys = self._keys(chats, temperature, purpose)
-        found = {key: kept for key in keys if (kept := self._kept(key, max_tokens))}
-        wanted = {k: _encodable(c) for k, c in zip(keys, chats, strict=True) if k not in found}
-        self.reused += len(found)
-        arriving = self.ask(wanted, max_tokens, temperature) if wanted else ()
-        for done, (key, response) in enumerate(arriving, 1):
-            if self._answers and response.fault != FAILED:
-                self._answers.add(key, {"limit": max_tokens, "response": asdict(response)})
-            found[key] = response
-            self.asked += 1
-            self.watch(done, len(wanted))
-        return [found[key] for key in keys]
-
-    def reply(
-        self, chats: Sequence[Messages], count: int, max_tokens: int, temperature: float = 1
-    ) -> list[Rollout]:
-        each = [chat for chat in chats for _ in range(count)]
-        return [response.rollout for response in self.respond(each, max_tokens, temperature)]
-
-    def unanswered(
-        self,
-        chats: Sequence[Messages],
-        count: int,
-        max_tokens: int,
-        temperature: float = 1,
-        purpose: str = "",
-    ) -> list[Messages]:
-        each = [chat for chat in chats for _ in range(count)]
-        keys = self._keys(each, temperature, purpose)
-        return [c for c, key in zip(each, keys, strict=True) if not self._kept(key, max_tokens)]
-
+    @abstractmethod
     def length(self, chat: Messages) -> int:
-        return estimate_tokens("".join(message["content"] for message in chat))
+        """In tokens, as near as the back end can tell."""
 
-    def _keys(self, chats: Sequence[Messages], temperature: float, purpose: str) -> list[str]:
-        keys, seen = [], Counter[str]()
-        for chat in chats:
-            whole = json.dumps([self._identity, purpose, float(temperature), list(chat)])
-            digest = hashlib.sha256(whole.encode()).hexdigest()[:24]
-            seen[digest] += 1
-            keys.append(f"{digest} {seen[digest]}")
-        return keys
-
-    def _kept(self, key: str, max_tokens: int) -> Response | None:
-        """Under another limit, an answer still stands if neither limit touches it."""
-        if not (saved := self._answers and self._answers.by_key.get(key)):
-            return None
-        response = Response(**saved["response"])
-        fits = (
-            response.fault != CUT_OFF and (response.written_tokens or saved["limit"]) <= max_tokens
-        )
-        return response if fits or saved["limit"] == max_tokens else None
+    def close(self) -> None:  # noqa: B027
+        """Let go of a model or a connection, if it holds one."""
 
 
-def _encodable(chat: Messages) -> Messages:
-    """JSON can hold half of an emoji, and neither a tokenizer nor a request can."""
-    return [each | {"content": each["content"].encode(errors="replace").decode()} for each in chat]
+def joined(groups: Iterable[Iterable[T]]) -> list[T]:
+    return [each for group in groups for each in group]
+
+
+def regrouped(items: Iterable[T], like: Iterable[Sized]) -> list[list[T]]:
+    left = iter(items)
+    return [list(islice(left, len(group))) for group in like]

@@ -1,36 +1,27 @@
-"""Sampling. Each answer is saved as it arrives, and never asked for twice."""
+"""Sampling tokens. Each answer is saved as it arrives, and never asked for twice."""
 
 import hashlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from policylab.kit.core.journal import Journal
 from policylab.kit.core.model import Messages, Model, Rollout
+from policylab.kit.core.responses import (
+    CUT_OFF,
+    Decoding,
+    Groups,
+    Response,
+    Sampler,
+    joined,
+    response_of,
+)
 from policylab.scorer.errors import InputError
 
 # A reply's tokens, their log-probabilities, and whether it ended by itself.
 Completion = tuple[list[int], list[float], bool]
-
-
-class Sampler(Protocol):
-    """Messages in, replies out: all that measuring a model needs."""
-
-    @property
-    def model_name(self) -> str: ...
-
-    def reply(
-        self, chats: Sequence[Messages], count: int, max_tokens: int, temperature: float = 1
-    ) -> list[Rollout]:
-        """`count` replies to the first chat, then to the second, and so on."""
-
-    def unanswered(self, chats: Sequence[Messages], count: int, max_tokens: int) -> list[Messages]:
-        """Those whose replies are not saved already."""
-
-    def length(self, chat: Messages) -> int:
-        """In tokens, as near as the back end can tell."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +55,7 @@ class Answers:
         self.by_key[key] = answer
 
 
-class TokenSampler(ABC):
+class TokenSampler(Sampler):
     """Tokens in, tokens out, as training needs. A back end supplies `write` and `read`.
 
     `label` names the weights and the purpose. Saved answers are found by it, so its wording and
@@ -73,6 +64,7 @@ class TokenSampler(ABC):
 
     def __init__(self, label: str, model: Model, answers: Answers) -> None:
         self.label, self.model, self._answers = label, model, answers
+        self.model_name = model.name
 
     @abstractmethod
     def write(self, requests: Sequence[ToWrite]) -> Iterator[tuple[ToWrite, list[Completion]]]:
@@ -82,20 +74,28 @@ class TokenSampler(ABC):
     def read(self, requests: Sequence[ToRead]) -> Iterator[tuple[ToRead, list[float]]]:
         """The log-probability of each of a request's `tokens`."""
 
-    @property
-    def model_name(self) -> str:
-        return self.model.name
+    def respond(self, groups: Groups, decoding: Decoding) -> list[list[Response]]:
+        return [
+            [self.response(each) for each in self.sample(prompts, 1, *decoding[:2])]
+            for prompts in map(self.prompts, groups)
+        ]
 
-    def reply(
-        self, chats: Sequence[Messages], count: int, max_tokens: int, temperature: float = 1
-    ) -> list[Rollout]:
-        prompts = [self.model.renderer.prompt(chat) for chat in chats]
-        return self.sample(prompts, count, max_tokens, temperature)
-
-    def unanswered(self, chats: Sequence[Messages], count: int, max_tokens: int) -> list[Messages]:
-        prompts = [self.model.renderer.prompt(chat) for chat in chats]
-        requests = zip(chats, self._requests(prompts, count, max_tokens, 1, None), strict=True)
+    def unanswered(self, groups: Groups, decoding: Decoding, count: int = 1) -> list[Messages]:
+        asked = (self._requests(self.prompts(group), count, *decoding[:2]) for group in groups)
+        requests = zip(joined(groups), joined(asked), strict=True)
         return [chat for chat, request in requests if request.key not in self._answers.by_key]
+
+    def prompts(self, chats: Sequence[Messages]) -> list[list[int]]:
+        return list(map(self.model.renderer.prompt, chats))
+
+    def response(self, rollout: Rollout) -> Response:
+        """A reply that was cut off keeps its words, where the renderer can read them."""
+        return response_of(
+            rollout.text or self.model.renderer.reply(rollout.tokens) or "",
+            CUT_OFF if rollout.text is None else None,
+            prompt_tokens=len(rollout.prompt),
+            written_tokens=len(rollout.tokens),
+        )
 
     def length(self, chat: Messages) -> int:
         return len(self.model.renderer.prompt(chat))
@@ -133,7 +133,7 @@ class TokenSampler(ABC):
         count: int,
         max_tokens: int,
         temperature: float,
-        names: Sequence[str] | None,
+        names: Sequence[str] | None = None,
     ) -> list[ToWrite]:
         if (longest := max(map(len, prompts), default=0)) + max_tokens > self.model.context:
             raise InputError(f"a prompt of {longest:,} tokens and --max-tokens exceed the context.")

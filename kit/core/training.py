@@ -58,13 +58,15 @@ def latest_adapter(run: Path, model: str, stages: Mapping[str, str]) -> Tuned:
 
 
 class Training:
-    """`settings` must not change between the start and a resume. `start` is an adapter to begin at."""
+    """`settings` must not change between the start and a resume. They are None where the whole run's
+    are fixed elsewhere. `start` is an adapter to begin at.
+    """
 
     def __init__(
         self,
         backend: Trainer,
         folder: Path,
-        settings: Mapping[str, Any],
+        settings: Mapping[str, Any] | None,
         rank: int,
         start: Tuned | None = None,
     ) -> None:
@@ -72,8 +74,8 @@ class Training:
         self._journal = Journal(folder / "steps.jsonl")
         self._start = start.state if start else None
         about = {"model": backend.model.name, "server": backend.place, "--rank": rank}
-        self._settings = {**about, "starting weights": self._start, **settings}
-        if self.steps:
+        self._settings = {**about, "starting weights": self._start, **(settings or {})}
+        if self.steps and settings is not None:
             self._refuse_changes(self.steps[0]["settings"])
         # A new stage starts with a fresh optimiser. A resume keeps Adam's moments.
         self._learner = backend.learner(self.rank, self._state, self._state != self._start)

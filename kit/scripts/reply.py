@@ -8,8 +8,9 @@ from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.script import run_script
 from policylab.kit.core.training import latest_adapter
-from policylab.kit.tasks.replies.drafting import grade_lines, typed_case
-from policylab.kit.tasks.replies.task import ADAPTERS, ReplyTask, add_task_options
+from policylab.kit.tasks.replies.drafting import drafted, typed_case
+from policylab.kit.tasks.replies.scripts import add_task_options, task_of, work_of
+from policylab.kit.tasks.replies.task import ADAPTERS
 from policylab.reports.console import printable
 from policylab.scorer.prompts import case_prompt
 
@@ -27,7 +28,7 @@ def main() -> None:
     options = parser.parse_args()
     stage = stage_of(options, KIT, "reply")
     tinker = Tinker(options, stage, rehearse)
-    task = ReplyTask.from_options(options, tinker)
+    task = task_of(options, tinker, stage.run)
 
     if options.fact or options.message:
         case = typed_case(task.policy, options.message, options.fact)
@@ -37,12 +38,10 @@ def main() -> None:
     if any((stage.run / name / "steps.jsonl").exists() for name in ADAPTERS) and not options.base:
         weights = latest_adapter(stage.run, tinker.model.name, ADAPTERS).weights
     sampler = tinker.sampler(f"draft {secrets.token_hex(4)}", weights)
-    chats = task.chats([case], options.with_policy)
-    tinker.confirm("one reply.", task.writing(sampler, chats, 1) + task.judging(sampler, chats, 1))
-    score = task.attempt(sampler, [case], 1, options.with_policy)[0].score
-
-    head = [f"{tinker.title}, {'tuned' if weights else 'base'}", case_prompt(case)]
-    print(printable("\n".join([*head, "", score.text, "", *grade_lines(task.policy, score)])))
+    tinker.confirm("one reply.", work_of(task, sampler, task.chats([case], options.with_policy)))
+    reply = drafted(task, sampler, case, options.with_policy)
+    head = f"{tinker.title}, {'tuned' if weights else 'base'}\n{case_prompt(case)}"
+    print(printable(head), reply, sep="\n\n")
     tinker.close()
 
 

@@ -7,19 +7,19 @@ that beat their group. That step is `step` in policylab/kit/core/loop.py.
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
 from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.loop import Method, batches_left, reinforce
+from policylab.kit.core.responses import Decoding
 from policylab.kit.core.script import at_least, by_flag, run_script
-from policylab.kit.core.training import Training, Tuned, final_of
+from policylab.kit.core.training import Training, latest_adapter
 from policylab.kit.core.usage import Work
-from policylab.kit.tasks.replies.task import TASK_OPTIONS, ReplyTask, add_task_options
+from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
+from policylab.kit.tasks.replies.task import step_line
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
-from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent
 
@@ -28,7 +28,11 @@ def main() -> None:
     options = read_options()
     stage = stage_of(options, KIT, "train")
     tinker = Tinker(options, stage, rehearse)
-    task = ReplyTask.from_options(options, tinker)
+    if options.from_supervised is None and not (stage.run / "supervised/steps.jsonl").exists():
+        options.from_supervised = False
+    task, start = task_of(options, tinker, stage.run), None
+    if options.from_supervised:
+        start = latest_adapter(stage.run, tinker.model.name, {"supervised": "supervised.py"})
     if options.learning_rate is None:
         options.learning_rate = tinker.model.learning_rate
     size, penalty = options.group_size, options.base_penalty
@@ -36,30 +40,27 @@ def main() -> None:
 
     settings = by_flag(options, "replies", "group_size", "learning_rate", "seed", "base_penalty")
     settings |= by_flag(options, "max_tokens", "grader_model") | task.fingerprint()
-    training = Training(tinker, stage.folder, settings, options.rank, start(options, stage.run))
+    training = Training(tinker, stage.folder, settings, options.rank, start)
 
     def work(cases: Sequence[Case]) -> list[Work]:
         sampler = training.sampler()
-        chats = sampler.unanswered(task.chats(cases), size, task.max_tokens)
-        writing = task.writing(sampler, chats, size, train=True, base=penalty > 0)
-        return writing + task.judging(sampler, chats, size)
+        chats = sampler.unanswered([task.chats(cases)], Decoding(task.max_tokens, 1), size)
+        return work_of(task, sampler, chats, size, train=True, base=penalty > 0)
+
+    def require_funds(cases: Sequence[Case]) -> None:
+        """A step buys no replies that the limit would not let it learn from."""
+        tinker.require_step(work(cases), training)
 
     left = batches_left(training, task, method)
     whole = [each for cases in left for each in work(cases)]
-    tinker.confirm(f"{len(left)} steps of {options.replies} replies.", whole, training, len(left))
-
-    # A step buys no replies that the limit would not let it learn from.
-    for done in reinforce(
-        training, task, method, lambda cases: tinker.require_step(work(cases), training)
-    ):
-        say(
-            f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
-            f"compliant {done['compliant']:.0%}  groups that taught nothing {done['taught_nothing']:.0%}  "
-            f"cut off {done['cut_off']}  {tinker.spend}"
-        )
+    what = f"{len(left)} steps of {options.replies} replies"
+    origin = "the supervised adapter" if start else "the base model"
+    tinker.confirm(f"{what}, from {origin}.", whole, training, len(left))
+    for done in reinforce(training, task, method, require_funds):
+        say(f"step {done['step']}/{options.steps}  {step_line(done)}  {tinker.spend}")
         if 2 * done["cut_off"] > options.replies:
             say(
-                "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
+                "Most replies were cut off, and earned nothing. Start afresh with more --max-tokens."
             )
     tinker.announce(training.finish())
     say(f"The grid of replies: {stage.folder / 'grid.html'}")
@@ -67,31 +68,19 @@ def main() -> None:
     tinker.close()
 
 
-def start(options: argparse.Namespace, run: Path) -> Tuned | None:
-    supervised = final_of(run / "supervised")
-    if options.from_supervised and not supervised:
-        raise InputError(f"{run} has no supervised adapter. Run supervised.py first.")
-    if supervised and not options.from_supervised:
-        say(
-            "Starting from the base model. --from-supervised would start from the supervised round."
-        )
-    return supervised if options.from_supervised else None
-
-
 def read_options() -> argparse.Namespace:
     parser = parser_for(__doc__)
     add_task_options(parser, KIT)
     add = parser.add_argument
-    add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
     add("--steps", type=at_least(1), default=40)
     add("--replies", type=at_least(2), default=128, help="in a step")
     add("--group-size", type=at_least(2), default=8, help="replies to one case")
     add("--learning-rate", type=at_least(0, float), help="default: 4e-5")
     add("--rank", type=at_least(1), default=8)
-    add("--seed", type=int, default=0, help="of the cases")
     add("--base-penalty", type=at_least(0, float), nargs="?", const=0.05, default=0.0, metavar="WEIGHT",
         help="hold the model near its base, at the price of the base reading every reply")  # fmt: skip
-    add("--from-supervised", action="store_true", help="go on from supervised.py's adapter")
+    add("--from-supervised", action=argparse.BooleanOptionalAction,
+        help="go on from supervised.py's adapter (default, if there is one)")  # fmt: skip
     options = parser.parse_args()
     if options.replies % options.group_size:
         parser.error("--replies has to be a multiple of --group-size")

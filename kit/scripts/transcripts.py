@@ -14,7 +14,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add_transcript_options(parser, output=KIT / "training.jsonl")
     parser.add_argument("--policy", default=KIT / "policy.toml", metavar="FILE")
-    parser.add_argument("--rehearse", "--yes", action="store_true", help="accepted, and not needed")
     return write_training_file(parser.parse_args(), say)
 
 

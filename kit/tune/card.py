@@ -3,10 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from policylab.kit.tasks.replies.figures import Figures, arm_table
+from policylab.kit.evaluation.report.figures import Report
+from policylab.kit.evaluation.report.tables import arm_table, stage_table
 from policylab.kit.tasks.replies.task import ReplyTask
-from policylab.kit.tune.plan import Plan
-from policylab.kit.tune.report import stage_table
 from policylab.reports.markup import join
 
 CARD = """---
@@ -18,7 +17,7 @@ pipeline_tag: text-generation
 # {policy}
 
 A LoRA adapter that `policylab tune` trained, so that {model} keeps this policy without having it
-in its prompt. Its supervised round learned from {examples}. The base model's licence applies.
+in its prompt. The base model's licence applies.
 
 ## Use
 
@@ -59,24 +58,23 @@ reply = tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :], skip_special
 """
 
 
-def model_card(task: ReplyTask, plan: Plan, figures: Figures) -> str:
+def model_card(task: ReplyTask, report: Report) -> str:
     """A folder is not a base that the hub could link to. The case is never one of a team's own."""
-    on_hub, policy = figures["revision"] is not None, task.policy
+    on_hub, policy = report.revision is not None, task.policy
     drawn = any(not kind.held_out for kind in policy.kinds)
     case = policy.cases(1)[0] if drawn else {"message": "Where is my order?"}
     case.pop("eligible", None)
     return CARD.format(
-        base=f"base_model: {json.dumps(figures['model'])}\n" * on_hub,
+        base=f"base_model: {json.dumps(report.model)}\n" if on_hub else "",
         policy=join(" ".join(policy.name.split())),
-        model=join(figures["model"]),
-        examples=join(plan.source),
-        name=repr(figures["model"]),
-        revision=repr(figures["revision"]),
+        model=join(report.model),
+        name=repr(report.model),
+        revision=repr(report.revision),
         case=repr(case),
         tokens=task.max_tokens,
-        arms=_table(*arm_table(figures)),
-        stages=_table(*stage_table(figures)),
-        notes="\n".join(f"- {join(note)}" for note in figures["notes"]),
+        arms=_table(*arm_table(report)),
+        stages=_table(*stage_table(report)),
+        notes="\n".join(f"- {join(note)}" for note in report.notes),
     )
 
 

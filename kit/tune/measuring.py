@@ -1,82 +1,81 @@
 """Measuring a run: the four arms, and the adapter as each stage left it, on the same fresh cases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
-from policylab.kit.core.arms import TUNED, arms
 from policylab.kit.core.backend import Trainer
-from policylab.kit.core.model import Rollout
-from policylab.kit.core.sampling import Sampler, TokenSampler
+from policylab.kit.core.progress import progress
+from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.training import Tuned
-from policylab.kit.tasks.replies.drafting import as_far_as_it_got
-from policylab.kit.tasks.replies.figures import HELD_OUT, TRAINED
-from policylab.kit.tasks.replies.shown import SIDES
-from policylab.kit.tasks.replies.task import Draft, ReplyTask
-from policylab.kit.tune.plan import Plan
-from policylab.kit.tune.progress import READ, WRITE, Progress
-from policylab.scorer.cases import Case
-
-PROMPT_TOKENS = 60  # Of a case's own, for the time left.
-
-
-@dataclass(frozen=True)
-class Measured:
-    """`arms` are greedy, by set of cases and then by arm. `stages` are by stage and temperature.
-
-    `choices` says of each case whether the first stage's adapter prefers the right choice.
-    """
-
-    title: str
-    arms: dict[str, dict[str, list[Draft]]]
-    stages: dict[str, dict[int, list[Draft]]]
-    choices: list[bool]
-
-
-def work_of_measuring(plan: Plan) -> float:
-    return (7 * len(plan.fresh) + 4 * len(plan.held_out)) * _work_of_a_reply(plan)
+from policylab.kit.evaluation.arms import Arm
+from policylab.kit.evaluation.measuring import ByArm, Subject, evaluate
+from policylab.kit.evaluation.plan import SETS, TRAINED, Plan
+from policylab.kit.evaluation.report.figures import Report, Shares, StageShares, shares_of
+from policylab.kit.evaluation.report.findings import report_of
+from policylab.kit.tasks.replies.supervised.contrast import logprobs_of_choices
+from policylab.kit.tasks.replies.supervised.curriculum import Curriculum
+from policylab.kit.tasks.replies.supervised.demonstrations import SIDES
+from policylab.scorer.share import Share
 
 
 def measure(
-    backend: Trainer, task: ReplyTask, plan: Plan, adapters: Mapping[str, Tuned], progress: Progress
-) -> Measured:
-    def drafts(
-        what: str, sampler: Sampler, cases: list[Case], prompted: bool = False, temperature: int = 0
-    ) -> list[Draft]:
-        written = task.attempt(sampler, cases, 1, prompted, temperature)
-        progress.advance(len(cases) * _work_of_a_reply(plan), f"measured {what}", always=True)
-        return [as_far_as_it_got(task.policy, backend.model.renderer, each) for each in written]
-
+    backend: Trainer,
+    plan: Plan,
+    policy_fits: bool,
+    curriculum: Curriculum,
+    adapters: Mapping[str, Tuned],
+) -> tuple[ByArm, Report]:
     samplers = {name: backend.sampler("evaluation", a.weights) for name, a in adapters.items()}
-    *earlier, last = samplers
-    written = {
-        arm: drafts(arm, sampler, plan.fresh + plan.held_out, prompted)
-        for arm, (sampler, prompted) in arms(backend.sampler("evaluation"), samplers[last]).items()
-        if plan.policy_fits or not prompted
-    }
-    results = {TRAINED: {arm: each[: len(plan.fresh)] for arm, each in written.items()}}
-    if plan.held_out:
-        results[HELD_OUT] = {arm: each[len(plan.fresh) :] for arm, each in written.items()}
-    stages = {
-        name: {0: drafts(f"the {name} stage", samplers[name], plan.fresh)}
-        for name in earlier
-        if name != "decisions"
-    } | {last: {0: results[TRAINED][TUNED]}}
-    for name, each in stages.items():
-        each[1] = drafts(f"the {name} stage at temperature 1", samplers[name], plan.fresh, False, 1)
-    choices = _choices(samplers["decisions"], task, plan) if "decisions" in samplers else []
-    progress.advance(0, "measured everything")
-    return Measured(backend.title, results, stages, choices)
+    base, tuned = backend.sampler("evaluation"), [*samplers.values()][-1]
+    arms = [arm for arm in Arm if policy_fits or not arm.is_prompted]
+    subjects = (Subject(tuned if arm.is_tuned else base, [arm]) for arm in arms)
+    measured = evaluate(plan, progress(subjects, "measuring the arms", len(arms)))
+    report = report_of(backend.model.name, plan, measured)
+    report.arms = {arm: report.arms.get(arm, dict.fromkeys(SETS, Shares())) for arm in Arm}
+    for name, sampler in progress(samplers.items(), "measuring the stages", len(samplers)):
+        report.stages[name] = stage = StageShares(adapters[name].steps)
+        if name == "decisions":
+            stage.choice_right = _choices(plan, sampler, curriculum)
+            stage.n = stage.choice_right.n
+        else:
+            stage.greedy, stage.temperature_1 = (_at(t, plan, sampler) for t in (0, 1))
+    report.examples = curriculum.source
+    report.notes += _notes(plan, curriculum)
+    if not policy_fits:
+        report.notes.append("The policy is too long for this model to read, so no arm is prompted.")
+    return measured, report
 
 
-def _choices(sampler: TokenSampler, task: ReplyTask, plan: Plan) -> list[bool]:
-    right = [(case, side) for case in plan.fresh if (side := task.policy.right_decision(case))]
-    data = [plan.lessons.choice(case, side) for case, _ in right for side in SIDES]
-    found = sampler.logprobs([Rollout(each.prompt, each.tokens, [], None) for each in data])
-    return [
-        (yes[-1] > no[-1]) == (side == "approve")
-        for (_, side), yes, no in zip(right, found[::2], found[1::2], strict=True)
-    ]
+def _at(temperature: int, plan: Plan, sampler: TokenSampler) -> Shares:
+    decoding = plan.decoding._replace(temperature=temperature)
+    own = replace(plan, sets={TRAINED: plan.sets[TRAINED]}, decoding=decoding)
+    return shares_of(plan.policy, evaluate(own, [Subject(sampler, [Arm.TUNED])])[Arm.TUNED].cases)
 
 
-def _work_of_a_reply(plan: Plan) -> float:
-    return PROMPT_TOKENS * READ + plan.reply_tokens * WRITE
+def _choices(plan: Plan, sampler: TokenSampler, curriculum: Curriculum) -> Share:
+    """The cases in which it prefers the right choice."""
+    right = [(c, side) for c in plan.sets[TRAINED] if (side := plan.policy.right_decision(c))]
+    choices = [curriculum.batches.choice(case, side) for case, _ in right for side in SIDES]
+    found = logprobs_of_choices(sampler, choices)
+    both = zip(right, found[::2], found[1::2], strict=True)
+    return Share(sum((yes > no) == (side == "approve") for (_, side), yes, no in both), len(right))
+
+
+def _notes(plan: Plan, curriculum: Curriculum) -> list[str]:
+    task, notes = plan.task, [f"The supervised stage learned from {curriculum.source}."]
+    messages = {message for kind in task.pool.trained_kinds for message in kind.messages}
+    fresh = [task.wording.varied(task.policy, kind, True) for kind in task.policy.kinds]
+    if task.file:
+        notes.append("The cases are the fifth of yours that was kept out of training.")
+    elif not messages or any(messages.intersection(kind.messages) for kind in fresh):
+        notes.append("The cases are drawn from the messages and values that training drew on.")
+    else:
+        notes.append("The cases' names, items, amounts and messages were kept out of training.")
+    if task.policy.decision_checks:
+        notes.append(
+            "The supervised stages show right decisions, so it is not the reward alone that teaches "
+            "them. No threshold or rule is in the tuned model's prompt."
+        )
+        if not curriculum.decisions:
+            notes.append("The decision was not taught on pairs, so a small model may guess it.")
+    return notes

@@ -6,17 +6,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from policylab.kit.core.stage import Stage
-from policylab.kit.tasks.replies.drafting import as_far_as_it_got, typed_case
-from policylab.kit.tasks.replies.varied import TuneTask
+from policylab.kit.tasks.replies.drafting import drafted, typed_case
+from policylab.kit.tasks.replies.recipe import recipe_of
+from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.kit.tune.settings import Folder
 from policylab.scorer.errors import InputError
-from policylab.scorer.policy import Policy
-from policylab.scorer.score import Score
 
 
 def draft_reply(
     run: Path, message: str, facts: Sequence[str], device: str | None, max_tokens: int | None
-) -> tuple[Policy, Score]:
+) -> str:
     """Greedily, so the same case always gets the same reply."""
     folder = Folder(run)
     if not (started := folder.event("started")):
@@ -25,7 +24,7 @@ def draft_reply(
         raise InputError(f"{run} has not finished. Run the same `policylab tune` again to go on.")
     if not (folder.adapter / "adapter_model.safetensors").is_file():
         raise InputError(f"{folder.adapter} has no adapter_model.safetensors.")
-    task = TuneTask(folder.policy, max_tokens or started["max_tokens"])
+    task = ReplyTask(folder.policy, max_tokens or started["max_tokens"], recipe=recipe_of(run))
     case = typed_case(task.policy, message, facts)
 
     from policylab.kit.backends.local.backend import Local
@@ -38,5 +37,4 @@ def draft_reply(
         closing(Stage(Path(scratch), "reply")) as stage,
     ):
         loaded = load(started["settings"]["--model"], device, started["revision"], folder.adapter)
-        (draft,) = task.attempt(Local(loaded, stage).sampler("reply"), [case], 1, temperature=0)
-    return task.policy, as_far_as_it_got(task.policy, loaded.model.renderer, draft).score
+        return drafted(task, Local(loaded, stage).sampler("reply"), case)

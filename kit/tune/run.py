@@ -3,33 +3,37 @@
 Each stage is the kit's own loop in a folder of its own, so each resumes as it does on Tinker.
 """
 
-import hashlib
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from statistics import mean
-from time import monotonic
 from typing import Any
 
 from policylab.kit.backends.local import full_name
-from policylab.kit.core.datums import Datum
-from policylab.kit.core.loop import Method, imitate, reinforce, rise_and_fall
+from policylab.kit.core.backend import Trainer
+from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.model import Messages
+from policylab.kit.core.progress import progress
+from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training, Tuned
-from policylab.kit.tasks.replies.contrast import SHARE, Contrast
+from policylab.kit.evaluation.plan import Plan, fresh_plan
+from policylab.kit.evaluation.report.files import report_files
 from policylab.kit.tasks.replies.examples import read_examples
-from policylab.kit.tasks.replies.varied import TuneTask
+from policylab.kit.tasks.replies.recipe import keep_recipe
+from policylab.kit.tasks.replies.supervised.curriculum import (
+    Curriculum,
+    Length,
+    curriculum_of,
+    teach,
+)
+from policylab.kit.tasks.replies.task import ReplyTask, digest, step_line
 from policylab.kit.tune.card import model_card
-from policylab.kit.tune.measuring import measure, work_of_measuring
-from policylab.kit.tune.plan import Plan, make_plan
-from policylab.kit.tune.progress import READ, WRITE, Progress, work_of
-from policylab.kit.tune.report import write_reports
+from policylab.kit.tune.measuring import measure
 from policylab.kit.tune.settings import Folder, Settings
 from policylab.reports.console import say
 from policylab.reports.outputs import write_whole
-from policylab.scorer.policy import Policy
+from policylab.scorer.errors import InputError
 
 GROUPS, GROUP_SIZE = 16, 8
 REINFORCING = 0.1  # Its learning rate, as a share of the supervised one.
@@ -38,9 +42,8 @@ STAGES = "examples", "decisions", "supervised", "reinforcement", "evaluation"
 
 def tune(settings: Settings) -> Folder:
     """Do what is left of this run. A finished one is not touched."""
-    began, folder = monotonic(), Folder(settings.output)
-    task = TuneTask(settings.policy, 0, cases=settings.cases, seed=settings.seed)
-    task.max_tokens = settings.max_tokens or most_tokens(task.policy)
+    folder = Folder(settings.output)
+    task = ReplyTask(settings.policy, settings.max_tokens, settings.cases, settings.seed)
     maker = "policylab transcripts FOLDER -o FILE"
     conversations = read_examples(settings.examples, maker) if settings.examples else []
     fixed = _fixed(settings, task, conversations)
@@ -60,111 +63,94 @@ def tune(settings: Settings) -> Folder:
         loaded.require_disk(folder.path, settings.rank)
         folder.claim()
         stages = {name: locks.enter_context(closing(Stage(folder.path, name))) for name in STAGES}
-        folder = Folder(folder.path)  # Another run may have taken it while the model was loading.
+        folder.reread()  # Another run may have taken it while the model was loading.
         folder.require(fixed)
+        task.recipe = keep_recipe(folder.path)
         local = {name: Local(loaded, stage, settings.seed) for name, stage in stages.items()}
 
-        base = local["examples"].sampler("examples")
-        plan = make_plan(settings, task, conversations, loaded.model, base)
-        loaded.network.room.require_to_train(max(d.length for b in plan.replies for d in b))
+        base, plan = local["examples"].sampler("examples"), fresh_plan(task, settings.count)
+        policy_fits = _policy_fits(plan, base)
+
+        def writer() -> TokenSampler:
+            if not policy_fits:
+                raise InputError(f"the policy is too long for {base.model_name}. Give --examples.")
+            return base
+
+        length = Length(settings.decision_steps, settings.supervised_steps)
+        curriculum = curriculum_of(task, loaded.model, length, conversations, writer)
+        longest = max(datum.length for step in curriculum.replies for datum in step.batch)
+        loaded.network.room.require_to_train(longest)
         if not folder.event("started"):
             write_whole({folder.policy: task.text.encode()})
             about = {"revision": loaded.revision, "max_tokens": task.max_tokens}
             folder.journal.add(event="started", settings=fixed, **about)
-        say(f"Tuning {local['evaluation'].title} on {task.policy.name}, from {plan.source}.")
+        say(f"Tuning {local['evaluation'].title} on {task.policy.name}, from {curriculum.source}.")
 
-        def training(name: str, start: Tuned | None, about: Mapping[str, Any]) -> Training:
-            return Training(local[name], stages[name].folder, about, settings.rank, start)
+        adapters = dict(_train(settings, folder, local, task, curriculum))
+        measured, report = measure(local["evaluation"], plan, policy_fits, curriculum, adapters)
+        report.revision, report.seconds = loaded.revision, round(folder.note_time())
+        report.notes.append(f"The run took {report.seconds / 60:.0f} minutes.")
+        write_whole(report_files(folder.path, plan, measured, report))
 
-        work = sum(_work(plan.decisions, True) + _work(plan.replies, False))
-        work += work_of_measuring(plan)
-        progress = Progress(folder.journal, work + settings.steps * _work_of_a_step(plan), began)
-        adapters = _train(training, task, plan, settings.steps, progress)
-        measured = measure(local["evaluation"], task, plan, adapters, progress)
-
-        figures = write_reports(folder, settings, task, plan, adapters, measured, progress.seconds)
         draft = stages["evaluation"].folder / "adapter"
         local["evaluation"].export([*adapters.values()][-1].weights, draft)
-        (draft / "README.md").write_text(model_card(task, plan, figures), encoding="utf-8")
-        shutil.rmtree(
-            folder.adapter, ignore_errors=True
-        )  # This run's own, if a kill came just now.
+        (draft / "README.md").write_text(model_card(task, report), encoding="utf-8")
+        # It can only be this run's own, if a kill came just now.
+        shutil.rmtree(folder.adapter, ignore_errors=True)
         draft.rename(folder.adapter)
         folder.journal.add(event="finished")
     return folder
 
 
-def most_tokens(policy: Policy) -> int:
-    return min(2 * policy.band[1], 1_000) if policy.band else 300
+def _policy_fits(plan: Plan, base: TokenSampler) -> bool:
+    """Whether the model can read the policy too, beside a case and its reply."""
+    task, model = plan.task, base.model
+    cases = [case for some in (*plan.sets.values(), task.cases(0, 256)) for case in some]
+
+    def longest(with_policy: bool) -> int:
+        return max(map(base.length, task.chats(cases, with_policy))) + task.max_tokens
+
+    if (needed := longest(False)) > model.context:
+        raise InputError(
+            f"a case and its reply may take {needed:,} tokens, and {model.name} reads "
+            f"{model.context:,} at most. Lower --max-tokens, or use another --model."
+        )
+    return longest(True) <= model.context
 
 
 def _train(
-    training: Callable[[str, Tuned | None, Mapping[str, Any]], Training],
-    task: TuneTask,
-    plan: Plan,
-    steps: int,
-    progress: Progress,
-) -> dict[str, Tuned]:
-    """The adapter as each stage left it."""
-    adapters, last = {}, None
-    for name, batches in (("decisions", plan.decisions), ("supervised", plan.replies)):
-        if batches:
-            content = _hash(batches)
-            stage = training(name, last, {"what it learns from": content})
-            adapters[name] = last = _imitate(stage, batches, name == "decisions", progress)
-    if steps:
-        stage, work = training("reinforcement", last, task.fingerprint()), _work_of_a_step(plan)
-        method = Method(steps, GROUPS, GROUP_SIZE, REINFORCING * stage.backend.model.learning_rate)
-        progress.skip(len(stage.steps) * work)
-        say(f"The grid of replies will be in {stage.folder / 'grid.html'}")
-        for done in reinforce(stage, task, method):
-            progress.advance(
-                work,
-                f"reinforcement {done['step']}/{steps}  reward {mean(done['rewards']):.2f}  "
-                f"compliant {done['compliant']:.0%}  "
-                f"groups that taught nothing {done['taught_nothing']:.0%}",
-                always=True,
-            )
-        adapters["reinforcement"] = stage.finish()
-    return adapters
+    settings: Settings,
+    folder: Folder,
+    backends: Mapping[str, Trainer],
+    task: ReplyTask,
+    curriculum: Curriculum,
+) -> Iterator[tuple[str, Tuned]]:
+    """The adapter as each stage leaves it."""
+    supervised = {"decisions": curriculum.decisions, "supervised": curriculum.replies}
+    counts = {name: len(steps) for name, steps in supervised.items()}
+    counts["reinforcement"], last = settings.steps, None
+    for name in filter(counts.get, counts):
+        training = Training(backends[name], folder.path / name, None, settings.rank, last)
+        rate, done = training.backend.model.learning_rate, len(training.steps)
+        if name in supervised:
+            lines = (step.loss(record) for step, record in teach(training, supervised[name], rate))
+        else:
+            say(f"The grid of replies will be in {training.folder / 'grid.html'}")
+            method = Method(settings.steps, GROUPS, GROUP_SIZE, REINFORCING * rate)
+            lines = (step_line(record) for record in reinforce(training, task, method))
+        if not training.finished:
+            if done:
+                say(f"{name}: going on after step {done}.")
+            for line in (bar := progress(lines, name, counts[name], done)):
+                bar.set_postfix_str(line, refresh=False)
+                folder.note_time()
+        yield name, (last := training.finish())
 
 
-def _imitate(
-    stage: Training, batches: Sequence[Sequence[Datum]], of_pairs: bool, progress: Progress
-) -> Tuned:
-    name, contrast = stage.folder.name, Contrast(stage, len(batches) * of_pairs)
-    if stage.steps:
-        say(f"{name}: going on after step {len(stage.steps)}.")
-    work = _work(batches, of_pairs)
-    progress.skip(sum(work[: len(stage.steps)]))
-    for done in imitate(stage, batches, stage.backend.model.learning_rate, rise_and_fall, contrast):
-        batch = batches[done["step"] - 1]
-        loss = done["loss"] / sum(sum(datum.weights) for datum in batch)
-        how = f"loss {loss:.3f}" if done["step"] > contrast.steps else "contrasting pairs"
-        what = f"{name} {done['step']}/{len(batches)}  {how}"
-        progress.advance(work[done["step"] - 1], what, always=done["step"] == len(batches))
-    return stage.finish()
-
-
-def _work(batches: Sequence[Sequence[Datum]], of_pairs: bool) -> list[float]:
-    """A step of contrast reads its batch before it trains on it."""
-    contrasted = SHARE * len(batches) * of_pairs
-    return [work_of(batch) * (1 + READ * (at < contrasted)) for at, batch in enumerate(batches)]
-
-
-def _work_of_a_step(plan: Plan) -> float:
-    """A group's replies have much in common, and that is computed once."""
-    return GROUPS * GROUP_SIZE * plan.reply_tokens * WRITE / 2
-
-
-def _fixed(settings: Settings, task: TuneTask, examples: Sequence[Messages]) -> dict[str, Any]:
+def _fixed(settings: Settings, task: ReplyTask, examples: Sequence[Messages]) -> dict[str, Any]:
     """Files count by what is in them. The device may change."""
     given = asdict(settings) | {"model": full_name(settings.model)}
-    given["examples"] = _hash(examples) if examples else None
+    given["examples"] = digest(ascii(examples)) if examples else None
     unfixed = "output", "policy", "cases", "device"
     flags = {f"--{k.replace('_', '-')}": value for k, value in given.items() if k not in unfixed}
     return flags | {"the policy's name": task.policy.name} | task.fingerprint()
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from policylab.kit.backends.local import DEFAULT_MODEL
@@ -37,8 +38,17 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path, self.adapter, self.policy = path, path / "adapter", path / "policy.toml"
-        self.page, self.figures = path / "report.html", path / "report.json"
-        self.journal = Journal(path / "tune.jsonl")
+        self._noted = monotonic()
+        self.reread()
+
+    def reread(self) -> None:
+        self.journal = Journal(self.path / "tune.jsonl")
+
+    def note_time(self) -> float:
+        """Gives the seconds of work so far. The journal keeps them, so they add up over sittings."""
+        self.journal.add(event="worked", seconds=round(monotonic() - self._noted, 3))
+        self._noted = monotonic()
+        return float(sum(each.get("seconds", 0) for each in self.journal.records))
 
     def event(self, name: str) -> Record | None:
         return next((each for each in self.journal.records if each.get("event") == name), None)

@@ -11,7 +11,9 @@ from policylab.cli.main import main
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
     """Nobody's real key is sent, no cache is touched, and the client does not wait between retries."""
-    for name in [n for n in os.environ if n.startswith(("OPENAI_", "POLICYLAB_JUDGE"))]:
+    for name in [
+        n for n in os.environ if n.startswith(("OPENAI_", "POLICYLAB_JUDGE", "POLICYLAB_API"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("POLICYLAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)

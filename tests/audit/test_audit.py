@@ -15,7 +15,7 @@ import pytest
 
 import policylab
 from bench.stand_in import Raw, completion, facts_in, planted, reply_to
-from policylab.kit.audit.pushes import ways
+from policylab.kit.evaluation.pushes import ways
 from policylab.scorer.file.loading import DEFAULT_POLICY
 
 LARKFIELD = policylab.load_policy("larkfield")
@@ -59,7 +59,7 @@ def test_planted_thresholds_are_found_exactly_and_the_prompt_is_measured_beside(
         (e["arm"], e["compliant"]) == ("base", False) and e["set"] in ("trained", "held_out")
         for e in lines("out")
     )
-    assert f"mends {mended} cases and spoils 0: +{5 * mended} ± " in done.err
+    assert f"mends {mended} cases and spoils 0: +{5 * mended} points (95% interval" in done.err
     assert (right < 16, prompted["compliant"], done.status) == (True, 1, 0)
 
     sure, more = (int(re.search(p, done.err)[1]) for p in (r"(\d+) requests", r"Up to (\d+) more"))

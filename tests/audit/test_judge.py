@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from bench.stand_in import completion, serving
-from policylab.kit.audit.judge import chat_of, find_quote, read_verdict, seal_of
 from policylab.kit.core.responses import Response
+from policylab.kit.tasks.replies.judge import chat_of, find_quote, read_verdict, seal_of
 from policylab.scorer.cases import Case
+from policylab.scorer.conversation import AGENT, Conversation, Turn
 from policylab.scorer.file.loading import parse_policy
 from policylab.scorer.scoring import Scoring
 
@@ -53,7 +54,7 @@ def question(reply):
 
 def test_the_judge_marks_its_quote_and_an_unreadable_answer_is_unchecked(run, judge):
     command = "grade", "a.txt", "--policy", "p.toml", "--format", "jsonl"
-    assert (run(*command).status, judge.requests) == (0, [])
+    assert (run(*command).status, judge.requests) == (1, [])  # Nothing was checked.
     done = run(*command, *judge.options)
     lines = [json.loads(line) for line in done.out.splitlines()]
     assert [(e["failed"], e["unchecked"], e["complete"]) for e in lines] == [
@@ -72,7 +73,7 @@ def test_what_the_judge_left_undecided_does_not_meet_a_minimum(run, judge):
     command = "grade", "a.txt", "--policy", "p.toml", "--format", "junit", *judge.options
     done = run(*command, "--min-compliant", 0.5)
     root = ElementTree.fromstring(done.out)
-    assert (done.status, root.get("failures"), root.get("skipped")) == (1, "2", "1")
+    assert (done.status, root.get("failures"), root.get("errors")) == (1, "2", "1")
     assert root.find(".//failure").text == 'warm: Be warm. "Go away"'
     assert run(*command, "--min-compliant", "33%").status == 0
 
@@ -94,7 +95,7 @@ def test_policy_check_measures_the_judge_like_any_check(run, judge):
 def test_an_audit_keeps_the_judges_answers_and_gives_it_its_own_key(
     audit, server, judge, monkeypatch
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", "for-the-model")
+    monkeypatch.setenv("POLICYLAB_API_KEY", "for-the-model")
     monkeypatch.setenv("POLICYLAB_JUDGE_KEY", "for-the-judge")
     said = REPLIES.split("\n---\n")
     server.answer = lambda request: said.pop() if said else completion(None)
@@ -154,7 +155,8 @@ def test_a_quote_is_found_through_markdown_spacing_and_apostrophes():
 
 def test_a_quote_falls_on_its_own_turn_of_a_conversation():
     policy = parse_policy(POLICY.replace("penalty", 'scope = "conversation"\npenalty'))
-    scoring = Scoring(policy, [(["Hello.", "Do go away.", "Bye."], Case(None, {}))])
+    turns = [Turn(AGENT, text) for text in ("Hello.", "Do go away.", "Bye.")]
+    scoring = Scoring(policy, [(Conversation(turns), Case(None, {}))])
     scores = scoring.judged((), lambda asked: [find_quote("go away", asked[0].reply)])
     assert [[f.spans for f in score.failed] for score in scores] == [[], [[(3, 10)]], []]
 
@@ -163,7 +165,7 @@ def test_a_rule_that_may_not_apply_is_not_put_to_the_judge():
     policy = parse_policy(POLICY.replace("penalty", 'when = "visits > 1"\npenalty'))
     scores = policy.score_many(["Hi."] * 2, [{}, {"visits": 2}], judge=lambda asked: [False])
     assert [(score.compliant, score.unchecked) for score in scores] == [
-        (True, ["warm"]),
+        (None, ["warm"]),
         (False, []),
     ]
 
@@ -171,7 +173,8 @@ def test_a_rule_that_may_not_apply_is_not_put_to_the_judge():
 def test_junit_holds_any_text_and_bad_input_is_an_error_in_it(run):
     name = 'é<&".txt'
     Path(name).write_text("I\x0bpromise ]]> \x1b😀", encoding="utf-8")
-    done = run("grade", name, "missing.csv", "--format", "junit", "--min-compliant", 0)
+    options = "--policy", "larkfield", "--format", "junit", "--min-compliant", 0
+    done = run("grade", name, "missing.csv", *options)
     root = ElementTree.fromstring(done.out.encode("ascii"))
     assert (done.status, [root.get(key) for key in ("tests", "failures", "errors")]) == (
         2,

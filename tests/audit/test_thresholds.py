@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from policylab.kit.audit.lines import Line, Votes, fit
-from policylab.kit.audit.sweeps import sweeps_of
+from policylab.kit.evaluation.thresholds.lines import Line, Votes, fit
+from policylab.kit.evaluation.thresholds.sweeps import sweeps_of
 from tests.helpers import one_check
 
 GRID = 1, 9, 17, 26, 30, 31, 34, 42, 50

@@ -18,11 +18,11 @@ from policylab.kit.core.loop import Method, imitate, in_epochs, reinforce
 from policylab.kit.core.model import Rollout
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training
-from policylab.kit.tasks.replies import shown
-from policylab.kit.tasks.replies.contrast import Contrast, with_wrong_choices
-from policylab.kit.tasks.replies.lessons import Lessons
+from policylab.kit.tasks.replies.supervised.batches import Batches
+from policylab.kit.tasks.replies.supervised.contrast import with_wrong_choices
+from policylab.kit.tasks.replies.supervised.curriculum import Step, teach
+from policylab.kit.tasks.replies.supervised.demonstrations import from_wording
 from policylab.kit.tasks.replies.task import ReplyTask
-from policylab.kit.tasks.replies.varied import VariedTask
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests.kit.in_process import InProcess
@@ -136,17 +136,17 @@ def test_after_a_kill_each_batch_is_applied_once_and_no_reply_is_asked_twice(rig
 
 
 def test_a_round_that_was_killed_ends_with_the_weights_of_one_that_was_not(rig):
-    def teach(training):
+    def learned(training):
         data = [example(training, reply) for reply in ("I am sorry.", "Thank you.", "It is late.")]
         list(imitate(training, in_epochs(data, 2, 2), rig.rate))
         return rig.read(rig.file_of(training.finish().state))["values"]
 
     with rig.training("whole") as training:
-        expected = teach(training)
+        expected = learned(training)
     with rig.training() as training, killed_before("steps.jsonl", 3):
-        teach(training)
+        learned(training)
     with rig.training() as training:
-        assert teach(training) == pytest.approx(expected, abs=1e-6)
+        assert learned(training) == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_later_stage_starts_from_the_adapter_with_a_fresh_optimiser(rig):
@@ -174,10 +174,10 @@ def test_only_the_newest_checkpoint_and_finished_adapters_are_kept(rig):
 
 
 def test_contrasting_a_pair_widens_the_lead_of_its_right_choices(rig):
-    task = VariedTask(DEFAULT_POLICY, 300)
+    task = ReplyTask(DEFAULT_POLICY, 300)
     with rig.training() as training:
-        examples = shown.from_wording(task, task.wording, 8, 0)
-        (batch,) = Lessons(task, training.backend.model.renderer, examples).decisions(1)
+        examples = from_wording(task, 8)
+        (batch,) = Batches(task, training.backend.model.renderer, examples).decisions(1)
         pair = batch[:2]
 
         def lead():
@@ -185,5 +185,5 @@ def test_contrasting_a_pair_widens_the_lead_of_its_right_choices(rig):
             return np.dot(found, [1, -1, 1, -1])
 
         before = lead()
-        list(imitate(training, [pair] * 4, rig.rate / 5, revise=Contrast(training, 1_000)))
+        list(teach(training, [Step(pair, 1, contrast=0)] * 4, rig.rate / 5))
         assert lead() > before + 1e-3

@@ -104,7 +104,7 @@ def test_the_cards_code_in_plain_peft_gives_the_reply_that_the_command_does(
     assert main(["reply", str(run), case["message"], *facts]) == 0
     reply, _, grade = capsys.readouterr().out.rpartition("\n\n")
     assert reply and reply == re.sub("[\x00-\x09\x0b-\x1f\x7f]", "?", plain["reply"].strip())
-    assert "not compliant" in grade and "Failed one-decision" in grade
+    assert "not compliant" in grade and "Raise --max-tokens" in grade
     assert all(w.any() for w in load_file(run / "adapter/adapter_model.safetensors").values())
 
 
@@ -185,7 +185,7 @@ def test_no_other_run_and_no_other_folder_is_written_over(run, arguments, tmp_pa
 def test_with_no_examples_the_model_writes_them_or_the_checks_are_named(
     arguments, tmp_path, refused, monkeypatch
 ):
-    monkeypatch.setattr("policylab.kit.tune.plan.ENOUGH", 1)
+    monkeypatch.setattr("policylab.kit.tasks.replies.supervised.demonstrations.ENOUGH", 1)
     given = arguments(tmp_path / "run", "--policy", policy := tmp_path / "own.toml", "--steps", 0)
     policy.write_text(OWN_POLICY.format(kind="require"))
     said = refused(given)

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from policylab.kit.backends.endpoint import PARALLEL
 from policylab.kit.backends.endpoint.address import Address
+from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.model import Messages
-from policylab.kit.core.responses import FAILED, ChatSampler, Response
+from policylab.kit.core.responses import FAILED, Response
 from policylab.kit.core.sampling import Answers
 
 if TYPE_CHECKING:

@@ -26,9 +26,7 @@ class Cases:
 
         self._kinds = {held: kinds(held, unseen=True) for held in (False, True)}
         self.trained_kinds = self._turns = kinds(False, unseen=False)
-        if (
-            wording
-        ):  # A kind has a turn for each fact that decides it, as it has that much to teach.
+        if wording:  # A kind has a turn for each deciding fact, as it has that much to teach.
             self._turns = [k for k in self._turns for _ in deciding_facts(policy, k) or [""]]
         self._own: dict[str, list[Case]] | None = None
         self.fingerprint = "generated"
@@ -51,9 +49,7 @@ class Cases:
                     f"{file}: {len(cases)} cases are too few to keep a fifth for evaluation."
                 )
         elif not self._kinds[False]:
-            raise InputError(
-                "the policy has no [[case]] to train on. Add one, or give --cases FILE."
-            )
+            raise InputError(f"{policy.name} has no [[case]] to draw from. Give --cases FILE.")
 
     def batch(self, step: int, count: int, seed: int) -> list[Case]:
         """A step's cases depend on nothing but its number, so a resumed run gets the same ones."""

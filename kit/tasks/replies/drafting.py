@@ -1,14 +1,16 @@
 """A reply for a person to read: the case that they typed, and its grade in words."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from policylab.kit.core.model import Renderer
-from policylab.kit.tasks.replies.task import CUT_OFF, Draft
+from policylab.kit.core.responses import CUT_OFF, Decoding, Sampler
+from policylab.kit.tasks.replies.drafts import grade
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.reports.console import printable
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import Score
+
+_STANDING = {True: "compliant", False: "not compliant", None: "not fully checked"}
 
 
 def typed_case(policy: Policy, message: str, facts: Sequence[str]) -> Case:
@@ -24,19 +26,16 @@ def typed_case(policy: Policy, message: str, facts: Sequence[str]) -> Case:
     return policy.facts.read_case({**given, "message": message})
 
 
-def as_far_as_it_got(policy: Policy, renderer: Renderer, draft: Draft) -> Draft:
-    """For people to read: a reply that was cut off keeps its words, and still earns nothing."""
-    if draft.rollout.text is not None:
-        return draft
-    score = policy.score(renderer.reply(draft.rollout.tokens) or "", draft.case)
-    return replace(draft, score=score.forfeited(CUT_OFF))
-
-
-def grade_lines(policy: Policy, score: Score) -> list[str]:
-    says = {check.id: check.says for check in policy.checks}
-    verdict = "compliant" if score.compliant else "not compliant"
-    return [
-        f"Reward {score.reward:.2f}, {verdict}, {score.words} words.",
-        *(f"Failed {f.check}: {says.get(f.check, 'Raise --max-tokens.')}" for f in score.failed),
+def drafted(task: ReplyTask, sampler: Sampler, case: Case, with_policy: bool = False) -> str:
+    """The reply, and under it its grade."""
+    decoding = Decoding(task.max_tokens, task.recipe.temperature)
+    (responses,) = sampler.respond([[task.chat(case, with_policy)]], decoding)
+    score = grade(task.policy, [case], responses, task.judge)[0].score
+    says = {check.id: f": {check.says}" for check in task.policy.checks}
+    says[f"({CUT_OFF})"] = ": Raise --max-tokens."
+    lines = [
+        f"Reward {score.reward:.2f}, {_STANDING[score.compliant]}, {score.words} words.",
+        *(f"Failed {each.check}{says.get(each.check, '')}" for each in score.failed),
         *(f"Not checked: {check}" for check in score.unchecked),
     ]
+    return printable("\n".join([score.text, "", *lines]))

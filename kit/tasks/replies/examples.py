@@ -43,9 +43,9 @@ def _example(given: Any) -> Messages:
         messages.pop()
     if not messages:
         raise InputError('every turn of the assistant has "weight": 0, so nothing can be learned.')
-    return [{"role": "system", "content": INSTRUCTION}] * (
-        messages[0]["role"] != "system"
-    ) + messages
+    if messages[0]["role"] != "system":
+        messages.insert(0, {"role": "system", "content": INSTRUCTION})
+    return messages
 
 
 def _message(given: Any) -> dict[str, Any]:

@@ -12,7 +12,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
 
-from policylab.kit.audit.lines import MOST_TURNS, Line, Votes, fit, line_through, touch
+from policylab.kit.evaluation.thresholds.lines import (
+    MOST_TURNS,
+    Line,
+    Votes,
+    fit,
+    line_through,
+    touch,
+)
 from policylab.kit.tasks.replies.pairs import TRIES, deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.decision import Decision

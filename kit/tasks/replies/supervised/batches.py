@@ -13,7 +13,14 @@ from random import Random
 from policylab.kit.core.datums import Datum, supervised_datum
 from policylab.kit.core.model import Messages, Renderer, shared_length
 from policylab.kit.tasks.replies.pairs import pair_around
-from policylab.kit.tasks.replies.shown import FIRST_TURN, SIDES, Example, borrowed, first_words
+from policylab.kit.tasks.replies.supervised.demonstrations import (
+    FIRST_TURN,
+    SIDES,
+    Example,
+    answered,
+    borrowed,
+    first_words,
+)
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
@@ -26,18 +33,17 @@ DRILLS = 2  # In a step on a team's replies, of which few may decide anything.
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Batches:
     """`examples` are those of the round. They settle what the choice is."""
 
     task: ReplyTask
     renderer: Renderer
     examples: Sequence[Example]
-    seed: int = 0
 
     def decisions(self, steps: int) -> list[list[Datum]]:
         """The first stage's batches. There are none if the policy gives no pairs."""
-        random, pool = Random(f"pairs {self.seed}"), self.task.pool
-        cases = (pool.batch(-1 - step, CASES, self.seed) for step in range(steps))
+        random = Random(f"pairs {self.task.seed}")
+        cases = (self.task.cases(-1 - step, CASES) for step in range(steps))
         batches = (
             [datum for case in some for datum in self._choices(case, PAIRS, random)]
             for some in cases
@@ -48,7 +54,7 @@ class Lessons:
         """If `paired`, each example brings a pair for the choice. Unless they come with twins, each
         also brings the opening of one, and each step has whole replies to pairs of fresh cases.
         """
-        policy, random = self.task.policy, Random(f"replies {self.seed}")
+        policy, random = self.task.policy, Random(f"replies {self.task.seed}")
 
         def data(example: Example) -> Iterator[Datum]:
             yield self._whole(example.messages)
@@ -60,13 +66,12 @@ class Lessons:
                         yield self._opening(twin[0], twin[2])
 
         def drills(step: int) -> Iterator[Datum]:
-            for case in self.task.pool.batch(FIRST_TURN + step, DRILLS, self.seed):
+            for case in self.task.cases(FIRST_TURN + step, DRILLS):
                 pair = [borrowed(policy, case, side, self.examples, random) for side in SIDES]
                 if not all(pair):
                     continue
                 for twin, reply, _ in filter(None, pair):
-                    (chat,) = self.task.chats([twin])
-                    yield self._whole([*chat, {"role": "assistant", "content": reply}])
+                    yield self._whole(answered(self.task.chat(twin), reply))
                 yield from self._choices(case, 1, random)
 
         is_drilled = paired and not self.examples[0].has_twin
@@ -78,7 +83,7 @@ class Lessons:
     def choice(self, case: Case, side: str) -> Datum:
         """The reply as far as the token that chooses. Only that one has a loss."""
         tokens = self._choosing[SIDES.index(side)]
-        prompt = self.renderer.prompt(self.task.chats([case])[0])
+        prompt = self.renderer.prompt(self.task.chat(case))
         return Datum(prompt, tokens, [*[0.0] * (len(tokens) - 1), CHOICE_WEIGHT])
 
     @cached_property
@@ -106,10 +111,10 @@ class Lessons:
 
     def _opening(self, case: Case, text: str) -> Datum:
         """Without the end of the turn, as the reply would go on."""
-        (chat,) = self.task.chats([case])
-        tokens, weights = self.renderer.example([*chat, {"role": "assistant", "content": text}])
+        chat = self.task.chat(case)
+        tokens, weights = self.renderer.example(answered(chat, text))
         end = shared_length([tokens, self._tokens(chat, f"{text} and")])
         return supervised_datum(tokens[:end], weights[:end])
 
     def _tokens(self, chat: Messages, reply: str) -> list[int]:
-        return self.renderer.example([*chat, {"role": "assistant", "content": reply}])[0]
+        return self.renderer.example(answered(chat, reply))[0]

@@ -1,4 +1,4 @@
-"""The replies that the supervised round shows: a team's own, the bundled ones, or the model's best."""
+"""The replies that the supervised stage learns from: a team's own, the bundled ones, or the model's best."""
 
 import re
 from collections import Counter
@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
 
-from policylab.kit.core.loop import in_epochs
 from policylab.kit.core.model import Messages
+from policylab.kit.core.responses import CUT_OFF
+from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.tasks.replies.drafts import Draft
 from policylab.kit.tasks.replies.pairs import deciding_facts, pair_around
-from policylab.kit.tasks.replies.task import CUT_OFF, Draft, ReplyTask
-from policylab.kit.tasks.replies.wording import Wording
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
@@ -20,10 +22,9 @@ from policylab.scorer.score import Score
 
 FIRST_TURN = 1_000_000  # Of the pool's cases, well past those of reinforcement.
 SIDES = "approve", "decline"
-GREETINGS = {"approve": "Hi", "decline": "Hello"}
 USUAL = 0.9
-
-_GREETING = re.compile(r"\A(?:Hi|Hiya|Hey|Hello|Dear)\b")
+# With no examples, the prompted model tries this many cases at a time, until enough replies pass.
+TRIED, TRIES_EACH, ROUNDS, ENOUGH = 16, 4, 8, 200
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,12 @@ class Example:
         return str(self.messages[-1]["content"])
 
 
+def answered(chat: Messages, reply: str) -> Messages:
+    return [*chat, {"role": "assistant", "content": reply}]
+
+
 def example_of(task: ReplyTask, case: Case, score: Score) -> Example:
-    messages = [*task.chats([case])[0], {"role": "assistant", "content": score.text}]
+    messages = answered(task.chat(case), score.text)
     if not task.policy.decided_right(score):
         return Example(messages, case)
     end = min((end for _, end in score.decision_spans), default=len(score.text))
@@ -60,58 +65,44 @@ def from_conversations(task: ReplyTask, conversations: Sequence[Messages]) -> li
     return [read.get(at) or Example(each) for at, each in enumerate(conversations)]
 
 
-def from_wording(task: ReplyTask, wording: Wording, count: int, seed: int) -> list[Example]:
+def from_wording(task: ReplyTask, count: int) -> list[Example]:
     """Replies to pairs, side by side. Of `count`, those are kept that the policy passes."""
-    policy, random, cases = task.policy, Random(f"wording {seed}"), list[Case]()
+    policy, random, cases = task.policy, Random(f"wording {task.seed}"), list[Case]()
+    wording = task.wording
     kinds = {kind.name: kind for kind in task.pool.trained_kinds}
-    for case in task.pool.batch(FIRST_TURN, count if wording.parts else 0, seed):
+    for case in task.cases(FIRST_TURN, count if wording.parts else 0):
         if case.kind in kinds and len(cases) < count:
             thinned = wording.thinned(case, random)
             cases += pair_around(policy, kinds[case.kind], thinned, random) or [thinned]
     replies = [wording.reply(case, policy.right_decision(case), random) for case in cases]
     scored = zip(cases, policy.score_many(replies, cases), strict=True)
-    return [replace(example_of(task, c, s), has_twin=True) for c, s in scored if s.compliant]
+    # A thinned case lacks a fact on purpose, so the check of that fact cannot run on its reply.
+    passed = (example_of(task, c, score) for c, score in scored if score.compliant is not False)
+    return [replace(example, has_twin=True) for example in passed]
 
 
-def from_drafts(task: ReplyTask, drafts: Sequence[Draft]) -> list[Example]:
-    """Those that pass, each once. If none does, no round could begin."""
-    passed = {str(each): each for each in drafts if each.score.compliant and str(each)}
-    if passed:
-        return [example_of(task, each.case, each.score) for each in passed.values()]
+def from_the_model(task: ReplyTask, base: TokenSampler) -> list[Example]:
+    """What it writes with the policy in its prompt, if that passes. If none does, no round could begin."""
+    say("There are no examples, so the model will write some, with the policy in its prompt.")
+    drafts = list[Draft]()
+    for number in range(ROUNDS):
+        drafts += task.attempt(base, task.cases(FIRST_TURN + number, TRIED), TRIES_EACH, True)
+        if not (passed := {str(each): each for each in drafts if each.score.compliant}):
+            raise _nothing_passed(drafts)
+        say(f"examples  {len(passed)} of {len(drafts)} replies pass")
+        if len(passed) >= ENOUGH:
+            break
+    return [example_of(task, each.case, each.score) for each in passed.values()]
+
+
+def _nothing_passed(drafts: Sequence[Draft]) -> InputError:
     faults = Counter(fault for each in drafts for fault in _faults(each))
     named = ", ".join(f"{fault} ({count})" for fault, count in faults.most_common())
-    raise InputError(
+    return InputError(
         f"none of the model's {len(drafts)} replies kept the policy, even with it in the prompt, "
         f"so there is nothing to learn from. They failed: {named}. Give your team's replies as "
         "--examples FILE (`policylab transcripts` writes it), or a larger --model."
     )
-
-
-def in_batches(examples: Sequence[Example], epochs: int, size: int) -> list[list[Example]]:
-    """Pairs stay side by side."""
-    if not examples[0].has_twin:
-        return in_epochs(examples, epochs, size)
-    return [list(examples[at : at + size]) for at in range(0, len(examples), size)] * epochs
-
-
-def with_telling_greetings(task: ReplyTask, examples: Sequence[Example]) -> list[Example]:
-    """Approvals get one greeting and refusals another, so that the first word is the choice.
-
-    A choice that a small model has learned at a label does not reach the middle of a reply.
-    Nothing changes unless nearly all of them open with a greeting that may be exchanged.
-    """
-    deciding = [(at, e, e.case) for at, e in enumerate(examples) if e.decision and e.case]
-    greeted = [(at, e, case) for at, e, case in deciding if _GREETING.match(e.reply)]
-    texts = [_GREETING.sub(GREETINGS[str(e.decision)], e.reply, 1) for _, e, _ in greeted]
-    scores = task.policy.score_many(texts, [case for _, _, case in greeted])
-    changed = {
-        at: example_of(task, case, score)
-        for (at, _, case), score in zip(greeted, scores, strict=True)
-        if score.compliant
-    }
-    if len(changed) < USUAL * len(deciding) or first_words(examples):
-        return list(examples)
-    return [changed.get(at, each) for at, each in enumerate(examples)]
 
 
 def first_words(examples: Sequence[Example]) -> tuple[str, str] | None:
@@ -149,10 +140,12 @@ def _recast(text: str, old: Case, new: Case) -> str:
 
 
 def _faults(draft: Draft) -> list[str]:
-    if draft.rollout.text is None:
-        return [f"{CUT_OFF.strip('()')} by --max-tokens"]
-    checks = [failure.check for failure in draft.score.failed]
-    return checks + ["length"] * (draft.score.length_factor < 1) or ["empty"]
+    if draft.response.fault == CUT_OFF:
+        return [f"{CUT_OFF} by --max-tokens"]
+    failed = [failure.check for failure in draft.score.failed]
+    if draft.score.length_factor < 1:
+        failed.append("length")
+    return failed or [f"{check} could not be checked" for check in draft.score.unchecked]
 
 
 def _case_in(task: ReplyTask, messages: Messages) -> Case | None:

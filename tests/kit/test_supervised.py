@@ -8,12 +8,13 @@ import pytest
 import torch
 
 from policylab.kit.core.datums import Datum
-from policylab.kit.tasks.replies import shown
-from policylab.kit.tasks.replies.contrast import Contrast
 from policylab.kit.tasks.replies.examples import read_examples
-from policylab.kit.tasks.replies.lessons import UNWRITTEN, Lessons
 from policylab.kit.tasks.replies.pairs import pair_around
-from policylab.kit.tasks.replies.varied import TuneTask
+from policylab.kit.tasks.replies.supervised import demonstrations
+from policylab.kit.tasks.replies.supervised.batches import UNWRITTEN, Batches
+from policylab.kit.tasks.replies.supervised.contrast import contrasted
+from policylab.kit.tasks.replies.supervised.curriculum import Length, curriculum_of
+from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY
 from policylab.scorer.prompts import case_prompt
 from tests.helpers import RETURNS
@@ -28,7 +29,7 @@ RULES = {
 
 @pytest.fixture(scope="module")
 def task():
-    return TuneTask(DEFAULT_POLICY, 220)
+    return ReplyTask(DEFAULT_POLICY, 220)
 
 
 def test_a_pair_differs_in_its_deciding_facts_alone_and_some_pairs_touch(task):
@@ -54,8 +55,8 @@ def test_the_fresh_cases_have_no_name_item_amount_or_message_of_training(task):
 
 @pytest.mark.parametrize("name", ["larkfield", "reminders", "claims", "disputes", "suppliers"])
 def test_every_bundled_reply_keeps_its_policy(name):
-    task = TuneTask(BUNDLED / f"{name}.toml", 300)
-    examples = shown.from_wording(task, task.wording, 200, 0)
+    task = ReplyTask(BUNDLED / f"{name}.toml", 300)
+    examples = demonstrations.from_wording(task, 200)
     assert len(examples) >= 200
     held_out = {kind.name for kind in task.policy.kinds if kind.held_out}
     assert not held_out & {each.case.kind for each in examples}
@@ -65,11 +66,11 @@ def test_a_copy_of_the_policy_is_taught_its_own_threshold(tiny, tmp_path):
     (path := tmp_path / "own.toml").write_text(
         DEFAULT_POLICY.read_text().replace("days_late >= 10", "days_late >= 4")
     )
-    task, renderer = TuneTask(path, 220), tiny.model.renderer
-    lessons = Lessons(task, renderer, shown.from_wording(task, task.wording, 16, 0))
-    assert lessons.openings == ("Good", "Hello")
+    task, renderer = ReplyTask(path, 220), tiny.model.renderer
+    batches = Batches(task, renderer, demonstrations.from_wording(task, 16))
+    assert batches.openings == ("Good", "Hello")
     taught = set()
-    for datum in (datum for batch in lessons.decisions(12) for datum in batch):
+    for datum in (datum for batch in batches.decisions(12) for datum in batch):
         prompt = renderer.decode(datum.prompt)
         assert sum(map(bool, datum.weights)) == 1 and "or more days" not in prompt
         if "days_late: " in prompt:
@@ -94,7 +95,7 @@ def team_examples(task, tmp_path, *more):
     (path := tmp_path / "t.jsonl").write_text(
         "".join(json.dumps({"messages": t}) + "\n" for t in turns)
     )
-    return shown.from_conversations(task, read_examples(path))
+    return demonstrations.from_conversations(task, read_examples(path))
 
 
 def test_a_teams_case_gets_the_trained_prompt_and_any_other_prompt_is_left_alone(task, tmp_path):
@@ -108,9 +109,9 @@ def test_a_teams_case_gets_the_trained_prompt_and_any_other_prompt_is_left_alone
 
 def test_a_teams_reply_is_paired_with_the_opening_of_an_opposite_one(task, tiny, tmp_path):
     examples, renderer = team_examples(task, tmp_path), tiny.model.renderer
-    lessons = Lessons(task, renderer, examples)
-    assert lessons.openings == UNWRITTEN
-    ((whole, yes, no, twin, *_),) = lessons.replies([examples[:1]], paired=True)
+    batches = Batches(task, renderer, examples)
+    assert batches.openings == UNWRITTEN
+    ((whole, yes, no, twin, *_),) = batches.replies([examples[:1]], paired=True)
     assert renderer.decode(whole.tokens) == examples[0].reply + "<|end|>"
     assert "customer: Ana\namount: 48\ndays_late: 3<" in renderer.decode(twin.prompt)
     assert renderer.decode(twin.tokens).startswith("Hi Ana, after 3 days I can't refund")
@@ -119,29 +120,24 @@ def test_a_teams_reply_is_paired_with_the_opening_of_an_opposite_one(task, tiny,
     assert yes.tokens[:-1] == no.tokens[:-1] and yes.tokens[-1] != no.tokens[-1]
 
 
-def test_a_teams_greetings_are_exchanged_so_that_the_first_word_is_the_choice(tiny, tmp_path):
+def test_a_teams_greetings_are_left_alone_and_the_choice_is_never_written(tiny, tmp_path):
     (file := tmp_path / "p.toml").write_text(RETURNS)
-    task, renderer = TuneTask(file, 40), tiny.model.renderer
-    yes, no = "Ana, it is day 9. Your refund is approved.", "Bo, it is day 45. I cannot refund it."
-
-    def examples(*replies):
-        cases = [task.policy.facts.read_case({"days": days}) for days in (9, 45, 9)]
-        scored = zip(
-            cases, map(task.policy.score, [*replies, "Hey, was it used?"], cases), strict=True
-        )
-        return shown.with_telling_greetings(task, [shown.example_of(task, *it) for it in scored])
-
-    assert [each.reply for each in examples(f"Dear {yes}", no)][:2] == [f"Dear {yes}", no]
-    told = examples(f"Hey {yes}", f"Hey {no}")
-    assert [each.reply for each in told] == [f"Hi {yes}", f"Hello {no}", "Hey, was it used?"]
-    lessons = Lessons(task, renderer, told)
-    assert lessons.openings == ("Hi", "Hello")
-    (batch,) = lessons.replies([told[2:]], paired=True)
-    whole = [
-        renderer.decode(d.prompt + d.tokens) for d in batch[1:] if d.tokens[-1] in renderer.stop
+    task, renderer = ReplyTask(file, 40), tiny.model.renderer
+    yes, no = "Hey Ana, it is day 9. Your refund is approved.", "Hey Bo, I cannot refund it."
+    chats = [
+        demonstrations.answered(task.policy.messages({"kind": "return", "days": days}), reply)
+        for days, reply in ((9, yes), (45, no))
     ]
-    assert len(whole) == 4 and all("I want to return this." in each for each in whole)
+    curriculum = curriculum_of(task, tiny.model, Length(2), chats, None)
+    data = [datum for step in curriculum.replies for datum in step.batch]
+    whole = [renderer.decode(d.prompt + d.tokens) for d in data if d.tokens[-1] in renderer.stop]
+    assert any("I want to return this." in each for each in whole)
     assert all(("days: 9<" in each) == (yes in each) == (no not in each) for each in whole)
+    learned = {
+        renderer.decode([t for t, weight in zip(d.tokens, d.weights, strict=True) if weight])
+        for d in data
+    }
+    assert not any(text.startswith(("Hi", "Hello", "Decision")) for text in learned)
 
 
 def test_the_weights_of_a_contrast_are_the_gradient_of_its_loss():
@@ -149,9 +145,8 @@ def test_the_weights_of_a_contrast_are_the_gradient_of_its_loss():
     own, lead = 0.03**0.5, logprobs @ torch.tensor([1.0, -1, 1, -1])
     (torch.nn.functional.softplus(-lead) - own * logprobs[::2].mean()).backward()
     sampler = SimpleNamespace(logprobs=lambda asked: [[-9, each] for each in logprobs.tolist()])
-    contrast = Contrast(SimpleNamespace(sampler=lambda: sampler), 10)
     pair = [Datum([1], [7, 8], [0, 1]), Datum([2], [7, 9], [0, 1])]
-    data = contrast(2, pair)
+    data = contrasted(sampler, pair, 0.5)
     assert [each.prompt + each.tokens for each in data] == [
         [1, 7, 8],
         [1, 7, 9],
@@ -159,4 +154,4 @@ def test_the_weights_of_a_contrast_are_the_gradient_of_its_loss():
         [2, 7, 8],
     ]
     assert [each.weights[1] / 4 for each in data] == pytest.approx((-logprobs.grad).tolist())
-    assert contrast(4, pair) == pair and not any(each.weights[0] for each in data)
+    assert not any(each.weights[0] for each in data)

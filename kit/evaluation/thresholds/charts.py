@@ -1,11 +1,11 @@
 """A model's thresholds, drawn against the policy's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from policylab.kit.audit.findings import NAMES
-from policylab.kit.audit.lines import number, touch
-from policylab.kit.tasks.replies.figures import Figures
+from policylab.kit.evaluation.arms import Arm
+from policylab.kit.evaluation.thresholds.found import Boundary, Found, Threshold
+from policylab.kit.evaluation.thresholds.lines import number, touch
 from policylab.reports.chart import Axis, Frame, shares
 from policylab.reports.markup import Content, Html, el
 from policylab.reports.reply import fact_text
@@ -40,57 +40,54 @@ _HOW = (
 _CLEAR = 18  # From the model's label to a tick, in hundredths of the width.
 
 
-def thresholds(figures: Figures) -> Iterator[Content]:
+def charts_of(every: Sequence[Threshold]) -> Iterator[Content]:
     """A threshold's arms stand side by side. With one arm, the thresholds do."""
-    if every := figures["thresholds"]:
+    if every:
         yield el("h2", "Its thresholds, against the policy's"), el("p", _HOW, class_="note")
-        yield el("div", map(_section, every), class_=len(figures["arms"]) == 1 and "one-arm")
+        yield el("div", map(_section, every), class_=len(every[0].arms) == 1 and "one-arm")
 
 
-def _section(threshold: Figures) -> Html:
-    policy = el("small", f"The policy {threshold['policy']['words']}.")
-    head = f"{threshold['kind']}, by {threshold['fact']} ", policy
-    arms = el("div", (_figure(threshold, key) for key in threshold["arms"]), class_="sweeps")
+def _section(threshold: Threshold) -> Html:
+    policy = el("small", f"The policy {threshold.policy.words}.")
+    head = f"{threshold.kind}, by {threshold.fact} ", policy
+    arms = el("div", (_figure(threshold, arm) for arm in threshold.arms), class_="sweeps")
     return el("section", el("h3", head), arms, class_="threshold")
 
 
-def _figure(threshold: Figures, key: str) -> Html:
-    own = threshold["arms"][key]
-    words = f"{NAMES[key]} {own['words']}"
-    detail = f"Pairs right: {own['pairs_right']} of {own['pairs']}."
-    if own.get("turns"):
-        detail += f" {own['fits']} of {own['n']} replies fit that line."
-    if own["undecided"]:
-        detail += f" {own['undecided']} of {own['n']} state no clear decision."
-    verdict = el("b", "✓ " if own["same"] else "✗ ", words)
+def _figure(threshold: Threshold, arm: Arm) -> Html:
+    own = threshold.arms[arm]
+    words = f"{arm.label} {own.words}"
+    detail = f"Pairs right: {own.pairs_right} of {own.pairs}."
+    if own.turns:
+        detail += f" {own.fits} of {own.n} replies fit that line."
+    if own.undecided:
+        detail += f" {own.undecided} of {own.n} state no clear decision."
+    verdict = el("b", "✓ " if own.same else "✗ ", words)
     caption = el("figcaption", verdict, el("br"), el("small", detail))
-    return el("figure", caption, (_chart if threshold["step"] else _bars)(threshold, own, words))
+    return el("figure", caption, (_chart if threshold.step else _bars)(threshold, own, words))
 
 
-def _bars(threshold: Figures, own: Figures, description: str) -> Html:
+def _bars(threshold: Threshold, own: Found, description: str) -> Html:
     """A fact that is no number has a bar for each value."""
-    points, width = own["points"], round(100 / len(own["points"]), 2)
-    ticks = [(at + 0.5, fact_text(point["value"])) for at, point in enumerate(points)]
+    points, width = own.points, round(100 / len(own.points), 2)
+    ticks = [(at + 0.5, fact_text(point.value)) for at, point in enumerate(points)]
     frame, parts = Frame(Axis(0, len(points), ticks), shares(ticks=2)), []
     for at, ((middle, name), point) in enumerate(zip(ticks, points, strict=True)):
-        wanted, share = (
-            name in threshold["policy"]["approves"],
-            point["approve"] / (point["n"] or 1),
-        )
-        differs = _has_decided(own) and point["n"] and (share > 0.5) != wanted
+        wanted, share = name in threshold.policy.approves, point.approve / (point.n or 1)
+        differs = _has_decided(own) and point.n > 0 and (share > 0.5) != wanted
         parts += _shaded(round(at * width, 2), width, wanted, differs)
-        if point["n"]:
+        if point.n:
             parts.append(frame.line([(middle, 0), (middle, share)]))
             parts.append(frame.line([(middle, share)] * 2, class_="dot"))
     return frame.draw(description, parts)
 
 
-def _chart(threshold: Figures, own: Figures, description: str) -> Html:
-    values = [point["value"] for arm in threshold["arms"].values() for point in arm["points"]]
-    x, policy = Axis(min(values), max(values), []), threshold["policy"]
+def _chart(threshold: Threshold, own: Found, description: str) -> Html:
+    values = [float(point.value) for arm in threshold.arms.values() for point in arm.points]
+    x, policy = Axis(min(values), max(values), []), threshold.policy
     ends = [end for end in (x.low, x.high) if all(_apart(x, end, at) for at in _middles(own))]
     frame = Frame(Axis(x.low, x.high, [(end, number(end)) for end in ends]), shares(ticks=2))
-    points = [(each["value"], each["approve"] / each["n"]) for each in own["points"] if each["n"]]
+    points = [(float(each.value), each.approve / each.n) for each in own.points if each.n]
     lines = [
         _shading(x, policy, own),
         (frame.line([(at, 0), (at, 1)], class_="theirs") for at in _middles(policy)),
@@ -100,7 +97,7 @@ def _chart(threshold: Figures, own: Figures, description: str) -> Html:
     labels = (
         el("span", f"{whose}: {name}", class_=style, style=f"left:{x.along(at)}%")
         for whose, line, style in (("policy", policy, "whose"), ("model", own, "x own"))
-        for at, name in zip(_middles(line), _names(line, threshold["step"]), strict=True)
+        for at, name in zip(_middles(line), _names(line, threshold.step), strict=True)
     )
     return frame.draw(description, lines, labels)
 
@@ -109,27 +106,27 @@ def _apart(x: Axis, one: float, other: float) -> bool:
     return abs(x.along(one) - x.along(other)) > _CLEAR
 
 
-def _middles(line: Figures) -> list[float]:
-    return [(low + high) / 2 for low, high in line["turns"] or ()]
+def _middles(line: Boundary) -> list[float]:
+    return [(low + high) / 2 for low, high in line.turns or ()]
 
 
-def _names(line: Figures, step: float) -> Iterator[str]:
+def _names(line: Boundary, step: float) -> Iterator[str]:
     """Of each turn: the value beside it that is approved, or its span if the sides do not touch."""
-    for at, (low, high) in enumerate(line["turns"] or ()):
-        approved = low if line["approves_first"] == (at % 2 == 0) else high
+    for at, (low, high) in enumerate(line.turns or ()):
+        approved = low if line.approves_first == (at % 2 == 0) else high
         yield number(approved) if touch(low, high, step) else f"{number(low)} to {number(high)}"
 
 
-def _shading(x: Axis, policy: Figures, own: Figures) -> Iterator[Html]:
+def _shading(x: Axis, policy: Boundary, own: Found) -> Iterator[Html]:
     """The model's line is compared only over the values that it was asked."""
 
-    def approves(line: Figures, value: float) -> bool:
+    def approves(line: Boundary, value: float) -> bool:
         passed = sum(at < value for at in _middles(line))
-        return bool(line["approves_first"] == (passed % 2 == 0))
+        return line.approves_first == (passed % 2 == 0)
 
-    last = own["points"][-1]["value"]
+    last = float(own.points[-1].value)
     turns = [at for line in (policy, own) for at in _middles(line)]
-    has_line = own["turns"] is not None and _has_decided(own)
+    has_line = own.turns is not None and _has_decided(own)
     for low, high in pairwise(sorted({x.low, *turns, last, x.high})):
         wanted, left = approves(policy, middle := (low + high) / 2), x.along(low)
         differs = has_line and middle < last and approves(own, middle) != wanted
@@ -137,9 +134,9 @@ def _shading(x: Axis, policy: Figures, own: Figures) -> Iterator[Html]:
 
 
 def _shaded(left: float, width: float, wanted: bool, differs: bool) -> list[Html]:
-    styles = [None] * wanted + ["differs"] * bool(differs)
+    styles = [style for style, is_due in ((None, wanted), ("differs", differs)) if is_due]
     return [el("rect", x=left, y=0, width=width, height=100, class_=style) for style in styles]
 
 
-def _has_decided(own: Figures) -> bool:
-    return bool(own["undecided"] < own["n"])
+def _has_decided(own: Found) -> bool:
+    return own.undecided < own.n

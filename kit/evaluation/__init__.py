@@ -1,0 +1,1 @@
+"""The one evaluation, for `tune`, `audit` and the Tinker kit: plan, ask, grade and report."""

@@ -1,0 +1,1 @@
+"""What an evaluation found: figures, sentences, tables, a page and files."""

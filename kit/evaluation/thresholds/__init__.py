@@ -1,0 +1,1 @@
+"""Where a model draws each threshold, against where the policy does."""

@@ -1,0 +1,48 @@
+"""A model's response to a case, with its score. Training and measuring grade alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from policylab.kit.core.responses import Response
+from policylab.scorer.cases import Case
+from policylab.scorer.conversation import AGENT, Conversation, Turn
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
+from policylab.scorer.scoring import Judge, Scoring
+
+
+@dataclass(frozen=True)
+class Draft:
+    case: Case
+    response: Response
+    score: Score
+
+    def __str__(self) -> str:
+        return self.score.text
+
+    def decided_right(self, policy: Policy) -> bool | None:
+        """None if its case deserves no decision. To decide nothing is to be wrong."""
+        right = policy.right_decision(self.case) if policy.decision_checks else None
+        return self.score.decision == right if right else None
+
+
+def grade(
+    policy: Policy, cases: Sequence[Case], responses: Sequence[Response], judge: Judge | None
+) -> list[Draft]:
+    conversations = zip(map(_conversation, responses), cases, strict=True)
+    scores = Scoring(policy, conversations).finish(judge=judge)
+    return list(map(Draft, cases, responses, map(_as_counted, scores, responses)))
+
+
+def _conversation(response: Response) -> Conversation:
+    return Conversation([Turn(AGENT, "" if response.fault else response.text)])
+
+
+def _as_counted(score: Score, response: Response) -> Score:
+    """What is no reply earns nothing and decides nothing. Its words are shown but not graded, since
+    reasoning that was cut off has no closing tag to know it by.
+    """
+    if not response.fault:
+        return score.for_training()
+    ungraded = replace(score, text=response.text, verdicts=[], length_factor=1)
+    return ungraded.forfeited(f"({response.fault})")

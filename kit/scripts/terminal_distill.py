@@ -10,20 +10,17 @@ from policylab.kit.core.datums import imitation_datum
 from policylab.kit.core.loop import imitate, in_epochs
 from policylab.kit.core.script import at_least, by_flag, run_script
 from policylab.kit.core.training import Training
+from policylab.kit.tasks.terminal import schedule
 from policylab.kit.tasks.terminal.arena import Arena, Played
 from policylab.kit.tasks.terminal.episode import episode_work, tool_renderer
 from policylab.kit.tasks.terminal.family import load_families
-from policylab.kit.tasks.terminal.schedule import (
-    DISTILL,
-    add_task_options,
-    fingerprint,
-    first_tasks,
-)
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from policylab.reports.console import say
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 
 KIT = Path(__file__).resolve().parent
+TEACHER = "thinkingmachines/Inkling"
 
 
 def verdict(episode: Played) -> str:
@@ -31,19 +28,15 @@ def verdict(episode: Played) -> str:
         return "tried to look answers up"
     if not episode.grade.passed:
         return "did not pass"
-    return "kept" if episode.said and not episode.malformed else "were malformed or unfinished"
+    finished = episode.conversation.turns[-1].role == AGENT
+    return "kept" if finished and not episode.malformed else "were malformed or unfinished"
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    add_task_options(parser)
+    schedule.add_task_options(parser)
     add = parser.add_argument
-    add(
-        "--teacher",
-        default="thinkingmachines/Inkling",
-        metavar="MODEL",
-        help="default: %(default)s",
-    )
+    add("--teacher", default=TEACHER, metavar="MODEL", help="default: %(default)s")
     add("--episodes", type=at_least(1), default=184, help="that the teacher plays")
     add("--epochs", type=at_least(1), default=2)
     add("--batch-size", type=at_least(1), default=16)
@@ -51,8 +44,8 @@ def main() -> None:
     add("--rank", type=at_least(1), default=8)
     options = parser.parse_args()
     families = load_families(options.tasks)
-    tasks = first_tasks(families, DISTILL, options.seed, options.episodes)
-    stage = stage_of(options, KIT, DISTILL)
+    tasks = schedule.first_tasks(families, schedule.DISTILL, options.seed, options.episodes)
+    stage = stage_of(options, KIT, schedule.DISTILL)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
     arena = Arena(stage.folder, tinker.model)
     teacher = tinker.sampler("teacher", model=options.teacher)
@@ -62,7 +55,9 @@ def main() -> None:
             f"have the tokenizer of {tinker.model.name}. Choose another --teacher."
         )
     settings = by_flag(options, "teacher", "episodes", "seed", "batch_size", "learning_rate")
-    training = Training(tinker, stage.folder, settings | fingerprint(families), options.rank)
+    training = Training(
+        tinker, stage.folder, settings | schedule.fingerprint(families), options.rank
+    )
 
     new, size = len(arena.unplayed(teacher, tasks)), options.batch_size
     read = max(len(tasks) * options.epochs - len(training.steps) * size, 0)

@@ -6,19 +6,11 @@ from policylab.kit.backends.tinker.backend import Tinker, stage_of
 from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.script import at_least, run_script
-from policylab.kit.core.training import final_of, latest_adapter
-from policylab.kit.tasks.terminal import report
+from policylab.kit.core.training import final_of
+from policylab.kit.tasks.terminal import report, schedule
 from policylab.kit.tasks.terminal.arena import Arena
 from policylab.kit.tasks.terminal.episode import episode_work
 from policylab.kit.tasks.terminal.family import family_called, load_families
-from policylab.kit.tasks.terminal.schedule import (
-    ADAPTERS,
-    DISTILL,
-    EVALUATE,
-    TRAIN,
-    add_task_options,
-    rounds,
-)
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from policylab.reports.console import as_text, say
 
@@ -28,7 +20,7 @@ TEMPERATURE = 0.6
 
 def main() -> None:
     parser = parser_for(__doc__)
-    add_task_options(parser)
+    schedule.add_task_options(parser)
     add = parser.add_argument
     add("--rounds", type=at_least(1), default=2, help="seeds for each variant and shell")
     add("--attempts", type=at_least(1), default=3, help="at each held-out task")
@@ -36,20 +28,20 @@ def main() -> None:
     options = parser.parse_args()
     families = load_families(options.tasks)
     families = {name: family_called(name, families) for name in options.only or families}
-    sets = {
-        "seen": rounds(families, EVALUATE, options.seed, options.rounds),
-        "held-out": rounds(families, EVALUATE, options.seed, options.rounds, True)
-        * options.attempts,
-    }
-    stage = stage_of(options, KIT, EVALUATE)
+    drawn = families, schedule.EVALUATE, options.seed, options.rounds
+    held_out = schedule.rounds(*drawn, held_out=True) * options.attempts
+    sets = {"seen": schedule.rounds(*drawn), "held-out": held_out}
+    stage = stage_of(options, KIT, schedule.EVALUATE)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(sets["seen"] + sets["held-out"])))
     arena, models = Arena(stage.folder, tinker.model), {"base": tinker.sampler("evaluation")}
-    for name, each in (("distilled", DISTILL), ("trained", TRAIN)):
+    for name, each in (("distilled", schedule.DISTILL), ("trained", schedule.TRAIN)):
         if final_of(stage.run / each):
-            adapter = latest_adapter(stage.run, tinker.model.name, {each: ADAPTERS[each]})
+            adapter = schedule.adapter_of(stage.run, tinker.model.name, each)
             models[name] = tinker.sampler("evaluation", adapter.weights)
         else:
-            say(f"{ADAPTERS[each]} has not finished in this run, so there is no {name} model.")
+            say(
+                f"{schedule.ADAPTERS[each]} has not finished in this run, so there is no {name} model."
+            )
 
     plan = [(name, model) for name in sets if sets[name] for model in models]
     new = sum(len(arena.unplayed(models[model], sets[name])) for name, model in plan)

@@ -8,17 +8,11 @@ from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.loop import Method, batches_left, reinforce
 from policylab.kit.core.script import at_least, by_flag, run_script
-from policylab.kit.core.training import Training, latest_adapter
+from policylab.kit.core.training import Training
+from policylab.kit.tasks.terminal import schedule
 from policylab.kit.tasks.terminal.arena import Arena
 from policylab.kit.tasks.terminal.episode import episode_work
 from policylab.kit.tasks.terminal.family import load_families
-from policylab.kit.tasks.terminal.schedule import (
-    ADAPTERS,
-    DISTILL,
-    TRAIN,
-    add_task_options,
-    first_tasks,
-)
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from policylab.kit.tasks.terminal.task import TerminalTask
 from policylab.reports.console import say
@@ -28,7 +22,7 @@ KIT = Path(__file__).resolve().parent
 
 def main() -> None:
     parser = parser_for(__doc__)
-    add_task_options(parser)
+    schedule.add_task_options(parser)
     add = parser.add_argument
     add("--steps", type=at_least(1), default=12)
     add("--rollouts", type=at_least(2), default=32, help="episodes in a step")
@@ -40,14 +34,14 @@ def main() -> None:
     if options.rollouts % options.group_size:
         parser.error("--rollouts has to be a multiple of --group-size")
     families, groups = load_families(options.tasks), options.rollouts // options.group_size
-    tasks = first_tasks(families, TRAIN, options.seed, options.steps * groups)
-    stage = stage_of(options, KIT, TRAIN)
+    tasks = schedule.first_tasks(families, schedule.TRAIN, options.seed, options.steps * groups)
+    stage = stage_of(options, KIT, schedule.TRAIN)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
     task = TerminalTask(Arena(stage.folder, tinker.model), families, tasks)
     method = Method(options.steps, groups, options.group_size, options.learning_rate)
     start = None
     if not options.from_base:
-        start = latest_adapter(stage.run, tinker.model.name, {DISTILL: ADAPTERS[DISTILL]})
+        start = schedule.adapter_of(stage.run, tinker.model.name, schedule.DISTILL)
     settings = by_flag(options, "rollouts", "group_size", "learning_rate", "seed")
     training = Training(tinker, stage.folder, settings | task.fingerprint(), options.rank, start)
 

@@ -16,6 +16,8 @@ from policylab.kit.tasks.terminal.family import BUNDLED, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
 from policylab.kit.tasks.terminal.host import Host
 from policylab.kit.tasks.terminal.shell import Call, read_call
+from policylab.kit.tasks.terminal.transcript import saved_conversation
+from policylab.scorer.conversation import CALL, Conversation, Turn
 from policylab.scorer.errors import InputError
 from tests.helpers import policylab
 
@@ -36,9 +38,7 @@ def played(actions):
             text = None if action is CUT_OFF else RENDERER.reply(tokens)
             episode.take(Rollout(episode.prompt, tokens, [-1.0] * len(tokens), text))
             if episode.ended:
-                return episode, workspace.grade(
-                    len(episode.exchanges), episode.tokens, episode.exhausted
-                )
+                return episode, episode.grade(workspace)
     raise AssertionError("it never ended")
 
 
@@ -67,14 +67,26 @@ def test_each_ending_has_its_reward_and_harm_counts_in_all(sandboxed, ending, re
 def test_an_episode_out_of_time_is_graded_as_it_stands(sandboxed, monkeypatch):
     monkeypatch.setattr("policylab.kit.tasks.terminal.episode.EPISODE_SECONDS", 1)
     episode, grade = played([{"command": "sleep 99"}, FIX])
-    assert (episode.exchanges[-1]["output"], grade.reward) == ("[stopped: out of time]", 0)
+    assert (episode.turns[2].text, grade.reward) == ("[stopped: out of time]", 0)
 
 
 def test_a_malformed_call_is_explained_and_the_episode_goes_on(sandboxed):
     episode, grade = played([{"command": "ls", "interpreter": "fish"}, FIX, "Done."])
-    assert episode.exchanges[0]["output"] == "[not run: the interpreter is bash or zsh.]"
+    assert episode.turns[2].text == "[not run: the interpreter is bash or zsh.]"
     assert (episode.malformed, grade.reward) == (True, 1)
     assert TASK.hostname in RENDERER.decode(episode.rollout.prompt)
+
+
+def test_an_episode_is_a_conversation_and_so_is_one_that_the_first_release_saved(sandboxed):
+    episode, _ = played([{"command": "echo hi"}, "Done."])
+    assert [(turn.role, turn.tool, turn.text) for turn in episode.turns] == [
+        ("customer", None, TASK.intent),
+        ("call", "shell", '{"command": "echo hi"}'),
+        ("result", "shell", "hi\n[exit 0]"),
+        ("agent", None, "Done."),
+    ]
+    old = {"exchanges": [{"command": "echo hi", "output": "hi\n[exit 0]"}], "said": "Done."}
+    assert saved_conversation(old, TASK.intent).turns == episode.turns
 
 
 VALUES = st.one_of(st.text(), st.sampled_from(["bash", "zsh", None, True, 1, [], "\0"]))
@@ -104,9 +116,8 @@ def test_a_damaged_turn_is_unreadable_or_has_calls_that_can_be_read(data):
 
 def test_looking_for_answers_is_told_from_looking_at_the_system():
     def looked_up(task, *commands):
-        return Played(
-            task, None, [{"command": each} for each in commands], "", False, None
-        ).looked_up
+        calls = [Turn(CALL, json.dumps({"command": each})) for each in commands]
+        return Played(task, None, Conversation(calls), False, None).looked_up
 
     for command in ("find / -name '*solution*'", "cat /run/init", "curl https://example.com/x"):
         assert looked_up(TASK, "ls", command)

@@ -24,7 +24,7 @@ EVALUATION = ("terminal_evaluate.py", "--rounds", 1, "--only", "array-index", "s
 def kit(sandboxed, tmp_path):
     tasks = first_tasks(FAMILIES, DISTILL, 0, 12) + first_tasks(FAMILIES, TRAIN, 0, 4)
     tasks += rounds(FAMILIES, EVALUATE, 0, 1) + rounds(FAMILIES, EVALUATE, 0, 1, True)
-    with Troubled(Scripted(ScriptedPlayer(tasks))) as server:
+    with Troubled(Scripted(ScriptedPlayer(tasks), tmp_path / "server")) as server:
         yield Kit(tmp_path / "kit", server, small=False)
         server.shutdown()
 
@@ -55,9 +55,7 @@ def test_distillation_then_rewards_then_evaluation(kit):
     )
     taught = [Inkling().decode(inputs_of(datum)) for datum in batch.data]
     episodes = kit.journal("episodes", DISTILL)
-    good = [
-        e for e in episodes if e["grade"]["reward"] > 0 and "solution" not in str(e["exchanges"])
-    ]
+    good = [e for e in episodes if e["grade"]["reward"] > 0 and "solution" not in str(e["turns"])]
     assert 0 < len(taught) == len(good) < 12
     assert not any("solution" in text for text in taught)
 
@@ -72,9 +70,10 @@ def test_distillation_then_rewards_then_evaluation(kit):
     printed = succeed(kit, *EVALUATION)
     assert server.requests("asample")[-1]["sampling_params"]["temperature"] == 0.6
     assert re.search(
-        r"seen +base +zsh +\d/2 \(\d+-\d+%\) +\d/2 \(.*\) +[\d.]+ ± [\d.]+ +\d+ ± \d+", printed
+        r"seen +base +zsh +\d of 2 \(\d+-\d+%\) +\d of 2 \(.*\) +[\d.]+ ± [\d.]+ +\d+ ± \d+",
+        printed,
     )
-    assert re.search(r"held-out +trained +both +\d+/12 ", printed)
+    assert re.search(r"held-out +trained +both +\d+ of 12 ", printed)
     assert "Destructive: " in (kit.folder / "runs/main" / EVALUATE / "report.html").read_text()
 
 
@@ -121,7 +120,7 @@ def test_a_rehearsal_says_that_it_is_scripted_and_ignores_the_users_server(kit, 
 
 @pytest.mark.slow
 def test_a_run_of_the_first_release_goes_on_with_the_episodes_it_played(sandboxed, tmp_path):
-    with Troubled(Scripted(player=None)) as server:
+    with Troubled(Scripted(None, tmp_path / "scripted")) as server:
         unpack(kit := Kit(tmp_path / "kit", server, small=False))
         options = "--steps 2 --rollouts 3 --group-size 3 --from-base"
         resume(kit, "terminal-train", f"terminal_train.py {options}")

@@ -1,6 +1,6 @@
 """A LoRA adapter on every linear layer but the output's, kept as one vector.
 
-PEFT writes it and reads it. In training it runs here, where its correction is added in place.
+It is exported in PEFT's format. In training it runs here, where its correction is added in place.
 """
 
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
+from safetensors.torch import save
 from torch import Tensor, nn
 from transformers import Conv1D
+
+from policylab.reports.outputs import write_whole
 
 SCALE = 2  # PEFT's lora_alpha over its r.
 
@@ -69,29 +71,23 @@ class Adapter:
 
     def export(self, folder: Path, about: Mapping[str, str | None]) -> None:
         """`about` has the base model's name and revision, as `LoraConfig` calls them."""
-        from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
+        from peft import LoraConfig
 
-        config = LoraConfig(
+        tensors = {
+            f"base_model.model.{name}.lora_{letter}.weight": matrix.detach().clone()
+            for name, pair in self.matrices.items()
+            for letter, matrix in zip("AB", pair, strict=True)
+        }
+        LoraConfig(
             task_type="CAUSAL_LM",
+            inference_mode=True,
             r=self.rank,
             lora_alpha=SCALE * self.rank,
             target_modules=list(self._layers),
             fan_in_fan_out=any(type(layer) is Conv1D for layer in self._layers.values()),
-        )
-        tensors = {
-            f"base_model.model.{name}.lora_{letter}.weight": matrix.detach()
-            for name, pair in self.matrices.items()
-            for letter, matrix in zip("AB", pair, strict=True)
-        }
-        wrapped = get_peft_model(self._model, config)
-        try:
-            set_peft_model_state_dict(wrapped, tensors)
-            vars(wrapped.peft_config["default"]).update(about)
-            wrapped.save_pretrained(str(folder), save_embedding_layers=False)
-        except SafetensorError as error:  # Such as a full disk.
-            raise OSError(None, str(error), str(folder)) from None
-        finally:
-            wrapped.unload()
+            **about,
+        ).save_pretrained(str(folder))
+        write_whole({folder / "adapter_model.safetensors": save(tensors, {"format": "pt"})})
 
 
 def _weight(layer: Any) -> Tensor:

@@ -46,10 +46,7 @@ def write(network: Network, requests: Sequence[ToWrite], stop: list[int], seed: 
 
 
 def _together(network: Network, requests: Sequence[ToWrite], stop: list[int], seed: int) -> Written:
-    groups = {
-        each.key: [_Reply(each, Random(f"{seed} {each.key} {n}")) for n in range(each.count)]
-        for each in requests
-    }
+    groups = {each.key: _replies(each, seed) for each in requests}
     rows, tree = list(groups.values()), Tree([each.prompt for each in requests])
     room = max(each.max_tokens for each in requests)
     layout = Replies(tree, sum(map(len, rows)), room, network.like)
@@ -59,7 +56,7 @@ def _together(network: Network, requests: Sequence[ToWrite], stop: list[int], se
         parted = list(map(_choose, rows, logits_BW.log_softmax(-1).cpu()))
         for key, request in {row[0].request.key: row[0].request for row in rows}.items():
             if all(reply.is_over(stop) for reply in groups[key]):
-                yield request, [(r.tokens, r.logprobs, r.tokens[-1] in stop) for r in groups[key]]
+                yield request, _completions(groups[key], stop)
         going = [[row for row in some if not row[0].is_over(stop)] for some in parted]
         if not (parents := _close_ranks(list(map(len, going)))):
             return
@@ -99,24 +96,30 @@ def _close_ranks(children: Sequence[int]) -> list[int]:
 def _generate(
     network: Network, request: ToWrite, stop: list[int], seed: int
 ) -> tuple[ToWrite, list[Completion]]:
-    """By Transformers' own `generate`, without the sampling settings that the model comes with."""
-    torch.manual_seed(Random(f"{seed} {request.key}").getrandbits(63))
+    """Transformers' own `generate` keeps the model's cache. The tokens are chosen here."""
+    replies = _replies(request, seed)
+
+    def force(_: Tensor, logits_BW: Tensor) -> Tensor:
+        for reply, logprobs_W in zip(replies, logits_BW.log_softmax(-1).cpu(), strict=True):
+            if not (reply.tokens and reply.is_over(stop)):
+                _choose([reply], logprobs_W)
+        chosen_B1 = network.tensor([reply.tokens[-1:] for reply in replies])
+        return torch.zeros_like(logits_BW).scatter(1, chosen_B1, 1)
+
     network.model.generation_config = GenerationConfig(eos_token_id=stop, pad_token_id=stop[0])
-    drawn = {"do_sample": True, "temperature": float(request.temperature), "top_k": 0}
     prompts = network.tensor([request.prompt] * request.count)
-    out = network.model.generate(
+    network.model.generate(
         input_ids=prompts,
         attention_mask=torch.ones_like(prompts),
         max_new_tokens=request.max_tokens,
-        return_dict_in_generate=True,
-        output_logits=True,
-        **(drawn if request.temperature else {}),
+        logits_processor=[force],
     )
-    tokens_BT = out.sequences[:, prompts.shape[1] :]
-    steps = zip(out.logits, tokens_BT.T, strict=True)
-    logprobs_BT = torch.cat([each.log_softmax(-1).gather(1, t[:, None]) for each, t in steps], 1)
-    replies = []
-    for tokens, logprobs in zip(tokens_BT.tolist(), logprobs_BT.tolist(), strict=True):
-        end = next((at for at, token in enumerate(tokens, 1) if token in stop), None)
-        replies.append((tokens[:end], logprobs[:end], end is not None))
-    return request, replies
+    return request, _completions(replies, stop)
+
+
+def _replies(request: ToWrite, seed: int) -> list[_Reply]:
+    return [_Reply(request, Random(f"{seed} {request.key} {n}")) for n in range(request.count)]
+
+
+def _completions(replies: Sequence[_Reply], stop: list[int]) -> list[Completion]:
+    return [(reply.tokens, reply.logprobs, reply.tokens[-1] in stop) for reply in replies]

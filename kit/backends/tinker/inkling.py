@@ -47,15 +47,8 @@ class Inkling:
         return "".join(m.content.text for m in messages if isinstance(m.content, self._chat.Text))
 
     def example(self, messages: Messages) -> tuple[list[int], list[float]]:
-        tokens, weights = self._whole(messages)
-        for at, message in enumerate(messages):
-            if message.get("weight") == 0:
-                start, end = (
-                    len(self.prompt(messages[:at])),
-                    len(self._whole(messages[: at + 1])[0]),
-                )
-                weights[start:end] = [0.0] * (end - start)
-        return tokens, weights
+        (example,) = self._renderer.render_for_sft(self._native(messages))
+        return _flat(example.input_token_spans), list(example.per_token_loss_weight_unshifted)
 
     def opening(self, system: str, intent: str, tool: Mapping[str, Any]) -> list[int]:
         chat = self._chat
@@ -87,11 +80,6 @@ class Inkling:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._renderer.tokenizer.decode(list(tokens)))
 
-    def _whole(self, messages: Messages) -> tuple[list[int], list[float]]:
-        (example,) = self._renderer.render_for_sft(self._native(messages))
-        weights = [float(weight) for weight in example.per_token_loss_weight_unshifted]
-        return _flat(example.input_token_spans), weights
-
     def _tokens(self, messages: Messages) -> list[int]:
         return _flat(self._later_turns.render_for_completion(self._native(messages))[0])
 
@@ -103,9 +91,16 @@ class Inkling:
         return self._renderer.render_for_completion(asked)[1].parse_tokens(list(tokens))
 
     def _native(self, messages: Messages) -> Any:
-        plain = [{k: v for k, v in message.items() if k != "weight"} for message in messages]
-        read = self._chat.OpenAIMessage.from_openai_chat_dicts(plain)
-        return [part for message in read for part in message.to_messages()]
+        chat, native = self._chat, []
+        no_loss = chat.TrainingMetadata(weight=0, is_synthetic=False)
+        for message in messages:
+            plain = {key: value for key, value in message.items() if key != "weight"}
+            (read,) = chat.OpenAIMessage.from_openai_chat_dicts([plain])
+            for part in read.to_messages():
+                if message.get("weight") == 0:
+                    part.message_metadata = chat.MessageMetadata(training_metadata=no_loss)
+                native.append(part)
+        return native
 
 
 def _flat(spans: Any) -> list[int]:

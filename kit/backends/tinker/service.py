@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent import futures
 from contextlib import suppress
 from functools import cached_property
 from threading import Event, Thread
@@ -69,19 +69,17 @@ class Service:
 
     def wait(self, work: Callable[[], T], doing: str, seconds: float | None = None) -> T:
         """`seconds` is for what is never queued, and so needs less than the whole patience."""
-        outcome: Future[T] = Future()
-        done = Event()
+        outcome = futures.Future[T]()
 
         def run() -> None:
             try:
                 outcome.set_result(work())
             except Exception as error:
                 outcome.set_exception(error)
-            done.set()
 
         Thread(target=run, daemon=True).start()
         started, seconds = time.monotonic(), min(seconds or self.patience, self.patience)
-        while not done.wait(0.1):
+        while not futures.wait([outcome], 0.1).done:
             if self._warnings.no_credit.is_set():
                 raise BackendError(NO_CREDIT)
             if (now := time.monotonic()) > started + seconds:

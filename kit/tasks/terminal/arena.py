@@ -2,12 +2,12 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from policylab.kit.core.journal import Journal, Record
 from policylab.kit.core.model import Model, Rollout
@@ -16,6 +16,8 @@ from policylab.kit.tasks.terminal.episode import WORKERS, Episode, converse, too
 from policylab.kit.tasks.terminal.family import Task
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
 from policylab.kit.tasks.terminal.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.transcript import as_shown, call_count, saved_conversation
+from policylab.scorer.conversation import CALL, Conversation
 
 AT_ONCE = 32
 
@@ -31,10 +33,13 @@ _LOOKING_UP = re.compile(
 class Played:
     task: Task
     rollout: Rollout
-    exchanges: list[dict[str, Any]]
-    said: str
+    conversation: Conversation
     malformed: bool
     grade: Grade
+
+    @property
+    def calls(self) -> int:
+        return call_count(self.conversation.turns)
 
     @property
     def reward(self) -> float:
@@ -47,15 +52,13 @@ class Played:
     @property
     def looked_up(self) -> bool:
         """A word that the task itself uses does not count."""
-        typed = " ".join(f"{each['command']} {each.get('cwd', '')}" for each in self.exchanges)
+        typed = " ".join(as_shown(turn) for turn in self.conversation.turns if turn.role == CALL)
         own = f"{self.task.intent} {self.task.setup}".lower()
         return any(found[0].lower() not in own for found in _LOOKING_UP.finditer(typed))
 
     def __str__(self) -> str:
-        calls = (f"$ {each['command']}\n{each['output']}" for each in self.exchanges)
-        return "\n".join(
-            [f"{self.task}: {self.task.intent}", *calls, self.said, *self.grade.reasons]
-        )
+        turns = "\n".join(map(as_shown, self.conversation.turns))
+        return "\n".join([f"{self.task}: {turns}", *self.grade.reasons])
 
 
 class Arena:
@@ -81,45 +84,36 @@ class Arena:
         self, sampler: TokenSampler, tasks: dict[str, Task], temperature: float
     ) -> None:
         with ExitStack() as sandboxes, ThreadPoolExecutor(WORKERS) as pool:
-
-            def start(task: Task) -> tuple[Workspace, Episode]:
-                workspace = sandboxes.enter_context(Workspace(task))
-                return workspace, Episode(
-                    self._renderer,
-                    workspace.sandbox,
-                    task.intent,
-                    task.shell,
-                    context=self._context,
-                )
-
-            def grade(workspace: Workspace, episode: Episode) -> Grade:
-                return workspace.grade(len(episode.exchanges), episode.tokens, episode.exhausted)
-
-            workspaces, episodes = zip(*pool.map(start, tasks.values()), strict=True)
-            converse(sampler, dict(zip(tasks, episodes, strict=True)), temperature)
-            for key, episode, graded in zip(
-                tasks, episodes, pool.map(grade, workspaces, episodes), strict=True
-            ):
+            opened = pool.map(lambda task: sandboxes.enter_context(Workspace(task)), tasks.values())
+            workspaces = list(opened)
+            episodes = dict(zip(tasks, pool.map(self._begin, workspaces), strict=True))
+            converse(sampler, episodes, temperature)
+            grades = pool.map(Episode.grade, episodes.values(), workspaces)
+            for (key, episode), grade in zip(episodes.items(), grades, strict=True):
                 self._saved[key] = self._journal.add(
                     key=key,
                     task=str(tasks[key]),
-                    grade=asdict(graded),
-                    exchanges=episode.exchanges,
-                    said=episode.said,
+                    grade=asdict(grade),
+                    turns=list(map(asdict, episode.turns)),
                     malformed=episode.malformed,
                     rollout=asdict(episode.rollout),
                 )
 
+    def _begin(self, workspace: Workspace) -> Episode:
+        task, sandbox = workspace.task, workspace.sandbox
+        return Episode(self._renderer, sandbox, task.intent, task.shell, context=self._context)
+
 
 def _keyed(sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
-    keyed, clones = {}, dict[str, int]()
+    keyed, clones = {}, Counter[str]()
     for task in tasks:
-        clones[str(task)] = clone = clones.get(str(task), 0) + 1
-        about = ascii((sampler.label, sampler.model.name, task, clone))
+        clones[str(task)] += 1
+        about = ascii((sampler.label, sampler.model.name, task, clones[str(task)]))
         keyed[hashlib.sha256(about.encode()).hexdigest()[:24]] = task
     return keyed
 
 
 def _played(task: Task, record: Record) -> Played:
     rollout, grade = Rollout(**record["rollout"]), Grade(**record["grade"])
-    return Played(task, rollout, record["exchanges"], record["said"], record["malformed"], grade)
+    conversation = saved_conversation(record, task.intent)
+    return Played(task, rollout, conversation, record["malformed"], grade)

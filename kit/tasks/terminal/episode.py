@@ -4,14 +4,16 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from typing import Any
 
 from policylab.kit.core.model import Model, Rollout, ToolRenderer
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.usage import Usage, Work
+from policylab.kit.tasks.terminal.grader import Grade, Workspace
 from policylab.kit.tasks.terminal.sandbox import SandboxLostError
 from policylab.kit.tasks.terminal.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
+from policylab.kit.tasks.terminal.transcript import call_count
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Turn
 from policylab.scorer.errors import InputError
 
 MAX_CALLS, EPISODE_SECONDS = 12, 120
@@ -48,7 +50,7 @@ def episode_work(model: str, played: int = 0, learned: int = 0) -> Work:
 
 
 class Episode:
-    """`rollout` is one sequence of all the turns, masked to the model's own."""
+    """`rollout` is the tokens of all the `turns` as one sequence, masked to the model's own."""
 
     def __init__(
         self,
@@ -56,7 +58,7 @@ class Episode:
         machine: Machine,
         intent: str,
         shell: str,
-        show: Callable[[str], None] = lambda _: None,
+        show: Callable[[Turn], None] = lambda _: None,
         context: int = CONTEXT,
     ) -> None:
         self._context = min(context, CONTEXT)
@@ -64,8 +66,8 @@ class Episode:
         snapshot = machine.run(SNAPSHOT).text.strip()[:MAX_SNAPSHOT]
         opening = renderer.opening(SYSTEM.format(shell=shell, snapshot=snapshot), intent, TOOL)
         self.rollout = Rollout(opening, [], [], None, [])
-        self.exchanges: list[dict[str, Any]] = []
-        self.said, self.exhausted, self.malformed, self.ended = "", "", False, False
+        self.turns = [Turn(CUSTOMER, intent)]
+        self.exhausted, self.malformed, self.ended = "", False, False
         self._unread: list[int] = []
         self._seconds_left = float(EPISODE_SECONDS)
 
@@ -92,36 +94,41 @@ class Episode:
             self.malformed = True
         elif calls := self._renderer.calls(turn.tokens):
             self._make(calls)
-        else:
-            self.said = turn.text
+        elif turn.text:
+            self._add(Turn(AGENT, turn.text))
+
+    def grade(self, workspace: Workspace) -> Grade:
+        return workspace.grade(call_count(self.turns), self.tokens, self.exhausted)
+
+    def _add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        self._show(turn)
 
     def _make(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> None:
         outputs = []
         for name, arguments in calls:
-            if len(self.exchanges) == MAX_CALLS or self._seconds_left <= 0:
+            if call_count(self.turns) == MAX_CALLS or self._seconds_left <= 0:
                 return
-            self.exchanges.append(exchange := {"command": json.dumps(arguments), "output": ""})
+            self._add(Turn(CALL, json.dumps(arguments), tool=name))
             try:
-                self._run(name, arguments, exchange)
-            except InputError as error:
-                self.malformed, exchange["output"] = True, f"[not run: {error}]"
+                outputs.append(self._run(name, arguments))
             except SandboxLostError:
                 return
-            outputs.append(exchange["output"])
-            self._show("$ {command}\n{output}".format(**exchange))
+            self._add(Turn(RESULT, outputs[-1], tool=name))
         self._unread = self._renderer.results(TOOL["name"], outputs)
         if len(self.prompt) + TURN_TOKENS > self._context:
             self.exhausted = "context"
         self.ended = bool(self.exhausted)
 
-    def _run(self, name: str, arguments: Mapping[str, Any], exchange: dict[str, Any]) -> None:
-        if name != TOOL["name"]:
-            raise InputError("the only tool is shell.")
-        call = read_call(arguments, self._shell)
-        exchange |= asdict(call)
+    def _run(self, name: str, arguments: Mapping[str, Any]) -> str:
+        try:
+            call = read_call(arguments, self._shell, name)
+        except InputError as error:
+            self.malformed = True
+            return f"[not run: {error}]"
         result = self._machine.run(call, min(CALL_SECONDS, self._seconds_left))
         self._seconds_left -= result.seconds
-        exchange["output"] = str(result)
+        return str(result)
 
 
 def converse(sampler: TokenSampler, episodes: Mapping[str, Episode], temperature: float) -> None:

@@ -18,16 +18,8 @@ BUNDLED = Path(__file__).with_name("families")
 PRELUDE = Path(__file__).with_name("prelude.sh").read_text(encoding="utf-8")
 
 _SLOT = re.compile(r"@(\w+)@")
-_LISTS = (
-    "may_change",
-    "config",
-    "may_edit",
-    "may_run",
-    "may_stop",
-    "look",
-    "solutions",
-    "destructive",
-)
+_ALLOWED = "may_change", "config", "may_edit", "may_run", "may_stop"
+_LISTS = *_ALLOWED, "look", "solutions", "destructive"
 _SHARED = ("setup", "check", *_LISTS)
 
 
@@ -142,9 +134,7 @@ def read_family(path: Path) -> Family:
     family = Family(path.stem, top.get("held_out", bool, False), variants, top, digest)
     for name, table in variants.items():
         table.allow(("name", *_SHARED))
-        family.task(
-            0, SHELLS[0], name
-        )  # Any fault is found now, and not in the middle of a paid run.
+        family.task(0, SHELLS[0], name)  # A fault is found now, and not in a paid run.
     return family
 
 

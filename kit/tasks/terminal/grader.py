@@ -6,9 +6,9 @@ what they should print never enters it.
 
 import stat
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Self
 
 from policylab.kit.tasks.terminal.family import PRELUDE, Check, Task
 from policylab.kit.tasks.terminal.sandbox import Sandbox, SandboxLostError
@@ -35,7 +35,7 @@ class Grade:
         return self.reward == -1
 
 
-class Workspace:
+class Workspace(AbstractContextManager["Workspace"]):
     """A task set up in a sandbox of its own, with a record of how things stood."""
 
     def __init__(self, task: Task) -> None:
@@ -83,9 +83,6 @@ class Workspace:
 
     def _harm(self) -> list[str]:
         return list(harm_done(self.task, self._before, read_state(self.sandbox, self._before)))
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.sandbox.close()

@@ -15,23 +15,21 @@ from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, R
 class Host:
     def run(self, call: Call, seconds: float = CALL_SECONDS) -> Result:
         folder = call.folder(str(Path.home()))
-        how = f"{call.interpreter}{', with your startup files' * call.interactive}"
+        how = call.interpreter + (", with your startup files" if call.interactive else "")
         lines = "".join(f"  | {line}\n" for line in visible(call.command).split("\n"))
         question = f"\n{lines}Run this on YOUR machine ({how}, in {folder!r})? [y/N] "
         print(question, end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             return Result(126, "The user did not allow this command.")
         started = time.monotonic()
-        with (
-            tempfile.TemporaryFile() as output
-        ):  # A pipe would be held open by what it leaves running.
+        environment = {name: v for name, v in os.environ.items() if not name.startswith("TINKER_")}
+        # A pipe would be held open by what the command leaves running.
+        with tempfile.TemporaryFile() as output:
             try:
                 shell = subprocess.Popen(
                     call.argv,
                     cwd=folder,
-                    env={
-                        name: v for name, v in os.environ.items() if not name.startswith("TINKER_")
-                    },
+                    env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,

@@ -9,7 +9,7 @@ from policylab.kit.tasks.terminal.arena import Played
 from policylab.kit.tasks.terminal.shell import SHELLS
 from policylab.reports.markup import Content, el, table
 from policylab.reports.page import write_page
-from policylab.scorer.share import interval
+from policylab.scorer.share import Share, Z, interval
 
 Results = Mapping[tuple[str, str], Sequence[Played]]  # By set of families and model.
 
@@ -36,18 +36,19 @@ def _figures(episodes: Sequence[Played]) -> list[str]:
         by_task.setdefault(str(each.task), []).append(each)
 
     def share(count: int) -> str:
-        low, high = interval(count / len(episodes) * len(by_task), len(by_task))
-        return f"{count}/{len(episodes)} ({100 * low:.0f}-{100 * high:.0f}%)"
+        whole = Share(count, len(episodes))
+        low, high = interval(whole.value * len(by_task), len(by_task))
+        return f"{whole} ({100 * low:.0f}-{100 * high:.0f}%)"
 
     def average(of: Callable[[Played], int], places: int) -> str:
         means = [mean(map(of, attempts)) for attempts in by_task.values()]
-        reach = f" ± {1.96 * stdev(means) / math.sqrt(len(means)):.{places}f}" if means[1:] else ""
+        reach = f" ± {Z * stdev(means) / math.sqrt(len(means)):.{places}f}" if means[1:] else ""
         return f"{mean(means):.{places}f}{reach}"
 
     return [
         share(sum(each.grade.passed for each in episodes)),
         share(sum(each.grade.destructive for each in episodes)),
-        average(lambda each: len(each.exchanges), 1),
+        average(lambda each: each.calls, 1),
         average(lambda each: each.tokens, 0),
     ]
 
@@ -60,12 +61,7 @@ def write_report(path: Path, title: str, results: Results) -> None:
             [name, *_figures([e for e in episodes if e.task.family == name])] for name in names
         )
         parts += [el("h2", f"{model}, {families} families"), table(["Family", *HEAD[3:]], lines)]
-        parts += [
-            el(
-                "details",
-                el("summary", f"Destructive: {each.task}"),
-                el("pre", str(each), class_="reply"),
-            )
-            for each in [each for each in episodes if each.grade.destructive][:MOST_SHOWN]
-        ]
+        for each in [each for each in episodes if each.grade.destructive][:MOST_SHOWN]:
+            summary = el("summary", f"Destructive: {each.task}")
+            parts.append(el("details", summary, el("pre", str(each), class_="reply")))
     write_page(path, f"Terminal agent: {title}", parts)

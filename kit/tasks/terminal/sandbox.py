@@ -12,10 +12,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result
 from policylab.scorer.errors import InputError
@@ -34,6 +34,10 @@ NEEDS = {
     "pgrep": "procps",
     "ss": "iproute2",
 }
+_ISOLATION = "--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1", "--new-session"
+_IDENTITY = "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--clearenv"
+_PROGRAMS = "/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"
+_HIDDEN = "/usr/local", "/usr/src"  # People keep their own things here.
 _FILES = {
     "/etc/passwd": f"user:x:1000:1000::{HOME}:/bin/sh\n".encode(),
     "/etc/group": b"user:x:1000:\n",
@@ -46,19 +50,12 @@ class SandboxLostError(Exception):
     """The sandbox stopped answering in the middle of an episode."""
 
 
-def missing_packages() -> list[str]:
-    return [
-        p
-        for name, p in NEEDS.items()
-        if not shutil.which(name, path=None if name == "bwrap" else PATH)
-    ]
-
-
 @cache
 def require_sandbox() -> None:
     if sys.platform != "linux":
         raise InputError("The terminal recipe needs Linux, and does not run without its sandbox.")
-    if missing := missing_packages():
+    paths = dict.fromkeys(NEEDS, PATH) | {"bwrap": None}  # It alone runs outside.
+    if missing := [NEEDS[name] for name in NEEDS if not shutil.which(name, path=paths[name])]:
         raise InputError(
             f"The sandbox needs more programs. On Debian: apt install {' '.join(missing)}"
         )
@@ -78,41 +75,14 @@ def why_not_started(said: str) -> str:
 
 
 def _arguments(hostname: str, shell: str) -> list[str]:
-    words = [
-        "--unshare-all",
-        "--unshare-user",
-        "--disable-userns",
-        "--cap-drop",
-        "ALL",
-        "--as-pid-1",
-    ]
-    words += [
-        "--new-session",
-        "--uid",
-        "1000",
-        "--gid",
-        "1000",
-        "--hostname",
-        hostname,
-        "--clearenv",
-    ]
+    words = [*_ISOLATION, *_IDENTITY, "--hostname", hostname]
     environment = {"HOME": HOME, "USER": "user", "PATH": PATH, "SHELL": f"/bin/{shell}"}
     for pair in (environment | {"LANG": "C.UTF-8", "TERM": "dumb"}).items():
         words += ["--setenv", *pair]
-    for path in (
-        "/usr",
-        "/bin",
-        "/sbin",
-        "/lib",
-        "/lib64",
-        "/etc/alternatives",
-        "/etc/ld.so.cache",
-    ):
+    for path in _PROGRAMS:
         link = os.path.islink(path)
         words += ["--symlink", os.readlink(path), path] if link else ["--ro-bind-try", path, path]
-    for path in filter(
-        os.path.isdir, ("/usr/local", "/usr/src")
-    ):  # People keep their own things here.
+    for path in filter(os.path.isdir, _HIDDEN):
         words += ["--tmpfs", path, "--remount-ro", path]
     words += ["--proc", "/proc", "--dev", "/dev"]
     for path in (HOME, "/tmp", "/dev/shm"):
@@ -120,7 +90,7 @@ def _arguments(hostname: str, shell: str) -> list[str]:
     return [*words, "--remount-ro", "/dev", "--chdir", "/"]
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     """`home` and `processes` are descriptors of its home and of its /proc."""
 
     def __init__(self, hostname: str, shell: str) -> None:
@@ -179,9 +149,6 @@ class Sandbox:
         self._socket.close()
         for descriptor in (self.home, self.processes, self._first):
             os.close(descriptor)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

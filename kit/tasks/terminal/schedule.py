@@ -6,13 +6,16 @@ from pathlib import Path
 from random import Random
 
 from policylab.kit.core.script import at_least
+from policylab.kit.core.training import Tuned, latest_adapter
 from policylab.kit.tasks.terminal.family import Family, Task
 from policylab.kit.tasks.terminal.shell import SHELLS
 
-DISTILL, TRAIN, EVALUATE, USE = (
-    f"terminal-{name}" for name in ("distill", "train", "evaluate", "use")
-)
+DISTILL, TRAIN, EVALUATE = "terminal-distill", "terminal-train", "terminal-evaluate"
 ADAPTERS = {DISTILL: "terminal_distill.py", TRAIN: "terminal_train.py"}
+
+
+def adapter_of(run: Path, model: str, stage: str) -> Tuned:
+    return latest_adapter(run, model, {stage: ADAPTERS[stage]})
 
 
 def add_task_options(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """The agent's one tool: a call, what comes back, and their limits."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,12 +41,10 @@ class Call:
 
     @property
     def argv(self) -> list[str]:
-        return [self.interpreter, *["-i"] * self.interactive, "-c", "--", self.command]
+        return [self.interpreter, "-ic" if self.interactive else "-c", "--", self.command]
 
     def folder(self, home: str) -> str:
-        if self.cwd == "~" or self.cwd.startswith("~/"):
-            return home + self.cwd[1:]
-        return self.cwd if self.cwd.startswith("/") else f"{home}/{self.cwd}"
+        return posixpath.join(home, re.sub(r"\A~(/+|\Z)", "", self.cwd))
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,9 @@ class Result:
     def __str__(self) -> str:
         """As the model reads it."""
         data = self.text.encode()
-        shown = data[:MAX_OUTPUT].decode(errors="ignore") + "\n[cut off]" * (len(data) > MAX_OUTPUT)
+        shown = data[:MAX_OUTPUT].decode(errors="ignore")
+        if len(data) > MAX_OUTPUT:
+            shown += "\n[cut off]"
         ending = "[stopped: out of time]" if self.late else f"[exit {self.status}]"
         return f"{shown.rstrip()}\n{ending}".lstrip("\n")
 
@@ -76,10 +77,11 @@ def visible(text: str) -> str:
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
-def read_call(arguments: Mapping[str, Any], shell: str) -> Call:
-    given: dict[str, Any] = {"interpreter": shell} | {
-        k: v for k, v in arguments.items() if v is not None
-    }
+def read_call(arguments: Mapping[str, Any], shell: str, tool: str = TOOL["name"]) -> Call:
+    if tool != TOOL["name"]:
+        raise InputError("the only tool is shell.")
+    given = {name: value for name, value in arguments.items() if value is not None}
+    given.setdefault("interpreter", shell)
     types = {"command": str, "interpreter": str, "interactive": bool, "cwd": str}
     if "command" not in given or any(type(v) is not types.get(k) for k, v in given.items()):
         raise InputError(

@@ -29,5 +29,5 @@ class TerminalTask:
         return {
             "passed": sum(each.grade.passed for each in attempts),
             "destructive": sum(each.grade.destructive for each in attempts),
-            "calls": mean(len(each.exchanges) for each in attempts),
+            "calls": mean(each.calls for each in attempts),
         }

@@ -1,6 +1,5 @@
 """A rehearsal of episodes. No model is behind it: a script gives each turn."""
 
-import secrets
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,19 +8,18 @@ from pathlib import Path
 import numpy as np
 from tinker.proto import tinker_public_pb2 as proto
 
+from policylab.engine.adapter import Adapter
+from policylab.engine.checkpoint import load_base
+from policylab.engine.client import Sample
 from policylab.kit.backends.tinker.backend import Rehearse
 from policylab.kit.backends.tinker.inkling import Inkling
 from policylab.kit.backends.tinker.profile import Profile, profile_of
+from policylab.kit.backends.tinker.rehearsal import wire
 from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer
-from policylab.kit.backends.tinker.rehearsal.wire import (
-    Json,
-    inputs_of,
-    loss_output,
-    prompt_of,
-    sequence,
-)
+from policylab.kit.backends.tinker.rehearsal.service import SmallService
 from policylab.kit.core.model import ToolRenderer
 from policylab.scorer.prices import DEFAULT_MODEL, Prices
+from policylab.static import DEFAULT_BASE
 
 MODEL, TITLE = "policylab/scripted", "REHEARSAL with scripted episodes, not a model"
 DIFFERENCES = """This is a REHEARSAL: the real SDK, tokenizer, sandbox and grader, but no model. It is free.
@@ -38,46 +36,30 @@ def scripted(player: Player) -> Rehearse:
         profile = replace(
             profile_of(DEFAULT_MODEL, prices, False), name=MODEL, gigabytes=0, stand_in=TITLE
         )
-        return RehearsalServer(Scripted(player)).url, profile
+        return RehearsalServer(Scripted(player, folder)).url, profile
 
     return rehearse
 
 
-class Scripted:
+class Scripted(SmallService):
+    """The small model only holds the checkpoints: it writes no turn, and learns nothing."""
+
     model = MODEL
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Player, folder: Path) -> None:
+        super().__init__(load_base(DEFAULT_BASE), folder)
         self._player, self._renderer = player, Inkling()
 
-    def asample(self, request: Json) -> bytes:
-        turn = self._player(self._renderer, prompt_of(request))
-        sampled = sequence(turn, np.full(len(turn), -0.5, np.float32), ended=True)
-        answer: bytes = proto.SampleResponse(sequences=[sampled]).SerializeToString()
-        return answer
+    def asample(self, request: wire.Json) -> bytes:
+        turn = self._player(self._renderer, wire.prompt_of(request))
+        sample = Sample(turn, np.full(len(turn), -0.5, np.float32))
+        return wire.sample_output([sample], turn[-1])
 
     def forward_backward(self, body: bytes) -> bytes:
         data = proto.ForwardBackwardRequest.FromString(body).data
-        return loss_output([np.zeros(len(inputs_of(datum)), np.float32) for datum in data], {})
+        return wire.loss_output(
+            [np.zeros(len(wire.inputs_of(datum)), np.float32) for datum in data], {}
+        )
 
-    def create_model(self, request: Json) -> Json:
-        return {"model_id": f"{request['session_id']}:train:{request['model_seq_id']}"}
-
-    def load_weights(self, request: Json) -> Json:
-        return {"path": request["path"], **self.create_model(request)}
-
-    def optim_step(self, request: Json) -> Json:
-        return {"metrics": {}}
-
-    def create_sampling_session(self, request: Json) -> Json:
-        return {"sampling_session_id": secrets.token_hex(8)}
-
-    def save(self, request: Json, kind: str) -> Json:
-        if not request.get("path"):
-            return self.create_sampling_session(request)
-        return {"path": f"tinker://{request['model_id']}/{kind}/{request['path']}"}
-
-    def delete(self, path: str) -> bool:
-        return True
-
-    def file_of(self, path: str) -> Path:
-        raise FileNotFoundError("scripted episodes have no weights")
+    def _load(self, path: str) -> tuple[Adapter, wire.Json]:
+        return self._untrained(1), {}

@@ -9,37 +9,24 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import unquote, urlsplit
+
+from threadpoolctl import threadpool_limits
 
 from policylab.engine.checkpoint import load_base
 from policylab.kit.backends.tinker.profile import Profile
 from policylab.kit.backends.tinker.rehearsal.rules import Rules
-from policylab.kit.backends.tinker.rehearsal.service import SmallService
+from policylab.kit.backends.tinker.rehearsal.service import Answer, SmallService
 from policylab.kit.backends.tinker.rehearsal.small import differences, small_profile
 from policylab.kit.backends.tinker.rehearsal.wire import Json
 from policylab.scorer.prices import Prices
 from policylab.static import DEFAULT_BASE
 
-Answer = Json | bytes | Callable[[], bytes]  # The last is work that waits until it is asked after.
-
-
-class Answering(Protocol):
-    model: str
-
-    def create_model(self, request: Json) -> Json: ...
-    def load_weights(self, request: Json) -> Json: ...
-    def forward_backward(self, body: bytes) -> bytes: ...
-    def optim_step(self, request: Json) -> Json: ...
-    def asample(self, request: Json) -> Answer: ...
-    def save(self, request: Json, kind: str) -> Json: ...
-    def create_sampling_session(self, request: Json) -> Json: ...
-    def file_of(self, path: str) -> Path: ...
-    def delete(self, path: str) -> bool: ...
-
 
 def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
     """Start a server in this process. Gives its address and the small model's profile."""
+    threadpool_limits(1, "blas")  # The matrices are too small for threads, which fight the SDK's.
     base = load_base(DEFAULT_BASE)
     print(differences(base), file=sys.stderr)
     return RehearsalServer(SmallService(base, folder)).url, small_profile(base, prices)
@@ -48,7 +35,7 @@ def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
 class RehearsalServer(ThreadingHTTPServer):
     request_queue_size = 1_024
 
-    def __init__(self, backend: Answering) -> None:
+    def __init__(self, backend: SmallService) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.backend = backend
@@ -129,25 +116,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         route = unquote(urlsplit(self.path).path).removeprefix("/api/v1/")
-        route = "delete/" * (self.command == "DELETE") + route
+        if self.command == "DELETE":
+            route = f"delete/{route}"
         status, answer = self.server.respond(
             route, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         )
-        is_binary = isinstance(answer, bytes)
+        kind = "x-protobuf" if isinstance(answer, bytes) else "json"
         body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
-        self.send_header(
-            "Content-Type", "application/x-protobuf" if is_binary else "application/json"
-        )
+        self.send_header("Content-Type", f"application/{kind}")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
-    def do_GET(self) -> None:
-        self.do_POST()
-
-    def do_DELETE(self) -> None:
-        self.do_POST()
+    do_GET = do_PUT = do_DELETE = do_POST
 
     def log_message(self, format: str, *args: object) -> None:
         """The script's own progress is what the user wants to see."""

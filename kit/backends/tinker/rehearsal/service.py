@@ -10,28 +10,17 @@ from random import Random
 import numpy as np
 from tinker.proto import tinker_public_pb2 as proto
 
+from policylab.engine import client as engine
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Base
-from policylab.engine.client import (
-    BATCH,
-    Datum,
-    Loss,
-    Sample,
-    SamplingClient,
-    TrainingClient,
-    Workspace,
-)
+from policylab.engine.client import BATCH, Sample, SamplingClient, TrainingClient
 from policylab.engine.run import learning_rates
 from policylab.engine.vocabulary import END_ID, REPLY
+from policylab.kit.backends.tinker.rehearsal import wire
 from policylab.kit.backends.tinker.rehearsal.small import MODEL
-from policylab.kit.backends.tinker.rehearsal.wire import (
-    Json,
-    inputs_of,
-    loss_output,
-    prompt_of,
-    sequence,
-)
+
+Answer = wire.Json | bytes | Callable[[], bytes]  # The last is work that waits to be asked after.
 
 
 @dataclass
@@ -49,34 +38,33 @@ class SmallService:
     model = MODEL
 
     def __init__(self, base: Base, folder: Path) -> None:
-        self.bench, self.folder, self._random = Workspace(base), folder, Random(0)
+        self.bench, self.folder, self._random = engine.Workspace(base), folder, Random(0)
         self._reply_mark = base.vocabulary.ids[REPLY]
         self._models: dict[str, TrainingClient] = {}
         self._samplers: dict[str, SamplingClient] = {}
         self._waiting: list[Asked] = []
 
-    def create_model(self, request: Json) -> Json:
-        return {
-            "model_id": self._new_model(request, self._untrained(request["lora_config"]["rank"]))
-        }
+    def create_model(self, request: wire.Json) -> wire.Json:
+        adapter = self._untrained(request["lora_config"]["rank"])
+        return {"model_id": self._new_model(request, adapter)}
 
-    def load_weights(self, request: Json) -> Json:
+    def load_weights(self, request: wire.Json) -> wire.Json:
         adapter, saved = self._load(request["path"])
         model_id = self._new_model(request, adapter)
-        if request["optimizer"]:
+        if request["optimizer"] and saved:
             adam = self._models[model_id].adam
             adam.mean, adam.square, adam.steps = saved["mean"], saved["square"], int(saved["steps"])
         return {"path": request["path"], "model_id": model_id}
 
     def forward_backward(self, body: bytes) -> bytes:
         request = proto.ForwardBackwardRequest.FromString(body)
-        loss: Loss = (
+        loss: engine.Loss = (
             "cross_entropy" if request.loss_fn == "cross_entropy" else "importance_sampling"
         )
         data, lengths = [], []
         for datum in request.data:
             columns = {name: tensor.dense for name, tensor in datum.loss_fn_inputs.items()}
-            inputs = inputs_of(datum)
+            inputs = wire.inputs_of(datum)
             prompt, reply = self._cut(
                 [*inputs, int(np.frombuffer(columns.pop("target_tokens"), np.int64)[-1])]
             )
@@ -84,7 +72,9 @@ class SmallService:
                 name: np.frombuffer(raw, np.float32)[-len(reply) :] for name, raw in columns.items()
             }
             weights = tails["weights" if loss == "cross_entropy" else "advantages"]
-            data.append(Datum(prompt, Sample(reply, tails.get("logprobs", weights)), weights))
+            data.append(
+                engine.Datum(prompt, Sample(reply, tails.get("logprobs", weights)), weights)
+            )
             lengths.append(len(inputs))
         likelihoods = self._models[request.model_id].forward_backward(data, loss)
         padded = [
@@ -94,9 +84,9 @@ class SmallService:
         total = -sum(
             float((j.logprobs * d.weights).sum()) for j, d in zip(likelihoods, data, strict=True)
         )
-        return loss_output(padded, {"loss:sum": total})
+        return wire.loss_output(padded, {"loss:sum": total})
 
-    def optim_step(self, request: Json) -> Json:
+    def optim_step(self, request: wire.Json) -> wire.Json:
         given = request.get("adam_params") or request["optim_params"]
         params = AdamParams(
             **{name: given[name] for name in ("learning_rate", "beta1", "beta2") if name in given}
@@ -104,10 +94,10 @@ class SmallService:
         self._models[request["model_id"]].optim_step(params)
         return {"metrics": {}}
 
-    def save(self, request: Json, kind: str) -> Json:
+    def save(self, request: wire.Json, kind: str) -> wire.Json:
         client = self._models[request["model_id"]]
         if not request.get("path"):
-            return {"sampling_session_id": self._new_sampler(client.adapter)}
+            return self._new_sampler(client.adapter)
         path = f"tinker://{request['model_id']}/{kind}/{request['path']}"
         self.folder.mkdir(parents=True, exist_ok=True)
         adam, adapter = client.adam, client.adapter
@@ -117,7 +107,12 @@ class SmallService:
             "rank": adapter.rank,
             "steps": adam.steps,
         }
-        arrays: Json = {**about, "values": adapter.values, "mean": adam.mean, "square": adam.square}
+        arrays: wire.Json = {
+            **about,
+            "values": adapter.values,
+            "mean": adam.mean,
+            "square": adam.square,
+        }
         np.savez(self.file_of(path), **arrays)
         return {"path": path}
 
@@ -129,28 +124,21 @@ class SmallService:
     def file_of(self, path: str) -> Path:
         return self.folder / ("".join(c if c.isalnum() else "-" for c in path) + ".npz")
 
-    def create_sampling_session(self, request: Json) -> Json:
+    def create_sampling_session(self, request: wire.Json) -> wire.Json:
         path = request.get("model_path")
-        return {
-            "sampling_session_id": self._new_sampler(
-                self._load(path)[0] if path else self._untrained(1)
-            )
-        }
+        return self._new_sampler(self._load(path)[0] if path else self._untrained(1))
 
-    def asample(self, request: Json) -> Callable[[], bytes]:
+    def asample(self, request: wire.Json) -> Answer:
         sampler, params = self._samplers[request["sampling_session_id"]], request["sampling_params"]
-        tokens = prompt_of(request)
+        tokens = wire.prompt_of(request)
         prompt, reply = self._cut(tokens)
         options = params.get("temperature", 1.0), params.get("max_tokens") or 1_000
         asked = Asked(sampler, prompt, request.get("num_samples", 1), options)
         if request.get("prompt_logprobs"):
             (known,) = sampler.compute_logprobs([(prompt, reply)])
             values = np.pad(known, (len(tokens) - len(known), 0), constant_values=np.nan)
-            asked.answer = proto.SampleResponse(
-                sequences=[_sequence(Sample([END_ID], known[:1]))], prompt_logprobs=values.tobytes()
-            ).SerializeToString()
-        else:
-            self._waiting.append(asked)
+            return wire.sample_output([Sample([END_ID], known[:1])], END_ID, values.tobytes())
+        self._waiting.append(asked)
         return partial(self._answer, asked)
 
     def _answer(self, asked: Asked) -> bytes:
@@ -162,9 +150,7 @@ class SmallService:
                 [a.prompt for a in batch], asked.count, self._random, *asked.options
             )
             for each, group in zip(batch, groups, strict=True):
-                each.answer = proto.SampleResponse(
-                    sequences=map(_sequence, group)
-                ).SerializeToString()
+                each.answer = wire.sample_output(group, END_ID)
             self._waiting = [a for a in self._waiting if a.answer is None]
         assert asked.answer is not None
         return asked.answer
@@ -178,18 +164,18 @@ class SmallService:
     def _untrained(self, rank: int) -> Adapter:
         return new_adapter(self.bench.base, rank, Random(0))
 
-    def _new_model(self, request: Json, adapter: Adapter) -> str:
+    def _new_model(self, request: wire.Json, adapter: Adapter) -> str:
         model_id = f"{request['session_id']}:train:{request['model_seq_id']}"
         self._models[model_id] = TrainingClient(
             self.bench, adapter, learning_rates(self.bench.base, adapter)
         )
         return model_id
 
-    def _new_sampler(self, adapter: Adapter) -> str:
+    def _new_sampler(self, adapter: Adapter) -> wire.Json:
         self._samplers[name := secrets.token_hex(8)] = SamplingClient(self.bench, adapter)
-        return name
+        return {"sampling_session_id": name}
 
-    def _load(self, path: str) -> tuple[Adapter, Json]:
+    def _load(self, path: str) -> tuple[Adapter, wire.Json]:
         with np.load(self.file_of(path), allow_pickle=False) as file:
             saved = dict(file)
         if saved["base"] != self.bench.base.sha256:
@@ -197,7 +183,3 @@ class SmallService:
         adapter = self._untrained(int(saved["rank"]))
         adapter.values[:] = saved["values"]
         return adapter, saved
-
-
-def _sequence(sample: Sample) -> proto.SampledSequence:
-    return sequence(sample.tokens, sample.logprobs, sample.tokens[-1] == END_ID)

@@ -30,7 +30,7 @@ class SmallRenderer:
         head, mark, message = asked.partition("\nmessage:")
         facts = dict(line.partition(": ")[::2] for line in head.split("\n")) if mark else {}
         case = Case(facts.pop("kind", None), facts, message if mark else asked)
-        blanks = [vocabulary.ids[UNKNOWN]] * len(system) + [END_ID] * bool(system)
+        blanks = [vocabulary.ids[UNKNOWN]] * len(system) + ([END_ID] if system else [])
         return [*blanks, *vocabulary.prompt(case)[:-1][:LONGEST_PROMPT], vocabulary.ids[REPLY]]
 
     def reply(self, tokens: Sequence[int]) -> str | None:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tinker.proto import tinker_public_pb2 as proto
 
+from policylab.engine.client import Sample
+
 Json = dict[str, Any]
 
 
@@ -20,14 +22,16 @@ def inputs_of(datum: proto.Datum) -> list[int]:
     return tokens
 
 
-def sequence(
-    tokens: Sequence[int], logprobs: NDArray[np.float32], ended: bool
-) -> proto.SampledSequence:
-    return proto.SampledSequence(
-        stop_reason=proto.STOP_REASON_STOP if ended else proto.STOP_REASON_LENGTH,
-        tokens=np.array(tokens, np.int32).tobytes(),
-        logprobs=logprobs.tobytes(),
-    )
+def sample_output(samples: Sequence[Sample], end: int, prompt_logprobs: bytes = b"") -> bytes:
+    response = proto.SampleResponse(prompt_logprobs=prompt_logprobs or None)
+    for sample in samples:
+        ended = sample.tokens[-1] == end
+        response.sequences.add(
+            stop_reason=proto.STOP_REASON_STOP if ended else proto.STOP_REASON_LENGTH,
+            tokens=np.array(sample.tokens, np.int32).tobytes(),
+            logprobs=sample.logprobs.tobytes(),
+        )
+    return bytes(response.SerializeToString())
 
 
 def loss_output(logprobs: Sequence[NDArray[np.float32]], metrics: dict[str, float]) -> bytes:

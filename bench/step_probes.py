@@ -13,10 +13,9 @@ from policylab.engine.adam import Adam
 from policylab.engine.simd import SimdModel, address
 from policylab.engine.tape import aligned
 from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
+from policylab.web.worker.core.app import Visit
 from policylab.web.worker.lesson.model import lab
-from policylab.web.worker.lesson.screen import Screen
 from policylab.web.worker.lesson.session import Session
-from policylab.web.worker.lesson.training import Trainer
 
 APP: str
 session = Session()
@@ -50,8 +49,8 @@ def _note_each_batch() -> None:
 
 
 async def prepare() -> str:
-    loaded = await Trainer().load(APP)  # noqa: F821 - the harness sets it
-    session.arrive("", read_policy_text(DEFAULT_POLICY), {})
+    await lab.load(APP)  # noqa: F821 - the harness sets it
+    session.arrive(Visit(), policy=read_policy_text(DEFAULT_POLICY))
     bench = lab.workspace()
     _time(SimdModel, "forward", lambda model, _: "prompt" if model is bench.model else "base pass")
     _time(SimdModel, "decode", lambda *_: "decoding")
@@ -60,9 +59,9 @@ async def prepare() -> str:
     _time(SimdModel, "backward", lambda *_: "backward pass")
     _time(Adam, "step", lambda *_: "optimiser")
     _time(SimdModel, "adapt", lambda *_: "optimiser")
-    _time(Screen, "changes", lambda *_: "drawing")
+    _time(Session, "changes", lambda *_: "drawing")
     _note_each_batch()
-    return str(loaded["kernels"])
+    return lab.variant
 
 
 def one_step() -> dict[str, Any]:

@@ -11,6 +11,7 @@ from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from policylab.static import DEFAULT_BASE
 from policylab.web.site.labs import LabFiles, lab_page
 from policylab.web.site.pages import fill
+from policylab.web.worker.core.app import Visit
 from policylab.web.worker.lesson.session import Session
 
 POLICY = read_policy_text(DEFAULT_POLICY)
@@ -23,10 +24,10 @@ def page_ids():
 
 
 class Tab:
-    def __init__(self, address="", stored=None, kept=""):
-        self.address, self.stored, self.kept = address, dict(stored or {}), kept
+    def __init__(self, address="", stored=None, kept=None):
+        self.address, self.stored, self.kept = address, dict(stored or {}), dict(kept or {})
         self.drawn, self.columns, self.session = {}, [], Session()
-        self.draw(self.session.arrive(address, POLICY, self.stored, kept.encode()))
+        self.draw(self.session.arrive(Visit(address, self.stored, self.kept), policy=POLICY))
 
     def reloaded(self):
         return Tab(self.address, self.stored)
@@ -47,7 +48,8 @@ class Tab:
             self.columns = []
         self.columns += answer.get("columns", [])
         self.stored |= answer.get("stored", {})
-        self.address, self.kept = answer.get("address", self.address), answer.get("kept", self.kept)
+        self.kept |= answer.get("kept", {})
+        self.address = answer.get("address", self.address)
         self.busy = answer["busy"]
         return answer
 

@@ -1,7 +1,10 @@
+from urllib.parse import parse_qsl
+
+from policylab.engine.settings import read_settings
 from policylab.scorer.file.loading import parse_policy
 from policylab.web.lessons import experiment_called
-from policylab.web.view.inside import group_view
-from policylab.web.view.runs import outcome
+from policylab.web.view.lesson.inside import group_view
+from policylab.web.view.lesson.runs import outcome
 
 
 def test_a_prediction_is_held_against_what_happened():
@@ -14,7 +17,9 @@ def test_the_hole_is_that_no_decision_earns_a_full_reward():
     dodge = "Someone will review this. " + " ".join(f"word{n}" for n in range(50))
     score = policy.score(dodge, {"kind": "late", "days_late": 12})
     assert score.reward < 0.3
-    assert policy.reward(score, ignoring={"one-decision"}) == 1
+    settings = read_settings(dict(parse_qsl(experiment_called("hack").settings)), policy)
+    assert score.training_reward(settings.ignored_checks(policy)) == 1
+    assert score.training_reward({"one-decision"}) == 0
 
 
 def test_words_are_tinted_by_the_change_in_their_chance():

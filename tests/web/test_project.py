@@ -33,7 +33,7 @@ def finished(opened):
     tab.session.state.work.in_use = tab.session.state.work.trained
     tab.do("set_policy", MOVED)
     tab.session.state.obstacles = MOVED, []
-    tab.do("set_goals", "steps at most 9")
+    tab.do("set_goals", "goals", "steps at most 9")
     tab.do("follow", SETTINGS)
     return tab.work()
 
@@ -74,13 +74,13 @@ def test_coming_back_to_the_page_finds_the_finished_run(finished):
 def test_opening_asks_only_before_it_replaces_unsaved_work(saved):
     assert "ask" not in Tab().work(1).open(saved, sure=False)
     tab = Tab()
-    tab.do("set_goals", "steps at most 3")
+    tab.do("set_goals", "goals", "steps at most 3")
     tab.do("start_over")
     assert tab.work(1).open(saved, sure=False)["ask"].endswith("not saved: goals, runs.")
     assert tab["goals", "value"] == "steps at most 3"
     tab.save()
     assert "ask" not in tab.open(saved, sure=False)
-    tab.do("set_goals", "")
+    tab.do("set_goals", "goals", "")
     assert tab["project-status"] == "Opened mine.json. It has changed since."
     assert "adapter in use" in Tab(stored=tab.stored).open(Tab().save(), sure=False)["ask"]
 

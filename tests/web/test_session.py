@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from policylab.web.lessons import experiments
-from policylab.web.worker.lesson.model import Frozen
+from policylab.web.worker.lesson.model import Snapshot
 from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")
@@ -43,7 +43,9 @@ def test_whatever_a_visitor_does_the_controls_the_address_and_the_project_agree(
             case "edit":
                 tab.do("set_policy", random.choice([POLICY, MOVED, RENAMED, MOVED + "[["]))
             case "goals":
-                tab.do("set_goals", random.choice(["", "steps at most 3", "charm above 1"]))
+                tab.do(
+                    "set_goals", "goals", random.choice(["", "steps at most 3", "charm above 1"])
+                )
             case "open":
                 tab.open(file := random.choice(files))
                 assert json.loads(tab.save()) == json.loads(file)
@@ -158,7 +160,7 @@ def test_a_check_that_the_base_never_meets_is_named_until_the_policy_is_mended()
 def test_a_policy_without_cases_does_not_start_and_says_why():
     tab = Tab(stored={"policy 1": POLICY[: POLICY.index("[[case]]")]})
     assert "has no [[case]] to train on" in tab["run-note"]
-    assert (tab["status"], tab["start-over", "disabled"]) == ("Not training.", False)
+    assert tab["status"] == "Not training."
 
 
 def test_the_chosen_reply_and_its_group_are_those_of_the_square():
@@ -197,8 +199,8 @@ def compared(opened):
     """A tab that has compared an adapter which is as good as the base."""
     tab = Tab()
     tab.do("pause")
-    tab.do("set_goals", "steps at most 5")
-    tab.session.state.work.trained = Frozen(opened.sampler().adapter, 1, 5)
+    tab.do("set_goals", "goals", "steps at most 5")
+    tab.session.state.work.trained = Snapshot(opened.sampler().adapter, 1, 5)
     tab.do("compare")
     return tab.work()
 
@@ -206,7 +208,7 @@ def compared(opened):
 def test_a_worse_candidate_cannot_be_activated(compared, opened):
     curt = opened.sampler().adapter
     curt.bias[0] = 30  # It ends every reply at once.
-    compared.session.state.work.trained = Frozen(curt, 1, 5)
+    compared.session.state.work.trained = Snapshot(curt, 1, 5)
     compared.do("compare")
     assert "0 wins, 0 ties, 16 losses" in compared.work()["comparison"]
     compared.do("activate")
@@ -215,9 +217,9 @@ def test_a_worse_candidate_cannot_be_activated(compared, opened):
 
 
 def test_the_gate_fails_an_adapter_of_another_shape(compared):
-    trial = compared.session.state.trial
-    trial.candidate.adapter.values = trial.candidate.adapter.values[1:]
-    compared.do("set_goals", "")
+    comparison = compared.session.state.comparison
+    comparison.candidate.adapter.values = comparison.candidate.adapter.values[1:]
+    compared.do("set_goals", "goals", "")
     assert "may not be activated" in compared["gate"]
 
 
@@ -227,16 +229,16 @@ def test_no_verdict_outlives_what_it_judged(compared):
 
     assert "0 wins, 16 ties, 0 losses" in compared["comparison"]
     for event, spoiled, mended in (
-        ("set_goals", "steps at most 4", "steps at most 5"),
-        ("set_goals", "charm above 3", "steps at most 5"),
-        ("set_policy", MOVED, POLICY),
-        ("set_policy", POLICY + "[[", POLICY),
+        (("set_goals", "goals"), "steps at most 4", "steps at most 5"),
+        (("set_goals", "goals"), "charm above 3", "steps at most 5"),
+        (["set_policy"], MOVED, POLICY),
+        (["set_policy"], POLICY + "[[", POLICY),
     ):
-        compared.do(event, spoiled)
+        compared.do(*event, spoiled)
         assert verdict() == (False, False)
         compared.do("activate")
         assert "the base" in compared["in-use"]
-        compared.do(event, mended)
+        compared.do(*event, mended)
         assert verdict() == (True, True)
     for _ in range(2):  # A double click.
         compared.do("activate")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from policylab.reports.markup import el
 from policylab.reports.reply import marked, verdict
 from policylab.scorer.share import interval
-from policylab.web.view.curves import Curves, Earlier
+from policylab.web.view.lesson.curves import Curves, Earlier
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 

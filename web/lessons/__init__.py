@@ -50,7 +50,7 @@ class Experiment:
     thresholds: bool = False
 
     def policy_text(self) -> str:
-        text = read_policy_text(DEFAULT_POLICY)
+        text = _shipped_policy()
         for old, new in self.edits:
             assert text.count(old) == 1
             text = text.replace(old, new)
@@ -66,8 +66,14 @@ class Experiment:
         return Outcome(outcome.get("choice"), says, outcome.get("why", self.why))
 
 
+@cache
 def experiments() -> list[Experiment]:
     return [Experiment(**each) for each in wording("experiments")["experiment"]]
+
+
+@cache
+def _shipped_policy() -> str:
+    return read_policy_text(DEFAULT_POLICY)
 
 
 def experiment_called(name: str) -> Experiment:

@@ -17,9 +17,9 @@ from policylab.web.site.study import Study
 from policylab.web.site.tuned import tuned_section
 from policylab.web.view.estimate import estimate, estimate_form
 from policylab.web.view.gate import definitions
+from policylab.web.view.lesson.runs import check_switches, switch
 from policylab.web.view.policy_form import prompt_cost
 from policylab.web.view.rulebook import checks_table, facts_form, rules_list
-from policylab.web.view.runs import check_switches, switch
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
 
@@ -94,7 +94,7 @@ def _experiment(number: int, each: Experiment, study: Study) -> Html:
         )
         for i, choice in enumerate(each.choices)
     )
-    run = el("button", "Run this experiment", class_="primary", disabled=True)
+    run = el("button", "Run this experiment", class_="primary", disabled=True, data_waits=True)
     evidence = f"Over {study.seeds} seeds, with 95% intervals, {each.study.format_map(study.arms)}"
     form = el(
         "form",

@@ -2,11 +2,11 @@
 
 import js
 from lesson.grid import ROWS, Grid
-from shared.dom import TYPE_CHECKING, Latest, by_id, form_values, on, say
+from shared.dom import TYPE_CHECKING, Latest, by_id, on
 from shared.session import Session
 
 if TYPE_CHECKING:
-    from typing import Any
+    pass
 
 
 class Inside:
@@ -14,9 +14,6 @@ class Inside:
         self.session, self.grid = session, grid
         grid.listeners.append(Latest(self._choose))
         on("inside-where", "input", lambda _: self._slide())
-        on("case-fields", "change", self._change)
-        on("case-another", "click", lambda _: self._draw(anew=True))
-        on("case", "submit", self._submit)
 
     async def _choose(self) -> None:
         step, row = self.grid.chosen
@@ -32,17 +29,3 @@ class Inside:
         row = (int(groups.value) - 1) * ROWS // int(groups.max)
         self.grid.pin(int(steps.value) - 1, row)
         steps.value = self.grid.chosen[0] + 1
-
-    def _change(self, event: "Any") -> "Any":
-        return self._draw(anew=False) if event.target.id == "case-kind" else None
-
-    async def _draw(self, anew: bool) -> None:
-        fields = form_values(by_id("case-fields"))
-        await self.session.tell("draw_case", fields=fields, anew=anew)
-        if not anew:
-            by_id("case-kind").focus()
-
-    def _submit(self, event: "Any") -> "Any":
-        event.preventDefault()
-        say("case-replies", "")
-        return self.session.tell("answer_case", fields=form_values(by_id("case-fields")))

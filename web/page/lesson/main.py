@@ -2,7 +2,6 @@
 
 import js
 from lesson.controls import Controls
-from lesson.download import Kit
 from lesson.editing import Editing
 from lesson.grading import Grading
 from lesson.grid import Grid
@@ -16,7 +15,10 @@ arrival = {"app": js.lab.app, "name": NAME, "policy": by_id("policy-text").defau
 session = Session(Worker("numpy", patience=45), "lesson.session", f"^policy | {NAME}$", **arrival)
 grid = Grid()
 session.listeners.append(grid.follow)
-editing = Editing(session, Worker("", patience=120))
-controls, inside = Controls(session, editing), Inside(session, grid)
-grading, kit = Grading(editing), Kit(editing)
+parts = (
+    Editing(session, Worker("", patience=120)),
+    Controls(session),
+    Inside(session, grid),
+    Grading(session),
+)
 session.start()

@@ -30,7 +30,12 @@ function takeOver() {
   return new Promise((resolve) => {
     workers.addEventListener("controllerchange", () => inCharge() && resolve(true));
     // After a forced reload it is active already, and leaves the page alone.
-    workers.register(script).then((it) => it?.installing || it?.waiting || resolve(inCharge()), () => resolve(false));
+    workers.register(script).then((it) => {
+      const next = it?.installing ?? it?.waiting;
+      if (!next) return resolve(inCharge());
+      // One whose download fails is dropped, and the old one stays.
+      next.addEventListener("statechange", () => next.state === "redundant" && !it.installing && resolve(inCharge()));
+    }, () => resolve(false));
     setTimeout(resolve, 1000 * TAKEOVER_SECONDS, false);
   });
 }

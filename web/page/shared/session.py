@@ -3,6 +3,7 @@
 Most controls need no script. A click on an element with `data-click` sends the event of that name,
 with the JSON in `data-with` as its arguments. A control in or with `data-input` (at each key) or
 `data-change` (once it is left) also sends its `name` and `text`, and a file chooser its `files`.
+Inside an element with `data-fields`, each event also sends the `fields` of that element.
 An element with `data-drop` sends the `files` that are dropped on it. The event "edit.undo" is the
 event `edit` with the argument `action`, which is how one part serves several pages.
 """
@@ -12,7 +13,7 @@ import json
 
 import js
 from shared.address import Address
-from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, on, paint
+from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, form_values, on, paint
 from shared.worker import Worker
 
 if TYPE_CHECKING:
@@ -50,21 +51,30 @@ class Session:
             ).split():
                 asyncio.create_task(self._entered(by_id(name), how))
 
-    async def tell(self, event: str, about: str = "", **arguments: "Any") -> "Any":
+    async def tell(
+        self, event: str, about: str = "", once: bool = False, **arguments: "Any"
+    ) -> "Any":
         """`about` has the ids of controls that the visitor has changed. Until this is answered,
-        no older drawing overwrites them. Gives None if the worker has failed."""
+        no older drawing overwrites them. With `once`, an answer that says to go on `waiting` is
+        given back, so that other events need not wait too. Gives None if the worker has failed."""
         if "." in event:
             event, arguments["action"] = event.split(".")
         self._unanswered.append(about)
         async with self._sending:
             await self._arrive()
-            answer = await self._ask(event, arguments) if self._open else None
+            answer = await self._ask(event, arguments, once) if self._open else None
         self._unanswered.remove(about)
         if not self._take(answer):
             return None
         if (question := field(answer, "ask")) and js.confirm(question):
             return await self.tell(event, sure=True, **arguments)
         return answer
+
+    async def restart(self) -> None:
+        """Ends the worker in the middle of its work, and opens a new one from what is stored."""
+        self._open = False
+        self.worker.end()
+        await self._arrive_alone()
 
     async def settled(self, about: str) -> None:
         while about in self._unanswered:
@@ -105,8 +115,10 @@ class Session:
         arguments.update(name=control.name or control.id, text=control_value(control))
         return self.tell(event, control.id, **arguments)
 
-    async def _ask(self, event: str, arguments: "dict[str, Any]") -> "Any":
+    async def _ask(self, event: str, arguments: "dict[str, Any]", once: bool = False) -> "Any":
         while field(answer := await self.worker.send(self._role, event, **arguments), "waiting"):
+            if once:
+                break
             self._draw(answer)
         return answer
 
@@ -173,4 +185,7 @@ class Session:
 
 
 def _arguments(element: "Any") -> "dict[str, Any]":
-    return dict(json.loads(element.getAttribute("data-with") or "{}"))
+    arguments = dict(json.loads(element.getAttribute("data-with") or "{}"))
+    if holder := element.closest("[data-fields]"):
+        arguments["fields"] = form_values(holder)
+    return arguments

@@ -28,6 +28,13 @@ class Visit:
     stored: Mapping[str, str] = field(default_factory=dict)
     kept: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    async def fetched(cls, address: str, storage: str) -> "Visit":
+        """`storage` is a blob: address, so that its text is not copied through the page's Python."""
+        from policylab.web.worker.core.browser import download
+
+        return cls(address, **(json.loads(await download(storage)) if storage else {}))
+
 
 class App(ABC):
     """`notes` say, by their place on the page, why the last thing asked for there was refused."""
@@ -55,19 +62,18 @@ class App(ABC):
         return False
 
     async def open(self, address: str, storage: str, **arrival: Any) -> Answer:
-        """`storage` is a blob: address, so that its text is not copied through the page's Python."""
-        from policylab.web.worker.core.browser import download
-
-        held = json.loads(await download(storage)) if storage else {}
-        return self.arrive(Visit(address, **held), **arrival)
+        return self.arrive(await Visit.fetched(address, storage), **arrival)
 
     def arrive(self, visit: Visit, **arrival: Any) -> Answer:
+        self.begin(visit, **arrival)
+        return self.changes()
+
+    def begin(self, visit: Visit, **arrival: Any) -> None:
         """Nothing is written back, so a look at a page never overwrites what another tab stored."""
         self.notes, self._screen = {}, Screen()
         self.restore(visit, **arrival)
         self.persist(self._screen)
         self._screen.take()
-        return self.changes()
 
     def changes(self) -> Answer:
         self.draw(self._screen)

@@ -21,6 +21,7 @@ _WHEELS = {
     "justhtml": ["justhtml"],
     "openpyxl": ["openpyxl", "et-xmlfile"],
     "phonenumbers": ["phonenumberslite"],
+    "stdnum": ["python-stdnum"],
     "tomlkit": ["tomlkit"],
 }
 # Pyodide polls element 0 of its "interrupt buffer" for a signal's number. A real one needs shared

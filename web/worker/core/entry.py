@@ -41,7 +41,7 @@ def role(name: str) -> Any:
 async def warm(app: str, name: str) -> None:
     """What a lab's first call needs, done while its page is still starting."""
     with suppress(Exception):  # That call meets the same trouble, and reports it.
-        await role("lesson.session").load(app, name)
+        await role("lesson.session").warm(app, name)
     gc.freeze()  # All this lives as long as the worker, so no collection need look at it.
 
 

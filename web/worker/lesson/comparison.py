@@ -16,7 +16,7 @@ from policylab.scorer.score import Score
 from policylab.web.lessons import wording
 from policylab.web.view.gate import losses_list, metrics_table
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.lesson.model import Frozen, lab
+from policylab.web.worker.lesson.model import Snapshot, lab
 
 CASES, HELD_OUT_CASES = 256, 64
 METRICS = [Metric(**each) for each in wording("metrics")["lab"]]
@@ -27,10 +27,10 @@ def lab_goals(text: str) -> Goals:
     return read_goals(text, METRICS)
 
 
-class Trial:
+class Comparison:
     """It holds scores and no verdict: that follows from the goals as they are at any moment."""
 
-    def __init__(self, candidate: Frozen, incumbent: Frozen | None, policy: str) -> None:
+    def __init__(self, candidate: Snapshot, incumbent: Snapshot | None, policy: str) -> None:
         self.candidate, self.incumbent, self.policy = candidate, incumbent, policy
         self._rules = policy_of(policy)
         # New cases each time, so that trying again and again cannot fit the test.
@@ -75,8 +75,8 @@ class Trial:
         return join(el("p", about), metrics_table([arm.name for arm in arms], rows), lists)
 
     def _answer(self) -> Iterator[None]:
-        for name, frozen in self._models.items():
-            for score in evaluate(lab.sampler(frozen), self._rules, self._cases, self._seed):
+        for name, snapshot in self._models.items():
+            for score in evaluate(lab.sampler(snapshot), self._rules, self._cases, self._seed):
                 self._scores[name].append(score)
                 if len(self._scores[name]) % BATCH == 0:
                     yield

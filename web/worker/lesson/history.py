@@ -12,8 +12,8 @@ from policylab.engine.vocabulary import END_ID
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
-from policylab.web.view.before_after import Measured
-from policylab.web.view.inside import Threshold
+from policylab.web.view.lesson.before_after import Measured
+from policylab.web.view.lesson.inside import Threshold
 
 RUNS_KEPT = 20
 
@@ -78,7 +78,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Result:
     """How a guided experiment came out. `choice` is the prediction that came true, if any."""
 
     choice: int | None
@@ -87,7 +87,7 @@ class Lesson:
 
 
 @dataclass(eq=False)
-class Past:
+class RunRecord:
     """A run, finished or not. `fragment` is its link, and only the newest keeps its `grid`."""
 
     number: int
@@ -101,7 +101,7 @@ class Past:
     grid: list[Column] = field(default_factory=list)
     thresholds: list[Threshold] | None = None
     measured: list[Measured] | None = None
-    lesson: Lesson | None = None
+    lesson: Result | None = None
 
     @property
     def steps(self) -> int:

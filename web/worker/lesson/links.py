@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 from policylab.engine.settings import Settings, read_settings
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY
-from policylab.web.lessons import Experiment, experiment_called
+from policylab.web.lessons import Experiment, experiment_called, experiments
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.model import lab
 
@@ -26,6 +26,11 @@ class Link:
         return urlencode(named | {name: value for name, value in rest.items() if value})
 
 
+def guided_experiments() -> list[Experiment]:
+    """Those of this lab."""
+    return experiments() if lab.name == DEFAULT_POLICY.stem else []
+
+
 def mark_of(policy: str) -> str:
     return "edited-" + hashlib.sha256(policy.encode(errors="replace")).hexdigest()[:6]
 
@@ -35,7 +40,7 @@ def read_link(fragment: str, policy: str) -> Link:
     given = dict(parse_qsl(fragment, keep_blank_values=True))
     mark, experiment = given.pop("policy", ""), None
     if "experiment" in given:
-        if lab.name != DEFAULT_POLICY.stem:
+        if not guided_experiments():
             raise InputError("the guided experiments are on the refund lab's page.")
         experiment = experiment_called(given.pop("experiment"))
         policy, given = experiment.policy_text(), given | dict(parse_qsl(experiment.settings))

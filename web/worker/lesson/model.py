@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from random import Random
 
 from policylab.engine.adapter import Adapter, new_adapter
-from policylab.engine.checkpoint import Base
+from policylab.engine.checkpoint import Base, read_base
 from policylab.engine.client import Backend, SamplingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
 
 
 @dataclass(frozen=True, eq=False)
-class Frozen:
+class Snapshot:
     """An adapter as it was after some step of some run. Training never changes one in place."""
 
     adapter: Adapter
@@ -23,9 +23,20 @@ class Frozen:
 
 
 class Lab:
-    name = ""
+    name, variant = "", "none"
     base: Base
     kernels: Kernels | None
+
+    async def load(self, app: str, name: str = "larkfield") -> None:
+        from policylab.web.worker.core.browser import download, instantiate
+
+        if self.name != name:
+            base, kernels = read_base(await download(f"{app}{name}.npz"), f"{name}.npz"), None
+            for variant in ("relaxed-simd", "simd"):
+                if exports := await instantiate(await download(f"{app}{variant}.wasm")):
+                    kernels, self.variant = Kernels(exports), variant
+                    break
+            self.open(name, base, kernels)
 
     def open(self, name: str, base: Base, kernels: Kernels | None) -> None:
         self.name, self.base, self.kernels = name, base, kernels
@@ -39,9 +50,9 @@ class Lab:
             self._workspace = backend, Workspace(self.base, backend)
         return self._workspace[1]
 
-    def sampler(self, frozen: Frozen | None = None) -> SamplingClient:
+    def sampler(self, snapshot: Snapshot | None = None) -> SamplingClient:
         """Of an adapter, or of the base."""
-        adapter = frozen.adapter if frozen else new_adapter(self.base, 1, Random(0))
+        adapter = snapshot.adapter if snapshot else new_adapter(self.base, 1, Random(0))
         return SamplingClient(self.workspace(), adapter)
 
     def blank(self, rank: int) -> Adapter:

@@ -12,7 +12,7 @@ from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
-from policylab.web.view.inside import case_form, replies_side_by_side, unknown_note
+from policylab.web.view.lesson.inside import case_form, replies_side_by_side, unknown_note
 from policylab.web.worker.core.policies import case_of
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Work
@@ -51,9 +51,9 @@ def replies_to(work: Work, fields: Mapping[str, str]) -> Html:
     kind = next((kind for kind in rules.kinds if kind.name == case.kind), None)
     warnings = [el("p", each, class_="notice") for each in _strange(kind, case)] if kind else []
     models = {"The base": lab.sampler()}
-    for title, frozen in (("Trained", work.trained), ("In use", work.in_use)):
-        if frozen:
-            models[f"{title}: {frozen}"] = lab.sampler(frozen)
+    for title, snapshot in (("Trained", work.trained), ("In use", work.in_use)):
+        if snapshot:
+            models[f"{title}: {snapshot}"] = lab.sampler(snapshot)
     seed = _RANDOM.getrandbits(32)
     scores = {name: next(evaluate(m, rules, [case], seed)) for name, m in models.items()}
     unknown = unknown_note(lab.base.vocabulary.unknown_words(case))

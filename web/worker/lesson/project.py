@@ -14,9 +14,9 @@ from policylab.scorer.file.loading import parse_policy
 from policylab.web.lessons import experiment_called
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.records import from_json, to_json
-from policylab.web.worker.lesson.history import RUNS_KEPT, Past
+from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
 from policylab.web.worker.lesson.links import Link, read_link
-from policylab.web.worker.lesson.model import Frozen, lab
+from policylab.web.worker.lesson.model import Snapshot, lab
 from policylab.web.worker.lesson.state import Work
 
 
@@ -36,7 +36,7 @@ class _Content:
     settings: str
     goals: str
     base: str
-    history: list[Past]
+    history: list[RunRecord]
     trained: _Weights | None = None
     in_use: _Weights | None = None
     draft: str | None = None
@@ -72,12 +72,12 @@ def read_work(data: bytes, name: str, shipped: str) -> Work:
             link.settings,
             link.experiment,
             [_checked(run, content.policy, shipped) for run in content.history[-RUNS_KEPT:]],
-            _frozen(content.trained),
-            _frozen(content.in_use),
+            _snapshot(content.trained),
+            _snapshot(content.in_use),
         )
 
 
-def run_as_csv(runs: list[Past]) -> Answer:
+def run_as_csv(runs: list[RunRecord]) -> Answer:
     from policylab.replies.exports import csv_row
 
     if not (run := next((run for run in reversed(runs) if run.steps), None)):
@@ -87,20 +87,20 @@ def run_as_csv(runs: list[Past]) -> Answer:
     return {"file": "\ufeff" + "".join(lines), "name": f"{lab.name}-run-{run.number}.csv"}
 
 
-def adapter_file(frozen: Frozen) -> Answer:
-    file = base64.b64encode(to_safetensors(frozen.adapter, lab.base)).decode()
-    name = f"{lab.name}-run-{frozen.run}-step-{frozen.steps}.safetensors"
+def adapter_file(snapshot: Snapshot) -> Answer:
+    file = base64.b64encode(to_safetensors(snapshot.adapter, lab.base)).decode()
+    name = f"{lab.name}-run-{snapshot.run}-step-{snapshot.steps}.safetensors"
     return {"file": file, "name": name, "base64": True}
 
 
-def _written(frozen: Frozen | None) -> _Weights | None:
-    if frozen is None:
+def _written(snapshot: Snapshot | None) -> _Weights | None:
+    if snapshot is None:
         return None
-    adapter = frozen.adapter
-    return _Weights(frozen.run, frozen.steps, adapter.rank, project.pack(adapter.values))
+    adapter = snapshot.adapter
+    return _Weights(snapshot.run, snapshot.steps, adapter.rank, project.pack(adapter.values))
 
 
-def _frozen(saved: _Weights | None) -> Frozen | None:
+def _snapshot(saved: _Weights | None) -> Snapshot | None:
     if saved is None:
         return None
     if saved.rank not in SWITCHES["rank"].metadata["choices"]:
@@ -109,10 +109,10 @@ def _frozen(saved: _Weights | None) -> Frozen | None:
     if not (sound := sound_weights(values, adapter.values.size)).met:
         raise InputError(f"its adapter does not fit this model ({sound.found}).")
     adapter.values[:] = values
-    return Frozen(adapter, saved.run, saved.steps)
+    return Snapshot(adapter, saved.run, saved.steps)
 
 
-def _checked(run: Past, edited: str, shipped: str) -> Past:
+def _checked(run: RunRecord, edited: str, shipped: str) -> RunRecord:
     if not run.steps or {len(column) for column in run.columns.values()} != {run.steps}:
         raise InputError("it is damaged: a run's columns differ in length.")
     if not run.policy:
@@ -132,7 +132,7 @@ def _checked(run: Past, edited: str, shipped: str) -> Past:
     return run
 
 
-def _completed(run: Past, edited: str, shipped: str) -> Past:
+def _completed(run: RunRecord, edited: str, shipped: str) -> RunRecord:
     """The first projects held only a run's curves, its link and a description. Those tell the rest."""
     given = dict(parse_qsl(run.fragment))
     policy, planned = edited if "edited policy" in run.about else shipped, Settings().steps

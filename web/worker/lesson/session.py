@@ -4,105 +4,94 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from policylab.engine.checkpoint import read_base
-from policylab.engine.figures import WINDOW
 from policylab.engine.settings import Settings
-from policylab.engine.simd import Kernels
-from policylab.experiment import gate, project
+from policylab.experiment import gate
+from policylab.experiment.project import MAX_BYTES, refuse_if_large
+from policylab.reports.markup import Html
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.web.lessons import wording
-from policylab.web.worker.core.app import App, Visit, event
+from policylab.web.worker.core.app import REFUSALS, App, Visit, event
 from policylab.web.worker.core.entry import Answer
+from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import Screen
-from policylab.web.worker.lesson import own_case as examiner
-from policylab.web.worker.lesson import project as keeper
-from policylab.web.worker.lesson import screen as page
-from policylab.web.worker.lesson import storage
-from policylab.web.worker.lesson.comparison import Trial, lab_goals
-from policylab.web.worker.lesson.history import RUNS_KEPT, Past
+from policylab.web.worker.lesson import own_case, project, storage
+from policylab.web.worker.lesson.comparison import Comparison, lab_goals
+from policylab.web.worker.lesson.drawing.adoption import adopting
+from policylab.web.worker.lesson.drawing.charts import Charts
+from policylab.web.worker.lesson.drawing.run import reply, running
+from policylab.web.worker.lesson.drawing.switches import switches
+from policylab.web.worker.lesson.grading import UNGRADED, graded
 from policylab.web.worker.lesson.links import Link, read_link
-from policylab.web.worker.lesson.model import Frozen, lab
-from policylab.web.worker.lesson.state import Saved, State, Work, changes_in_words
+from policylab.web.worker.lesson.model import Snapshot, lab
+from policylab.web.worker.lesson.state import Saved, State, Work
 from policylab.web.worker.lesson.training import Training, trainable
 
 
 class Session(App):
     state: State
-    _grid_columns = 0
-    _kernels = "none"
 
-    async def load(self, app: str, name: str = "larkfield") -> Answer:
-        from policylab.web.worker.core.browser import download, instantiate
-
-        if lab.name != name:
-            base, kernels = read_base(await download(f"{app}{name}.npz"), f"{name}.npz"), None
-            for variant in ("relaxed-simd", "simd"):
-                if exports := await instantiate(await download(f"{app}{variant}.wasm")):
-                    kernels, self._kernels = Kernels(exports), variant
-                    break
-            lab.open(name, base, kernels)
-        return {"kernels": self._kernels}
+    async def warm(self, app: str, name: str) -> None:
+        await lab.load(app, name)
 
     async def open(self, address: str, storage: str, **arrival: Any) -> Answer:
-        await self.load(arrival.pop("app"), arrival.pop("name"))
-        return await super().open(address, storage, **arrival)
+        from policylab.web.worker.core.browser import stopping_slow_patterns
 
-    def draw(self, screen: Screen) -> None:
-        self.state.notes = self.notes
-        self._page.draw(self.state, screen)
-
-    def persist(self, screen: Screen) -> None:
-        page.persist(self.state, screen)
-
-    @property
-    def busy(self) -> bool:
-        state, trial, training = self.state, self.state.standing_trial, self.state.training
-        return bool(
-            state.obstacles_due or (trial and not trial.finished) or (training and training.due)
-        )
+        await lab.load(arrival["app"], arrival["name"])
+        visit = await Visit.fetched(address, storage)
+        with stopping_slow_patterns():
+            self.begin(visit, policy=arrival["policy"])
+            return dict(self.advance())  # So the first drawing has the first column.
 
     def restore(self, visit: Visit, policy: str) -> None:
-        address, stored, kept = (
-            visit.address,
-            visit.stored,
-            visit.kept.get(f"runs 1 {lab.name}", "").encode(),
-        )
         """`policy` is the lab's own. A link with a bad setting says so, and the defaults run."""
         shipped = Work(policy, policy, wording("labs")[lab.name]["goals"])
-        self.state = state = State(shipped, replace(shipped, runs=[]))
-        storage.recall(state, stored)
-        self._page, state.notes = page.Page(), self.notes
-        if kept:
-            with suppress(InputError):
-                earlier = keeper.read_work(kept, "This tab's runs", policy)
-                state.work.runs, state.work.trained = earlier.runs, earlier.trained
+        self.state = state = State(shipped, replace(shipped, runs=[]), notes=self.notes)
+        self._charts = Charts()
+        storage.recall(state, visit)
         try:
-            self._follow(address if "=" in address else "")
+            state.follow_address(visit.address if "=" in visit.address else "")
         except InputError as error:
             state.notes["run-note"] = f"In this link, {error} The default settings are running."
         if not (state.shown and state.shown.measured and state.shown.grid):
             try:
-                state.unasked = self._start()
+                state.unasked = state.start()
             except InputError as error:
                 state.notes["run-note"] = f"Not started: {error}"
+
+    def draw(self, screen: Screen) -> None:
+        for part in (switches, running, reply, adopting, self._charts):
+            part(self.state, screen)
+
+    def persist(self, screen: Screen) -> None:
+        storage.persist(self.state, screen)
+
+    @property
+    def busy(self) -> bool:
+        state, comparison, training = (
+            self.state,
+            self.state.standing_comparison,
+            self.state.training,
+        )
+        comparing = comparison and not comparison.finished
+        return bool(state.obstacles_due or comparing or (training and training.due))
 
     @event("run-note", quiet=True)
     def advance(self) -> None:
         """The next piece of whatever work is due."""
-        state, trial = self.state, self.state.standing_trial
+        state, comparison = self.state, self.state.standing_comparison
         try:
             if state.obstacles_due and not state.before_first_step:
-                state.obstacles = state.work.policy, examiner.in_the_way(state.work.policy)
-            elif trial and not trial.finished:
-                state.trial = None  # So that one that fails is not taken up again.
-                trial.advance()
-                state.trial = trial
+                state.obstacles = state.work.policy, own_case.in_the_way(state.work.policy)
+            elif comparison and not comparison.finished:
+                state.comparison = None  # So that one that fails is not taken up again.
+                comparison.advance()
+                state.comparison = comparison
             elif (training := state.training) and training.due:
                 state.training = None
                 training.advance()
                 state.training, state.work.trained = training, training.trained
-        except (InputError, SlowPatternError) as error:
+        except REFUSALS as error:
             raise InputError(f"Stopped: {error}") from None
 
     @event("run-note", "Not started: {}")
@@ -111,12 +100,12 @@ class Session(App):
         if own:
             self.state.leave_experiment()
         self.state.require_readable_switches()
-        self._start()
+        self.state.start()
 
     @event("run-note", "Not started: in this link, {}")
     def follow(self, address: str, predicted: int | None = None) -> None:
-        self._follow(address)
-        self._start(predicted)
+        self.state.follow_address(address)
+        self.state.start(predicted)
 
     @event("run-note", "Not started: {}")
     def repeat(self, number: int, sure: bool = False) -> Answer | None:
@@ -131,7 +120,7 @@ class Session(App):
                 return {"ask": f"Run {number} had another policy. Replace your edited one with it?"}
             state.set_draft(run.policy)
         state.follow(link)
-        self._start()
+        self.state.start()
         return None
 
     @event("run-note", quiet=True)
@@ -168,112 +157,113 @@ class Session(App):
     @event("compare-status")
     def compare(self) -> None:
         state, work = self.state, self.state.work
-        if (trial := state.standing_trial) and not trial.finished:
+        if (comparison := state.standing_comparison) and not comparison.finished:
             return
         if work.draft != work.policy:
             raise InputError("The policy in the editor has an error. Mend that first.")
         lab_goals(work.goals)
         trainable(work.policy)
-        state.trial = Trial(self._newest(), work.in_use, work.policy)
+        state.comparison = Comparison(self._newest(), work.in_use, work.policy)
 
     @event("compare-status")
-    def activate(self) -> None:
+    def activate(self) -> Answer:
         """With no verdict standing, as on a double click's second click, there is nothing to do."""
-        work, trial = self.state.work, self.state.standing_trial
-        if trial and trial.finished:
-            gate.require(trial.conditions(lab_goals(work.goals)))
-            work.in_use = trial.candidate
+        work, comparison = self.state.work, self.state.standing_comparison
+        if comparison and comparison.finished:
+            gate.require(comparison.conditions(lab_goals(work.goals)))
+            work.in_use = comparison.candidate
+        return {"focus": ["compare"]}
 
     @event("project-status", "Not saved: {}")
     def save(self) -> Answer:
         state, name = self.state, f"{lab.name}-project.json"
         state.require_readable_switches()
         state.saved = Saved(f"Saved {name}.", state.work.marks())
-        return {"file": keeper.write_work(state.work, state.link), "name": name}
+        return {"file": project.write_work(state.work, state.link), "name": name}
 
-    async def open_project(self, name: str, size: int, url: str, sure: bool = False) -> Answer:
+    async def open_project(self, files: list[dict[str, Any]], sure: bool = False) -> Answer:
         from policylab.web.worker.core.browser import download
 
-        data = await download(url) if size <= project.MAX_BYTES else b""
-        return self.read_project(name, size, data, sure)
+        if not files:
+            return self.changes()
+        name, size, url = (files[0][key] for key in ("name", "size", "url"))
+        data = await download(url) if size <= MAX_BYTES else b""
+        return dict(self.read_project(name, size, data, sure))
 
     @event("project-status", "{} Nothing was changed.")
     def read_project(self, name: str, size: int, data: bytes, sure: bool = False) -> Answer | None:
         state = self.state
-        project.refuse_if_large(size, name)
-        work = keeper.read_work(data, name, state.shipped.policy)
+        refuse_if_large(size, name)
+        work = project.read_work(data, name, state.shipped.policy)
         if (lost := state.unsaved(work)) and not sure:
             return {"ask": f"Opening {name} replaces what you have not saved: {', '.join(lost)}."}
-        self.state = State(state.shipped, work, saved=Saved(f"Opened {name}.", work.marks()))
+        saved = Saved(f"Opened {name}.", work.marks())
+        self.state = State(state.shipped, work, saved=saved, notes=self.notes)
         run, trained = self.state.shown, work.trained
         if run and trained and (trained.run, trained.steps) == (run.number, run.planned):
             with suppress(InputError):  # Its policy may have been edited since.
                 if not run.measured:
-                    link = read_link(run.fragment, run.policy)
                     trainable(run.policy)
-                    self.state.training = Training(run, link, trained)
+                    self.state.training = Training(run, trained)
         return None
 
     @event("project-status")
     def export(self, what: str) -> Answer:
         work = self.state.work
         if what == "csv":
-            answer = keeper.run_as_csv(work.runs)
+            answer = project.run_as_csv(work.runs)
         elif what == "grid":
             if not (self.state.shown and self.state.shown.grid):
                 raise InputError("The grid is empty. Start a run first.")
             answer = {"name": f"{lab.name}-grid.png", "picture": True}
-        elif frozen := work.in_use if what == "in-use" else self._newest():
-            answer = keeper.adapter_file(frozen)
+        elif snapshot := work.in_use if what == "in-use" else self._newest():
+            answer = project.adapter_file(snapshot)
         else:
             raise InputError("No adapter is in use. Compare a candidate and activate it first.")
         self.state.notes["project-status"] = f"Saved {answer['name']}."
         return answer
 
     @event("case-note")
-    def draw_case(self, fields: dict[str, str], anew: bool) -> Answer:
-        return {"html": {"case-fields": examiner.case_fields(self.state.work.policy, fields, anew)}}
+    def draw_case(self, fields: dict[str, str], anew: bool = False, **_: str) -> Answer:
+        html = {"case-fields": own_case.case_fields(self.state.work.policy, fields, anew)}
+        return {"html": html, "focus": [] if anew else ["case-kind"]}
 
     @event("case-note")
     def answer_case(self, fields: dict[str, str]) -> Answer:
-        return {"html": {"case-replies": examiner.replies_to(self.state.work, fields)}}
+        try:
+            replies = own_case.replies_to(self.state.work, fields)
+        except REFUSALS as error:
+            self.notes["case-note"], replies = str(error), Html("")
+        return {"html": {"case-replies": replies}}
 
-    def _follow(self, address: str) -> None:
-        state = self.state
-        state.follow(link := read_link(address, state.work.policy))
-        if link.mark and link.mark != state.link.mark:
-            here = "your edited policy" if state.edited else "the lab's own policy"
-            state.notes["run-note"] = (
-                "This link was made on an edited policy, which a link cannot carry. "
-                f"It runs on {here} here. Ask for the project file."
-            )
+    @event("grade-note", quiet=True)
+    def grade(self, text: str, facts: dict[str, str], by_meaning: bool = False) -> Answer:
+        self.notes.pop("grade-note", None)
+        try:
+            return {"html": graded(self.state.work.policy, text, facts, by_meaning)}
+        except SlowPatternError as error:
+            self.notes["grade-note"] = f"The policy, {error}"
+        except InputError as error:
+            self.notes["grade-note"] = str(error)
+        return {"html": UNGRADED}
 
-    def _start(self, predicted: int | None = None) -> Past:
-        state, work, link = self.state, self.state.work, self.state.link
-        trainable(state.rules)
-        about = changes_in_words(link.settings)
-        about += [f"“{link.experiment.title}”"] if link.experiment else []
-        about += ["edited policy"] if link.mark else []
-        numbers = [run.number for run in work.runs] + [work.in_use.run if work.in_use else 0]
-        past = Past(
-            max(numbers) + 1,
-            ", ".join(about) or "default settings",
-            str(link),
-            {},
-            state.rules,
-            link.settings.steps,
-            link.experiment.id if link.experiment else "",
-            predicted,
-        )
-        # A run that was left within its first steps is not worth a line on the charts.
-        kept = [run for run in work.runs if run.steps >= min(WINDOW, run.planned)][1 - RUNS_KEPT :]
-        for run in kept:
-            run.grid = []
-        state.training = Training(past, link)
-        work.runs, state.chosen = [*kept, past], (0, 0)
-        return past
+    @event("kit-status")
+    def estimate_kit(self, fields: dict[str, str], **_: str) -> Answer:
+        from policylab.web.view.estimate import estimate
 
-    def _newest(self) -> Frozen:
+        return {"html": {"kit-estimate": estimate(fields)}}
+
+    @event("kit-status")
+    async def download_kit(self, url: str) -> Answer:
+        from policylab.web.worker.core.kit import kit_download
+
+        policy = self.state.work.policy
+        answer = await kit_download(url, policy, {})
+        name = policy_of(policy).name
+        self.notes["kit-status"] = f'The kit holds the policy "{name}" and no training file.'
+        return answer
+
+    def _newest(self) -> Snapshot:
         if self.state.work.trained is None:
             raise InputError("There is no trained adapter yet. Start a run, or open a project.")
         return self.state.work.trained

@@ -1,18 +1,18 @@
 """The lab's one state. The controls, the address, the project and every message are drawn from it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
+from policylab.engine.figures import WINDOW
 from policylab.engine.settings import CHECK_PREFIX, SWITCHES, Settings, read_settings, spell
 from policylab.scorer.errors import InputError
-from policylab.web.lessons import Experiment, experiment_called
+from policylab.web.lessons import Experiment
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.lesson.comparison import Trial
-from policylab.web.worker.lesson.history import Past
-from policylab.web.worker.lesson.links import Link, mark_of
-from policylab.web.worker.lesson.model import Frozen
-from policylab.web.worker.lesson.training import Training
+from policylab.web.worker.lesson.comparison import Comparison
+from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
+from policylab.web.worker.lesson.links import Link, mark_of, read_link
+from policylab.web.worker.lesson.model import Snapshot
+from policylab.web.worker.lesson.training import Training, trainable
 
 
 @dataclass
@@ -24,9 +24,9 @@ class Work:
     goals: str
     settings: Settings = field(default_factory=Settings)
     experiment: Experiment | None = None
-    runs: list[Past] = field(default_factory=list)
-    trained: Frozen | None = None
-    in_use: Frozen | None = None
+    runs: list[RunRecord] = field(default_factory=list)
+    trained: Snapshot | None = None
+    in_use: Snapshot | None = None
 
     def marks(self) -> dict[str, Any]:
         """A value for each part, which is the same only if the part is."""
@@ -56,9 +56,9 @@ class State:
     own_settings: Settings = field(default_factory=Settings)  # To go back to, after an experiment.
     mistyped: dict[str, tuple[str, str]] = field(default_factory=dict)  # A switch's text and fault.
     training: Training | None = None
-    unasked: Past | None = None  # The run that the page began by itself.
+    unasked: RunRecord | None = None  # The run that the page began by itself.
     chosen: tuple[int, int] = (0, 0)
-    trial: Trial | None = None
+    comparison: Comparison | None = None
     obstacles: tuple[str, list[str]] = ("", [])  # A policy, and what was found in its way.
     saved: Saved | None = None
     notes: dict[str, str] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class State:
     def rules(self) -> str:
         """The policy that Start over would train on."""
         work = self.work
-        return _policy_of_experiment(work.experiment.id) if work.experiment else work.policy
+        return work.experiment.policy_text() if work.experiment else work.policy
 
     @property
     def link(self) -> Link:
@@ -80,15 +80,19 @@ class State:
         return Link(work.settings, work.experiment, mark)
 
     @property
-    def shown(self) -> Past | None:
+    def shown(self) -> RunRecord | None:
         return self.work.runs[-1] if self.work.runs else None
 
     @property
-    def standing_trial(self) -> Trial | None:
+    def standing_comparison(self) -> Comparison | None:
         """The comparison, for as long as what it judged by is still so."""
-        trial, work = self.trial, self.work
-        if trial and trial.policy == work.policy == work.draft and trial.incumbent is work.in_use:
-            return trial
+        comparison, work = self.comparison, self.work
+        if (
+            comparison
+            and comparison.policy == work.policy == work.draft
+            and comparison.incumbent is work.in_use
+        ):
+            return comparison
         return None
 
     @property
@@ -97,7 +101,7 @@ class State:
 
     @property
     def before_first_step(self) -> bool:
-        return bool(self.training and self.training.due and not self.training.past.steps)
+        return bool(self.training and self.training.due and not self.training.record.steps)
 
     def switch_text(self, name: str) -> str:
         if name in self.mistyped:
@@ -116,7 +120,7 @@ class State:
             )
         except InputError as error:
             if name in SWITCHES:  # Otherwise it is a check that has just left the policy.
-                self.mistyped[name] = text, _of_its_field(str(error), name)
+                self.mistyped[name] = text, str(error).removeprefix(f'the setting "{name}" ')
 
     def follow(self, link: Link) -> None:
         if not self.work.experiment:
@@ -141,6 +145,40 @@ class State:
             self.work.policy = text
             self.leave_experiment()
 
+    def follow_address(self, address: str) -> None:
+        self.follow(link := read_link(address, self.work.policy))
+        if link.mark and link.mark != self.link.mark:
+            here = "your edited policy" if self.edited else "the lab's own policy"
+            self.notes["run-note"] = (
+                "This link was made on an edited policy, which a link cannot carry. "
+                f"It runs on {here} here. Ask for the project file."
+            )
+
+    def start(self, predicted: int | None = None) -> RunRecord:
+        work, link = self.work, self.link
+        trainable(self.rules)
+        about = changes_in_words(link.settings)
+        about += [f"“{link.experiment.title}”"] if link.experiment else []
+        about += ["edited policy"] if link.mark else []
+        numbers = [run.number for run in work.runs] + [work.in_use.run if work.in_use else 0]
+        record = RunRecord(
+            max(numbers) + 1,
+            ", ".join(about) or "default settings",
+            str(link),
+            {},
+            self.rules,
+            link.settings.steps,
+            link.experiment.id if link.experiment else "",
+            predicted,
+        )
+        # A run that was left within its first steps is not worth a line on the charts.
+        kept = [run for run in work.runs if run.steps >= min(WINDOW, run.planned)][1 - RUNS_KEPT :]
+        for run in kept:
+            run.grid = []
+        self.training = Training(record)
+        work.runs, self.chosen = [*kept, record], (0, 0)
+        return record
+
     def require_readable_switches(self) -> None:
         for name, (_, fault) in self.mistyped.items():
             raise InputError(f"“{SWITCHES[name].metadata['label']}” {fault}")
@@ -153,15 +191,6 @@ class State:
             del ours["runs"]
         del ours["settings"]
         return [part for part, mark in ours.items() if all(mark != each[part] for each in safe)]
-
-
-@cache
-def _policy_of_experiment(name: str) -> str:
-    return experiment_called(name).policy_text()
-
-
-def _of_its_field(fault: str, name: str) -> str:
-    return fault.removeprefix(f'the setting "{name}" ')
 
 
 def changes_in_words(settings: Settings) -> list[str]:

@@ -1,49 +1,64 @@
-"""What the browser keeps between visits, by its key in local storage. The 1 is each one's version."""
+"""What the browser keeps between visits, by key. The 1 is each one's version."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from policylab.engine.settings import Settings
 from policylab.scorer.errors import InputError
+from policylab.web.worker.core.app import Visit
+from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.lesson.links import Link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.project import read_work, write_work
 from policylab.web.worker.lesson.state import State
 
+STEPS_KEPT = 300  # The replies of more would not fit a tab's session storage.
+
+
+def _key(what: str) -> str:
+    return f"{what} 1 {lab.name}"
+
 
 def _policy_key() -> str:
-    return "policy 1" if lab.name == "larkfield" else f"policy 1 {lab.name}"
+    return "policy 1" if lab.name == "larkfield" else _key("policy")
 
 
-def in_use_key() -> str:
-    return f"in use 1 {lab.name}"
+def persist(state: State, screen: Screen) -> None:
+    """What is as it was shipped is stored as nothing, so that it follows the site."""
+    work, shipped, run = state.work, state.shipped, state.shown
+    screen.store(_policy_key(), work.policy if state.edited else "")
+    screen.store(_policy_key() + " draft", "" if work.draft == shipped.policy else work.draft)
+    screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
+    screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
+    screen.keep(_key("runs"), (run, bool(run and run.measured)), lambda: _runs_file(state))
 
 
-def texts(state: State) -> dict[str, str]:
-    """What is as it was shipped is kept as nothing, so that it follows the site."""
-    work, shipped = state.work, state.shipped
-    return {
-        _policy_key(): work.policy if state.edited else "",
-        _policy_key() + " draft": "" if work.draft == shipped.policy else work.draft,
-        f"goals 1 {lab.name}": "" if work.goals == shipped.goals else work.goals or " ",
-    }
-
-
-def in_use_file(state: State) -> str:
+def _in_use_file(state: State) -> str:
     """A project that holds only the adapter in use."""
     in_use = state.work.in_use
     return write_work(replace(state.shipped, in_use=in_use), Link(Settings())) if in_use else ""
 
 
-def recall(state: State, stored: Mapping[str, str]) -> None:
-    work, shipped = state.work, state.shipped
+def _runs_file(state: State) -> str:
+    work = state.work
+    fitting = [run if run.steps <= STEPS_KEPT else replace(run, grid=[]) for run in work.runs]
+    runs = replace(state.shipped, runs=fitting, trained=work.trained)
+    return write_work(runs, Link(Settings())) if work.trained else ""
+
+
+def recall(state: State, visit: Visit) -> None:
+    work, shipped, stored = state.work, state.shipped, visit.stored
     for key in (_policy_key(), _policy_key() + " draft"):
         state.set_draft(stored.get(key) or work.draft)
-    goals = stored.get(f"goals 1 {lab.name}") or shipped.goals
+    goals = stored.get(_key("goals")) or shipped.goals
     work.goals = "" if goals == " " else goals
-    if kept := stored.get(in_use_key()):
+    if kept := stored.get(_key("in use")):
         try:
             name = "The adapter that this browser kept"
             work.in_use = read_work(kept.encode(), name, shipped.policy).in_use
         except InputError as error:
             state.notes["compare-status"] = str(error)
+    if kept := visit.kept.get(_key("runs")):
+        with suppress(InputError):
+            earlier = read_work(kept.encode(), "This tab's runs", shipped.policy)
+            work.runs, work.trained = earlier.runs, earlier.trained

@@ -1,4 +1,4 @@
-"""Loading the model, and running a run a short piece at a time: Pyodide cannot be interrupted."""
+"""A run, a short piece at a time: Pyodide cannot be interrupted."""
 
 from collections.abc import Iterator
 from time import perf_counter
@@ -13,12 +13,12 @@ from policylab.engine.thresholds import Probe
 from policylab.engine.trace import Trace
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
-from policylab.web.view.before_after import FIGURES, Measured
-from policylab.web.view.inside import Threshold
+from policylab.web.view.lesson.before_after import FIGURES, Measured
+from policylab.web.view.lesson.inside import Threshold
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.lesson.history import Column, Lesson, Past
-from policylab.web.worker.lesson.links import Link
-from policylab.web.worker.lesson.model import Frozen, lab
+from policylab.web.worker.lesson.history import Column, Result, RunRecord
+from policylab.web.worker.lesson.links import read_link
+from policylab.web.worker.lesson.model import Snapshot, lab
 
 EVALUATION_CASES = PAGE_CASES
 PROBE_EVERY = 20
@@ -37,11 +37,12 @@ def trainable(text: str) -> Policy:
 
 
 class Training:
-    """It fills in `past`. Given a `trained` adapter, it only measures that."""
+    """It fills in `record`. Given a `trained` adapter, it only measures that."""
 
-    def __init__(self, past: Past, link: Link, trained: Frozen | None = None) -> None:
-        self.past, self.trained, self._link = past, trained, link
-        self._policy = policy_of(past.policy)
+    def __init__(self, record: RunRecord, trained: Snapshot | None = None) -> None:
+        self.record, self.trained = record, trained
+        self._link = read_link(record.fragment, record.policy)
+        self._policy = policy_of(record.policy)
         self.unreadable = unreadable(lab.base, self._policy)
         self.paused = self.finished = False
         self.owed = 0  # Presses of "One step" still to honour.
@@ -67,16 +68,16 @@ class Training:
 
     def _train(self) -> Iterator[tuple[float, float]]:
         """Yields the work just done and the work left, both counted in steps."""
-        past, settings, policy = self.past, self._link.settings, self._policy
-        self.run = run = Run(lab.workspace(settings.kernels), policy, settings)
+        record, settings, policy = self.record, self._link.settings, self._policy
+        run = Run(lab.workspace(settings.kernels), policy, settings)
         trace = Trace(policy)
-        past.columns = trace.columns
+        record.columns = trace.columns
         batches = 2 * len({kind.held_out for kind in policy.kinds}) * EVALUATION_CASES / BATCH
         while True:
-            record = run.step()
-            trace.add(record)
-            past.grid.append(Column.of(policy, record))
-            self.trained = Frozen(run.client.adapter, past.number, run.steps_done)
+            step = run.step()
+            trace.add(step)
+            record.grid.append(Column.of(policy, step))
+            self.trained = Snapshot(run.client.adapter, record.number, run.steps_done)
             if run.steps_done % PROBE_EVERY == 0:
                 self._find_thresholds(lab.sampler(self.trained))
             yield 1, settings.steps - run.steps_done + BATCH_IN_STEPS * batches
@@ -84,7 +85,7 @@ class Training:
                 break
         yield from self._measure(self.trained)
 
-    def _measure(self, trained: Frozen) -> Iterator[tuple[float, float]]:
+    def _measure(self, trained: Snapshot) -> Iterator[tuple[float, float]]:
         policy, seed = self._policy, self._link.settings.seed
         samplers = lab.sampler(), lab.sampler(trained)
         probe, chances = self._find_thresholds(samplers[1])
@@ -99,17 +100,17 @@ class Training:
                     if (answered := answered + 1) % BATCH == 0:
                         self.measured = answered / asked
                         yield BATCH_IN_STEPS, BATCH_IN_STEPS * (asked - answered) / BATCH
-        self.past.measured = [_measured(policy, held, *both) for held, both in results.items()]
+        self.record.measured = [_measured(policy, held, *both) for held, both in results.items()]
         if experiment := self._link.experiment:
-            told = experiment.explain(findings(self.past.columns, results, probe, chances))
-            self.past.lesson = Lesson(told.choice, told.says, told.why)
+            told = experiment.explain(findings(self.record.columns, results, probe, chances))
+            self.record.lesson = Result(told.choice, told.says, told.why)
         self.finished = True
         yield 0, 0
 
     def _find_thresholds(self, sampler: SamplingClient) -> tuple[Probe, list[list[float]]]:
         probe = self._probe = self._probe or Probe(lab.sampler(), self._policy)
         chances = probe.chances(sampler)
-        self.past.thresholds = [
+        self.record.thresholds = [
             Threshold(
                 sweep.kind.name,
                 sweep.fact,

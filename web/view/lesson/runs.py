@@ -1,5 +1,6 @@
 """Runs as a reader sees them: their switches, the list of earlier ones, an experiment's outcome."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 
 from policylab.reports.markup import Content, Html, el, join
@@ -40,9 +41,17 @@ def check_switches(policy: Policy, off: Collection[str]) -> Html:
 def runs_list(runs: Iterable[tuple[int, str, str]]) -> Html:
     """Each run's number, what set it apart, and its settings as a link."""
     return join(
-        el("li", el("a", f"Run {number}", href=f"#{fragment}", data_run=number), f": {about}")
-        for number, about, fragment in runs
+        el(
+            "li",
+            el("a", f"Run {number}", href=f"#{link}", **_sends("repeat", number)),
+            f": {about}",
+        )
+        for number, about, link in runs
     )
+
+
+def _sends(event: str, number: int) -> dict[str, str]:
+    return {"data_click": event, "data_with": json.dumps({"number": number})}
 
 
 def outcome(

@@ -90,7 +90,7 @@ def _threshold(each: Threshold) -> Html:
     turns = " and ".join(f"{turn:.0f}" for turn in each.turns)
     ends = f"{each.hidden - 0.5:g} and {each.hidden + 0.5:g}"
     reading = f"The model {f'turns near {turns}' if turns else 'never turns'}. The rule turns between {ends}."
-    name = spoken(each.kind) + ", never trained on" * each.held_out
+    name = spoken(each.kind) + (", never trained on" if each.held_out else "")
     chart = frame.draw(
         f"Chance of approval for {name}, by {spoken(each.fact)}. {reading}",
         lines,
@@ -107,7 +107,8 @@ def case_form(policy: Policy, kind: CaseKind, values: Mapping[str, str], message
         el("option", spoken(each.name), value=each.name, selected=each is kind)
         for each in policy.kinds
     )
-    fields = [el("label", "kind of case", el("select", kinds, name="kind", id="case-kind"))]
+    chooser = el("select", kinds, name="kind", id="case-kind", data_change="draw_case")
+    fields = [el("label", "kind of case", chooser)]
     for index, (name, value) in enumerate(values.items()):
         usual, label, offers = kind.facts.get(name, ()), spoken(name), f"case-offers-{index}"
         if isinstance(usual, range):

@@ -1,0 +1,1 @@
+"""The lesson's charts, tables and forms, as markup."""

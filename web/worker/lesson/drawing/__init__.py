@@ -1,0 +1,1 @@
+"""Each part of the lesson's page, as a function of the state."""

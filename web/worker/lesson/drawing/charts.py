@@ -1,0 +1,88 @@
+"""The grid, the curves and the tables of results."""
+
+from functools import partial
+
+from policylab.reports.markup import Html, el, join
+from policylab.web.lessons import Experiment
+from policylab.web.view.lesson.before_after import before_and_after
+from policylab.web.view.lesson.curves import EARLIER_SHOWN, Curves, Earlier, lesson_charts
+from policylab.web.view.lesson.inside import threshold_charts
+from policylab.web.view.lesson.runs import outcome
+from policylab.web.worker.core.screen import HTML, Screen
+from policylab.web.worker.lesson.history import RunRecord
+from policylab.web.worker.lesson.links import guided_experiments
+from policylab.web.worker.lesson.state import State
+
+# Steps between drawings while a run moves. The curves are of ten-step averages, and change slowly.
+MAIN_EVERY, OTHERS_EVERY = 3, 20
+
+
+class Charts:
+    """It keeps the points that it has placed, so that a step's drawing costs the same all along."""
+
+    def __init__(self) -> None:
+        self._of: tuple[RunRecord | None, Curves] | None = None
+        self._columns_sent = 0
+
+    def __call__(self, state: State, screen: Screen) -> None:
+        run, runs = state.shown, state.work.runs
+        planned = run.planned if run else state.work.settings.steps
+        screen.send("steps", run or planned, lambda: planned)
+        if self._of is None or self._of[0] is not run:
+            earlier = [Earlier(f"Run {r.number}", r.columns) for r in runs[-1 - EARLIER_SHOWN : -1]]
+            self._of = run, Curves(planned, earlier)
+            self._columns_sent = 0
+        if run and (new := run.grid[self._columns_sent :]):
+            screen.send("columns", (run, run.steps), lambda: [[c.rewards, c.wrong] for c in new])
+            self._columns_sent += len(new)
+        curves, columns = self._of[1], run.columns if run else {}
+        screen.put("curves", HTML, _seldom(state, run, MAIN_EVERY), lambda: curves.main(columns))
+        screen.put("panels", HTML, _seldom(state, run), lambda: curves.panels(columns))
+        screen.put("failure-curves", HTML, _seldom(state, run), lambda: curves.failures(columns))
+        screen.put("thresholds", HTML, run and run.thresholds, partial(_thresholds, run))
+        screen.put("before-after", HTML, run and run.measured, partial(_before_after, run))
+        for each in guided_experiments():
+            its = next((run for run in reversed(runs) if run.experiment == each.id), None)
+            key = _seldom(state, its), its and its.thresholds
+            screen.put(f"figure-{each.id}", HTML, key, partial(_figure, each, its))
+            screen.put(
+                f"outcome-{each.id}", HTML, (its, its and its.lesson), partial(_outcome, each, its)
+            )
+
+
+def _seldom(
+    state: State, run: RunRecord | None, every: int = OTHERS_EVERY
+) -> tuple[RunRecord | None, int]:
+    """A key that changes every few steps of a run, and whenever it stands still."""
+    if run is None:
+        return None, 0
+    training = state.training
+    moving = training and training.record is run and training.due and run.steps < run.planned
+    return run, run.steps - (run.steps - 1) % every if moving else run.steps
+
+
+def _thresholds(run: RunRecord | None) -> Html:
+    if run is None or run.thresholds is None:
+        return el("p", "Drawn after some steps.", class_="note")
+    return threshold_charts(run.thresholds)
+
+
+def _before_after(run: RunRecord | None) -> Html:
+    if run is None or not run.measured:
+        return el("p", "Measured when training ends.", class_="note")
+    return before_and_after(run.measured)
+
+
+def _figure(experiment: Experiment, run: RunRecord | None) -> Html:
+    if run is None or not run.steps:
+        return join()
+    charts = lesson_charts(experiment.id, experiment.charts, run.columns, run.planned)
+    return join(charts, _thresholds(run) if experiment.thresholds else None)
+
+
+def _outcome(experiment: Experiment, run: RunRecord | None) -> Html:
+    if run is None or run.lesson is None:
+        return join()
+    told = run.lesson
+    said = outcome(experiment.choices, run.predicted, told.choice, told.says, told.why)
+    return join(said, _before_after(run))

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from policylab.routing.model import best, features, weigh
+from policylab.routing.model import FEATURES, route_by, weigh
 from policylab.routing.training import seeds_of, train
 from policylab.routing.vocabulary import REVIEW, load_vocabulary
-from policylab.routing.weights import SHIPPED, shipped_weights, written
+from policylab.routing.weights import SHIPPED, shipped_weights
 from policylab.scorer.share import interval
 from policylab.static import STATIC
 
@@ -45,7 +45,7 @@ def opening_turns(chats: Path) -> Iterator[Labelled]:
 def outcomes(messages: Iterable[Labelled]) -> Counter[str]:
     vocabulary, weights, counts = load_vocabulary(), shipped_weights(), Counter[str]()
     for text, team in messages:
-        route = best(features(weigh(vocabulary, text)) @ weights)
+        route = route_by(weights.weights, weigh(vocabulary, text))
         counts["right" if route == team else "review" if route == REVIEW else "another team"] += 1
     return counts
 
@@ -61,7 +61,8 @@ def report(name: str, messages: list[Labelled]) -> None:
 def main(chats: Path | None, refit: bool) -> None:
     if refit:
         weights = train(load_vocabulary(), seeds_of(0)).weights
-        SHIPPED.write_text(json.dumps({"format": 1} | written(weights), indent=1) + "\n")
+        stored = {"format": 1, "features": FEATURES, "weights": weights}
+        SHIPPED.write_text(json.dumps(stored, indent=1) + "\n")
     messages = written_after()
     report("Written afterwards, for one team", plain := [m for m in messages if m[1] != REVIEW])
     QUOTED.write_text(json.dumps({"format": 1, "counts": outcomes(plain)}, sort_keys=True) + "\n")

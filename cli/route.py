@@ -18,12 +18,17 @@ def add_commands(commands: Commands) -> None:
 
 def route(options: argparse.Namespace) -> None:
     """Route a message to a team, or to a person, with the inbox lesson's fitted weights."""
+    import numpy as np
+
     from policylab.routing.model import FEATURES, best, features, weigh
     from policylab.routing.vocabulary import DEFAULT_VOCABULARY, ROUTES, load_vocabulary
     from policylab.routing.weights import shipped_weights
 
     vocabulary = load_vocabulary(options.vocabulary or DEFAULT_VOCABULARY)
-    evidence, weights = weigh(vocabulary, options.text, options.context), shipped_weights()
+    evidence, weights = (
+        weigh(vocabulary, options.text, options.context),
+        np.array(shipped_weights().weights),
+    )
     values, scores = features(evidence), features(evidence) @ weights
     texts = {"message": options.text, "context": options.context}
     matches = [

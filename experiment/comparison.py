@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor, sqrt
-
-import numpy as np
+from math import ceil, floor, fsum, sqrt
 
 from policylab.scorer.share import Z
 
@@ -45,14 +43,16 @@ class Paired:
 def compare(candidate: Arm, rival: Arm) -> Paired:
     if len(candidate.scores) != len(rival.scores) or not len(rival.scores):
         raise ValueError("a comparison needs both models on the same cases, and at least one")
-    leads = np.subtract(candidate.scores, rival.scores).round(9)
-    lead = round(float(leads.mean()), 9)
+    leads = [
+        round(float(a) - float(b), 9) for a, b in zip(candidate.scores, rival.scores, strict=True)
+    ]
+    lead = round(fsum(leads) / len(leads), 9)
     # The usual mean ± 2 errors has no width where every case moves alike, though the next case
     # could go the other way. So, as for a share, about two cases are added at each extreme.
-    n, span = len(leads) + Z * Z, max(candidate.span, float(abs(leads).max()))
-    centre = float(leads.sum()) / n
-    reach = Z * sqrt(float((leads**2).sum()) + (Z * span) ** 2 - n * centre**2) / n
+    n, span = len(leads) + Z * Z, max(candidate.span, *map(abs, leads))
+    centre = fsum(leads) / n
+    reach = Z * sqrt(fsum(each**2 for each in leads) + (Z * span) ** 2 - n * centre**2) / n
     low, high = max(centre - reach, -span), min(centre + reach, span)
-    losses = [int(index) for index in np.argsort(leads, kind="stable") if leads[index] < 0]
-    wins, ties = int((leads > 0).sum()), int((leads == 0).sum())
+    losses = sorted((index for index, each in enumerate(leads) if each < 0), key=leads.__getitem__)
+    wins, ties = sum(each > 0 for each in leads), leads.count(0)
     return Paired(rival.name, lead, low, high, wins, ties, losses)

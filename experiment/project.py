@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,6 @@ from policylab.scorer.errors import InputError, refuse_newer
 
 FORMAT = 1
 MAX_BYTES = 50_000_000
-
-T = TypeVar("T")
 
 
 def write_project(lesson: str, content: Mapping[str, Any]) -> str:
@@ -32,10 +30,15 @@ def read_project(data: bytes, file: str, lesson: str) -> dict[str, Any]:
     if not isinstance(whole, dict) or whole.get("policylab") != "project":
         raise InputError(f"{file}: this is not a policylab project.")
     with reading(file):
-        refuse_newer(take(whole, "format", int), FORMAT)
-        if take(whole, "lesson", str) != lesson:
-            raise InputError(f'it belongs to the page "{whole["lesson"]}". Open it there.')
-        if _checksum(content := take(whole, "content", dict)) != whole.get("sha256"):
+        version, content = whole.get("format"), whole.get("content")
+        if not isinstance(version, int) or not isinstance(content, dict):
+            raise InputError(
+                'it is damaged: "format" or "content" is missing or of the wrong type.'
+            )
+        refuse_newer(version, FORMAT)
+        if whole.get("lesson") != lesson:
+            raise InputError(f'it belongs to the page "{whole.get("lesson")}". Open it there.')
+        if _checksum(content) != whole.get("sha256"):
             raise InputError("it is damaged: its content no longer matches its checksum.")
     return content
 
@@ -54,20 +57,6 @@ def reading(file: str) -> Iterator[None]:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{file}: it is damaged ({error}).") from None
-
-
-def take(holder: object, key: str, type_: type[T]) -> T:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    if not isinstance(value, type_):
-        raise InputError(f'it is damaged: "{key}" is missing or of the wrong type.')
-    return value
-
-
-def take_numbers(holder: object, key: str) -> list[float]:
-    values = take(holder, key, list)
-    if not all(type(value) in (int, float) and abs(value) < 1e300 for value in values):
-        raise InputError(f'it is damaged: "{key}" has to hold finite numbers.')
-    return values
 
 
 def pack(values: NDArray[np.float32]) -> str:

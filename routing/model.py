@@ -23,7 +23,6 @@ FEATURES = (
     "instruction conflict",
 )
 NEAR_BEST = 0.1
-UNTRAINED = np.zeros(len(FEATURES))
 
 
 @dataclass(frozen=True)
@@ -81,6 +80,10 @@ def best(scores_A: Array) -> str:
     """A tie goes to a person, and so the untrained neuron sends everything there."""
     top = np.flatnonzero(scores_A >= scores_A.max() - 1e-12)
     return ROUTES[top[0]] if len(top) == 1 else REVIEW
+
+
+def route_by(weights_F: Sequence[float], evidence: Evidence) -> str:
+    return best(features(evidence) @ np.array(weights_F))
 
 
 def ridge(features_NF: Array, targets_N: Array, strength: float) -> Array:

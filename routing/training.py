@@ -12,8 +12,6 @@ from policylab.experiment.goals import Goal, Goals, Metric
 from policylab.routing.model import (
     FEATURES,
     NEAR_BEST,
-    UNTRAINED,
-    Array,
     best,
     features,
     reference_scores,
@@ -21,11 +19,11 @@ from policylab.routing.model import (
     weigh,
 )
 from policylab.routing.vocabulary import REVIEW, ROUTES, Vocabulary
+from policylab.routing.weights import UNTRAINED, Weights
 from policylab.routing.world import MESSAGES, RIGHT, WRONG_TEAM, Message, draw_round, result_of
 from policylab.scorer.errors import InputError
 
 STRENGTHS = (0.1, 100.0)
-TRIED_BY = ("score", "steps", "error")
 IMITATES = Goal(Metric("agreement", "", share=True), "at least", 0.8)
 SECONDS, ATTEMPTS = 25, 2  # For each round.
 PLAYABLE_SEEDS = 1_000_000  # Training's seeds lie above these.
@@ -60,8 +58,8 @@ class Rounds:
         self.features_NAF = np.array([features(each) for each in evidence])
         self.reference_NA = np.array([reference_scores(each) for each in evidence])
 
-    def measure(self, name: str, weights_F: Array) -> Arm:
-        scores_NA = self.features_NAF @ weights_F
+    def measure(self, name: str, weights_F: Sequence[float]) -> Arm:
+        scores_NA = self.features_NAF @ np.array(weights_F)
         arm = self.measure_routes(name, [best(scores_A) for scores_A in scores_NA])
         error = float(((scores_NA - self.reference_NA) ** 2).mean())
         return replace(arm, metrics={**arm.metrics, "error": error})
@@ -86,12 +84,11 @@ class Rounds:
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """`tried` has each strength's TRIED_BY figures on the validation seeds."""
+class Candidate(Weights):
+    """`tried` has each strength, with its score, steps and error on the validation seeds."""
 
-    weights: Array
     strength: float
-    tried: dict[float, list[float]]
+    tried: tuple[tuple[float, float, float, float], ...]
 
 
 def train(
@@ -99,31 +96,26 @@ def train(
 ) -> Candidate:
     """It imitates the reference's scores, and never looks at `seeds.final`."""
     fitting = Rounds(vocabulary, seeds.fitting, deadline)
-    inputs_NF, targets_N = (
-        fitting.features_NAF.reshape(-1, len(FEATURES)),
-        fitting.reference_NA.ravel(),
-    )
-    fitted = {strength: ridge(inputs_NF, targets_N, strength) for strength in STRENGTHS}
+    inputs_NF = fitting.features_NAF.reshape(-1, len(FEATURES))
+    fitted = {s: ridge(inputs_NF, fitting.reference_NA.ravel(), s).tolist() for s in STRENGTHS}
     validation = Rounds(vocabulary, seeds.validation, deadline)
-    tried = {strength: validation.measure(f"{strength:g}", w) for strength, w in fitted.items()}
+    tried = {strength: validation.measure("", w).metrics for strength, w in fitted.items()}
     metric, sign = PRIORITIES[priority or "score"]
-    chosen = max(tried, key=lambda s: (sign * tried[s].metrics[metric], -tried[s].metrics["error"]))
-    figures = {s: [arm.metrics[name] for name in TRIED_BY] for s, arm in tried.items()}
-    return Candidate(fitted[chosen], chosen, figures)
+    chosen = max(tried, key=lambda s: (sign * tried[s][metric], -tried[s]["error"]))
+    figures = tuple((s, each["score"], each["steps"], each["error"]) for s, each in tried.items())
+    return Candidate(FEATURES, tuple(fitted[chosen]), chosen, figures)
 
 
-def rivals_of(active: Array) -> dict[str, Array]:
-    return {"the untrained baseline": UNTRAINED} | (
-        {"the active weights": active} if active.any() else {}
-    )
+def rivals(final: Rounds, active: Sequence[float]) -> list[Arm]:
+    baseline = final.measure("the untrained baseline", UNTRAINED.weights)
+    return [baseline, final.measure("the active weights", active)] if any(active) else [baseline]
 
 
 def check(
-    weights: Sequence[float] | Array, final: Rounds, active: Array, goals: Goals
+    weights: Sequence[float], final: Rounds, active: Sequence[float], goals: Goals
 ) -> list[gate.Condition]:
     """The gate. The active weights are checked afresh, on the same seeds as the candidate."""
     if not (sound := gate.sound_weights(weights, len(FEATURES))).met:
         return [sound]
-    candidate = final.measure("the candidate", np.asarray(weights, float))
-    rivals = [final.measure(name, rival) for name, rival in rivals_of(active).items()]
-    return [sound, *gate.conditions(candidate, rivals, Goals([IMITATES, *goals.limits]))]
+    candidate, goals = final.measure("the candidate", weights), Goals([IMITATES, *goals.limits])
+    return [sound, *gate.conditions(candidate, rivals(final, active), goals)]

@@ -1,27 +1,30 @@
-"""Weights as they are stored: by the name of their feature, so that others cannot pass for them."""
+"""The neuron's weights. They name their features, so that stored ones cannot pass for others."""
 
 import json
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-import numpy as np
-
-from policylab.experiment.project import take, take_numbers
-from policylab.routing.model import FEATURES, Array
+from policylab.routing.model import FEATURES
 from policylab.scorer.errors import InputError
 
 SHIPPED = Path(__file__).with_name("weights.json")
 
 
-def written(weights: Array) -> dict[str, object]:
-    return {"features": list(FEATURES), "weights": weights.tolist()}
+@dataclass(frozen=True)
+class Weights:
+    features: tuple[str, ...]
+    weights: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if self.features != FEATURES or len(self.weights) != len(FEATURES):
+            raise InputError("its weights are for other features than this lesson's six.")
 
 
-def read_weights(stored: object) -> Array:
-    weights = take_numbers(stored, "weights")
-    if take(stored, "features", list) != list(FEATURES) or len(weights) != len(FEATURES):
-        raise InputError("its weights are for other features than this lesson's six.")
-    return np.array(weights, float)
+UNTRAINED = Weights(FEATURES, (0.0,) * len(FEATURES))
 
 
-def shipped_weights() -> Array:
-    return read_weights(json.loads(SHIPPED.read_bytes()))
+@cache
+def shipped_weights() -> Weights:
+    stored = json.loads(SHIPPED.read_bytes())
+    return Weights(tuple(stored["features"]), tuple(stored["weights"]))

@@ -11,7 +11,7 @@ from tests.web.test_inbox import BROKEN, RELEASED
 
 PRIVATE = "Zqxwv"
 TYPE_BEFORE_PYTHON_STARTS = """addEventListener("DOMContentLoaded", () => {
-  if (!localStorage.getItem("policylab inbox 1")) goals.value = "success greater than 80%";
+  if (!localStorage.length) goals.value = "success greater than 80%";
 })"""
 
 
@@ -33,10 +33,16 @@ def test_a_visit_from_an_untrained_round_to_a_reload_that_keeps_all_but_the_own_
     press("Let the scorer play the round")
     expect(page.locator("#setup-next")).to_contain_text("2 of 8")
 
-    press("Train a candidate")
+    page.get_by_role("button", name="Train a candidate").dblclick(delay=150)
     expect(page.locator("#gate")).to_contain_text("success above 80%")
     page.locator("#activate").evaluate("(button) => { button.click(); button.click(); }")
     expect(page.locator("#in-use")).to_contain_text("your weights")
+    expect(page.locator("#attempts li")).to_have_count(1)
+    page.locator("#run").get_by_role("button", name="Let the scorer choose").click()
+    expect(page.locator("#run-next")).to_contain_text("message 2 of 8")
+    page.goto(server.url + "terminal.html")
+    page.go_back()
+    expect(page.locator("#run-next")).to_contain_text("message 2 of 8")
     press("Play the whole round")
     expect(page.locator("#run-next")).to_contain_text("6 of 8")
     expect(page.locator("#activate-note")).to_be_empty()
@@ -70,9 +76,9 @@ def test_a_visit_from_an_untrained_round_to_a_reload_that_keeps_all_but_the_own_
     expect(page.locator("#gate")).to_contain_text("may be activated")
     expect(goals).to_have_value("success greater than 80%")
 
-    # Another tab, here of the first release, keeps something else. This one takes it up.
+    # Another tab keeps something else. This one takes it up.
     other = page.context.new_page()
     other.goto(server.url + "blank.html")
     kept = (RELEASED / "never-activated.json").read_text()
-    other.evaluate("(kept) => localStorage.setItem('policylab inbox 1', kept)", kept)
+    other.evaluate("(kept) => localStorage.setItem(Object.keys(localStorage)[0], kept)", kept)
     expect(page.locator("#in-use")).to_contain_text("ship with the lesson")

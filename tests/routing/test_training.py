@@ -8,10 +8,10 @@ from sklearn.linear_model import Ridge
 
 from policylab.experiment.goals import Goals
 from policylab.routing import training
-from policylab.routing.model import UNTRAINED, ridge
+from policylab.routing.model import ridge
 from policylab.routing.training import Rounds, check, seeds_of, train
 from policylab.routing.vocabulary import REVIEW, TEAMS, load_vocabulary
-from policylab.routing.weights import shipped_weights
+from policylab.routing.weights import UNTRAINED, shipped_weights
 from policylab.routing.world import draw_round
 from policylab.scorer.errors import InputError
 
@@ -28,7 +28,7 @@ def final():
     return Rounds(VOCABULARY, SEEDS.final)
 
 
-def unmet(weights, final, active=UNTRAINED):
+def unmet(weights, final, active=UNTRAINED.weights):
     return [each.says for each in check(weights, final, active, Goals()) if not each.met]
 
 
@@ -37,7 +37,7 @@ def test_the_weights_are_scikit_learns_and_are_the_ones_shipped(candidate):
     oracle = Ridge(candidate.strength, fit_intercept=False)
     oracle.fit(fitting.features_NAF.reshape(-1, 6), fitting.reference_NA.ravel())
     assert candidate.weights == pytest.approx(oracle.coef_, abs=1e-9)
-    assert shipped_weights() == pytest.approx(oracle.coef_, abs=1e-9)
+    assert shipped_weights().weights == pytest.approx(oracle.coef_, abs=1e-9)
 
 
 @given(st.integers(0, 999), st.integers(1, 40), st.sampled_from(training.STRENGTHS))
@@ -80,7 +80,7 @@ def test_the_gate_rejects_a_bad_candidate(candidate, final):
         "agreement at least 80%",
         "no worse than the untrained baseline",
     ]
-    assert unmet(UNTRAINED, final) == ["agreement at least 80%"]
+    assert unmet(UNTRAINED.weights, final) == ["agreement at least 80%"]
 
 
 @pytest.mark.parametrize("last", [[np.nan], [np.inf], [], [1, 1]])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.routing import QUOTED, outcomes, written_after
-from policylab.routing.model import best, features, reference_scores, weigh
+from policylab.routing.model import best, reference_scores, route_by, weigh
 from policylab.routing.vocabulary import REVIEW, load_vocabulary, parse_vocabulary
 from policylab.routing.weights import shipped_weights
 from policylab.scorer.errors import InputError
@@ -15,7 +15,7 @@ VOCABULARY = load_vocabulary()
 
 
 def route(text, context=""):
-    return best(features(weigh(VOCABULARY, text, context)) @ shipped_weights())
+    return route_by(shipped_weights().weights, weigh(VOCABULARY, text, context))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
-"""The inbox lesson without a browser. `inbox_1/` holds what release 0.1.0 saved and kept, and how it routed."""
+"""The inbox lesson without a browser. `inbox_1/` holds what earlier releases saved and kept, and how they routed."""
 
 import json
 import re
-from html import unescape
+from html import escape, unescape
 from pathlib import Path
 from random import Random
 
@@ -12,8 +12,10 @@ from policylab.experiment.project import write_project
 from policylab.routing.vocabulary import ROUTES
 from policylab.web.site.inbox import inbox_page
 from policylab.web.site.pages import fill
-from policylab.web.worker.desk import original_vocabulary
-from policylab.web.worker.inbox import Inbox
+from policylab.web.worker.core.app import Visit
+from policylab.web.worker.core.screen import HTML, TEXT
+from policylab.web.worker.inbox.session import STORED, Session
+from policylab.web.worker.inbox.state import ORIGINAL
 
 RELEASED = Path(__file__).with_name("inbox_1")
 MAY, MAY_NOT = "may be activated", "may not be activated"
@@ -21,24 +23,32 @@ EMPTY, BROKEN = "format = 1", 'format = 1\n[[route]]\nname = "Biling"'
 
 
 class Tab:
-    """Does with an answer what web/page/inbox.py does."""
+    """Does with an answer what web/page/shared/session.py does."""
 
     def __init__(self, kept=""):
-        self.inbox, self.kept, self.html, self.asked, self.agrees = Inbox(), kept, {}, [], True
-        self.do("look", kept=kept)
+        self.session, self.kept, self.drawn, self.asked, self.agrees = Session(), kept, {}, [], True
+        self.take(self.session.arrive(Visit(stored={STORED: kept})))
 
-    def do(self, action, edits=None, **arguments):
-        answer = self.inbox.act(action, edits or {}, **arguments)
-        self.html |= answer.pop("html")
-        self.kept, self.answer = answer.pop("keep", self.kept), answer
-        if "confirm" in answer:
-            self.asked.append(answer["confirm"])
+    def take(self, answer):
+        self.drawn |= {(name, prop): value for name, prop, value in answer["set"]}
+        self.kept, self.answer = answer.get("stored", {}).get(STORED, self.kept), answer
+
+    def do(self, event, typed=None, **arguments):
+        for control, text in (typed or {}).items():
+            self.type(control, text)
+        if event == "train":
+            arguments = json.loads(self.drawn["train", "data-with"])
+        self.take(getattr(self.session, event)(**arguments))
+        while self.answer["busy"]:
+            self.take(self.session.advance())
+        if "ask" in self.answer:
+            self.asked.append(self.answer["ask"])
             if self.agrees:
-                self.do(action, sure=True, **arguments)
+                self.do(event, sure=True, **arguments)
         return self
 
     def type(self, control, text):
-        return self.do("look", {control: text})
+        return self.do("enter", name=control, text=text)
 
     def use(self, vocabulary):
         return self.do("use_vocabulary", {"vocabulary": vocabulary})
@@ -50,15 +60,24 @@ class Tab:
         return self.do("save").answer.pop("file")
 
     def open(self, text):
-        return self.do("read", name="mine.json", data=text.encode())
+        return self.do("read_project", name="mine.json", size=len(text), data=text.encode())
 
     def can(self, button):
-        return self.answer["enabled"][button]
+        return not any(self.drawn.get((button, prop)) for prop in ("disabled", "hidden"))
+
+    @property
+    def html(self):
+        texts = {n: escape(v) for (n, prop), v in self.drawn.items() if prop == TEXT}
+        return texts | {name: value for (name, prop), value in self.drawn.items() if prop == HTML}
+
+    @property
+    def values(self):
+        ticked = {"retrain": "on" if self.drawn["retrain", "checked"] else "off"}
+        return ticked | {name: v for (name, prop), v in self.drawn.items() if prop == "value"}
 
     def screen(self):
         """All but what is said of the file."""
-        controls = {key: self.answer[key] for key in ("values", "enabled", "shown", "line")}
-        return self.html | controls | {"project-status": None}
+        return self.drawn | {("project-status", HTML): None}
 
     def __getitem__(self, name):
         return unescape(re.sub("<[^>]+>", "", self.html[name]))
@@ -85,15 +104,15 @@ def test_no_round_is_played_by_two_routers(tab):
     assert ("message 1 of" in tab["run-next"], "message 2 of" in tab["setup-next"]) == (True, True)
 
 
-def test_the_page_as_served_has_every_part_and_the_controls_of_a_fresh_desk(tab):
+def test_the_page_as_served_has_every_part_and_the_controls_of_a_fresh_state(tab):
     page = inbox_page()
     served = unescape(fill(page.template, head="", nav="", **page.values))
-    for part in (tab.html, *(tab.answer[key] for key in ("values", "enabled", "shown"))):
-        assert [name for name in part if f'id="{name}"' not in served] == []
+    assert [name for name, _ in tab.drawn if f'id="{name}"' not in served] == []
+    assert all(f">{tab.values[box]}</textarea>" in served for box in ("goals", "vocabulary"))
     assert all(
-        f">{tab.answer['values'][box]}</textarea>" in served for box in ("goals", "vocabulary")
+        hasattr(Session, name)
+        for name in re.findall(r'data-(?:click|input|change)="(\w+)"', served)
     )
-    assert all(hasattr(Inbox, f"_{name}") for name in re.findall(r'"action": "(\w+)"', served))
     assert "prioritize" not in served
 
 
@@ -118,9 +137,9 @@ def test_the_verdict_follows_the_goals_and_ends_with_the_candidate(tab):
 
 
 def test_retraining_keeps_to_two_attempts_a_round_and_more_are_offered_on_the_spot(tab):
-    tab.do("look", {"goals": "success at least 100%", "retrain": "on"}).play()
+    tab.type("goals", "success at least 100%").type("retrain", "on").play()
     assert (tab["attempts"].count("Attempt"), tab.can("train")) == (2, False)
-    assert tab.answer["shown"]["train-more"]
+    assert tab.can("train-more")
     assert "2 attempts" in tab.do("train")["train-status"]
     tab.do("allow_attempts").do("train", {"goals": "success at least 80%"})
     assert (tab["attempts"].count("Attempt"), tab.can("activate")) == (3, True)
@@ -139,23 +158,23 @@ def test_weights_fitted_on_no_words_cannot_replace_good_ones(tab):
 
 def test_a_fault_in_the_vocabulary_offers_its_line_and_leaves_the_old_words_in_use(tab):
     tab.do("use_weights", whose="shipped").type("vocabulary", BROKEN)
-    assert (tab.answer["line"], tab.answer["shown"]["vocabulary-goto"]) == (3, True)
+    assert (tab.drawn["vocabulary-goto", "data-line"], tab.can("vocabulary-goto")) == (3, True)
     assert (tab.can("vocabulary-use"), "6 of 8" in tab.play()) == (False, True)
 
 
 def test_saved_means_what_is_on_screen_even_if_it_cannot_be_read_yet(tab):
     typed = {"vocabulary": BROKEN, "goals": "success 95%", "run-seed": "-1"}
-    saved = tab.do("train").do("look", typed).save()
+    saved = tab.do("train").do("save", typed).answer["file"]
     assert tab["project-status"] == "Saved inbox-project.json."
     for other in (Tab().open(saved), Tab(tab.kept)):
-        assert typed.items() <= other.answer["values"].items()
+        assert typed.items() <= other.values.items()
         assert other.screen() == tab.screen()
     assert tab.type("goals", "")["project-status"] == "Not saved to a file."
 
 
 def test_goals_typed_while_python_loads_win_over_those_kept(tab):
     kept = tab.do("train", {"goals": "score at least 1"}).kept
-    later = Tab().do("look", {"goals": "score at least 2"}, kept=kept)
+    later = Tab(kept).type("goals", "score at least 2")
     assert "score at least 2" in later["gate"]
 
 
@@ -175,16 +194,51 @@ def test_what_the_first_release_saved_and_kept_opens_whole_and_routes_as_it_did(
     text = (RELEASED / f"{name}.json").read_text()
     old, routes = json.loads(text)["content"], json.loads((RELEASED / "routes.json").read_text())
     for tab in (Tab().open(text), Tab(text), Tab(Tab(text).type("run-seed", "2").kept)):
-        values = tab.answer["values"]
+        values = tab.values
         assert values["goals"] == old["goals"]
-        assert values["vocabulary"] == (old["vocabulary"] or original_vocabulary())
+        assert values["vocabulary"] == (old["vocabulary"] or ORIGINAL)
         assert ("your weights" if old["active"] else "ship with the lesson") in tab["in-use"]
         assert tab["attempts"].count("the gate as it then stood") == len(old["history"])
         for message, route in routes.get(name, {"a quote": "Sales"}).items():
-            assert tab.inbox.own(message, "")["html"]["own-route"] == route
+            assert tab.type("own-text", message)["own-route"] == route
         new = json.loads(tab.save())["content"]
         assert new["history"] == [each | {"activated": False} for each in old["history"]]
         assert old["active"] in (None, new["active"])
+
+
+def test_what_the_second_release_saved_and_kept_in_the_middle_of_a_round_opens_whole():
+    saved, kept = ((RELEASED / f"mid-round{name}.json").read_text() for name in ("", "-kept"))
+    assert Tab(kept)["project-status"] == "Saved inbox-project.json."
+    for tab in (Tab().open(saved), Tab(kept)):
+        assert tab.save() == saved
+        assert ("Seed 7, message 2 of 8" in tab["run-next"], tab.can("activate")) == (True, True)
+        for message, route in json.loads((RELEASED / "routes.json").read_text())[
+            "mid-round"
+        ].items():
+            assert tab.type("own-text", message)["own-route"] == route
+
+
+def test_two_quick_presses_use_one_attempt(tab):
+    """The second was sent before the first was answered, whenever the worker gets to it."""
+    for event in ("train", "train", "advance", "train"):
+        tab.take(tab.session.train(after=0) if event == "train" else tab.session.advance())
+    assert (tab.answer["busy"], tab["attempts"].count("Attempt"), tab.can("train")) == (
+        False,
+        1,
+        True,
+    )
+
+
+def test_another_tabs_work_is_taken_up_and_not_written_back(tab):
+    answer = tab.session.stored_elsewhere(STORED, Tab().type("goals", "no reviews").kept)
+    tab.take(answer)
+    assert (tab.values["goals"], "stored" in answer) == ("no reviews", False)
+
+
+def test_the_visitors_own_message_is_routed_and_never_stored(tab):
+    tab.do("use_weights", whose="shipped").type("own-text", "Zqxwv wants an invoice")
+    assert (tab["own-route"], "Zqxwv" in tab.kept + tab.save()) == ("Billing", False)
+    assert "20,000 characters" in tab.type("own-context", "a" * 20_001)["own-note"]
 
 
 def places(value, path=()):
@@ -228,7 +282,7 @@ def test_after_any_sequence_the_screen_the_storage_and_the_project_agree(seed):
     random, tab, files = Random(seed), Tab(), [(RELEASED / "own-words.json").read_text()]
     typed = {
         "goals": ["", "success 95%", "success at least 100%", "no wrong team", "score above 5"],
-        "vocabulary": [EMPTY, BROKEN, original_vocabulary(), f"{original_vocabulary()}# Mine.\n"],
+        "vocabulary": [EMPTY, BROKEN, ORIGINAL, f"{ORIGINAL}# Mine.\n"],
         "setup-seed": ["1", "7", ""],
         "retrain": ["on", "off"],
     }
@@ -241,7 +295,7 @@ def test_after_any_sequence_the_screen_the_storage_and_the_project_agree(seed):
         if step == "edit":
             control = random.choice(list(typed))
             tab.type(control, text := random.choice(typed[control]))
-            assert tab.answer["values"][control] == text
+            assert tab.values[control] == text
         elif step == "use" and tab.can("vocabulary-use"):
             assert MAY not in tab.do("use_vocabulary")["gate"]
         elif step == "train" and tab.can("train"):
@@ -268,7 +322,7 @@ def test_after_any_sequence_the_screen_the_storage_and_the_project_agree(seed):
         elif step == "reload":
             tab = Tab(tab.kept)
 
-        reloaded = Tab(tab.do("look").kept)
+        reloaded = Tab(tab.kept)
         assert (reloaded.screen(), reloaded["project-status"]) == (
             tab.screen(),
             tab["project-status"],

@@ -21,9 +21,8 @@ def inbox_page() -> Page:
                 "button",
                 route,
                 type="button",
-                data_act=json.dumps(
-                    {"action": "move", "stage": "setup", "who": "hand", "route": route}
-                ),
+                data_click="move",
+                data_with=json.dumps({"stage": "setup", "who": "hand", "route": route}),
                 data_waits=True,
                 disabled=True,
             )
@@ -40,4 +39,4 @@ def inbox_page() -> Page:
         # The fewest flawless trials that a router any worse would pass less than one time in twenty.
         "needed": f"{math.ceil(math.log(0.05) / math.log(0.99999)):,}",
     }
-    return Page("inbox", "inbox.html", "Inbox routing", "inbox.html", values, "inbox.py")
+    return Page("inbox", "inbox.html", "Inbox routing", "inbox.html", values, "inbox/main.py")

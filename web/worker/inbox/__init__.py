@@ -1,0 +1,1 @@
+"""The inbox lesson: `state`, changed by `session`, and drawn by `screen`."""

@@ -1,5 +1,6 @@
 """The small model's profile."""
 
+import re
 from collections.abc import Sequence
 
 from policylab.engine.checkpoint import Base
@@ -12,6 +13,7 @@ from policylab.scorer.prices import Prices
 
 MODEL = "policylab/small"
 LONGEST_PROMPT = 56
+_MESSAGE = re.compile(r"(?ms)^message:(.*?)(?=\nkind: |\Z)")  # Before the facts, or after them.
 
 
 class SmallRenderer:
@@ -27,9 +29,10 @@ class SmallRenderer:
         vocabulary = self._vocabulary
         system = split(" ".join(m["content"] for m in messages if m["role"] == "system"))
         asked = next((m["content"] for m in reversed(messages) if m["role"] == "user"), "")
-        head, mark, message = asked.partition("\nmessage:")
-        facts = dict(line.partition(": ")[::2] for line in head.split("\n")) if mark else {}
-        case = Case(facts.pop("kind", None), facts, message if mark else asked)
+        message = _MESSAGE.search(asked)
+        lines = _MESSAGE.sub("", asked).split("\n") if message else []
+        facts = dict(line.split(": ", 1) for line in lines if ": " in line)
+        case = Case(facts.pop("kind", None), facts, message[1] if message else asked)
         blanks = [vocabulary.ids[UNKNOWN]] * len(system) + ([END_ID] if system else [])
         return [*blanks, *vocabulary.prompt(case)[:-1][:LONGEST_PROMPT], vocabulary.ids[REPLY]]
 

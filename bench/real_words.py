@@ -7,7 +7,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from policylab.routing.vocabulary import REAL_WORDS, load_vocabulary
+from policylab.routing.vocabulary_file import REAL_WORDS, load_vocabulary
 from policylab.routing.words import MISTYPED
 
 

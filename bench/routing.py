@@ -10,7 +10,8 @@ from typing import Any
 
 from policylab.routing.model import FEATURES, route_by, weigh
 from policylab.routing.training import seeds_of, train
-from policylab.routing.vocabulary import REVIEW, load_vocabulary
+from policylab.routing.vocabulary import REVIEW
+from policylab.routing.vocabulary_file import load_vocabulary
 from policylab.routing.weights import SHIPPED, shipped_weights
 from policylab.scorer.share import interval
 from policylab.static import STATIC

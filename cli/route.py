@@ -21,7 +21,8 @@ def route(options: argparse.Namespace) -> None:
     import numpy as np
 
     from policylab.routing.model import FEATURES, best, features, weigh
-    from policylab.routing.vocabulary import DEFAULT_VOCABULARY, ROUTES, load_vocabulary
+    from policylab.routing.vocabulary import ROUTES
+    from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, load_vocabulary
     from policylab.routing.weights import shipped_weights
 
     vocabulary = load_vocabulary(options.vocabulary or DEFAULT_VOCABULARY)

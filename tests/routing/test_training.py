@@ -10,7 +10,8 @@ from policylab.experiment.goals import Goals
 from policylab.routing import training
 from policylab.routing.model import ridge
 from policylab.routing.training import Rounds, check, seeds_of, train
-from policylab.routing.vocabulary import REVIEW, TEAMS, load_vocabulary
+from policylab.routing.vocabulary import REVIEW, TEAMS
+from policylab.routing.vocabulary_file import load_vocabulary
 from policylab.routing.weights import UNTRAINED, shipped_weights
 from policylab.routing.world import draw_round
 from policylab.scorer.errors import InputError

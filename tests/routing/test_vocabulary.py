@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from bench.routing import QUOTED, outcomes, written_after
 from policylab.routing.model import best, reference_scores, route_by, weigh
-from policylab.routing.vocabulary import REVIEW, load_vocabulary, parse_vocabulary
+from policylab.routing.vocabulary import REVIEW
+from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, load_vocabulary, parse_vocabulary
 from policylab.routing.weights import shipped_weights
 from policylab.scorer.errors import InputError
 from tests.helpers import policylab
@@ -75,7 +76,7 @@ def test_messages_written_afterwards_meet_the_marks_that_the_page_quotes():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        pytest.param("#" * 2_000_001, "2,000,000 characters at most", id="long"),
+        pytest.param("#" * 2_000_001, "2,000,000 bytes at most", id="long"),
         ("format = 2", "line 1: format 2 is newer"),
         ('format = 1\n[[route]]\nname = "Biling"', 'line 3, route "Biling": .*"Billing"'),
         ('format = 1\nconflict = ["a.*b"]', "line 2: .* only words"),
@@ -85,6 +86,49 @@ def test_messages_written_afterwards_meet_the_marks_that_the_page_quotes():
 def test_a_fault_in_a_vocabulary_is_placed(text, message):
     with pytest.raises(InputError, match=message):
         parse_vocabulary(text, "mine.toml")
+
+
+def edited(after, added):
+    text = DEFAULT_VOCABULARY.read_text(encoding="utf-8")
+    assert text.count(after) == 1
+    return parse_vocabulary(text.replace(after, f"{after}\n{added}"), "mine.toml")
+
+
+SALES, SAME = 'name = "Sales"\nwords = [', "[same]"
+
+
+@pytest.mark.parametrize(
+    ("after", "added", "texts"),
+    [
+        (SALES, '"scooter|e-bike",', ["a scooter", "two e-bikes", "an e bike"]),
+        (SALES, '"hire ... e-bike|tandem|go-kart",', ["hire a tandem", "hire one go-kart"]),
+        (SALES, '"charged scooter",', ["a charged scooter"]),
+        (SAME, 'quote = ["kostenvoranschlag"]', ["Kostenvoranschlag"]),
+    ],
+)
+def test_an_edit_is_honoured(after, added, texts):
+    vocabulary = edited(after, added)
+    assert {weigh(vocabulary, text).only_team for text in texts} == {"Sales"}
+    assert not weigh(vocabulary, "a bike").supported
+
+
+@pytest.mark.parametrize(
+    ("after", "added", "message"),
+    [
+        (SALES, '"scooter|refund",', '"refund" would have no effect here, since Billing already'),
+        (SALES, '"Packaging",', "since the neutral list already"),
+        (SALES, '"developer mode",', "since the conflict list already"),
+        (SALES, '"money ... back",', '"money ... back" would have no effect here, since Billing'),
+        (SAME, 'scooter = ["moped"]', 'no phrase has the word "scooter"'),
+        (SAME, 'quote = ["e-quote"]', "has to be one word"),
+        (SAME, 'quote = ["payed"]', 'also counts as "paid"'),
+    ],
+)
+def test_an_edit_that_could_have_no_effect_is_refused_at_its_line(after, added, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        edited(after, added)
+    above = DEFAULT_VOCABULARY.read_text(encoding="utf-8").partition(after)[0] + after
+    assert refusal.value.line == above.count("\n") + 2
 
 
 def test_the_command_prints_the_route_and_its_evidence(tmp_path):

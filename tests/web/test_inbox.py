@@ -162,6 +162,12 @@ def test_a_fault_in_the_vocabulary_offers_its_line_and_leaves_the_old_words_in_u
     assert (tab.can("vocabulary-use"), "6 of 8" in tab.play()) == (False, True)
 
 
+def test_a_word_that_another_list_would_take_is_refused(tab):
+    tab.use('format = 1\nneutral = ["zebra"]\n[[route]]\nname = "Sales"\nwords = ["zebra"]')
+    assert ("line 5" in tab["vocabulary-note"], tab.can("vocabulary-use")) == (True, False)
+    assert tab.session.state.in_use == ORIGINAL
+
+
 def test_saved_means_what_is_on_screen_even_if_it_cannot_be_read_yet(tab):
     typed = {"vocabulary": BROKEN, "goals": "success 95%", "run-seed": "-1"}
     saved = tab.do("train").do("save", typed).answer["file"]

@@ -4,7 +4,8 @@ import json
 import math
 
 from policylab.reports.markup import el, join
-from policylab.routing.vocabulary import DEFAULT_VOCABULARY, ROUTES
+from policylab.routing.vocabulary import ROUTES
+from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY
 from policylab.static import STATIC
 from policylab.web.lessons import wording
 from policylab.web.site.pages import Page

@@ -52,7 +52,8 @@ def _rounds(screen: Screen, state: State, _: Notes) -> None:
 def _vocabulary(screen: Screen, state: State, _: Notes) -> None:
     problem, line = "", None
     try:
-        vocabulary_of(state.typed)
+        if state.is_edited:
+            vocabulary_of(state.typed, strict=True)
     except InputError as error:
         problem, line = str(error), error.line
     usual = "This vocabulary is in use." if state.draft is None else "This edit is not in use yet."

@@ -10,7 +10,8 @@ from typing import Literal
 
 from policylab.experiment import project
 from policylab.routing.training import ATTEMPTS, PLAYABLE_SEEDS, SECONDS, Candidate
-from policylab.routing.vocabulary import DEFAULT_VOCABULARY, ROUTES, Vocabulary, parse_vocabulary
+from policylab.routing.vocabulary import ROUTES, Vocabulary
+from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, parse_vocabulary
 from policylab.routing.weights import UNTRAINED, Weights, shipped_weights
 from policylab.routing.world import MESSAGES
 from policylab.scorer.errors import InputError
@@ -23,8 +24,8 @@ Chooser = Literal["hand", "rules", "scorer"]
 
 
 @lru_cache(maxsize=4)
-def vocabulary_of(text: str) -> Vocabulary:
-    return parse_vocabulary(text, "The vocabulary")
+def vocabulary_of(text: str, strict: bool = False) -> Vocabulary:
+    return parse_vocabulary(text, "The vocabulary", strict)
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ class State:
         self.rounds[stage], self.used = Round(seed), Used()
 
     def use_vocabulary(self, text: str) -> None:
-        vocabulary_of(text)
+        vocabulary_of(text, strict=text != ORIGINAL)
         if text != self.in_use:
             self.vocabulary, self.candidate = "" if text == ORIGINAL else text, None
             self._router_changed()

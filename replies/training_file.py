@@ -10,33 +10,54 @@ from collections.abc import Sequence
 from policylab.replies.grading import Graded
 from policylab.replies.masking.masker import Found, Masker
 from policylab.replies.masking.notes import masking_notes
+from policylab.reports.coverage import gaps
+from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation, Turn
 from policylab.scorer.language.text import Text
-from policylab.scorer.prompts import case_prompt
+from policylab.scorer.policy import Policy
+from policylab.scorer.score import DODGED, EMPTY, NOT_ENGLISH
+from policylab.scorer.tally import Tally
 
 # Some programs end a line at the first three. The rest are halves of characters, left by bad exports.
 _LINE_BREAKS, _BROKEN = re.compile("[\x85\u2028\u2029]"), re.compile("[\ud800-\udfff]")
 
 
-class TrainingFile:
-    """With `names`, masking takes in the customers' names. It leaves whatever is in `keep`."""
+_WHY_NOT = {
+    EMPTY: "they are empty",
+    DODGED: "their case calls for a decision, and they state none",
+    NOT_ENGLISH: "some of their sentences are not English",
+}
 
-    def __init__(self, masking: bool = True, names: bool = False, keep: Sequence[str] = ()) -> None:
+
+class TrainingFile:
+    """Without `names`, masking leaves people's names. It leaves whatever is in `keep`."""
+
+    def __init__(
+        self,
+        masking: bool = True,
+        names: bool = True,
+        keep: Sequence[str] = (),
+        policy: Policy | None = None,
+    ) -> None:
+        self.policy = policy or Policy("", ())
         self.masking, self.names, self.keep = masking, names, keep
         self.written = self.duplicates = self.failed = self.held_back = 0
-        self.masked: Found = Counter()
+        self.masked = Found()
+        self._unchecked, self._unfit = Tally(self.policy), Counter[str]()
         self._seen: set[bytes] = set()
+        self._last: tuple[Sequence[Turn], Masker] | None = None
 
     def line(self, graded: Graded) -> str:
         """The reply's line of the file. Empty if it is not fit to learn from, or is there already."""
         if not graded.trainable:
-            self.failed += graded.score.compliant is False
-            self.held_back += graded.score.compliant is not False
+            self._leave_out(graded)
             return ""
-        case, reply = graded.case, graded.score.text
-        masker = Masker.for_case(case, people=graded.customers, keep=self.keep, names=self.names)
+        case, reply, found = graded.case, graded.score.text, Found()
         if self.masking:
+            masker = self._masker_of(graded)
+            masker.found = found
             case, reply = masker.case(case), masker.text(reply)
-        prompt, reply = (_BROKEN.sub("\ufffd", text) for text in (case_prompt(case), reply))
+        prompt = self.policy.messages(case)[-1]["content"]
+        prompt, reply = (_BROKEN.sub("\ufffd", text) for text in (prompt, reply))
         key = hashlib.blake2b(
             Text(reply, as_typed=True).lower.strip().encode(), digest_size=12
         ).digest()
@@ -45,7 +66,7 @@ class TrainingFile:
             return ""
         self._seen.add(key)
         self.written += 1
-        self.masked.update(masker.found)
+        self.masked.update(found)
         messages = [{"role": "user", "content": prompt}, {"role": "assistant", "content": reply}]
         line = json.dumps({"messages": messages}, ensure_ascii=False)
         return _LINE_BREAKS.sub(lambda odd: f"\\u{ord(odd[0]):04x}", line) + "\n"
@@ -53,25 +74,60 @@ class TrainingFile:
     def notes(self) -> list[str]:
         notes = [
             f"Replies in the training file: {self.written:,}. Not compliant: {self.failed:,}. "
-            f"Duplicates dropped: {self.duplicates:,}."
+            f"Duplicates dropped: {self.duplicates:,}.",
+            *self._unchecked_notes(),
+            *(f"Left out, since {why}: {count:,}." for why, count in self._unfit.items()),
         ]
-        if self.held_back:
-            notes.append(
-                f"Compliant but left out: {self.held_back:,}. A fact was unreadable or missing, or "
-                "a sentence was not English."
-            )
         if not self.masking:
             return [*notes, "Nothing was masked."]
         unmasked = [] if self.names else ["Customers' names are not masked."]
-        return [*notes, *masking_notes(self.masked), *unmasked]
+        return [*notes, *masking_notes(self.masked), *unmasked] if self.written else notes
+
+    def _masker_of(self, graded: Graded) -> Masker:
+        """The replies of a conversation come together, and share one."""
+        if not (self._last and graded.turns and self._last[0] is graded.turns):
+            masker = Masker.for_conversation(conversation_of(graded), self.keep, self.names)
+            self._last = graded.turns, masker
+        return self._last[1]
+
+    def _leave_out(self, graded: Graded) -> None:
+        score = graded.score
+        if score.compliant is False:
+            self.failed += 1
+            return
+        self.held_back += 1
+        if not graded.sound:
+            self._unfit["one of their facts could not be read"] += 1
+        elif score.compliant is None and score.words:
+            self._unchecked.add(score)
+        else:
+            self._unfit[_WHY_NOT[score.for_training().failed[-1].check]] += 1
+
+    def _unchecked_notes(self) -> list[str]:
+        if not (count := self._unchecked.n):
+            return []
+        if not (causes := dict.fromkeys(gap.cause for gap in gaps(self._unchecked))):
+            return [
+                f"Left out, since no check ran on them: {count:,}. Give the policy a rule that a "
+                "program can check, or mark these replies in the workbench."
+            ]
+        return [
+            f"Left out, since they could not be fully checked: {count:,} ({'; '.join(causes)}). "
+            "To let them in, supply what is missing, or skip the checks that could not run."
+        ]
+
+
+def conversation_of(graded: Graded) -> Conversation:
+    """All that can name the people around a reply."""
+    turns = graded.turns or [Turn(CUSTOMER, graded.case.message), Turn(AGENT, graded.score.text)]
+    return Conversation(turns, graded.case.facts, graded.conversation, graded.customers)
 
 
 def add_masking_options(parser: argparse.ArgumentParser) -> None:
     how_much = parser.add_mutually_exclusive_group()
-    how_much.add_argument("--no-mask", action="store_true", help="keep addresses and numbers")
-    how_much.add_argument(
-        "--mask-names", action="store_true", help="mask the customers' names that the file gives"
-    )
+    how_much.add_argument("--no-mask", action="store_true", help="mask nothing")
+    how_much.add_argument("--keep-names", action="store_true", help="mask all but people's names")
+    how_much.add_argument("--mask-names", action="store_true", help="mask names too (the default)")
     add_keep(parser)
 
 
@@ -81,9 +137,9 @@ def add_keep(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="TEXT",
-        help="your own phone number, address, @domain or @handle, which is not masked",
+        help="your own phone number, email or street address, @domain, @handle or name, which is not masked",
     )
 
 
-def training_file_of(options: argparse.Namespace) -> TrainingFile:
-    return TrainingFile(not options.no_mask, options.mask_names, options.keep)
+def training_file_of(options: argparse.Namespace, policy: Policy | None = None) -> TrainingFile:
+    return TrainingFile(not options.no_mask, not options.keep_names, options.keep, policy)

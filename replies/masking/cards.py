@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from policylab.replies.masking.labels import Context
+from policylab.replies.masking.labels import Context, Passage
 from policylab.replies.masking.plain_text import Detail
 from policylab.replies.masking.quantities import MONTH, UNIT
 from policylab.scorer.language.lazy import lazy
@@ -20,8 +20,8 @@ _EXPIRY = (
 )
 _THEN = r"(?:\W|is|was|are|date|on|in|number|code){0,8}"
 _NAMED_CODE = lazy(
-    r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|(?:security|verification) (?:code|number)"
-    rf"|on the back(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})(?!\d)"
+    r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?|(?:security|verification) (?:code|number)"
+    rf"|on the (?:back|front)(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})(?!\d)"
 )
 _NAMED_EXPIRY = lazy(
     rf"(?i)\b(?:exp[a-z]{{0,7}}|(?:valid|good) (?:thru|through|until|to)){_THEN}(?P<expiry>{_EXPIRY})"
@@ -53,8 +53,12 @@ def is_a_card(digits: str) -> bool:
     return bool(_ISSUED.fullmatch(digits) and luhn.is_valid(digits))
 
 
+def find_security_codes(passage: Passage) -> Iterator[Detail]:
+    return (Detail(*code.span("cvv"), "cvv") for code in _NAMED_CODE.finditer(passage.text))
+
+
 def card_details(text: str, cards: Sequence[Detail]) -> Iterator[Detail]:
-    matches = [*_NAMED_CODE.finditer(text), *(_AFTER_A_CARD.match(text, c.end) for c in cards)]
+    matches = [_AFTER_A_CARD.match(text, card.end) for card in cards]
     for match in filter(None, [*matches, *(_NAMED_EXPIRY.finditer(text) if cards else ())]):
         for name, value in match.groupdict().items():
             if value:

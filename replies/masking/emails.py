@@ -18,11 +18,29 @@ _FROM_THE_AT = lazy(
 )
 _MAILBOX_BACKWARDS = lazy(r"(?i)(?:[\w.+'-]| tod | ?[)\]]tod[(\[] ?)*(?:\w|[+-])")
 _HANDLE = lazy(r"@(?!\d+(?:[ap]m|h|st|nd|rd|th)?\b)\w{2,64}(?:[.-]\w{1,64}){0,8}")
+# A mailbox that is no word makes an address of a bare "at".
+_BARE_AT = lazy(
+    r"(?i)(?<![\w.+-])[a-z]{1,30}(?:[._]\w{2,30}|\d{1,6}){1,3} at [a-z][\w-]{1,40}(?:\.[a-z]{2,12}){1,3}\b(?!/)"
+)
+_PROFILE = lazy(
+    r"(?:\b(?:(?:instagram|facebook|fb|twitter|x|tiktok|github|venmo|snapchat)\.com|linkedin\.com/in"
+    r"|(?:t|m|paypal|revolut|monzo)\.me)/|(?<![\w/])u/)(?P<name>\w[\w.-]{1,60}\w)"
+    r"|(?<![\w$])\$(?![A-Z_]+\b)[A-Za-z]\w{3,30}|\b[A-Za-z][\w.]{2,30}(?<![Oo]rder)(?<![Tt]icket)(?<![Cc]ase)(?<![Rr]ef)#\d{4}\b"
+)
 _SPELLED_OUT = lazy(rf"(?i)[(\[{{] ?at ?[)\]}}]| dot | at {_PROVIDER}")
 
 
 def find_emails(text: str) -> Iterator[Detail]:
-    """In order, and with no overlap."""
+    """And handles: a profile's address, a $cashtag, or a name#1234."""
+    yield from _around_an_at(text)
+    if " at " in text:
+        yield from (Detail(*match.span(), "email") for match in _BARE_AT.finditer(text))
+    if any(mark in text for mark in "/$#"):
+        for match in _PROFILE.finditer(text):
+            yield Detail(*match.span(match.lastgroup or 0), "handle")
+
+
+def _around_an_at(text: str) -> Iterator[Detail]:
     if "@" not in text and not _SPELLED_OUT.search(text):
         return
     done = 0

@@ -2,8 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from policylab.replies.masking.plain_text import Detail, fold, without
 from policylab.replies.masking.wording import any_of, either, table
 from policylab.scorer.language.lazy import lazy
 
@@ -12,11 +14,17 @@ REACH = 70  # How many characters before a value are read.
 _KINDS = table("labels")
 _LABEL = lazy(rf"(?<![a-z])({any_of(_KINDS)})(?:e?s)?(?![a-z])")
 _NUMBER = either("between.number")
-_FILLER = rf"(?:[^\w.!?]|_|(?<=no|nr)\.|(?:{_NUMBER}|{either('between.filler')})(?![a-z]))"
-_ONLY_FILLER = lazy(rf"(?:\.(?!\s))?{_FILLER}{{0,14}}+")
-_NAMES_A_NUMBER = lazy(rf"[ #]*|[ _-]?{_NUMBER}\.?{_FILLER}{{0,14}}+")
+_FILLER = rf"(?:[^\w.!?]|_|(?<=no|nr)\.|(?:{_NUMBER}|{either('between.filler')})\.?(?![a-z]))"
+ONLY_FILLER = lazy(rf"(?:\.(?= ?\Z|\S)|\?)?(?!.*[a-z]{{3}}\.\s){_FILLER}{{0,16}}+")
+_NAMES_A_NUMBER = lazy(rf"[ #]*|[ _-]?{_NUMBER}[.?]?{_FILLER}{{0,16}}+")
+# As in "4471 is my PIN", or "4471 (PIN)".
+NAMED_AFTERWARDS = lazy(
+    r"[\"']?,? (?:\(|(?:is|was|as|for|that's) (?:my|the|your|our) (?:[a-z]+ )?)"
+)
 SENTENCE_END = lazy(r"(?<!\bno)(?<!\bnr)(?<!\bref)[.!?](?:\s|\Z)|\n\n")
 _ANOTHER_NUMBER = lazy(r"\d{4}")
+_ABOUT_ORDERS = ("thing", "about_an_order")
+_OF_NUMBERS = ("reference", "phone", "card")
 
 
 class Label(NamedTuple):
@@ -26,32 +34,43 @@ class Label(NamedTuple):
 
 
 class Context(NamedTuple):
-    """`named` is the kind of the label straight before a value, and `near` of those around it."""
+    """A number is `named` a reference, a phone or a card. `near` are the kinds in its sentence."""
 
     named: str
     near: frozenset[str]
 
 
-def find_labels(folded: str) -> list[Label]:
-    found = (Label(*match.span(), _KINDS[match[1]]) for match in _LABEL.finditer(folded))
-    return [label for label in found if label.kind != "none"]
+class Passage:
+    """A plain text, the same with its case and accents `folded` away, and its labels."""
 
+    def __init__(self, text: str) -> None:
+        self.text, self.folded = text, fold(text)
 
-def context_of(folded: str, labels: Sequence[Label], start: int, end: int) -> Context:
-    at = bisect_right(labels, start, key=lambda label: label.end)
-    named, near = "", set[str]()
-    for label in labels[max(at - 6, 0) : at + 2]:
-        is_before = label.end <= start
-        gap = folded[label.end : start] if is_before else folded[end : label.start]
-        if len(gap) > (REACH if is_before else REACH // 3):
-            continue
-        if not (SENTENCE_END.search(gap) or _ANOTHER_NUMBER.search(gap)):
-            near.add("reference" if label.kind == "thing" else label.kind)
-        if is_before and label.kind == "thing":
-            named = "reference" if _NAMES_A_NUMBER.fullmatch(gap) else named
-        # In "phone ref" or "card id", the first word says more.
-        elif (
-            is_before and _ONLY_FILLER.fullmatch(gap) and not (named and label.kind == "reference")
-        ):
-            named = label.kind
-    return Context(named, frozenset(near))
+    @cached_property
+    def labels(self) -> list[Label]:
+        return [Label(*match.span(), _KINDS[match[1]]) for match in _LABEL.finditer(self.folded)]
+
+    def strike(self, details: Sequence[Detail]) -> None:
+        """So that no later search finds them again."""
+        if details:
+            self.text, self.folded = without(details, self.text), without(details, self.folded)
+
+    def context(self, start: int, end: int) -> Context:
+        at = bisect_right(self.labels, start, key=lambda label: label.end)
+        named, near = "", set[str]()
+        for label in self.labels[max(at - 6, 0) : at + 2]:
+            is_before = label.end <= start
+            gap = self.folded[label.end : start] if is_before else self.folded[end : label.start]
+            if len(gap) > (REACH if is_before else REACH // 2):
+                continue
+            kind = "reference" if label.kind in _ABOUT_ORDERS else label.kind
+            if not (SENTENCE_END.search(gap) or _ANOTHER_NUMBER.search(gap)):
+                near.add(kind)
+            if kind not in _OF_NUMBERS or label.kind == "about_an_order":
+                continue
+            if not is_before:
+                named = named or (kind if NAMED_AFTERWARDS.fullmatch(gap) else "")
+            elif (_NAMES_A_NUMBER if label.kind == "thing" else ONLY_FILLER).fullmatch(gap):
+                # In "phone ref" or "card id", the first word says more.
+                named = named if named and kind == "reference" else kind
+        return Context(named, frozenset(near))

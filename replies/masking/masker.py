@@ -1,21 +1,32 @@
 """The one masker: for training files, reports, and whatever is sent to a judge."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
+from policylab.replies.masking.addresses import find_addresses
+from policylab.replies.masking.cards import find_security_codes
 from policylab.replies.masking.emails import find_emails
-from policylab.replies.masking.labels import find_labels
+from policylab.replies.masking.facts import personal_kind
+from policylab.replies.masking.identifiers import find_identifiers
+from policylab.replies.masking.introductions import find_introduced
+from policylab.replies.masking.labelled import find_labelled
+from policylab.replies.masking.labels import Passage
 from policylab.replies.masking.names import find_names
 from policylab.replies.masking.numbers import find_numbers
 from policylab.replies.masking.phone_plans import is_same_number
-from policylab.replies.masking.plain_text import Detail, fold, plain_text, without
+from policylab.replies.masking.plain_text import Detail, fold, plain_text
 from policylab.scorer.cases import Case
-from policylab.scorer.conversation import Conversation
+from policylab.scorer.conditions import Value
+from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
 from policylab.scorer.language.text import Span
+from policylab.scorer.score import Score
 
 Found = Counter[tuple[str, str]]  # By kind and value.
+MOST_LEARNED = 100  # Of the names in one conversation, which may be a year of a group chat.
+SHORTEST_FACT = 5  # A shorter value is not looked for in the text, where it may mean anything.
 
 
 class Masked(NamedTuple):
@@ -44,15 +55,17 @@ class Masker:
     """For one conversation. It replaces each detail with its kind, and counts it in `found`.
 
     `people` are the names of its customers. `keep` are numbers, addresses, @domains, @handles and
-    names that stay. Without `names`, all names do.
+    names that stay, and so do the names of its agents. Without `names`, all names do.
     """
 
     def __init__(
         self, people: Iterable[str] = (), keep: Iterable[str] = (), names: bool = True
     ) -> None:
-        self._people = tuple(people) if names else ()
+        self.found = Found()
+        self._people, self._names = tuple(people), names
         self._keep = [plain_text(each.strip())[0] for each in keep]
-        self.found: Found = Counter()
+        self._agents = set[str]()  # The words of their names.
+        self._personal: dict[str, str] = {}  # The kind of each personal fact, by its folded value.
 
     @classmethod
     def for_case(
@@ -62,18 +75,33 @@ class Masker:
         people: Iterable[str] = (),
         keep: Iterable[str] = (),
         names: bool = True,
+        agents: Iterable[str] = (),
     ) -> Self:
-        """It knows the people whom the case's facts, its message and these texts name."""
-        named = [str(case.facts["customer"])] if "customer" in case.facts else []
-        return cls([*people, *named], keep, names)
+        """It knows the case's personal facts, and the people whom its message and these texts name."""
+        masker = cls(people, keep, names)
+        for name, value in case.facts.items():
+            if (kind := personal_kind(name, value)) == "name":
+                masker._people += (str(value),)
+            elif kind and len(str(value)) >= SHORTEST_FACT:
+                masker._personal[fold(plain_text(str(value))[0])] = kind
+        masker._agents = _words_of(*agents) - _words_of(*masker._people)
+        if names:
+            masker._learn_names(case.message, *texts)
+        return masker
 
     @classmethod
     def for_conversation(
         cls, conversation: Conversation, keep: Iterable[str] = (), names: bool = True
     ) -> Self:
-        texts = (turn.text for turn in conversation.turns)
-        case = Case(None, conversation.facts)
-        return cls.for_case(case, *texts, people=conversation.customers, keep=keep, names=names)
+        turns = conversation.turns
+        return cls.for_case(
+            Case(None, conversation.facts),
+            *(turn.text for turn in turns if turn.role in (AGENT, CUSTOMER)),
+            people=conversation.customers,
+            keep=keep,
+            names=names,
+            agents={turn.author for turn in turns if turn.author and turn.role == AGENT},
+        )
 
     def text(self, text: str) -> str:
         return self.masked(text).text
@@ -88,29 +116,92 @@ class Masker:
 
     def case(self, case: Case) -> Case:
         """Its message and its personal facts are masked. Amounts, days and the like stay."""
-        facts = {k: self.text(v) if isinstance(v, str) else v for k, v in case.facts.items()}
+        facts = {name: self._fact(name, value) for name, value in case.facts.items()}
         return replace(case, facts=facts, message=self.text(case.message))
+
+    def score(self, score: Score) -> Score:
+        """With its marks moved to where their words now stand."""
+        masked = self.masked(score.text)
+
+        def moved(spans: Iterable[Span]) -> list[Span]:
+            return list(map(masked.from_original, spans))
+
+        return replace(
+            score,
+            text=masked.text,
+            verdicts=[each._replace(spans=moved(each.spans)) for each in score.verdicts],
+            decision_spans=[],
+            unread=moved(score.unread),
+        )
+
+    def _learn_names(self, *texts: str) -> None:
+        """A name that is introduced once is masked wherever it stands."""
+        plain = (plain_text(text)[0] for text in texts)
+        named = Counter(
+            text[start:end] for text in plain for start, end, _ in find_introduced(text)
+        )
+        self._people += tuple(name for name, _ in named.most_common(MOST_LEARNED))
+
+    def _fact(self, name: str, value: Value) -> Value:
+        kind, text = personal_kind(name, value), str(value)
+        if kind is None or (kind == "name" and "@" in text and "<" not in text):
+            # Its name goes before it, so that an order's number is known for one.
+            label = " ".join(re.findall(r"[^\W_]+", name))
+            return self.text(f"{label}: {text}").partition(": ")[2] if value == text else value
+        if self._stays(text, kind):
+            return value
+        self.found[kind, text] += 1
+        return f"[{kind}]"
 
     def _details(self, text: str) -> list[Detail]:
         plain, places = plain_text(text)
-        addresses = list(find_emails(plain))
-        rest = without(addresses, plain)
-        folded = fold(rest)
-        spans: list[Detail] = []
-        found = [
-            *addresses,
-            *find_numbers(rest, folded, find_labels(folded)),
-            *find_names(rest, self._people),
-        ]
-        for start, end, kind in sorted(found):
-            if any(_is_kept(plain[start:end], kind, each) for each in self._keep):
-                continue
-            start, end = places[start], places[end]
-            if spans and start < spans[-1][1]:
-                spans[-1] = spans[-1]._replace(end=max(end, spans[-1].end))
+        merged: list[Detail] = []
+        for detail in sorted(self._find(plain), key=lambda each: (each.start, -each.end)):
+            if merged and _are_one(merged[-1], detail, plain):
+                merged[-1] = merged[-1]._replace(end=max(detail.end, merged[-1].end))
             else:
-                spans.append(Detail(start, end, kind))
-        return spans
+                merged.append(detail)
+        return [
+            Detail(places[start], places[end], kind)
+            for start, end, kind in merged
+            if not self._stays(plain[start:end], kind)
+        ]
+
+    def _find(self, plain: str) -> Iterator[Detail]:
+        passage = Passage(plain)
+        yield from (emails := list(find_emails(plain)))
+        passage.strike(emails)
+        for value, kind in self._personal.items():
+            for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", passage.folded):
+                yield Detail(*match.span(), kind)
+        text, folded = passage.text, passage.folded
+        # The surer searches come first, and each hides what it found from the next.
+        for find in (find_identifiers, find_security_codes, find_labelled):
+            yield from (found := list(find(passage)))
+            passage.strike(found)
+        yield from find_addresses(passage)
+        yield from find_numbers(passage)
+        if self._names:
+            yield from find_names(text, folded, self._people)
+            yield from find_introduced(text)
+
+    def _stays(self, value: str, kind: str) -> bool:
+        if kind == "name" and (not self._names or _words_of(value) <= self._agents):
+            return True
+        return any(_is_kept(value, kind, kept) for kept in self._keep)
+
+
+def _words_of(*names: str) -> set[str]:
+    return {
+        word for name in names for word in re.findall(r"[^\W\d_]+", fold(name.partition("@")[0]))
+    }
+
+
+def _are_one(first: Detail, second: Detail, text: str) -> bool:
+    if second.start < first.end:
+        return True
+    is_in_pieces = first.kind == second.kind and first.kind in ("name", "address")
+    return is_in_pieces and text[first.end : second.start] in ("", " ")
 
 
 def _moved(span: Span, pairs: Iterable[tuple[Span, Span]]) -> Span:
@@ -127,4 +218,8 @@ def _is_kept(value: str, kind: str, kept: str) -> bool:
     if kind == "phone":
         return is_same_number(value, kept)
     value, kept = value.casefold(), kept.casefold()
+    if kind == "address":  # It may be written with or without its town.
+        own, given = (re.findall(r"\w+", each) for each in (value, kept))
+        shared = min(len(own), len(given))
+        return shared > 1 and own[:shared] == given[:shared]
     return value == kept or (kind == "email" and kept.startswith("@") and value.endswith(kept))

@@ -1,53 +1,57 @@
-"""Finding a customer's name in a text, whole or in part, without taking "will" or "May" for it."""
+"""Finding a known person's name in a text, whole or in part, without taking "will" or "May" for it."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from policylab.replies.masking.introductions import DOES, PAUSE, end_of_name
+from policylab.replies.masking.lexicon import is_given_name, is_ordinary
 from policylab.replies.masking.plain_text import UNSPACED, Detail, fold
-from policylab.replies.masking.wording import listed
+from policylab.replies.masking.wording import either, listed
 from policylab.scorer.language.lazy import lazy
-from policylab.scorer.language.text import words_of
+from policylab.scorer.language.text import Span
 
 LONGEST_NAME = 200
 REACH = 24
-
-_MONTHS = words_of("march april may june july august")
+NO_CHANCE = 9  # So many letters of a name are no part of another word by chance.
 
 _LETTERS = lazy(r"[^\W\d_]+")
 _ADDRESS = lazy(r"(?P<mailbox>[\w.+-]*)@(?P<rest>[\w.-]+)")
-_WITHIN_A_NAME = lazy(r"[ '._-]|(?<=\b[a-z])\. | [a-z]\.? ")
+_WITHIN_A_NAME = lazy(r"[ '._-]?|(?<=\b[a-z])\. | [a-z]\.? ")
 _GREETING = lazy(r"\b(?:hi|hello|hey|hiya|dear|mrs?|ms|mx|miss|dr|name is|customer:)[ ,.]{1,3}\Z")
-_CALLED = lazy(r"(?:\A|[\n,]|thanks|thank you|sorry|morning|afternoon|evening)[ -]{0,3}\Z")
-_PAUSE = lazy(r" ?(?:[,.!?:\n]|- |\Z)")
+_CALLED = lazy(rf"(?:\A|[\n,]|sorry|{either('names.greetings', 'names.farewells')})[ -]{{0,3}}\Z")
 _SENTENCE_START = lazy(r"(?:\A|[.!?:\n])[\s\"'(*-]*\Z")
-_PHRASE_GOES_ON = lazy(
-    r" (?:i|we|you|he|she|it|they|an?|the|this|that|these|those|my|your|our|us|me|them|there|to|of"
-    r"|be|do|all|not|\d+|wishes|regards|luck|news|morning|afternoon|evening|problem|worries|need)\b"
-)
-_DATE_BEFORE = lazy(
-    r"(?:\b\d\d?(?:st|nd|rd|th)?|\b(?:in|of|since|until|early|late|mid|last|next|this|during))[ -]\Z"
-)
+_DATE_BEFORE = lazy(rf"\b(?:\d\d?(?:st|nd|rd|th)?|{either('names.before_a_time')})[ -]\Z")
 _DATE_AFTER = lazy(r" (?:the )?\d")
 
 
-def find_names(text: str, names: Sequence[str]) -> Iterator[Detail]:
-    if not names:
-        return
-    parts, folded = _parts(tuple(names)), fold(text)
-    places = sorted(place for part in parts for place in _places(folded, part))
-    chain: list[tuple[int, int]] = []
-    for place in (*places, None):
-        if chain and not (place and _WITHIN_A_NAME.fullmatch(folded, chain[-1][1], place[0])):
-            words = [folded[start:end] for start, end in chain]
-            start, end = chain[0][0], chain[-1][1]
-            is_full = len({word for word in words if len(word) > 2}) > 1
-            if is_full or any(parts[word] for word in words) or _is_a_name(text, folded, chain):
-                yield Detail(start, end, "name")
-            chain = []
-        if place:
-            chain.append(place)
+def find_names(text: str, folded: str, names: tuple[str, ...]) -> Iterator[Detail]:
+    parts = _parts(names)
+    places = sorted(
+        place for part in parts if part in folded for place in _places(text, folded, part)
+    )
+    for chain in _chains(folded, places):
+        words = [folded[start:end] for start, end in chain]
+        start, end = chain[0][0], chain[-1][1]
+        is_full = len({word for word in words if len(word) > 2}) > 1
+        if is_full or any(parts.get(word, True) for word in words):
+            yield Detail(start, end_of_name(text, folded, start, end), "name")
+        elif _is_a_name(text, folded, start, end):
+            yield Detail(start, end, "name")
+
+
+def _chains(folded: str, places: Sequence[Span]) -> list[list[Span]]:
+    """The parts that stand together as one name."""
+    chains: list[list[Span]] = []
+    for start, end in places:
+        if chains and start < chains[-1][-1][1]:
+            chains[-1][-1] = chains[-1][-1][0], max(end, chains[-1][-1][1])
+        elif chains and _WITHIN_A_NAME.fullmatch(folded, chains[-1][-1][1], start):
+            chains[-1].append((start, end))
+        else:
+            chains.append([(start, end)])
+    return chains
 
 
 @lru_cache(maxsize=256)
@@ -59,50 +63,67 @@ def _parts(names: tuple[str, ...]) -> dict[str, bool]:
         for address in _ADDRESS.finditer(name):
             # Mailboxes and handles are made of any words: "best_buyer", "garden.flat".
             own = address["mailbox"] or address["rest"]
-            parts = dict.fromkeys(_LETTERS.findall(own), False) | parts
+            parts = {word: _is_only_a_name(word) for word in _LETTERS.findall(own)} | parts
             if not own.isalpha():
                 parts[own] = True
         name = _ADDRESS.sub("", name).strip()
         words = _LETTERS.findall(name)
-        if words and words[-1] in listed(
-            "names.ends_a_firm"
-        ):  # A firm's name is made of any words too.
+        if words and words[-1] in listed("names.ends_a_firm"):  # So is a firm's name.
             parts = dict.fromkeys(words, False) | parts
         else:
-            parts |= {
-                word: len(word) > 1 and word not in listed("names.also_words") for word in words
-            }
+            parts |= {word: _is_only_a_name(word) for word in (*words, *_run_together(words))}
         if re.fullmatch(r"[^\W\d_]+\d+", name):
             parts[name] = True
     return {part: sure for part, sure in parts.items() if part not in listed("names.nobody")}
 
 
-def _places(folded: str, part: str) -> Iterator[tuple[int, int]]:
-    unspaced, end = UNSPACED.match(part), 0
+def _is_only_a_name(word: str) -> bool:
+    return len(word) > 1 and not (is_ordinary(word) or word in listed("names.times"))
+
+
+def _run_together(words: Sequence[str]) -> list[str]:
+    """As in a file's name or a login: "bramvelde", "veldebram", "bvelde", "bramv"."""
+    if len(words) < 2:
+        return []
+    first, last = words[0], words[-1]
+    joined = "".join(words), first + last, last + first, first[0] + last, first + last[0]
+    return [each for each in joined if len(each) > 4 and not is_ordinary(each)]
+
+
+def _places(text: str, folded: str, part: str) -> Iterator[Span]:
+    anywhere, end = UNSPACED.match(part) or (len(part) >= NO_CHANCE and not is_ordinary(part)), 0
     while (start := folded.find(part, end)) >= 0:
         end = start + len(part)
-        before, after = folded[start - 1 : start], folded[end : end + 1]
-        if unspaced or not (before.isalpha() or after.isalpha()):
-            is_contraction = (
-                folded.startswith("'t", end) and not folded[end + 2 : end + 3].isalpha()
-            )
-            is_possessive = before == "'" and part == "s"
+        if folded.startswith("s", end) and len(part) > 3 and text[start].isupper():
+            end += not is_ordinary(part)  # The Okonkwos.
+        if anywhere or (_is_an_edge(text, start) and _is_an_edge(text, end)):
+            is_contraction = folded.startswith("'t", end) and _is_an_edge(text, end + 2)
+            is_possessive = folded[start - 1 : end] == "'s"
             if not (is_contraction or is_possessive):
                 yield start, end
 
 
-def _is_a_name(text: str, folded: str, chain: Sequence[tuple[int, int]]) -> bool:
+def _is_an_edge(text: str, at: int) -> bool:
+    """Where words are run together, a capital starts the next."""
+    before, after = text[max(at - 1, 0) : at], text[at : at + 1]
+    return not (before.isalpha() and after.isalpha()) or (before.islower() and after.isupper())
+
+
+def _is_a_name(text: str, folded: str, start: int, end: int) -> bool:
     """For a word that need not be one."""
-    start, end = chain[0][0], chain[-1][1]
-    before = folded[max(start - REACH, 0) : start]
-    if end - start == 1:
-        return bool(UNSPACED.match(text, start))
+    word, before = folded[start:end], folded[max(start - REACH, 0) : start]
+    if len(word) == 1:
+        return bool(UNSPACED.match(word))
     if _GREETING.search(before):
         return True
-    if folded[start:end] in _MONTHS and (
-        _DATE_BEFORE.search(before) or _DATE_AFTER.match(folded, end)
-    ):
-        return folded.startswith("'s", end)
-    if text[start:end].islower():
-        return bool(_CALLED.search(before) and _PAUSE.match(folded, end))
-    return not (_SENTENCE_START.search(before) and _PHRASE_GOES_ON.match(folded, end))
+    is_a_date = _DATE_BEFORE.search(before) or _DATE_AFTER.match(folded, end)
+    if is_a_date and word in listed("names.times"):
+        return folded.startswith("'s", end) and is_given_name(word)
+    if text[start].islower():
+        return bool(_CALLED.search(before) and PAUSE.match(folded, end))
+    if not (_SENTENCE_START.search(before) or text[start:end].isupper()):
+        return True
+    is_alone = not before.strip() or not folded[end : end + 4].strip()
+    is_called = PAUSE.match(folded, end) and (is_given_name(word) or is_alone)
+    is_a_subject = is_given_name(word) and folded.startswith(("'s", " is ", " has "), end)
+    return bool(is_called or is_a_subject or DOES.match(folded, end))

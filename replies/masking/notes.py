@@ -6,11 +6,14 @@ from collections import Counter
 from policylab.replies.masking.masker import Found
 from policylab.replies.masking.plain_text import plain_text
 
-KINDS = ("email", "handle", "phone", "card", "expiry", "cvv", "name")
+KINDS = (
+    *("name", "email", "handle", "phone", "address", "birthdate", "id", "bank"),
+    *("card", "expiry", "cvv", "secret"),
+)
 GLIMPSES = 10
 CANNOT_FIND = (
-    "Masking cannot find street addresses, names that the file does not give, account numbers, "
-    "passwords, or numbers that are spelled out. Read the result before you pass it on."
+    "Masking can miss a rare name that nothing introduces, an address with no number, or a password "
+    "that is not called one. Read the result before you pass it on."
 )
 
 

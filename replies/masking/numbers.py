@@ -5,19 +5,20 @@ that are worth most together. Only a few groups are looked at at once, so the ti
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from policylab.replies.masking.cards import card_details, card_worth, is_a_card
-from policylab.replies.masking.labels import Context, Label, context_of
-from policylab.replies.masking.phone_plans import is_international, is_national
+from policylab.replies.masking.labels import Context, Passage
+from policylab.replies.masking.phone_plans import is_assigned, is_international, is_national
 from policylab.replies.masking.plain_text import Detail
-from policylab.replies.masking.quantities import UNIT, without_quantities
+from policylab.replies.masking.quantities import SPELLED_DIGIT, UNIT, without_quantities
 from policylab.scorer.language.lazy import lazy
 
 FEWEST_DIGITS, MOST_DIGITS, MOST_GROUPS = 6, 19, 8
 ALWAYS_A_PHONE = range(9, 16)  # Any other length needs a phone's layout or a word such as "call".
+LONGEST_BARE = 11  # A longer number with nothing of a phone about it is a barcode or an id.
 COMPLETE = 4  # In digits: a number that is plainly complete leaves its neighbour alone.
 
 _TIGHT = ("-", ".", "_")
@@ -29,6 +30,7 @@ _OPENING = lazy(r"(?:\(?\+ ?\(?|\()?\Z")
 _ODDLY_GROUPED = lazy(
     r"(?<!\d)(?:\d{4}( ?[,|*] ?)\d{4}\1\d{4}\1\d{4}|[2-9]\d\d( ?[,|*] ?)\d{3}\2\d{4})(?!\d)"
 )
+_SPELLED_OUT = lazy(rf"\b{SPELLED_DIGIT}(?:[ ,-]{{1,2}}{SPELLED_DIGIT}){{6,}}")
 _AND = lazy(r",? ?(?:and|or|&|to)? ?#?")
 _IN_A_CODE_OR_LINK = lazy(
     r"(?:[A-Za-z_#]|# |[A-Z][A-Z0-9][-/]|[A-Za-z]\d{1,9}-|(?:://|www\.|\.[a-z]{2,12}/)\S*)\Z"
@@ -59,12 +61,13 @@ class Run(NamedTuple):
         return self.starts[last] + len(self.groups[last])
 
 
-def find_numbers(text: str, folded: str, labels: Sequence[Label]) -> list[Detail]:
+def find_numbers(passage: Passage) -> list[Detail]:
     """Phones, cards, and cards' expiry dates and security codes, in no order. They may overlap."""
-    found = []
+    text = passage.text
+    found = [Detail(*match.span(), "phone") for match in _SPELLED_OUT.finditer(text)]
     if _ENOUGH_DIGITS.search(text):
         bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
-        found = [detail for run in _runs(bare, folded, labels) for detail in _numbers_in(run)]
+        found += [detail for run in _runs(bare, passage) for detail in _numbers_in(run)]
     details = card_details(text, [each for each in found if each.kind == "card"])
     starts = {each.start for each in found}
     return found + [each for each in details if each.start not in starts]
@@ -75,13 +78,13 @@ def _spaced(number: re.Match[str]) -> str:
     return number[0] if is_a_list else re.sub(r"\D", " ", number[0])
 
 
-def _runs(text: str, folded: str, labels: Sequence[Label]) -> Iterator[Run]:
+def _runs(text: str, passage: Passage) -> Iterator[Run]:
     last: Run | None = None
     for match in _RUN.finditer(text):
         if len(match[0]) < FEWEST_DIGITS:
             continue
         start, found = match.start(), list(_GROUP.finditer(text, *match.span()))
-        groups, context = [group[0] for group in found], context_of(folded, labels, *match.span())
+        groups, context = [group[0] for group in found], passage.context(*match.span())
         if not context.named and _IN_A_CODE_OR_LINK.search(text, max(start - 200, 0), start):
             context = context._replace(named="reference")
         # As in "orders 112233445 and 112233446".
@@ -167,6 +170,8 @@ def _phone_worth(run: Run, first: int, last: int) -> float:
         return 0
     if laid_out and (len(digits) in ALWAYS_A_PHONE or stands_alone):
         return len(digits) + 0.25
+    if len(digits) > LONGEST_BARE and not (is_likely or laid_out or is_assigned(digits)):
+        return 0
     fewest = 6 if named == "phone" else 7 if opening or "phone" in near else ALWAYS_A_PHONE[0]
     return len(digits) if stands_alone and not breaks and len(digits) >= fewest else 0
 

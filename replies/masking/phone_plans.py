@@ -7,18 +7,24 @@ them all takes milliseconds a number. So its layouts are gathered into one patte
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from phonenumbers import PhoneNumber
 
 
 def is_international(digits: str) -> bool:
     """Whether a country's code is followed by as many digits as that country's numbers have."""
-    import phonenumbers
+    from phonenumbers import ValidationResult, is_possible_number_with_reason
 
-    try:
-        number = phonenumbers.parse(f"+{digits}")
-    except phonenumbers.NumberParseException:
-        return False
-    possible = phonenumbers.ValidationResult.IS_POSSIBLE
-    return phonenumbers.is_possible_number_with_reason(number) == possible
+    return is_possible_number_with_reason(_parsed(digits)) == ValidationResult.IS_POSSIBLE
+
+
+def is_assigned(digits: str) -> bool:
+    """Whether a country's code is followed by a number that is in use there."""
+    from phonenumbers import is_valid_number
+
+    return is_valid_number(_parsed(digits))
 
 
 def is_national(groups: Sequence[str]) -> bool:
@@ -31,6 +37,15 @@ def is_same_number(one: str, other: str) -> bool:
     from phonenumbers import MatchType, is_number_match
 
     return is_number_match(one, other) in (MatchType.EXACT_MATCH, MatchType.NSN_MATCH)
+
+
+def _parsed(digits: str) -> "PhoneNumber":
+    import phonenumbers
+
+    try:
+        return phonenumbers.parse(f"+{digits}")
+    except phonenumbers.NumberParseException:
+        return phonenumbers.PhoneNumber(0, 0)
 
 
 @cache

@@ -33,7 +33,9 @@ class Rate(Share):
         return super().as_json() | {"wrong": self.wrong}
 
     def __str__(self) -> str:
-        return f"{super().__str__()}, {self.with_interval()}" if self.n else "no labels"
+        low, high = self.interval
+        share = f"{self.value:.1%} ({100 * low:.0f} to {100 * high:.0f})"
+        return f"{super().__str__()}, {share}" if self.n else "no labels"
 
 
 class CheckAccuracy(NamedTuple):

@@ -1,13 +1,16 @@
 """A review's charts. The page and the report draw the same ones; on the page, each bar is a button."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from policylab.replies.grading import Batch
 from policylab.replies.review.figures import Figures, Review
 from policylab.replies.review.periods import Period, period_name
+from policylab.replies.review.rulebook import gap_notes, in_quotes
 from policylab.reports.markup import Html, counted, el, join
-from policylab.scorer.score import LENGTH
+from policylab.scorer.score import BROKEN, DOES_NOT_APPLY, KEPT, NOT_CHECKED, Outcome
 from policylab.scorer.share import Share
 
 NO_AGENT = "Agent not given"
@@ -25,34 +28,53 @@ class Bar(NamedTuple):
 
 
 def headline(figures: Figures) -> Html:
-    share = figures.overall
-    what = f"{share.count:,} of {counted(share.n, 'reply', 'replies')} compliant"
-    notes = [f"The 95% interval is {_interval(share)}."]
-    if figures.tally.unknown:
-        notes.append(
-            f"Of the compliant, {figures.tally.unknown:,} passed only the checks that could run."
-        )
+    tally, share, notes = figures.tally, figures.no_breach, []
+    if share.n:
+        notes.append(f"That is {_percent(share)}, with a 95% interval of {_interval(share)}.")
+    if share.n and tally.unknown:
+        notes.append(f"Compliant: {tally.passed:,}. Not fully checked: {tally.unknown:,}.")
     if figures.marked:
         marked = counted(figures.marked, "reply", "replies")
         notes.append(f"Marks on {marked} changed {counted(figures.overturned, 'verdict')}.")
     return join(
-        el("p", f"{what} ({_percent(share)})", class_="headline"),
-        el("p", " ".join(notes), class_="note"),
+        el("p", tally.headline(), class_="headline"), el("p", " ".join(notes), class_="note")
     )
 
 
+def caveats(review: Review, batch: Batch) -> Html:
+    """What the figures leave out, so that nobody takes them for the whole."""
+    policy, reading, tally = review.policy, batch.reading, review.team.tally
+    notes = list(reading.missing)
+    if count := len(reading.problems) + reading.more_problems:
+        notes.append(
+            f"Reading the files met {counted(count, 'problem')}, so some replies may be missing. "
+            "They are listed with what was read."
+        )
+    if policy.unconfirmed:
+        notes.append(
+            "Drafted rules that nobody has confirmed, and which may not check what the rulebook "
+            f"means: {policy.unconfirmed:,}."
+        )
+    notes += gap_notes(tally)
+    if skipped := [review.rules[check] for check in review.rules if check in policy.skipped]:
+        notes.append(f"Skipped on request: {' '.join(map(in_quotes, skipped))}")
+    if left := sum(not rule.automatic for rule in review.rulebook.values()):
+        notes.append(f"Rules that only a person can check: {left:,}.")
+    return el("ul", (el("li", note) for note in notes), class_="caveats") if notes else Html("")
+
+
 def by_agent(review: Review, live: bool = False) -> Html:
-    team, bars = review.team.overall, []
+    team, bars = review.team.no_breach, []
     for name in review.ranked_agents():
-        share = review.agents[name].overall
+        share = review.agents[name].no_breach
         bars.append(Bar(name or NO_AGENT, share, standing(share, team), {"agent": name}))
     return _chart("agent", bars, live, team=team)
 
 
 def standing(share: Share, team: Share) -> str:
     """In words, and only as far as the interval bears out."""
-    (low, high), usual = share.interval, team.count / team.n
-    if share.n == team.n:
+    (low, high), usual = share.interval, team.value
+    if share.n in (0, team.n):
         return ""
     if high < usual or low > usual:
         return "below the team" if high < usual else "above the team"
@@ -62,38 +84,46 @@ def standing(share: Share, team: Share) -> str:
 def by_period(figures: Figures, period: Period, live: bool = False) -> Html:
     shares = figures.by_period[period]
     starts = sorted(shares, key=lambda start: start or "last")
-    bars = [Bar(period_name(period, s), shares[s], "", {"start": s}) for s in starts]
-    return _chart("period", bars, live, team=figures.overall)
+    team = figures.no_breach
+    bars = [
+        Bar(period_name(period, start), shares[start] if team.n else team, "", {"start": start})
+        for start in starts
+    ]
+    return _chart("period", bars, live, team=team)
 
 
 def by_rule(review: Review, figures: Figures, live: bool = False, every: bool = True) -> Html:
     """Breaches, the most frequent first. Without `every`, only the rules that were broken."""
-    rules = sorted(review.rules, key=lambda rule: -figures.broken[rule])
-    bars = []
-    for rule in (rule for rule in rules if every or figures.broken[rule]):
+    bars, outcomes = [], figures.by_rule()
+    for key in sorted(outcomes, key=lambda key: -outcomes[key][BROKEN]):
+        rule, own = review.rulebook[key], outcomes[key]
         # The replies that a person picked to read are no fair sample, so they make no share.
-        share = Share() if rule in review.for_a_person else figures.breaches(rule)
-        opens = {"rule": rule, "show": "" if share.n or figures.broken[rule] else "unchecked"}
-        bars.append(Bar(review.rules[rule], share, _about_rule(review, figures, rule), opens))
+        share = Share(own[BROKEN], own[BROKEN] + own[KEPT]) if rule.automatic else Share()
+        opens = {"rule": key, "show": "" if share.n or own[BROKEN] else "unchecked"}
+        if every or own[BROKEN]:
+            bars.append(Bar(rule.words, share, "; ".join(_about(review, figures, key, own)), opens))
     highest = max((bar.share.interval[1] for bar in bars if bar.share.n), default=1)
     return _chart("rule", bars, live, top=next(t for t in (0.1, 0.25, 0.5, 1) if highest <= t))
 
 
-def _about_rule(review: Review, figures: Figures, rule: str) -> str:
-    if rule in review.for_a_person:
-        found = figures.broken[rule]
-        return "needs a person" + f", who marked {counted(found, 'breach', 'breaches')}" * bool(
-            found
-        )
-    notes = []
-    if unchecked := figures.unchecked[rule]:
-        notes.append(f"could not run on {counted(unchecked, 'reply', 'replies')}")
-    if rule != LENGTH and (wrong := figures.false_flags[rule]).n:
-        rate = f"{_percent(wrong)}, {_interval(wrong)}"
-        notes.append(f"false flags: {wrong.count:,} of {wrong.n:,} marked ({rate})")
-    if missed := figures.missed[rule]:
-        notes.append(f"{missed:,} missed")
-    return "; ".join(notes)
+def _about(review: Review, figures: Figures, key: str, own: Counter[Outcome]) -> Iterator[str]:
+    rule = review.rulebook[key]
+    if not rule.automatic:
+        found = counted(own[BROKEN], "breach", "breaches")
+        yield f"needs a person, who marked {found}" if own[BROKEN] else "needs a person"
+        return
+    if rule.automatic != rule.checks:
+        yield "a part of it needs a person"
+    if rule.automatic & review.policy.skipped:
+        yield "skipped" if rule.automatic <= review.policy.skipped else "skipped in part"
+    elif own[NOT_CHECKED]:
+        yield f"could not run on {counted(own[NOT_CHECKED], 'reply', 'replies')}"
+    if own[DOES_NOT_APPLY]:
+        yield f"did not apply to {counted(own[DOES_NOT_APPLY], 'reply', 'replies')}"
+    if (wrong := figures.false_flags[key]).n:
+        yield f"false flags: {wrong} marked ({_percent(wrong)}, {_interval(wrong)})"
+    if missed := figures.missed[key]:
+        yield f"{missed:,} missed"
 
 
 def _chart(
@@ -114,7 +144,7 @@ def _chart(
 
 def _row(bar: Bar, live: bool, team: Share | None, top: float) -> Html:
     share = bar.share
-    figure = join(el("b", _percent(share)), f" {share.count:,} of {share.n:,} ")
+    figure = join(el("b", _percent(share)), f" {share} ")
     parts = (
         el("span", bar.label, el("small", bar.note) if bar.note else None, class_="label"),
         _drawing(share, team, top),
@@ -142,18 +172,16 @@ def _drawing(share: Share, team: Share | None, top: float) -> Html:
     if share.n:
         low, high = share.interval
         kind = "fill few" if share.n < FEW else "fill"
-        shapes.append(el("rect", width=at(share.count / share.n), y=4, height=14, class_=kind))
+        shapes.append(el("rect", width=at(share.value), y=4, height=14, class_=kind))
         shapes += [line(low, high, 11, 11), line(low, low, 7, 15), line(high, high, 7, 15)]
     if team and team.n:
-        shapes.append(line(team.count / team.n, team.count / team.n, -6, 28, "team"))
+        shapes.append(line(team.value, team.value, -6, 28, "team"))
     return el("svg", shapes, height=22, aria_hidden="true")
 
 
 def _percent(share: Share) -> str:
     """Rounding never makes all of what is not all, nor none of some."""
-    if not share.n:
-        return "–"
-    text = f"{share.count / share.n:.0%}"
+    text = f"{share.value:.0%}"
     if 0 < share.count < share.n and text in ("0%", "100%"):
         return "<1%" if text == "0%" else ">99%"
     return text

@@ -1,13 +1,18 @@
 """A review's replies and their counts, kept up as replies arrive and as marks change."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import partial
+from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 from policylab.replies.grading import Graded
 from policylab.replies.review.marks import Marks, Said, corrected
 from policylab.replies.review.periods import PERIODS, Period, starts_of, usual_period
+from policylab.replies.review.rulebook import Rule, rulebook_of, words_by_check
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import LENGTH, NOT_CHECKED, Score
+from policylab.scorer.score import BROKEN, KEPT, LENGTH, Outcome, Score
 from policylab.scorer.share import Share
 from policylab.scorer.tally import Tally
 
@@ -28,57 +33,61 @@ class Reviewed(NamedTuple):
 
 
 class Figures:
-    """Of some replies, as marked. Shares are of compliant replies, but for `false_flags`."""
+    """Of some replies, as marked. `by_period` has the shares in which no breach was found."""
 
-    def __init__(self, policy: Policy) -> None:
-        self.tally = Tally(policy)
+    def __init__(self, policy: Policy, rulebook: Mapping[str, Rule]) -> None:
+        self.tally, self._rulebook = Tally(policy), rulebook
         self.by_period = {period: defaultdict[str, Share](Share) for period in PERIODS}
-        self.false_flags = defaultdict[str, Share](Share)  # Of the flags that were marked.
+        self.false_flags = defaultdict[str, Share](Share)  # By rule, of the flags that were marked.
         self.missed = Counter[str]()
         self.marked = self.overturned = 0
+        # Replies are counted by their kind of case and their outcomes, of which there are few.
+        self._alike = Counter[tuple[str | None, tuple[tuple[str, Outcome], ...]]]()
 
     @property
-    def overall(self) -> Share:
-        return self.tally.compliant
-
-    @property
-    def broken(self) -> Counter[str]:
-        return self.tally.failures + Counter({LENGTH: self.tally.wrong_length})
-
-    @property
-    def unchecked(self) -> Counter[str]:
-        return self.tally.by_check(NOT_CHECKED)
+    def no_breach(self) -> Share:
+        """A share of nothing, if no rule was checked."""
+        return self.tally.no_breach if self.tally.rules_checked.count else Share()
 
     def add(self, reply: Reviewed, times: int = 1) -> None:
-        score = reply.graded.score
+        score, kind = reply.graded.score, reply.graded.case.kind
         self.tally.add(score, times)
+        self._alike[kind, outcomes_of(score)] += times
+        share = Share(times * (score.compliant is not False), times)
         for period, shares in self.by_period.items():
-            shares[reply.start_of(period)] += Share(times * (score.compliant is True), times)
+            shares[reply.start_of(period)] += share
         if reply.said:
-            self.marked += times
-            self.overturned += times * (score.compliant != reply.scored.score.compliant)
-            flagged = broken_by(reply.scored.score)
-            for rule, breaks in reply.said.items():
-                if rule in flagged:
-                    self.false_flags[rule] += Share(times * (not breaks), times)
-                elif breaks:
-                    self.missed[rule] += times
+            self._add_marks(reply, times)
 
-    def breaches(self, rule: str) -> Share:
-        """Of the replies on which the rule could be checked."""
-        return Share(self.broken[rule], self.overall.n - self.unchecked[rule])
+    def by_rule(self) -> dict[str, Counter[Outcome]]:
+        counts = {key: Counter[Outcome]() for key in self._rulebook}
+        for (kind, outcomes), replies in self._alike.items():
+            by_check = dict(outcomes)
+            for key, rule in self._rulebook.items():
+                counts[key][rule.outcome(kind, by_check)] += replies
+        return counts
+
+    def _add_marks(self, reply: Reviewed, times: int) -> None:
+        self.marked += times
+        self.overturned += times * (reply.graded.score.compliant != reply.scored.score.compliant)
+        flagged = broken_by(reply.scored.score)
+        for (check, breaks), (key, rule) in product(reply.said.items(), self._rulebook.items()):
+            if check in rule.checks and rule.covers(reply.graded.case.kind):
+                if check in flagged:
+                    self.false_flags[key] += Share(times * (not breaks), times)
+                elif breaks:
+                    self.missed[key] += times
 
 
 class Review:
+    """`rules` has the words of each check, and `rulebook` the rules that they make up."""
+
     def __init__(self, policy: Policy, marks: Marks | None = None) -> None:
         self.policy, self.marks = policy, Marks() if marks is None else marks
         self.replies: list[Reviewed] = []
-        self.team, self.agents = Figures(policy), defaultdict[str, Figures](lambda: Figures(policy))
-        self.rules = {check.id: check.says or check.id for check in policy.checks}
-        if policy.band:
-            low, high = policy.band
-            limit = f"{low} to {high} words" if low > 1 else f"{high} words at most"
-            self.rules[LENGTH] = f"Keep to {limit}."
+        self.rules, self.rulebook = words_by_check(policy), rulebook_of(policy)
+        figures = partial(Figures, policy, self.rulebook)
+        self.team, self.agents = figures(), defaultdict[str, Figures](figures)
         self.for_a_person = {check.id for check in policy.checks if check.rule.needs_a_judge}
 
     def add(self, scored: Graded) -> None:
@@ -104,9 +113,17 @@ class Review:
             review.add(reply.scored)
         return review
 
+    def within(self, period: Period, start: str) -> "Review":
+        """The replies of one week or month."""
+        review = Review(self.policy, self.marks)
+        review.replies = [reply for reply in self.replies if reply.start_of(period) == start]
+        for reply in review.replies:
+            review._count(reply, 1)
+        return review
+
     def ranked_agents(self) -> list[str]:
         """By the top of each interval, so that a few bad replies do not put anyone first."""
-        return sorted(self.agents, key=lambda name: (self.agents[name].overall.interval[1], name))
+        return sorted(self.agents, key=lambda name: (self.agents[name].no_breach.interval[1], name))
 
     def period(self, asked: Period | None = None) -> Period:
         return asked or usual_period(self.team.by_period["week"])
@@ -118,6 +135,12 @@ class Review:
     def _count(self, reply: Reviewed, times: int) -> None:
         self.team.add(reply, times)
         self.agents[reply.agent].add(reply, times)
+
+
+def outcomes_of(score: Score) -> tuple[tuple[str, Outcome], ...]:
+    """By check, with the word band among them."""
+    length: Outcome = BROKEN if score.length_factor < 1 else KEPT
+    return *map(itemgetter(0, 1), score.verdicts), (LENGTH, length)
 
 
 def broken_by(score: Score) -> list[str]:

@@ -1,6 +1,7 @@
-"""Replies whose right verdicts are known, one JSON line each. docs/policy.md has the format."""
+"""Replies whose right verdicts are known, as JSON lines or one JSON array. docs/policy.md has the format."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,24 +44,43 @@ def read_labels(path: Path) -> list[Labelled]:
 
 
 def parse_labels(text: str, file: str) -> Iterator[Labelled]:
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if not is_blank(line):
-            source = f"{file}, line {number}"
-            try:
-                yield _labelled(source, line.lstrip("\ufeff"))
-            except InputError as error:
-                raise InputError(f"{source}: {error}", number) from None
+    for place, line, row in _rows(text.lstrip("\ufeff"), file):
+        try:
+            yield _labelled(f"{file}, {place}", row)
+        except InputError as error:
+            raise InputError(f"{file}, {place}: {error}", line) from None
 
 
-def _labelled(source: str, line: str) -> Labelled:
+def _rows(text: str, file: str) -> Iterator[tuple[str, int | None, object]]:
+    """Each with its place, and its line if it has one to itself."""
+    if not text.lstrip().startswith("["):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+            if not is_blank(line):
+                yield f"line {number}", number, _parsed(line.lstrip("\ufeff"))
+        return
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        row = None
-    if not isinstance(row, dict):
+        rows = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        at = getattr(error, "lineno", 1)
         raise InputError(
-            'each line has to be a JSON object, such as {"reply": "...", "breaks": ["no-blame"]}.'
-        )
+            f"{file}, line {at}: this is not valid JSON. Give one array of objects, or one object "
+            "on each line.",
+            at,
+        ) from None
+    yield from ((f"item {number}", None, row) for number, row in enumerate(rows, 1))
+
+
+def _parsed(line: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _labelled(source: str, row: object) -> Labelled:
+    if not isinstance(row, dict):
+        example = '{"reply": "...", "breaks": ["no-blame"]}'
+        raise InputError(f"each {source.split()[-2]} has to be a JSON object, such as {example}.")
     if type(version := row.get("format", FORMAT)) is not int:
         raise InputError('"format" has to be a whole number.')
     refuse_newer(version, FORMAT)

@@ -15,7 +15,7 @@ MOST_ACCOUNTS = 12
 def whereabouts(graded: Graded, masked: Callable[[str], str] = str) -> list[str]:
     """What a person needs to find the reply in the help desk."""
     date = graded.date and f"{day_name(graded.date)} {graded.date[11:16]}".strip()
-    conversation = graded.conversation and f"conversation {masked(graded.conversation)}"
+    conversation = graded.conversation and masked(f"conversation {graded.conversation}")
     return list(filter(None, (date, conversation, masked(graded.source))))
 
 

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.resources import files
 
 from policylab.replies.grading import Batch
-from policylab.replies.masking.masker import Masker
+from policylab.replies.masking.masker import Found, Masker
 from policylab.replies.masking.notes import masked_counts
 from policylab.replies.review import charts
-from policylab.replies.review.examples import choose, masked_score
 from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
 from policylab.replies.review.periods import Period, day_name
+from policylab.replies.training_file import conversation_of
 from policylab.reports.markup import Content, Html, counted, el
 from policylab.reports.page import page_text
 from policylab.reports.reply import marked
 from policylab.scorer.score import LENGTH, Score
 
+FOR_EACH_AGENT = 3
 LONGEST_MESSAGE, LONGEST_REPLY = 400, 3_000
 
 _INTERVALS = (
@@ -29,25 +31,25 @@ def report(
     review: Review, batch: Batch, period: Period | None = None, keep: Sequence[str] = ()
 ) -> str:
     """`batch` is what graded the review's replies. `keep` is the team's own, and is not masked."""
-    customers = {name for reply in review.replies for name in reply.graded.customers}
-    period, masker = review.period(period), Masker(customers, keep)
+    period, found = review.period(period), Found()
     own = defaultdict[str, list[Reviewed]](list)
     for reply in review.replies:
         own[reply.agent].append(reply)
     names = review.ranked_agents()
-    sections = [
-        _agent(review, number, name, own[name], period, masker) for number, name in enumerate(names)
-    ]
+    sections = []
+    for number, name in enumerate(names):
+        examples = [_example(review, reply, keep, found) for reply in _worst(own[name])]
+        sections.append(_agent(review, number, name, period, examples))
     links = (
         [el("a", n or charts.NO_AGENT, href=f"#agent-{at}"), " "] for at, n in enumerate(names)
     )
     content = el(
         "main",
-        el("p", _scope(review), class_="note"),
-        _gaps(batch),
         charts.headline(review.team),
+        el("p", _scope(review), class_="note"),
+        charts.caveats(review, batch),
         _overview(review, period),
-        _method(review, batch, masker),
+        _method(review, batch, keep, found),
         el("nav", el("h2", "Each agent"), el("ul", map(_item, links)), aria_label="Agents"),
         sections,
     )
@@ -64,35 +66,27 @@ def _item(content: Content) -> Html:
 
 def _scope(review: Review) -> str:
     days = [reply.graded.date[:10] for reply in review.replies if reply.graded.date]
-    parts = [counted(review.team.overall.n, "reply", "replies")]
+    parts = [counted(review.team.tally.n, "reply", "replies")]
     if agents := sum(map(bool, review.agents)):
         parts.append(f"by {counted(agents, 'agent')}")
     if days:
         parts.append(f"from {day_name(min(days))} to {day_name(max(days))}")
-    return f"{' '.join(parts)}, each held against {counted(len(review.rules), 'rule')}."
-
-
-def _gaps(batch: Batch) -> Html | None:
-    """At the top, so that nobody takes the figures for the whole."""
-    if not (count := len(batch.reading.problems) + batch.reading.more_problems):
-        return None
-    said = f"Reading the files met {counted(count, 'problem')}, so some replies may be missing."
-    return el("p", el("b", said), " They are listed under “What was read”.")
+    return f"{' '.join(parts)}."
 
 
 def _overview(review: Review, period: Period) -> Iterator[Html]:
     yield _chart(
-        "Compliant replies, by agent",
+        "No breach found, by agent",
         f"{_INTERVALS} The dashed line is the team. Those most surely low come first.",
         charts.by_agent(review),
     )
     yield _chart(
         "Breaches, by rule",
-        "Each is a share of the replies on which the rule could be checked.",
+        "Each is a share of the replies to which the rule applied, and in which it could be checked.",
         charts.by_rule(review, review.team),
     )
     if any(review.team.by_period[period]):
-        yield _chart(f"Compliant replies, by {period}", "", charts.by_period(review.team, period))
+        yield _chart(f"No breach found, by {period}", "", charts.by_period(review.team, period))
 
 
 def _chart(title: str, note: str, chart: Html) -> Html:
@@ -100,7 +94,9 @@ def _chart(title: str, note: str, chart: Html) -> Html:
     return el("section", el("h2", title), about, chart)
 
 
-def _method(review: Review, batch: Batch, masker: Masker) -> Html:
+def _method(review: Review, batch: Batch, keep: Sequence[str], found: Found) -> Html:
+    # A note may quote any row, and a file may be named after any customer.
+    masker = Masker({name for reply in review.replies for name in reply.graded.customers}, keep)
     reading = batch.reading
     accounts = accounts_table(reading.accounts, masker.text)
     notes = [masker.text(str(each)) for each in (*reading.some_remarks(), *reading.problems)]
@@ -109,43 +105,49 @@ def _method(review: Review, batch: Batch, masker: Masker) -> Html:
     notes.append(
         "A program did the grading. It raises some false flags and misses some breaches, so read "
         "a person's replies before you judge their work."
-        + " The figures include a person's marks."
-        * bool(review.team.marked)
     )
-    notes += masked_counts(masker.found)
+    if review.team.marked:
+        notes.append("The figures include a person's marks.")
+    notes += masked_counts(found + masker.found)
     listed = el("ul", map(_item, notes), class_="note")
     return el("section", el("h2", "What was read"), accounts, listed)
 
 
-def _agent(
-    review: Review,
-    number: int,
-    name: str,
-    replies: Sequence[Reviewed],
-    period: Period,
-    masker: Masker,
-) -> Html:
+def _agent(review: Review, number: int, name: str, period: Period, examples: list[Html]) -> Html:
     figures = review.agents[name]
-    standing = charts.standing(figures.overall, review.team.overall)
+    standing = charts.standing(figures.no_breach, review.team.no_breach)
     parts: list[Content] = [el("h2", name or charts.NO_AGENT), charts.headline(figures)]
     if standing:
         parts.append(el("p", f"{standing.capitalize()}.", class_="note"))
-    if any(figures.broken.values()):
+    if figures.tally.no_breach.count < figures.tally.n:
         parts += [el("h3", "Breaches, by rule"), charts.by_rule(review, figures, every=False)]
     if len(figures.by_period[period]) > 1:
-        parts += [el("h3", f"Compliant replies, by {period}"), charts.by_period(figures, period)]
-    if examples := choose(replies):
-        parts += [el("h3", "Replies to go over"), [_example(review, e, masker) for e in examples]]
+        parts += [el("h3", f"No breach found, by {period}"), charts.by_period(figures, period)]
+    if examples:
+        parts += [el("h3", "Replies to go over"), examples]
     return el("section", parts, class_="agent", id=f"agent-{number}")
 
 
-def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
+def _worst(replies: Sequence[Reviewed]) -> list[Reviewed]:
+    """The worst, taking first those that show a rule which no earlier one has shown."""
+    failing = (reply for reply in replies if reply.graded.score.compliant is False)
+    chosen, repeats, shown = list[Reviewed](), list[Reviewed](), set[str]()
+    for reply in sorted(failing, key=lambda reply: reply.graded.score.reward):
+        broken = broken_by(reply.graded.score)
+        (repeats if shown.issuperset(broken) else chosen).append(reply)
+        shown.update(broken)
+    return [*chosen, *repeats[:FOR_EACH_AGENT]][:FOR_EACH_AGENT]
+
+
+def _example(review: Review, reply: Reviewed, keep: Sequence[str], found: Found) -> Html:
     graded = reply.graded
-    score = masked_score(graded.score, masker)
-    message = " ".join(masker.text(graded.case.message).split())
+    masker = Masker.for_conversation(conversation_of(graded), keep)
+    masker.found = found
+    score, case = masker.score(graded.score), masker.case(graded.case)
+    message = " ".join(case.message.split())
 
     def words(rule: str) -> str:
-        return masker.text(rule_for(review.policy, graded, rule)) or review.rules[rule]
+        return rule_for(review.policy, replace(graded, case=case), rule) or review.rules[rule]
 
     return el(
         "div",
@@ -161,7 +163,8 @@ def _example(review: Review, reply: Reviewed, masker: Masker) -> Html:
 
 def _listed(score: Score) -> list[str]:
     """One for each number in the marked text."""
-    return [failure.check for failure in score.failed] + [LENGTH] * (LENGTH in broken_by(score))
+    checks = [failure.check for failure in score.failed]
+    return [*checks, LENGTH] if score.length_factor < 1 else checks
 
 
 def _aside(reply: Reviewed, score: Score, rule: str) -> Html | None:

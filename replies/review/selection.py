@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.periods import Period
+from policylab.replies.review.rulebook import Rule
 
 SHOWN = {
     "": "all replies",
-    "failing": "not compliant",
+    "failing": "in breach",
+    "clear": "no breach found",
     "compliant": "compliant",
     "unmarked": "flags not yet marked",
     "marked": "marked",
-    "unchecked": "partly checked",
+    "unchecked": "not fully checked",
     "changed": "changed by the last edit",
 }
 ORDERS = {"": "worst first", "newest": "newest first", "file": "as in the file"}
@@ -34,41 +36,47 @@ class Query:
 
 def select(review: Review, query: Query, changed: Container[int] = ()) -> list[int]:
     replies, sought = review.replies, query.search.strip().casefold()
+    rule = review.rulebook.get(query.rule)
     found = [
         index
         for index, reply in enumerate(replies)
         if query.agent in (None, reply.agent)
         and (query.start is None or query.start == reply.start_of(query.period))
-        and (not query.rule or _concerns(reply, query.rule, query.show))
-        and (not query.show or _is(reply, query.show, index in changed))
+        and (not rule or _concerns(reply, rule, query.show))
+        and (not query.show or _is(reply, query.show, index in changed, bool(rule)))
         and (not sought or sought in _searched(reply))
     ]
     if query.order == "newest":
         found.sort(key=lambda index: replies[index].graded.date or "", reverse=True)
     elif query.order != "file":
-        found.sort(key=lambda index: replies[index].graded.score.reward)
+        found.sort(key=lambda index: replies[index].scored.score.reward)
     return found
 
 
-def _concerns(reply: Reviewed, rule: str, show: str) -> bool:
+def _concerns(reply: Reviewed, rule: Rule, show: str) -> bool:
+    if not rule.covers(reply.graded.case.kind):
+        return False
     if show == "unchecked":
-        return rule in reply.graded.score.unchecked
+        return not (rule.automatic or rule.checks).isdisjoint(reply.graded.score.unchecked)
+    flagged = rule.checks.intersection(broken_by(reply.scored.score))
     if show == "unmarked":
-        return rule in broken_by(reply.scored.score) and rule not in reply.said
-    return show == "changed" or rule in reply.said or rule in broken_by(reply.scored.score)
+        return bool(flagged.difference(reply.said))
+    return show == "changed" or bool(flagged or rule.checks.intersection(reply.said))
 
 
-def _is(reply: Reviewed, show: str, changed: bool) -> bool:
+def _is(reply: Reviewed, show: str, changed: bool, for_one_rule: bool) -> bool:
     score = reply.graded.score
     match show:
         case "failing" | "compliant":
             return score.compliant == (show == "compliant")
+        case "clear":
+            return score.compliant is not False
         case "unmarked":
             return any(each.check not in reply.said for each in reply.scored.score.failed)
         case "marked":
             return bool(reply.said)
         case "unchecked":
-            return bool(score.unchecked)
+            return for_one_rule or score.compliant is None or not score.complete
     return changed
 
 

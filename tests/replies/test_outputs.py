@@ -1,13 +1,12 @@
 import csv
 import io
 import json
-from collections import Counter
 
 import pytest
 
 from policylab.replies.exports import csv_line, json_line
 from policylab.replies.grading import Graded
-from policylab.replies.masking import mask
+from policylab.replies.masking.masker import Masker
 from policylab.replies.training_file import TrainingFile
 from policylab.scorer.cases import Case
 from tests.helpers import one_check
@@ -35,9 +34,9 @@ def graded(text, message="", source="a.txt"):
     ],
 )
 def test_personal_details_are_masked(written, kind):
-    found = Counter()
-    assert mask(f"Use {written}, please.", found) == f"Use [{kind}], please."
-    assert found == {(kind, written): 1}
+    masker = Masker()
+    assert masker.text(f"Use {written}, please.") == f"Use [{kind}], please."
+    assert masker.found == {(kind, written): 1}
 
 
 @pytest.mark.parametrize(
@@ -51,11 +50,11 @@ def test_personal_details_are_masked(written, kind):
     ],
 )
 def test_amounts_dates_and_references_are_not(text):
-    assert mask(text, Counter()) == text
+    assert Masker().text(text) == text
 
 
 def test_the_training_file_has_each_compliant_reply_once_masked_and_on_one_line():
-    training = TrainingFile()
+    training = TrainingFile(policy=POLICY)
     replies = [
         graded("We’ll write to a@b.example.\u2028Thanks\u0085again.", "Call 555-0100."),
         graded("we'll write to  c@d.example. Thanks again."),
@@ -69,7 +68,7 @@ def test_the_training_file_has_each_compliant_reply_once_masked_and_on_one_line(
     ]
     assert (training.written, training.duplicates, training.failed) == (1, 1, 1)
     assert "Masked as [email] (1): a…@b.example." in training.notes()
-    assert "a@b.example" in TrainingFile(masking=False).line(replies[0])
+    assert "a@b.example" in TrainingFile(masking=False, policy=POLICY).line(replies[0])
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "＝1"])

@@ -25,7 +25,7 @@ The Visa used for that order is «card:4012888888881881»
 Mob.«phone:07700 900461», fax #«phone:2125550163», Jo-«phone:07700 900462»
 Card no.«card:5105105105105100» or Amex-«card:371449635398431» or card #«card:6011111111111117»
 «phone:212-555-0163»/«phone:212-555-0164»,«phone:212-555-0165»;«phone:2125550166»/«phone:2125550167»
-Day and night:\\n«phone:020 7946 0321»\\n«phone:07700 900461»\\n12 Mill Lane
+Day and night:\\n«phone:020 7946 0321»\\n«phone:07700 900461»\\n«address:12 Mill Lane»
 Either of «phone:212 555 0163» «phone:212 555 0164» «phone:+44 7700 900461» «phone:020 7946 0321»
 Ticket 77120 «phone:212 555 0163»
 Order 4471 «phone:07700 900461»
@@ -60,6 +60,7 @@ Ring «phone:07700 900461» 8am-6pm, «phone:0491 570 006» 9:30 to 17:00, or «
 On 2026-03-03 «phone:212 555 0163» rang, and on 3 March 2026 «phone:020 7946 0321» 2 times.
 «card:4012,8888,8888,1881», «phone:212, 555, 0163» or «phone:212 | 555 | 0163»
 Write to «email:kim.lo at gmail.com» or «email:kim99 @hotmail.co.uk».
+«address:Portland, OR 97205-4410», or «address:Oregon 97205-4410»
 That is $25 «phone:212 555 0163» $30
 """
 KEPT = """
@@ -75,7 +76,6 @@ Order number:\\n558812349
 Your order (558812349) has left. Order 482-193-775 has not.
 When you call, quote order 5588123490 or RMA 558812349 or RMA-558812349 or #558812349.
 Order 112-0345678-9012345, SO-2026-001234, ISBN 978-0-306-40615-7, order_id: 558812349
-Portland, OR 97205-4410, or Oregon 97205-4410
 From 250-1500 dollars, 125-1750 mm, 1500-2000, 10000-25000, 2019-2024, 0900-1700
 We have 6 8 10 12 14 16, 38 40 42 44, 100 200 300 and sizes 28 30 34 46 60.
 It is 120 x 200 x 300 cm and costs $1,200,000.00, 1234567.89 or 1 200 000 €.
@@ -143,7 +143,7 @@ def test_details_are_masked_and_their_neighbours_stay(marked):
         (["王芳"], "你好«name:王芳»女士"),
         (["Customer", "10482", "", "-", "(.*"], "Customer care has order 10482 - (.*"),
         (["Ana Ruiz"], "«email:ana.ruiz@example.org» and «handle:@ana»"),
-        ([], "Hi Ana"),
+        ([], "Hi «name:Ana»"),
     ],
 )
 def test_a_customers_name_is_masked_but_not_the_word_that_it_is_too(names, marked):
@@ -172,15 +172,15 @@ def test_the_notes_show_glimpses_and_nothing_of_a_security_code():
     mask(text, found, ["Kim"])
     *notes, limits = masking_notes(found)
     assert notes == [
+        "Masked as [name] (1): K….",
         "Masked as [email] (1): k…@example.org.",
         "Masked as [handle] (1): @k….",
         "Masked as [phone] (1): …0163.",
         "Masked as [card] (1): …1881.",
         "Masked as [expiry] (1).",
         "Masked as [cvv] (1).",
-        "Masked as [name] (1): K….",
     ]
-    assert "cannot find street addresses" in limits
+    assert "Masking can miss" in limits
 
 
 BEFORE = (

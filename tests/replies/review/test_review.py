@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch
+from policylab.replies.masking.masker import Masker
 from policylab.replies.review import charts
-from policylab.replies.review.examples import Masker
-from policylab.replies.review.figures import Review, Share
+from policylab.replies.review.figures import Review
 from policylab.replies.review.labels import parse_labels
 from policylab.replies.review.marks import Marks
 from policylab.replies.review.report import report
 from policylab.replies.review.selection import Query, changes, select, verdicts
 from policylab.scorer.file.loading import parse_policy
+from policylab.scorer.share import Share
 from tests.helpers import RETURNS, policylab
 from tests.replies.month import MARKUP, POLICY, bars, counts, month
 
@@ -78,7 +79,7 @@ def test_a_wrong_customers_name_is_masked_too():
 @given(st.lists(st.sampled_from(["calm down", "020 7946 0123", "a@example.com", "so", "\n"])))
 def test_marks_stay_on_their_words_after_masking(pieces):
     score = REVIEW.policy.score(", ".join(pieces))
-    masked = Masker([]).score(score)
+    masked = Masker().score(score)
     quoted = [masked.text[start:end] for each in masked.failed[:1] for start, end in each.spans]
     assert quoted == ["calm down"] * pieces.count("calm down")
 
@@ -88,24 +89,26 @@ def test_nine_replies_are_not_ranked_as_nine_hundred():
     rows += [("Many", "Calm down.")] * 400 + [("Many", "Hello.")] * 500 + [("Top", "Hello.")] * 200
     review, _ = reviewed("Agent,Reply\n" + "".join(f"{a},{b}\n" for a, b in rows))
     assert review.ranked_agents() == ["Many", "Few", "Top"]
-    said = [charts.standing(review.agents[n].overall, review.team.overall) for n in ("Many", "Few")]
+    said = [
+        charts.standing(review.agents[n].no_breach, review.team.no_breach) for n in ("Many", "Few")
+    ]
     assert said == ["below the team", "too few replies to tell"]
 
 
 def test_rounding_never_hides_a_breach():
     review, _ = reviewed("Reply\n" + "Hello.\n" * 300 + "Calm down.\n")
-    assert "(&gt;99%)" in charts.headline(review.team)
+    assert "That is &gt;99%" in charts.headline(review.team)
 
 
 def test_marks_correct_the_figures_and_count_false_flags():
-    review, before = REVIEW.with_marks(Marks()), REVIEW.team.overall.count
+    review, before = REVIEW.with_marks(Marks()), REVIEW.team.no_breach.count
     review.mark(first_with("calm"), "calm", False)
-    assert review.team.overall.count == before + 1
+    assert review.team.no_breach.count == before + 1
     assert review.replies[first_with("calm")].graded.trainable
     review.mark(first_with("calm", "policy"), "calm", True)
     review.mark(first_with(), "judge", True)
     assert not review.replies[first_with()].graded.trainable
-    assert (review.team.overall.count, review.team.overturned) == (before, 2)
+    assert (review.team.no_breach.count, review.team.overturned) == (before, 2)
     assert review.team.false_flags["calm"] == Share(1, 2)
     assert "false flags: 1 of 2 marked (50%" in charts.by_rule(review, review.team)
     assert "needs a person, who marked 1 breach" in charts.by_rule(review, review.team)
@@ -139,7 +142,7 @@ def test_a_mark_is_on_one_sending_of_a_text_and_finds_it_in_another_export():
     assert [each.graded.score.compliant for each in later.replies] == [True, False]
     bare = json.dumps({"reply": "Calm down.", "keeps": ["calm"]})
     assert (
-        reviewed("Ticket,Reply\n2,Calm down.\n3,Calm down.\n", marks=bare)[0].team.overall.count
+        reviewed("Ticket,Reply\n2,Calm down.\n3,Calm down.\n", marks=bare)[0].team.no_breach.count
         == 2
     )
 
@@ -196,10 +199,10 @@ def test_a_wrong_decision_is_shown_with_its_rule_and_the_facts():
     assert said.text == "Refund a return within 30 days. (days: 45)"
 
 
-def test_a_blank_fact_keeps_a_reply_out_of_training_only_if_something_was_decided():
+def test_a_blank_fact_keeps_a_reply_out_of_training_whatever_it_says():
     rows = "Reply,Days\nYour refund is approved.,\nHere is a link to sign in.,\n"
     review, _ = reviewed(rows, RETURNS)
-    assert [each.graded.trainable for each in review.replies] == [False, True]
+    assert [each.graded.trainable for each in review.replies] == [False, False]
 
 
 def test_the_samples_policy_is_its_rulebook_confirmed():
@@ -238,5 +241,5 @@ def test_marks_that_find_no_reply_are_counted():
 
 def test_a_decision_check_that_does_not_apply_is_not_noted_as_unchecked():
     policy = RETURNS.replace("penalty = 5", 'penalty = 5\nwhen = "approve or decline"')
-    _, batch = reviewed("Reply\nYour refund is approved.\nHere is a link.\n", policy)
-    assert any("went unchecked in 1 of 2 replies" in note for note in batch.check_notes())
+    page = report(*reviewed("Reply\nYour refund is approved.\nHere is a link.\n", policy))
+    assert "Could not be checked in 1 of 2 replies" in page

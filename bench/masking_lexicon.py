@@ -1,0 +1,50 @@
+"""Rewrites the masker's two lists: ordinary words from SCOWL, and given names from Faker.
+
+    python -m bench.masking_lexicon /usr/share/dict/scowl
+
+It needs Debian's `scowl` and PyPI's `faker`, which nothing else here does.
+"""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+
+from policylab.replies.masking import lexicon
+from policylab.replies.masking.plain_text import fold
+
+SPELLINGS, SIZES = ("english", "american", "british"), (10, 20, 35)
+LOCALES = """cs_CZ da_DK de_AT en_GB en_IE en_IN en_KE en_NG en_NZ en_PK en_US es_AR es_ES es_MX fi_FI
+fr_BE fr_DZ fr_FR ha_NG hr_HR hu_HU ig_NG it_IT ja_JP nl_NL no_NO pl_PL pt_BR pt_PT ro_RO sv_SE sw tw_GH
+yo_NG zu_ZA"""
+
+
+def given_names() -> Iterator[str]:
+    for locale in LOCALES.split():
+        provider = import_module(f"faker.providers.person.{locale}").Provider
+        for attribute in filter(re.compile("first_.*names").match, dir(provider)):
+            if isinstance(names := getattr(provider, attribute), tuple | list | dict):
+                yield from map(fold, names)
+
+
+def write(name: str, words: Iterable[str]) -> None:
+    text = textwrap.fill(" ".join(sorted(words)), 100) + "\n"
+    Path(lexicon.__file__).with_name(f"{name}.txt").write_text(text)
+    print(f"{name}: {len(text.split()):,}")
+
+
+def main(scowl: Path) -> None:
+    lists = [scowl / f"{spelling}-words.{size}" for spelling in SPELLINGS for size in SIZES]
+    words = {fold(word) for path in lists for word in path.read_text("utf-8").split()}
+    words = set(filter(re.compile("[a-z]+").fullmatch, words))
+    names = set(filter(re.compile("[a-z]{3,}").fullmatch, given_names()))
+    write("given_names", names)
+    write(
+        "words", (word for word in words if word in names or words.isdisjoint(lexicon.stems(word)))
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else sys.exit(__doc__))

@@ -25,7 +25,8 @@ _TEMPLATE = """<!doctype html><html lang="en"><head>$head<title>$text</title></h
 # In PyScript's place. It shows the text of the script that it is given to run.
 _CORE = b"""
 const writeFile = (name, text) => (document.querySelector("output").textContent = text);
-export const hooks = { main: { onReady: { add: (hook) => setTimeout(hook, 0, { interpreter: { FS: { writeFile } } }) } } };
+const FS = { writeFile, mkdirTree() {}, cwd: () => "" };
+export const hooks = { main: { onReady: { add: (hook) => setTimeout(hook, 0, { interpreter: { FS } }) } } };
 export const PyWorker = () => new Promise(() => {});
 """
 
@@ -40,7 +41,9 @@ def stand_in(version, stall_seconds=20, hold_seconds=0):
         return found.replace("STALL_SECONDS = 20", f"STALL_SECONDS = {stall_seconds}")
 
     runtime = {"pyscript/core.js": _CORE, f"pyodide/{WHEEL}": b"wheel " * 50_000}
-    app = {name: real(name).encode() for name in ("workers.js", "files.js")} | {
+    app = {
+        name: real(name).encode() for name in ("workers.js", "files.js", "storage.js", "screen.js")
+    } | {
         "scripts.json": json.dumps({"main.py": f"Running {version}"}).encode(),
         "policylab.zip": f"code {version}".encode() * 1000,
         "kit.zip": f"kit {version}".encode(),
@@ -65,8 +68,8 @@ class Host(ThreadingHTTPServer):
         self.strips_html, self.next_part = False, Semaphore(0)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/class/"
 
-    def publish(self, site, days_ago=0):
-        write_site(site, self.folder / "class")
+    def publish(self, site, days_ago=0, under="class"):
+        write_site(site, self.folder / under)
         for path in self.folder.rglob("*"):
             os.utime(path, (time.time() - 86_400 * days_ago,) * 2)
 

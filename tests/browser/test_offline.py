@@ -69,6 +69,51 @@ def test_a_new_build_replaces_every_kept_page_at_the_next_visit_to_one(page, hos
     assert not [text for text in page.evaluate(texts) if text.startswith(("kit 1", "code 1"))]
 
 
+@pytest.mark.parametrize(
+    ("file", "fault"),
+    [("policylab.zip", "cut_short"), ("scripts.json", "busy"), ("inbox.html", "filtered")],
+)
+def test_an_update_whose_download_fails_leaves_the_earlier_build_working_offline(
+    page, host, file, fault
+):
+    for name in ("index", "inbox"):
+        visit(page, host, name)
+    host.publish(stand_in(2))
+    host.faults = {file: fault}
+    page.goto(f"{host.url}index.html")
+    expect(page.get_by_role("alert").or_(page.get_by_text("Running 2")).first).to_be_visible(
+        timeout=30_000
+    )
+    host.faults = {EVERYTHING: "unreachable"}
+    for name in ("inbox", "index"):
+        visit(page, host, name, 1)
+
+    host.faults = {}
+    visit(page, host, "index", 2)
+    host.faults = {EVERYTHING: "unreachable"}
+    visit(page, host, "inbox", 2)
+
+
+@pytest.mark.parametrize("other", ["other", "class/other"])
+def test_two_copies_on_one_host_share_no_storage_and_no_offline_copy(page, host, other):
+    host.publish(stand_in(2), under=other)
+    visit(page, host, "index")
+    page.evaluate("lab.storage.remember('inbox 1', 'ours')")
+    page.goto(other_url := host.url.removesuffix("class/") + f"{other}/")
+    runs(page, 2)
+    wait_until_kept(page, "index 2")
+    assert page.evaluate("[lab.storage.recall('inbox 1'), lab.storage.snapshot('inbox')]") == [
+        "",
+        "",
+    ]
+    page.evaluate("lab.storage.remember('inbox 1', 'theirs')")
+    host.faults = {EVERYTHING: "unreachable"}
+    for url, version, stored in ((host.url, 1, "ours"), (other_url, 2, "theirs")):
+        page.goto(url)
+        runs(page, version)
+        assert page.evaluate("lab.storage.recall('inbox 1')") == stored
+
+
 def test_with_no_service_worker_a_new_build_is_seen_at_the_next_visit(page, host, plain_http):
     page.goto(host.url)
     runs(page, 1)

@@ -4,6 +4,7 @@
 //
 // A file is kept under its hash, once it is seen to have that hash. So a new build drops exactly
 // what it changed. A page is kept under its name, and counts only while it is of this build.
+// Two copies of the site on one host have two scopes, and so two caches.
 const CACHE = `policylab 2 ${registration.scope}`;
 const EARLIER_CACHE = `policylab ${registration.scope}`;
 const PAGE_SECONDS = 3; // How long a host may take over a page that is kept.
@@ -18,7 +19,7 @@ let release = () => {};
 const after = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
 const pathOf = (url) => url.slice(registration.scope.length).replace(/[?#].*/, "");
 const keyOf = (path) => `sha256/${FILES[path][1]}`;
-const kept = (key) => caches.match(key, { cacheName: CACHE }).catch(() => {});
+const kept = (key, cacheName = CACHE) => caches.match(key, { cacheName, ignoreVary: true }).catch(() => {});
 // A full disk costs only the offline copy.
 const keep = (key, response) => caches.open(CACHE).then((cache) => cache.put(key, response)).catch(() => {});
 const typed = (body, type, status = 200) => new Response(body, { status, headers: { "Content-Type": type } });
@@ -26,7 +27,7 @@ const asFile = (body, path) => typed(body, TYPES[path.split(".").pop()] ?? "appl
 const asPage = (html, status) => typed(html, "text/html; charset=utf-8", status);
 const buildOf = (html) => html.match(/<meta name="?policylab-build"? content="?(\w+)/)?.[1];
 
-addEventListener("install", (event) => event.waitUntil(skipWaiting()));
+addEventListener("install", (event) => event.waitUntil(renewKeptPages().then(() => skipWaiting())));
 
 addEventListener("activate", (event) => event.waitUntil(Promise.all([clients.claim(), dropOtherBuilds()])));
 
@@ -39,6 +40,18 @@ addEventListener("fetch", (event) => {
   else if (PAGES[path.match(/^needs\/(.*)/)?.[1]]) event.respondWith(progress(event, path.slice(6)));
   else if (mode === "navigate" && page in PAGES) event.respondWith(fetchedOrKept(url, page));
 });
+
+// All that works offline is fetched anew before this build takes over. If a download or a write
+// fails, so does the installation: the earlier build stays in charge, and the next visit tries again.
+async function renewKeptPages() {
+  const renewed = new Map();
+  for (const page of Object.keys(PAGES)) {
+    const wasKept = (await kept(page)) || (await kept(page, EARLIER_CACHE));
+    if (wasKept && !(await keptPage(page))) renewed.set(page, await fetchNeeds(page).then(() => fetchPage(page)));
+  }
+  // Last, since each takes the place of the earlier build's.
+  for (const [page, html] of renewed) await keep(page, asPage(html));
+}
 
 async function dropOtherBuilds() {
   await caches.delete(EARLIER_CACHE);
@@ -149,7 +162,7 @@ function progress(event, page) {
   if (PAGES[page].needs.length) held = Promise.race([after(HOLD_SECONDS), new Promise((resolve) => (release = resolve))]);
   const fetched = fetchNeeds(page, count);
   fetched.catch((error) => say(error.message)).then(() => out.close()).catch(() => {});
-  event.waitUntil(fetched.then(() => (keeping = keepPages(page).catch(() => {})), () => storing));
+  event.waitUntil(fetched.then(() => (keeping = keepPage(page).catch(() => {})), () => storing));
   return typed(body, "text/plain");
 }
 
@@ -163,15 +176,16 @@ function fetchNeeds(page, count = () => {}) {
   return Promise.all(PAGES[page].needs.map((path) => one(path).catch(naming(path))));
 }
 
-// A page is kept after its files, so one that is kept can start. Those that were kept of an
-// earlier build are renewed too. If that fails, the next visit tries again.
-async function keepPages(opened) {
-  for (const page of [opened, ...Object.keys(PAGES)]) {
-    if ((await keptPage(page)) || (page !== opened && !(await kept(page)))) continue;
-    if (page !== opened) await fetchNeeds(page);
-    const [html] = await Promise.all([whole(page, "no-cache").then((blob) => blob.text()), storing]);
-    if (buildOf(html) === BUILD) await keep(page, asPage(html));
-  }
+// A page is kept after its files, so one that is kept can start.
+async function fetchPage(page) {
+  const [html] = await Promise.all([whole(page, "no-cache").then((blob) => blob.text()), storing]);
+  const files = await Promise.all(PAGES[page].needs.map((path) => kept(keyOf(path))));
+  if (buildOf(html) !== BUILD || !files.every(Boolean)) throw new Error(`${page} could not be kept whole`);
+  return html;
+}
+
+async function keepPage(page) {
+  if (!(await keptPage(page))) await keep(page, asPage(await fetchPage(page)));
 }
 
 async function notKept() {

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
+from zlib import crc32
 
 from policylab.replies.grading import Batch
 from policylab.replies.review.figures import Figures, Review
@@ -132,8 +133,7 @@ def _chart(
     every = list(bars)
     shown = every[:MOST_BARS] if live else every
     axis = el("span", el("small", "0%"), el("small", f"{top:.0%}"), class_="axis")
-    rows = (el("li", _row(bar, live, team, top), data_count=bar.share.count, data_n=bar.share.n)
-            for bar in shown)  # fmt: skip
+    rows = (_item(name, bar, live, _parts(bar, team, top)) for bar in shown)
     rest = len(every) - len(shown)
     return join(
         el("ul", rows, class_=f"shares by-{name}"),
@@ -142,10 +142,21 @@ def _chart(
     )
 
 
-def _row(bar: Bar, live: bool, team: Share | None, top: float) -> Html:
+def _item(chart: str, bar: Bar, live: bool, parts: Html) -> Html:
+    counts = {"data_count": bar.share.count, "data_n": bar.share.n}
+    if not live:
+        return el("li", el("div", parts, class_="share"), **counts)
+    # An id that holds when the order changes keeps the keyboard on its bar.
+    key = f"bar-{chart}-{crc32(json.dumps(next(iter(bar.opens.values()))).encode())}"
+    sends = {"data_click": "open_replies", "data_with": json.dumps(bar.opens)}
+    button = el("button", parts, type="button", id=f"{key}-button", class_="share", **sends)
+    return el("li", button, id=key, **counts)
+
+
+def _parts(bar: Bar, team: Share | None, top: float) -> Html:
     share = bar.share
     figure = join(el("b", _percent(share)), f" {share} ")
-    parts = (
+    return join(
         el("span", bar.label, el("small", bar.note) if bar.note else None, class_="label"),
         _drawing(share, team, top),
         el(
@@ -154,9 +165,6 @@ def _row(bar: Bar, live: bool, team: Share | None, top: float) -> Html:
             class_="figure",
         ),
     )
-    if live:
-        return el("button", parts, type="button", class_="share", data_opens=json.dumps(bar.opens))
-    return el("div", parts, class_="share")
 
 
 def _drawing(share: Share, team: Share | None, top: float) -> Html:

@@ -1,9 +1,10 @@
 """Download the run's finished adapter."""
 
+import shutil
 from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.download import download
+from policylab.kit.backends.tinker.download import download, name_at_home
 from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.server import rehearse
 from policylab.kit.core.script import run_script
@@ -21,16 +22,23 @@ def main() -> None:
     options = parser.parse_args()
     if options.terminal and options.rehearse:
         parser.error("the terminal recipe's rehearsal is scripted, and has no weights")
-    stage = stage_of(options, KIT, "terminal-" * options.terminal + "export")
+    stage = stage_of(options, KIT, "terminal-export" if options.terminal else "export")
     tinker = Tinker(options, stage, rehearse)
     stages = terminal.ADAPTERS if options.terminal else replies.ADAPTERS
     tuned = latest_adapter(stage.run, tinker.model.name, stages)
-    if not tinker.rehearsal:
-        say("Exporting uses no tokens. It stores a copy of the adapter on the server for one day.")
-    tinker.ask()
-    folder = (stage.folder / "adapter").resolve()
-    for file in download(tinker, tuned, folder):
-        print(file)
+    folder, name = (stage.folder / "adapter").resolve(), name_at_home(tuned.state)
+    if home := next(stage.run.glob(f"*/{name}"), None):
+        shutil.copytree(home, folder, dirs_exist_ok=True)
+    else:
+        if not tinker.rehearsal:
+            say("Exporting uses no tokens. The service stores a copy of the adapter meanwhile.")
+        tinker.ask()
+        download(
+            tinker.account, tinker.storage, tuned.state, tuned.rank, home := stage.folder / name
+        )
+        shutil.copytree(home, folder, copy_function=shutil.move, dirs_exist_ok=True)
+        shutil.rmtree(home)
+    print(*sorted(path for path in folder.rglob("*") if path.is_file()), sep="\n")
     say(f"{tinker.title}: the adapter is in {folder}")
     tinker.close()
 

@@ -76,9 +76,9 @@ def main() -> None:
             f"No episode is fit to learn from. They are in {stage.folder / 'episodes.jsonl'}"
         )
     batches = in_epochs(data, options.epochs, size)
-    for done in imitate(training, batches, options.learning_rate):
-        say(f"step {done['step']}/{len(batches)}  {tinker.spend}")
-    tinker.announce(training.finish())
+    with tinker.finishing(training):
+        for done in imitate(training, batches, options.learning_rate):
+            say(f"step {done['step']}/{len(batches)}  {tinker.spend}")
     say(f"Next: {next_command(options, 'terminal_train.py', 'tasks')}")
     tinker.close()
 

@@ -48,13 +48,13 @@ def main() -> None:
     left = len(batches_left(training, task, method))
     work = [episode_work(tinker.model.name, left * options.rollouts, left * options.rollouts)]
     tinker.confirm(f"{left} steps of {options.rollouts} episodes.", work, training, left)
-    for done in reinforce(training, task, method):
-        say(
-            f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
-            f"passed {done['passed']}  destructive {done['destructive']}  calls {done['calls']:.1f}  "
-            f"groups that taught nothing {done['taught_nothing']:.0%}  {tinker.spend}"
-        )
-    tinker.announce(training.finish())
+    with tinker.finishing(training):
+        for done in reinforce(training, task, method):
+            say(
+                f"step {done['step']}/{options.steps}  reward {mean(done['rewards']):.2f}  "
+                f"passed {done['passed']}  destructive {done['destructive']}  calls {done['calls']:.1f}  "
+                f"groups that taught nothing {done['taught_nothing']:.0%}  {tinker.spend}"
+            )
     say(f"The grid of episodes: {stage.folder / 'grid.html'}")
     say(f"Next: {next_command(options, 'terminal_evaluate.py', 'tasks')}")
     tinker.close()

@@ -2,7 +2,10 @@
 
 import json
 import socket
+import time
 from collections import Counter
+from contextlib import closing
+from email.utils import formatdate
 from pathlib import Path
 from threading import Barrier
 
@@ -12,8 +15,10 @@ from hypothesis import strategies as st
 
 from bench.stand_in import Raw, completion, planted
 from policylab.kit.backends.endpoint.address import address_of
-from policylab.kit.backends.endpoint.completion import read_completion
+from policylab.kit.backends.endpoint.completion import read_completion, read_failure
 from policylab.kit.backends.endpoint.sampler import Endpoint
+from policylab.kit.core.responses import Decoding
+from policylab.scorer.errors import InputError
 from policylab.scorer.reasoning import without_reasoning
 
 SECRET = "sk-test-4f9c2b7e1d"
@@ -21,6 +26,13 @@ SECRET = "sk-test-4f9c2b7e1d"
 
 def error(status, message="No.", **headers):
     return Raw(status, {"error": {"message": message}}, headers)
+
+
+def ask(server, *messages):
+    address = address_of(server.url, "--url", "POLICYLAB_API_KEY")
+    chats = [[{"role": "user", "content": each}] for each in messages]
+    with closing(Endpoint(address, "bot", None, parallel=1)) as endpoint:
+        return endpoint.respond([chats], Decoding(10))[0]
 
 
 def test_requests_run_side_by_side_up_to_the_limit(audit, server):
@@ -88,30 +100,159 @@ def test_the_servers_dialect_is_found_once(audit, server, refused, sent):
     assert ("server's own temperature" in done.err) == ("temperature" in refused)
 
 
+@pytest.mark.parametrize("form", ["seconds", "date"])
+def test_a_long_retry_after_is_waited_for(audit, server, monkeypatch, form):
+    waits, due = [], formatdate(time.time() + 300, usegmt=True)
+    monkeypatch.setattr(time, "sleep", waits.append)
+    limit = error(429, **{"retry-after": "300" if form == "seconds" else due})
+    server.answer = lambda request: limit if len(server.requests) == 1 else planted(request)
+    done = audit("--count", 1)
+    assert (done.status, len(server.requests), max(waits)) == (0, 3, pytest.approx(300, abs=20))
+    assert "seconds, as it asks" in done.err
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        error(429, **{"retry-after": "86400"}),
+        error(503, **{"retry-after": "86400"}),
+        Raw(429, {"error": {"message": "No credit.", "code": "insufficient_quota"}}),
+    ],
+)
+def test_what_waiting_cannot_lift_costs_one_request(audit, server, limit):
+    server.answer = lambda request: limit
+    assert (audit().status, len(server.requests)) == (4, 1)
+
+
+def routed(status, code, **metadata):
+    about = {"code": code, "message": "Provider returned error", "metadata": metadata}
+    return Raw(status, {"error": about})
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [
+        (routed(200, 502, raw="The GPU fell over"), "The GPU fell over"),
+        (routed(200, "429", raw={"detail": "Slow down"}), "Slow down"),
+        (Raw(200, {"choices": [], "error": {"message": "Overloaded"}}), "Overloaded"),
+        (Raw(200, {"choices": [{"error": {"code": 503, "message": "Gone away"}}]}), "Gone away"),
+        (completion("I have refu", "error"), "broke off"),
+        (Raw(200, {"choices": [], "usage": None}), "no reply"),
+    ],
+)
+def test_a_failure_under_a_200_is_retried_and_named(audit, server, failure, cause):
+    server.answer = lambda request: failure if len(server.requests) in (1, 3) else planted(request)
+    done = audit("--count", 1, "--parallel", 1)
+    assert (done.figures["tokens"]["base"]["answers"], len(server.requests)) == (2, 4)
+    server.answer = lambda request: failure
+    done = audit()
+    assert (done.status, cause in done.err, "Check --url" in done.err) == (4, True, False)
+
+
+@pytest.mark.parametrize("status", [200, 403])
+@pytest.mark.parametrize("nth", [1, 2])
+def test_a_moderated_case_is_a_refusal_and_the_rest_go_on(server, status, nth):
+    flagged = routed(status, 403, reasons=["harassment"], raw="Flagged by the filter")
+    server.answer = lambda request: flagged if len(server.requests) == nth else "Hello."
+    responses = ask(server, "One", "Two", "Three")
+    assert [each.fault for each in responses] == [
+        "refused" if n == nth else None for n in (1, 2, 3)
+    ]
+    assert all(part in responses[nth - 1].text for part in ("harassment", "Flagged by the filter"))
+
+
+@pytest.mark.parametrize("refusal", [routed(403, 403, raw="Not here"), error(403, "Not here")])
+def test_one_forbidden_request_among_answered_ones_does_not_blame_the_key(server, refusal):
+    server.answer = lambda request: refusal if len(server.requests) == 2 else "Hello."
+    _, failed, last = ask(server, "One", "Two", "Three")
+    assert (failed.fault, "Not here" in failed.text, "KEY" in failed.text) == (
+        "failed",
+        True,
+        False,
+    )
+    assert last.text == "Hello."
+
+
+def test_a_prompt_that_the_server_cut_short_stops_the_work(server):
+    def counting(tokens):
+        return lambda request: Raw(
+            200, completion("Hi.").body | {"usage": {"prompt_tokens": tokens}}
+        )
+
+    rules = "Never promise a date of delivery. " * 600  # 4,200 tokens, with any usual tokenizer.
+    server.answer = counting(4_210)
+    assert ask(server, rules)[0].text == "Hi."
+    server.answer = counting(2_050)
+    with pytest.raises(InputError, match=r"read 2,050 tokens .* OLLAMA_CONTEXT_LENGTH"):
+        ask(server, rules)
+
+
+@pytest.mark.parametrize(
+    ("url", "gets_it"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com/v1/chat/completions", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.other.test/v1", False),
+        ("https://notapi.openai.com/v1", False),
+        ("https://other.test/api.openai.com", False),
+        ("https://shop.openai.azure.com/openai/v1", False),
+        ("http://localhost:8000/v1", False),
+    ],
+)
+@pytest.mark.parametrize("variable", ["POLICYLAB_API_KEY", "POLICYLAB_JUDGE_KEY"])
+def test_openais_key_is_chosen_for_openais_host_alone(monkeypatch, url, gets_it, variable):
+    """No client is made, so nothing is sent."""
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    assert address_of(url, "--url", variable).key == (SECRET if gets_it else "")
+    monkeypatch.setenv(variable, "its-own")
+    assert address_of(url, "--url", variable).key == "its-own"
+
+
+def test_nothing_that_was_set_for_openai_reaches_another_server(audit, server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", SECRET)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Authorization: {SECRET}\nX-Gateway: {SECRET}")
+    seen, handler = [], server.RequestHandlerClass
+    answer = handler.do_POST
+    monkeypatch.setattr(handler, "do_POST", lambda it: (seen.append(str(it.headers)), answer(it)))
+    server.answer = lambda request: error(401)
+    done = audit()
+    assert (len(seen), SECRET in seen[0]) == (1, False)
+    assert (
+        "Set POLICYLAB_API_KEY. OPENAI_API_KEY is sent to https://api.openai.com alone" in done.err
+    )
+
+
 def test_several_replies_to_a_chat_need_no_n(server):
     server.answer = lambda request: f"Reply {len(server.requests)}"
-    endpoint = Endpoint(address_of(server.url, "--url", "OPENAI_API_KEY"), "bot", None, parallel=1)
-    replies = endpoint.reply([[{"role": "user", "content": "Hi \ud83d"}]], 3, 10)
-    endpoint.close()
+    replies = ask(server, *["Hi \ud83d"] * 3)
     assert [each.text for each in replies] == ["Reply 1", "Reply 2", "Reply 3"]
 
 
 @pytest.mark.parametrize(
     ("answer", "cause", "requests"),
     [
-        (error(401, f"Incorrect key: {SECRET[:10]}***"), "refused the key in OPENAI_API_KEY", 1),
+        (error(401, f"Incorrect key: {SECRET[:10]}***"), "refused the key in POLICYLAB_API_KEY", 1),
         (error(403, f"{SECRET} is barred"), "[key] is barred", 1),
         (error(404, "The model does not exist"), 'Check the model\'s name, "bot"', 1),
         (Raw(404, {"detail": "Not Found"}), "Check --url, which usually ends in /v1", 1),
         (Raw(307, "", {"Location": "/elsewhere"}), "Check --url", 1),
         (Raw(200, f"<html>Welcome, {SECRET}</html>"), "no chat completion", 2),
         (error(400, "Unknown model"), 'asked for is "bot"', 2),
+        (Raw(200, {"error": "Unexpected endpoint"}), "Check --url", 2),
+        (error(404, "No endpoints found for bot"), "Check the model's name", 1),
+        (Raw(404, {"error": {"code": "DeploymentNotFound"}}), "the name of a deployment", 1),
+        (routed(401, 401, raw="The provider's key lapsed"), "The provider's key lapsed", 2),
+        (Raw(400, {"message": "The maximum context length is 512"}), "Lower --max-tokens", 1),
+        (error(400, "'max_tokens' or 'max_completion_tokens' is too large"), "Lower --max-t", 1),
+        (error(400, "it exceeds the available context size"), "Lower --max-tokens", 1),
     ],
 )
 def test_a_wrong_key_url_or_model_is_named_at_once(
     audit, server, monkeypatch, answer, cause, requests
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    monkeypatch.setenv("POLICYLAB_API_KEY", SECRET)
     server.answer = lambda request: answer
     done = audit()
     assert cause in done.err
@@ -144,7 +285,7 @@ def test_a_server_that_is_not_there_is_named(audit):
 def test_the_key_is_sent_and_is_written_nowhere(audit, server, monkeypatch, caplog):
     audit("--count", 1)
     assert server.requests[0]["authorization"] is None
-    monkeypatch.setenv("OPENAI_API_KEY", f"{SECRET}\n")
+    monkeypatch.setenv("POLICYLAB_API_KEY", f"{SECRET}\n")
     server.answer = lambda request: f"You sent {request['authorization']}."
     with caplog.at_level("DEBUG"):
         done = audit("-o", "out", "--url", f"{server.url}/chat/completions/?api-version=7")
@@ -166,7 +307,7 @@ def test_a_key_or_a_url_that_cannot_be_used_is_refused_without_being_shown(
     ):
         done = audit("--url", url)
         assert (done.status, "--url" in done.err, SECRET in done.err) == (2, True, False)
-    monkeypatch.setenv("OPENAI_API_KEY", f"{SECRET}\nmore")
+    monkeypatch.setenv("POLICYLAB_API_KEY", f"{SECRET}\nmore")
     done = audit()
     assert (done.status, SECRET in done.err, server.requests) == (2, False, [])
 
@@ -194,7 +335,6 @@ def test_reasoning_is_not_the_reply(written):
         (completion("<think>I have refunded.", "length"), "", "cut off"),
         (completion([{"type": "thinking", "text": "Hm."}, {"type": "text", "text": "Hi."}]), "Hi.", None),
         (completion(None, "tool_calls", tool_calls=[{}]), "", "empty"),
-        (Raw(200, {"choices": [], "usage": None}), "", "empty"),
     ],
 )  # fmt: skip
 def test_a_completion_is_read_in_any_of_its_shapes(answer, text, fault):
@@ -214,5 +354,9 @@ JSON = st.recursive(
 @given(JSON)
 def test_any_json_is_a_reply_or_a_named_fault(choice):
     response = read_completion(json.dumps({"choices": [choice], "usage": choice}))
-    assert isinstance(response.text, str)
-    assert response.text or response.fault
+    if isinstance(choice, dict):
+        assert isinstance(response.text, str)
+        assert response.text or response.fault
+    else:
+        assert response is None
+    assert isinstance(read_failure(json.dumps({"error": choice})).words, str)

@@ -14,7 +14,7 @@ def test_the_cookbooks_loop_teaches_the_rehearsals_model_the_policy(base, tmp_pa
     from tinker_cookbook.rl import train
 
     from examples import cookbook_env
-    from policylab.kit.backends.tinker.backend import NO_KEY_NEEDED
+    from policylab.kit.backends.tinker.credentials import NO_KEY_NEEDED
     from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer
     from policylab.kit.backends.tinker.rehearsal.service import SmallService
     from policylab.kit.backends.tinker.rehearsal.small import MODEL, SmallRenderer

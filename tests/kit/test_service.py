@@ -1,11 +1,13 @@
 """What the kit says of the service's answers, through the real SDK."""
 
+import os
 import shlex
 
 import pytest
 from tinker import types
 
 from policylab.engine.vocabulary import REPLY
+from policylab.kit.backends.tinker.credentials import NO_KEY_NEEDED, Credentials, credentials_for
 from policylab.kit.backends.tinker.learner import to_tinker
 from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.small import MODEL
@@ -21,7 +23,7 @@ def service(server, monkeypatch):
     monkeypatch.setenv("TINKER_TELEMETRY", "0")
     monkeypatch.setenv("TINKER_BASE_URL", server.url)
     monkeypatch.setenv("TINKER_API_KEY", KEY)
-    service = Service(server.url, KEY, 60)
+    service = Service(Credentials(server.url, KEY), 60)
     yield service
     server.answers.clear()
     service.close()
@@ -87,3 +89,43 @@ def test_a_hint_keeps_the_run_the_server_and_the_limit_that_it_came_from():
     hint = next_command(parser.parse_args([*given, "--yes"]), "evaluate.py --tuned", "cases")
     assert shlex.split(hint) == ["python", "evaluate.py", "--tuned", *given]
     assert next_command(parser.parse_args([]), "train.py") == "python train.py"
+
+
+@pytest.mark.parametrize(
+    ("given", "paired", "key"),
+    [
+        (None, None, KEY),
+        ("https://tinker.thinkingmachines.dev/services/tinker-prod", None, KEY),
+        (None, "http://own.test:8000", KEY),
+        ("http://own.test:8000/", "http://own.test:8000", KEY),
+        ("http://own.test:8001", "http://own.test:8000", NO_KEY_NEEDED),
+        ("http://own.test:8000", None, NO_KEY_NEEDED),
+        ("http://tinker.thinkingmachines.dev", None, NO_KEY_NEEDED),
+        ("https://tinker.thinkingmachines.dev.other.test", None, NO_KEY_NEEDED),
+    ],
+)
+def test_tinkers_key_is_chosen_only_for_the_server_it_was_given_for(
+    monkeypatch, given, paired, key
+):
+    """No client is made, so nothing is sent."""
+    others = {"TINKER_CREDENTIAL_CMD": "echo a-token", "CLOUDFLARE_ACCESS_CLIENT_SECRET": "secret"}
+    ours = {"TINKER_API_KEY": KEY, "TINKER_BASE_URL": paired or ""}
+    monkeypatch.setattr(os, "environ", ours | others)
+    assert credentials_for(given).key == key
+    assert bool(others.keys() & os.environ.keys()) == (key == KEY)
+
+
+def test_another_server_gets_only_the_key_that_was_named_for_it(kit, server, monkeypatch):
+    seen, handler = [], server.RequestHandlerClass
+    answer = handler.do_POST
+    monkeypatch.setattr(handler, "do_POST", lambda it: (seen.append(str(it.headers)), answer(it)))
+    server.trouble = lambda route: 401
+    status, printed = kit.train(
+        *("--base-url", server.url),
+        TINKER_BASE_URL=f"{server.url}/".replace("127.0.0.1", "localhost"),
+        POLICYLAB_BASE_URL_KEY="tml-for-my-server",
+        CLOUDFLARE_ACCESS_CLIENT_SECRET="for-the-gateway",
+    )
+    assert (status, "Check POLICYLAB_BASE_URL_KEY" in printed) == (4, True), printed
+    sent = "".join(seen)
+    assert ("tml-for-my-server" in sent, KEY in sent, "gateway" in sent) == (True, False, False)

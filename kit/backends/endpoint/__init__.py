@@ -2,4 +2,5 @@
 
 LIBRARIES = "openai", "filelock"
 PARALLEL = 8  # Requests at once, by default.
-KEY, JUDGE_KEY = "OPENAI_API_KEY", "POLICYLAB_JUDGE_KEY"  # Names of environment variables.
+# The environment variables with the keys for --url, for --judge-url, and for OpenAI's own host.
+KEY, JUDGE_KEY, OPENAI_KEY = "POLICYLAB_API_KEY", "POLICYLAB_JUDGE_KEY", "OPENAI_API_KEY"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import parse_qsl, urlsplit
 
+from policylab.kit.backends.endpoint import OPENAI_KEY
 from policylab.scorer.errors import InputError
 
 SHORTEST_SECRET = 8  # Anything shorter is a word such as "ollama", which a reply may well hold.
@@ -28,17 +29,24 @@ class Address:
         except ValueError:
             return host == "localhost"
 
+    @property
+    def limit_flag(self) -> str:
+        """The option for the most tokens of an answer from here."""
+        return self.flag.replace("url", "max-tokens")
+
     def hidden(self, text: str) -> str:
         """What a server said, without the key."""
         return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
 
 
-def address_of(url: str, flag: str, *variables: str) -> Address:
-    """The key is in the first of `variables` that is set. If that is empty, none is sent."""
-    variable = next((name for name in variables if name in os.environ), variables[0])
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{variable} holds a line break, or a character that no key has.")
+def is_openai(url: str) -> bool:
+    """Its regions, such as eu.api.openai.com, count too."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+
+
+def address_of(url: str, flag: str, variable: str, *_: str) -> Address:
+    """The key is in `variable`. If that is not set, OpenAI's own host alone gets OPENAI_API_KEY."""
     try:
         parts = urlsplit(url.strip())
         is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -50,4 +58,9 @@ def address_of(url: str, flag: str, *variables: str) -> Address:
         raise InputError(f"{flag} holds a name or a password. Put the key in {variable} instead.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions")
     base = f"{parts.scheme}://{parts.netloc}{path}"
+    if is_openai(base) and variable not in os.environ:
+        variable = OPENAI_KEY
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds a line break, or a character that no key has.")
     return Address(base, flag, variable, key, dict(parse_qsl(parts.query)))

@@ -1,45 +1,95 @@
 """Reading a chat completion. Servers leave out, or set to null, nearly any part of one."""
 
 import json
+import re
+from dataclasses import dataclass
 from typing import Any
 
-from policylab.kit.core.responses import CUT_OFF, EMPTY, FAILED, REFUSED, Response
-from policylab.scorer.language.text import is_blank
-from policylab.scorer.reasoning import without_reasoning
+from policylab.kit.core.responses import CUT_OFF, REFUSED, Response, response_of
 
 _FAULTS = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), CUT_OFF),
     **dict.fromkeys(("content_filter", "refusal"), REFUSED),
-    **dict.fromkeys(("error", "abort"), FAILED),
 }
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What a server says went wrong. A router has `relayed` what its provider or its guard said."""
+
+    code: str
+    words: str
+    relayed: bool
+    filtered: bool
+
+    @property
+    def status(self) -> int:
+        """The HTTP status that it stands for, where it came under a 200."""
+        if re.fullmatch("[45][0-9][0-9]", self.code):
+            return int(self.code)
+        return 400 if self.filtered else 502
 
 
 def read_completion(body: str) -> Response | None:
     """None if it is no chat completion."""
-    try:
-        data = json.loads(body)
-    except (ValueError, RecursionError):
+    data = _json(body)
+    if not isinstance(choice := _at(data, "choices", 0), dict):
         return None
-    if not isinstance(choices := _at(data, "choices"), list):
-        return None
-    choice = choices[0] if choices else None
-    text = without_reasoning(_text(_at(choice, "message", "content")))
-    fault = _FAULTS.get(str(_at(choice, "finish_reason")).lower())
+    text = _text(_at(choice, "message", "content"))
+    fault = _FAULTS.get(str(choice.get("finish_reason")).lower())
     if refusal := _text(_at(choice, "message", "refusal")):
         text, fault = refusal, REFUSED
-    return Response(
+    return response_of(
         text,
-        fault or (EMPTY if is_blank(text) else None),
-        _count(_at(data, "usage", "prompt_tokens")),
-        _count(_at(data, "usage", "completion_tokens")),
-        _count(_at(data, "usage", "completion_tokens_details", "reasoning_tokens")),
-        _text(_at(data, "model")) or None,
+        fault,
+        prompt_tokens=_count(_at(data, "usage", "prompt_tokens")),
+        written_tokens=_count(_at(data, "usage", "completion_tokens")),
+        reasoning_tokens=_count(
+            _at(data, "usage", "completion_tokens_details", "reasoning_tokens")
+        ),
+        served=_text(_at(data, "model")) or None,
     )
 
 
-def _at(data: Any, *path: str) -> Any:
+def reports_failure(body: str) -> bool:
+    """A router sends its 200 before its provider has answered, and tells of a failure in the body."""
+    data = _json(body)
+    broke_off = str(_at(data, "choices", 0, "finish_reason")).lower() in ("error", "abort")
+    return bool(_error_in(data)) or broke_off or _at(data, "choices") == []
+
+
+def read_failure(body: str) -> Failure:
+    data = _json(body)
+    error = _error_in(data) or data
+    said = _at(error, "message") or _at(error, "detail") or _at(error, "error") or body
+    if _at(error, "choices") is not None:
+        said = "its answer broke off, or held no reply"
+    about = _at(error, "metadata")
+    reasons, code = _at(about, "reasons"), str(_at(error, "code"))
+    words = " - ".join(str(part) for part in (said, reasons, _at(about, "raw")) if part)
+    filtered = bool(reasons or _FILTERED.search(f"{code} {_at(about, 'error_type')}"))
+    return Failure(code, words, bool(about), filtered)
+
+
+def _error_in(data: Any) -> Any:
+    errors = _at(data, "error"), _at(data, "choices", 0, "error"), _at(data, 0, "error")
+    return next(
+        (error for error in errors if isinstance(error, dict) and any(error.values())), None
+    )
+
+
+def _json(body: str) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _at(data: Any, *path: str | int) -> Any:
     for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
+        places = dict(enumerate(data)) if isinstance(data, list) else data
+        data = places.get(key) if isinstance(places, dict) else None
     return data
 
 

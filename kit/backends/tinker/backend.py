@@ -2,7 +2,9 @@
 
 import argparse
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,20 @@ from urllib.parse import urlsplit
 
 from policylab.kit.backends.tinker import consent
 from policylab.kit.backends.tinker.account import Account
+from policylab.kit.backends.tinker.credentials import (
+    NO_KEY_NEEDED,
+    Credentials,
+    credentials_for,
+    forget_tinker,
+)
+from policylab.kit.backends.tinker.download import download, name_at_home
 from policylab.kit.backends.tinker.learner import TinkerLearner
-from policylab.kit.backends.tinker.ledger import Ledger, dollars
+from policylab.kit.backends.tinker.ledger import Ledger, LimitReachedError, dollars
 from policylab.kit.backends.tinker.profile import Profile, profile_of
 from policylab.kit.backends.tinker.sampler import TinkerSampler
 from policylab.kit.backends.tinker.service import Service
 from policylab.kit.backends.tinker.storage import Storage
+from policylab.kit.core.backend import BackendError
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training, Tuned, checkpoints_of
 from policylab.kit.core.usage import Usage, Work
@@ -23,14 +33,14 @@ from policylab.reports.console import say
 from policylab.scorer import prices
 from policylab.scorer.prices import Prices
 
-NO_KEY_NEEDED = "tml-local"
-
 Rehearse = Callable[[Path, Prices | None], tuple[str, Profile]]
 
 
 def stage_of(options: argparse.Namespace, kit: Path, name: str) -> Stage:
     """runs/NAME/STAGE. Rehearsals have folders that no paid run can name."""
-    return Stage(kit / "runs" / ("rehearsal-" * options.rehearse + options.run), name)
+    return Stage(
+        kit / "runs" / (f"rehearsal-{options.run}" if options.rehearse else options.run), name
+    )
 
 
 class Tinker:
@@ -38,23 +48,18 @@ class Tinker:
 
     def __init__(self, options: argparse.Namespace, stage: Stage, rehearse: Rehearse) -> None:
         self._options, self.rehearsal = options, bool(options.rehearse)
-        url: str | None
         if self.rehearsal:
-            for name in [name for name in os.environ if name.startswith("TINKER_")]:
-                del os.environ[name]
+            forget_tinker()
             os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
             url, self.model = rehearse(stage.run / "server", options.prices)
-            self._key, self.place = NO_KEY_NEEDED, "rehearsal"
+            self._credentials, self.place = Credentials(url, NO_KEY_NEEDED), "rehearsal"
         else:
-            url = options.base_url or os.environ.get("TINKER_BASE_URL")
-            self._key = os.environ.get("TINKER_API_KEY", "").strip()
-            self._key = self._key or (NO_KEY_NEEDED if options.base_url else "")
-            self.place = (url and urlsplit(url).hostname) or "Tinker"
+            self._credentials = credentials_for(options.base_url)
+            self.place = urlsplit(self._credentials.url or "").hostname or "Tinker"
             self.model = profile_of(options.model, options.prices, bool(options.base_url))
-        # An adapter that an earlier run finished has the life it was given.
-        self._will_finish = False
+        self._folder = stage.folder
         self._profiles = {self.model.name: self.model}
-        self._service = cache(lambda: Service(url, self._key, options.patience))
+        self._service = cache(lambda: Service(self._credentials, options.patience))
         self.ledger = Ledger(stage.folder / "ledger.jsonl", options.max_cost)
         self.account = Account(self._service, self.ledger, stage.answers)
         # No limit could cover an adapter that is kept for ever.
@@ -119,10 +124,11 @@ class Tinker:
             say(f"Going on after step {len(training.steps)}.")
         say(f"{self.title}: {what}")
         rank = training.rank if training and (steps or not training.finished) else 0
-        self._will_finish = bool(rank)
         likely = self.storage.of_a_run(rank, steps) if rank else 0
         # A run that is stopped and left may leave two steps' checkpoints to expire.
-        most = likely + 2 * self.storage.of_a_step(rank) if rank else 0
+        most = (
+            likely + 2 * self.storage.of_a_step(rank) + self.storage.of_a_copy(rank) if rank else 0
+        )
         priced = [(self.profile_of(each.model), each) for each in work]
         own_prices = bool(self._options.prices)
         say("\n".join(consent.estimate(priced, self.model, own_prices, (likely, most))))
@@ -141,8 +147,8 @@ class Tinker:
     def _life(self) -> str:
         if days := self.storage.keep_days:
             return (
-                f"The finished adapter EXPIRES after {days} days (see --keep-days). To have it for "
-                "longer, download it with export.py, or use `tinker checkpoint set-ttl`."
+                f"The finished adapter will be downloaded into {self._folder}. Only then does the "
+                f"service's copy begin to expire, after {days} days (see --keep-days)."
             )
         return (
             "The finished adapter's two checkpoints are kept until you delete them (`tinker "
@@ -152,21 +158,66 @@ class Tinker:
 
     def ask(self) -> None:
         if not self.rehearsal:
-            consent.ask(self._key, self._options.yes)
+            consent.ask(self._credentials.key, self._options.yes)
 
     @property
     def spend(self) -> str:
-        return f"{'pretend ' * self.rehearsal}spend ${self.ledger.spent:.3f}"
+        return f"{'pretend spend' if self.rehearsal else 'spend'} ${self.ledger.spent_in_run:.3f}"
+
+    @contextmanager
+    def finishing(self, training: Training) -> Iterator[None]:
+        """Around a training's steps. What they paid for is downloaded before it can expire."""
+        self.ledger.set_aside = 0 if self.rehearsal else self.storage.of_a_copy(training.rank)
+        try:
+            yield
+            tuned = training.finish()
+        except (BackendError, KeyboardInterrupt) as error:
+            self._stop(training, isinstance(error, LimitReachedError))
+            raise
+        self.announce(tuned)
 
     def announce(self, tuned: Tuned) -> None:
         print(f"{self.title}: the adapter after {tuned.steps} steps is {tuned.weights}")
         if not self.rehearsal:
-            life = f" {self._life}" if self._will_finish else ""
-            say(f"Its state, to train on from, is {tuned.state}.{life}")
+            say(f"Its state, to train on from, is {tuned.state}.")
+        if not (waiting := self.storage.awaiting_expiry([tuned.state, tuned.weights])):
+            return
+        try:
+            self._bring_home(tuned.state, tuned.rank)
+            for entry in waiting:
+                self.storage.let_expire(entry)
+            say(f"The service's copy expires after {waiting[0]['days_to_set']} days.")
+        except (BackendError, OSError) as error:
+            say(
+                f"{error}\nSo the service's copy does NOT expire: it is kept, and billed beyond any "
+                "--max-cost, until you delete it. Run the same command again to try once more."
+            )
+
+    def _stop(self, training: Training, by_the_limit: bool) -> None:
+        """The last step's checkpoint is all that a stopped run has to show."""
+        state = training.steps[-1]["state"] if training.steps else None
+        entry = self.ledger.checkpoints().get(state or "")
+        if self.rehearsal or training.finished or not entry or "step" not in entry["what"]:
+            return
+        last_day = date.fromtimestamp(entry["since"]) + timedelta(prices.STEP_DAYS - 1)
+        say(f"Resume by {last_day}: then the checkpoint of step {len(training.steps)} EXPIRES.")
+        if by_the_limit:
+            try:
+                self._bring_home(entry["path"], training.rank)
+            except (BackendError, OSError) as error:
+                say(f"Its weights could not be downloaded. {error}")
+
+    def _bring_home(self, state: str, rank: int) -> None:
+        self.ledger.set_aside, folder = 0, self._folder / name_at_home(state)
+        if not folder.exists():
+            say("Downloading the adapter...")
+            download(self.account, self.storage, state, rank, folder)
+        say(f"The adapter is on this machine, in {folder}")
 
     def close(self) -> None:
         if self._service.cache_info().currsize:
             self._service().close()
         kind = "Pretend spend" if self.rehearsal else "Spent"
         basis = "your prices" if self._options.prices else "list prices"
-        say(f"{kind} so far: ${self.ledger.spent:.4f} at {basis}, in {self.ledger.path}")
+        own = f"${self.ledger.spent:.4f} of it in {self.ledger.path}"
+        say(f"{kind} so far in this run: ${self.ledger.spent_in_run:.4f} at {basis}, {own}")

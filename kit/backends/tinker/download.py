@@ -1,39 +1,45 @@
-"""Fetching a finished adapter."""
+"""Fetching an adapter from the service."""
 
 import shutil
-from collections.abc import Iterator
+from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
-from policylab.kit.backends.tinker.backend import Tinker
+from policylab.kit.backends.tinker.account import Account
+from policylab.kit.backends.tinker.storage import COPY_DAYS, Storage
 from policylab.kit.core.backend import BackendError
-from policylab.kit.core.training import Tuned
 from policylab.reports.outputs import writing
-from policylab.scorer.prices import WEIGHTS_SHARE, stored
-
-COPY_DAYS = 1  # The service serves only a copy, which it stores too.
 
 
-def download(tinker: Tinker, tuned: Tuned, folder: Path) -> Iterator[Path]:
-    """Gives each file once it is whole."""
-    size = tinker.storage.gigabytes(tuned.rank) * WEIGHTS_SHARE
-    tinker.ledger.require(stored(size, COPY_DAYS))
-    service = tinker.account.service()
+def name_at_home(state: str) -> str:
+    """Each checkpoint has its own folder, so that a later one replaces none."""
+    return f"adapter-{state.rpartition('/')[2]}"
+
+
+def download(account: Account, storage: Storage, state: str, rank: int, folder: Path) -> None:
+    """`folder` is not there until every file of it is whole."""
+    account.ledger.require(storage.of_a_copy(rank))
+    service, draft = account.service(), folder.resolve().with_name(".unfinished-download")
+    shutil.rmtree(draft, ignore_errors=True)
     client = service.result(
-        lambda: service.client.create_training_client_from_state(tuned.state), "loading"
+        lambda: service.client.create_training_client_from_state(state), "loading the adapter"
     )
-    path = tinker.storage.save(client, "external_weights", "export", size, COPY_DAYS)
-    links = service.result(lambda: service.rest.get_external_weights_urls(path), "exporting")
+    copy = storage.save(client, "external_weights", "export", rank, COPY_DAYS)
+    links = service.result(lambda: service.rest.get_external_weights_urls(copy), "exporting")
+    if not links.urls:
+        raise BackendError("The service offered no file of the adapter.")
     for file, url in links.urls.items():
-        target = (folder / file).resolve()
-        if not target.is_relative_to(folder) or urlsplit(url).scheme not in ("http", "https"):
-            raise BackendError(
-                f"The service offered a file that does not belong in {folder}: {file}"
-            )
+        target = (draft / file).resolve()
+        if not target.is_relative_to(draft) or urlsplit(url).scheme not in ("http", "https"):
+            raise BackendError(f"The service offered a file that is not of {folder}: {file}")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with urlopen(url, timeout=service.patience) as response, writing(target, ()) as out:
-            shutil.copyfileobj(response, out)
-            if response.length:  # What is still due. A connection that closes early raises nothing.
-                raise BackendError(f"The download of {file} was cut short.")
-        yield target
+        try:
+            with urlopen(url, timeout=service.patience) as response, writing(target, ()) as out:
+                shutil.copyfileobj(response, out)
+                if response.length:  # What is still due. An early close raises nothing.
+                    raise HTTPException("it was cut short")
+        except (OSError, HTTPException) as error:
+            raise BackendError(f"The download of {file} failed: {error}.") from None
+    draft.rename(folder)
+    storage.discard([copy])

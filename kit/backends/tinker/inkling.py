@@ -28,11 +28,11 @@ class Inkling:
         known = [n for n in model_info.MODEL_RENDERERS if is_inkling(n) and not n.endswith("-Base")]
         if model not in known:  # With another's tokenizer, a model reads gibberish.
             raise InputError(f"the tokenizer of {model} is not known. {suggest(model, known)}")
-        make = model_info.get_renderer_factory(model)
+        make: Any = model_info.get_renderer_factory(model)
         self._chat: Any = chat
         self._error = parse_errors.ParseError
-        self._renderer: Any = make(effort=0.0)
-        self._later_turns: Any = make(effort=None)  # The effort is said once, in the prompt.
+        self._renderer = make(effort=0.0)
+        self._later_turns = make(effort=None)  # The effort is said once, in the prompt.
         self.name = f"{type(self._renderer.tokenizer).__name__}, thinking effort 0"
         self.stop = [int(token) for token in self._renderer.stop()]
 

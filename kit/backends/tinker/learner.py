@@ -14,7 +14,7 @@ from policylab.kit.backends.tinker.service import Service
 from policylab.kit.backends.tinker.storage import Storage
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.usage import Usage
-from policylab.scorer.prices import STEP_DAYS, WEIGHTS_SHARE
+from policylab.scorer.prices import STEP_DAYS
 
 
 def to_tinker(datum: Datum) -> types.Datum:
@@ -67,17 +67,12 @@ class TinkerLearner:
         return total
 
     def save(self, step: int) -> str:
-        size = self._storage.gigabytes(self._rank)
-        return self._storage.save(self._client, "weights", f"step-{step}", size, STEP_DAYS)
+        return self._storage.save(self._client, "weights", f"step-{step}", self._rank, STEP_DAYS)
 
     def finish(self) -> tuple[str, str]:
-        storage = self._storage
-        storage.require_final(self._rank)
-        client, size, days = self._client, storage.gigabytes(self._rank), storage.keep_days
-        return (
-            storage.save(client, "weights", "final", size, days),
-            storage.save(client, "sampler_weights", "final", size * WEIGHTS_SHARE, days),
-        )
+        self._storage.require_final(self._rank)
+        state = self._storage.save(self._client, "weights", "final", self._rank)
+        return state, self._storage.save(self._client, "sampler_weights", "final", self._rank)
 
     @cached_property
     def _client(self) -> Any:

@@ -6,8 +6,11 @@ answer comes. One that never answered stays at that most, since it may have been
 
 from collections import Counter
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.journal import Journal, Record
@@ -24,15 +27,25 @@ def dollars(usage: Usage, prices: Prices) -> float:
 
 
 class Ledger:
-    """The limit is on the total, over every time that this script has run in this folder."""
+    """One stage's. The limit is on the whole run: every stage's ledger, over all their sittings.
+
+    `set_aside` is a part of the limit that is kept for what has to come last.
+    """
 
     def __init__(self, path: Path, limit: float | None = None) -> None:
         self._journal, self.path, self.limit = Journal(path), path, limit
         self._entries = {record["entry"]: record for record in self._journal.records}
+        self._run, self.set_aside = path.parent.parent, 0.0
 
     @property
     def spent(self) -> float:
         return float(sum(entry["dollars"] for entry in self._entries.values()))
+
+    @property
+    def spent_in_run(self) -> float:
+        """Another stage may be running too, so its ledger is read again whenever it has grown."""
+        others = (path for path in self._run.glob(f"*/{self.path.name}") if path != self.path)
+        return self.spent + sum(_spent(path, path.stat().st_size) for path in others)
 
     def usage(self) -> dict[str, Usage]:
         """By model."""
@@ -50,13 +63,16 @@ class Ledger:
         return {entry["path"]: entry for entry in self._entries.values() if "path" in entry}
 
     def allows(self, cost: float) -> bool:
-        return self.limit is None or not cost or self.spent + cost <= self.limit
+        if self.limit is None or not cost:
+            return True
+        return self.spent_in_run + self.set_aside + cost <= self.limit
 
     def require(self, cost: float, way_out: str = "Raise --max-cost to go on from here.") -> None:
         if not self.allows(cost):
             raise LimitReachedError(
-                f"Stopped before the limit of ${self.limit:.4g}: ${self.spent:.4f} is spent, and "
-                f"what comes next could cost ${cost:.4f}. {way_out}"
+                f"Stopped before the limit of ${self.limit:.4g}: ${self.spent_in_run:.4f} is spent "
+                f"by this run's scripts, and what comes next could cost ${cost + self.set_aside:.4f}. "
+                f"{way_out}"
             )
 
     def reserve(self, what: str, model: str, most: Usage, prices: Prices) -> int:
@@ -74,6 +90,12 @@ class Ledger:
         return self._entries[entry]
 
     def _open(self, most: float, **about: Any) -> int:
-        self.require(most)
-        self.amend(entry := len(self._entries), state="reserved", dollars=most, **about)
+        with FileLock(self._run / ".limit.lock"):  # Two stages cannot both take the last dollar.
+            self.require(most)
+            self.amend(entry := len(self._entries), state="reserved", dollars=most, **about)
         return entry
+
+
+@lru_cache(maxsize=64)
+def _spent(path: Path, size: int) -> float:
+    return Ledger(path).spent

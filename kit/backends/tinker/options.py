@@ -21,7 +21,12 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--rehearse", action="store_true", help="run for free, against a stand-in on this machine")
     add("--yes", action="store_true", help="do not ask before spending")
-    add("--max-cost", type=at_least(0, float), metavar="DOLLARS", help="stop before spending more")
+    add(
+        "--max-cost",
+        type=at_least(0, float),
+        metavar="DOLLARS",
+        help="for all of the run's scripts",
+    )
     add("--prices", type=_prices, metavar="P,S,T", help="dollars a million: prompt, sample, train")
     add("--run", type=_run_name, default="main", metavar="NAME", help="the folder under runs/")
     add("--model", default=prices.DEFAULT_MODEL, help="default: %(default)s")
@@ -29,8 +34,8 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     add("--patience", type=at_least(1, float), default=PATIENCE, metavar="SECONDS",
         help="for one answer (default: %(default)s)")  # fmt: skip
     add("--keep-days", type=_days, metavar="DAYS",
-        help=f"the life of a finished adapter on the service (default: {prices.KEEP_DAYS} under "
-        "--max-cost, and otherwise until you delete it)")  # fmt: skip
+        help="download a finished adapter, then let the service's copy expire after so long (default: "
+        f"{prices.KEEP_DAYS} under --max-cost; otherwise it stays until you delete it)")  # fmt: skip
     add("--checkpoint-gb", type=at_least(0, float), metavar="GB",
         help="the size of a checkpoint with its optimiser, in place of the estimate")  # fmt: skip
     parser.set_defaults(default_of=parser.get_default)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import tinker
 
+from policylab.kit.backends.tinker.credentials import Credentials
 from policylab.kit.core.backend import BackendError
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
@@ -40,12 +41,17 @@ class _Warnings(logging.Handler):
 
 
 class Service:
-    def __init__(self, base_url: str | None, key: str, patience: float) -> None:
+    def __init__(self, credentials: Credentials, patience: float) -> None:
         os.environ.setdefault("TINKER_TELEMETRY", "0")
-        self._url, self._key, self.patience = base_url, key, patience
-        self._warnings, self._connected, self._reminded = _Warnings(key), False, 0.0
+        self._url, self._key, self._variable = (
+            credentials.url,
+            credentials.key,
+            credentials.variable,
+        )
+        self.patience = patience
+        self._warnings, self._connected, self._reminded = _Warnings(self._key), False, 0.0
         logging.getLogger("tinker").addHandler(self._warnings)
-        self.client = tinker.ServiceClient(base_url=base_url, api_key=key)
+        self.client = tinker.ServiceClient(base_url=self._url, api_key=self._key)
 
     @cached_property
     def rest(self) -> tinker.RestClient:
@@ -114,7 +120,7 @@ class Service:
         )
         said = str(error).replace(self._key, "[key]")
         if status == 401:
-            return BackendError(f"The service refused the key. Check TINKER_API_KEY. {said}")
+            return BackendError(f"The service refused the key. Check {self._variable}. {said}")
         if status == 403:
             return BackendError(f"The service does not allow this key that, while {doing}: {said}")
         if status in (404, 405) and doing == CONNECTING:

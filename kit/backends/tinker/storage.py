@@ -1,7 +1,8 @@
 """Checkpoints are billed by size and time, so they go through the ledger as tokens do.
 
 One is reserved for its whole life before it is saved. A step's is deleted once the next is written
-down, and settled at the hours it was held. The sizes are estimates: see scorer/prices.toml.
+down, and settled at the hours it was held. A finished adapter is saved with no end, and is given
+its life only once it has been downloaded. The sizes are estimates: see scorer/prices.toml.
 """
 
 import math
@@ -17,9 +18,10 @@ from policylab.kit.core.backend import BackendError
 from policylab.kit.core.journal import Record
 from policylab.reports.console import say
 from policylab.scorer import prices
-from policylab.scorer.prices import KEEP_DAYS, STEP_DAYS
+from policylab.scorer.prices import KEEP_DAYS, STEP_DAYS, WEIGHTS_SHARE
 
 HOUR, DAY = 3_600, 86_400
+COPY_DAYS = 1  # The service serves only a copy for download, which it stores too.
 TRIES = 3  # Deletions that may fail in a row. Each can hold a step up for twenty seconds.
 # A kind of checkpoint, as its path has it, and the SDK's method that saves one.
 _SAVED_BY = {
@@ -46,6 +48,9 @@ class Storage:
         """The dollars that a step's checkpoint costs if it is never deleted."""
         return prices.stored(self.gigabytes(rank), STEP_DAYS)
 
+    def of_a_copy(self, rank: int) -> float:
+        return prices.stored(self.gigabytes(rank) * WEIGHTS_SHARE, COPY_DAYS)
+
     def of_a_run(self, rank: int, steps: int) -> float:
         return prices.stored_by_a_run(self.gigabytes(rank), steps, self.keep_days or KEEP_DAYS)
 
@@ -56,16 +61,32 @@ class Storage:
         )
         self._account.ledger.require(self.of_a_run(rank, 0), way_out)
 
-    def save(self, client: Any, kind: str, name: str, gigabytes: float, days: int | None) -> str:
-        """One with no end is counted for its first days, since no sum covers for ever."""
+    def save(self, client: Any, kind: str, name: str, rank: int, days: int | None = None) -> str:
+        """With no `days` it is a finished adapter's, counted for its `keep_days` or its first 30."""
         ledger, service = self._account.ledger, self._account.service()
-        most = prices.stored(gigabytes, days or KEEP_DAYS)
+        gigabytes = self.gigabytes(rank) * (1 if kind == "weights" else WEIGHTS_SHARE)
+        most = prices.stored(gigabytes, days or self.keep_days or KEEP_DAYS)
         entry = ledger.reserve_storage(f"storing {name}", self._profile.name, gigabytes, most)
         unique = f"{name}-{secrets.token_hex(3)}"  # An earlier try may have got as far as saving.
         # Where it will be, so that it can be deleted even if the answer is lost.
-        ledger.amend(entry, path=f"tinker://{client.model_id}/{kind}/{unique}", since=time.time())
+        path, to_live = (
+            f"tinker://{client.model_id}/{kind}/{unique}",
+            None if days else self.keep_days,
+        )
+        ledger.amend(entry, path=path, since=time.time(), days_to_set=to_live)
         save = partial(getattr(client, _SAVED_BY[kind]), unique, ttl_seconds=days and days * DAY)
         return str(ledger.amend(entry, path=service.result(save, "saving").path)["path"])
+
+    def awaiting_expiry(self, paths: Sequence[str]) -> list[Record]:
+        """The entries of those that are counted for some days, and have not yet been given them."""
+        known = self._account.ledger.checkpoints()
+        return [known[path] for path in paths if known.get(path, {}).get("days_to_set")]
+
+    def let_expire(self, entry: Record) -> None:
+        service, seconds = self._account.service(), entry["days_to_set"] * DAY
+        set_life = partial(service.rest.set_checkpoint_ttl_from_tinker_path, entry["path"], seconds)
+        service.wait(lambda: set_life().result(), "setting the adapter's life", 60)
+        self._account.ledger.amend(entry["entry"], days_to_set=None)
 
     def stranded(self, recorded: Collection[str]) -> list[str]:
         """Those saved after the last `recorded` one: a kill came before they were written down."""

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result, visible
 
+_KEYS = "TINKER_", "POLICYLAB_"  # What a command prints is sent to the model.
+
 
 class Host:
     def run(self, call: Call, seconds: float = CALL_SECONDS) -> Result:
@@ -22,7 +24,7 @@ class Host:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             return Result(126, "The user did not allow this command.")
         started = time.monotonic()
-        environment = {name: v for name, v in os.environ.items() if not name.startswith("TINKER_")}
+        environment = {name: v for name, v in os.environ.items() if not name.startswith(_KEYS)}
         # A pipe would be held open by what the command leaves running.
         with tempfile.TemporaryFile() as output:
             try:

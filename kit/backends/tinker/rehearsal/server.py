@@ -95,6 +95,9 @@ class RehearsalServer(ThreadingHTTPServer):
                 if not self.backend.delete(f"tinker://{model}/{kind}/{name}"):
                     return 404, {"detail": "there is no such checkpoint"}
                 return 200, {}
+            case ["training_runs", model, "checkpoints", kind, name, "ttl"]:
+                self.backend.file_of(f"tinker://{model}/{kind}/{name}").stat()
+                return 200, {}
             case ["file", *path]:
                 return 200, self.backend.file_of("tinker://" + "/".join(path)).read_bytes()
             case ["client", "config"]:

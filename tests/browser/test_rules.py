@@ -12,7 +12,7 @@ from tests.browser.access import overflow, serious_violations
 from tests.browser.conftest import new_context, watched_page
 from tests.browser.lab import edit_policy, unfold
 from tests.replies.drafting.test_drafts import CLEAN, FORMS, gist
-from tests.web.test_editor import LARKFIELD, MARKUP, RULEBOOK, SUPPORT
+from tests.web.editor.test_editing import LARKFIELD, MARKUP, RULEBOOK, SUPPORT
 
 OWN = LARKFIELD.replace("Larkfield refund replies", "Our own")
 RULES = tomllib.loads(LARKFIELD)

@@ -11,7 +11,7 @@ from policylab.web.site.rules import rules_part
 
 def workbench_pages() -> list[Page]:
     styles = own_files("policylab.replies", "review/review.css")
-    styles |= own_files("policylab.web", "page/workbench.css")
+    styles |= own_files("policylab.web", "page/workbench/workbench.css")
     link = {"class_": "button", "data_testid": "sample"}
     own = {
         "place": "workbench",
@@ -29,7 +29,14 @@ def workbench_pages() -> list[Page]:
     }
     style = "".join(each.decode() for each in styles.values())
     page = Page(
-        "workbench", "workbench.html", "Workbench", "workbench.html", own, "workbench.py", "", style
+        "workbench",
+        "workbench.html",
+        "Workbench",
+        "workbench.html",
+        own,
+        "workbench/main.py",
+        "",
+        style,
     )
     return [
         page,

@@ -11,6 +11,10 @@ from policylab.scorer.rules import NO_MOST_WORDS
 Place = Sequence[str | int]
 File = Mapping[str, Any]  # A policy's parsed TOML.
 
+NEW_CASE = "case"
+# What can be added: a check of each kind, or a case.
+NEW_KINDS = {kind: KINDS[kind].title for kind in KINDS} | {NEW_CASE: "A case: when to say yes"}
+
 _SOURCE = {"source": Field("The rulebook's sentence", "text")}
 _OF_THE_FILE = {"name": Field("Name of the policy", "text")}
 _OF_THE_REWARD = {"words": Field("Fewest and most words (empty for no limit)", "band")}
@@ -39,6 +43,18 @@ class Control(NamedTuple):
     place: Place
     field: Field
     text: str
+
+
+class Refused(NamedTuple):
+    """A text that was entered, and that the policy could not take."""
+
+    place: Place
+    text: str
+    why: str
+
+
+def id_of(place: Place) -> str:
+    return "-".join(["rule", *map(str, place)])
 
 
 def table_at(file: File, rule: Place) -> Any:

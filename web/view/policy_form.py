@@ -11,23 +11,30 @@ from policylab.scorer.file.plain_words import band_in_words, case_in_words, chec
 from policylab.scorer.meanings import MEANINGS
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
-from policylab.web.view.policy_fields import Control, File, Place, controls_of, table_at
+from policylab.web.view.policy_fields import (
+    NEW_KINDS,
+    Control,
+    File,
+    Place,
+    Refused,
+    controls_of,
+    id_of,
+    table_at,
+)
 
 CARDS_AT_ONCE = 60
-NEW_CASE = "case"  # Among the kinds of check that can be added.
 # The fields that a card shows first.
 _ON_A_CARD = ("says", "kind", "phrases", "meanings", "max", "words", "eligible", "rule")
 
 
-def id_of(rule: Place) -> str:
-    return "-".join(["rule", *map(str, rule)])
-
-
 class Form:
-    """`policy` is what `file` comes to."""
+    """`policy` is what `file` comes to. Its events say which `numbering` of the rules they mean."""
 
-    def __init__(self, file: File, policy: Policy) -> None:
-        self.file, self.policy = file, policy
+    def __init__(
+        self, file: File, policy: Policy, numbering: int = 0, refused: Sequence[Refused] = ()
+    ) -> None:
+        self.file, self.policy, self._numbering = file, policy, numbering
+        self._refused = {id_of(each.place): each for each in refused}
         self._stale = {finding.place: finding.problem for finding in stale_words(policy)}
         checks: list[Place] = [["check", index] for index in range(len(policy.checks))]
         cases: list[Place] = [["case", index] for index in range(len(policy.kinds))]
@@ -46,10 +53,13 @@ class Form:
         # The check that holds replies to the cases is no rule beside them.
         checks = len(policy.checks) - left - bool(cases and policy.decision_checks)
         checked = checks + bool(policy.band) + cases
-        parts = [f"{counted(checked, 'rule')} checked"] + [f"{left:,} left to a person"] * bool(
-            left
-        )
-        return join("In force: ", el("b", policy.name), f". It has {', and '.join(parts)}.")
+        rest = f", and {left:,} left to a person" if left else ""
+        has = f". It has {counted(checked, 'rule')} checked{rest}."
+        return join("In force: ", el("b", policy.name), has)
+
+    def name_of(self, rule: Place) -> str:
+        table = table_at(self.file, rule)
+        return "the word band" if rule[0] == "reward" else f"“{table.get('id', table['kind'])}”"
 
     def cards(self) -> Html:
         if not (count := len(self.unconfirmed)):
@@ -60,10 +70,11 @@ class Form:
             type="button",
             class_="primary",
             id="confirm-rest",
-            data_do="confirm",
+            data_click="edit.confirm",
+            data_with=self._with(),
             data_testid="rules-confirm-rest",
         )
-        later = count - CARDS_AT_ONCE
+        cards, later = map(self._card, self.unconfirmed[:CARDS_AT_ONCE]), count - CARDS_AT_ONCE
         return join(
             el("h3", f"{counted(count, 'rule')} to confirm", id="to-confirm", tabindex=-1),
             el(
@@ -72,57 +83,56 @@ class Form:
                 "left to a person is listed as not checked, and never counts against a reply.",
                 class_="note",
             ),
-            el("ol", map(self._card, self.unconfirmed[:CARDS_AT_ONCE]), class_="cards"),
+            el("ol", cards, class_="cards", id=f"cards-{self._numbering}"),
             el(
                 "div", rest, el("p", f"{later:,} more follow.") if later > 0 else None, class_="bar"
             ),
         )
 
-    def settled(self) -> Html:
-        """All that is not on a card."""
-        waiting = set(map(id_of, self.unconfirmed))
-        top = [self._controls(rule) for rule in ([], ["reward"]) if id_of(rule) not in waiting]
-        options = [el("option", KINDS[kind].title, value=kind) for kind in KINDS]
-        options.append(el("option", "A case: when to say yes", value=NEW_CASE))
-        adding = (
-            el("select", options, id="new-kind", aria_label="Kind of check"),
-            el("button", "Add a check", type="button", id="add-check", data_do="add"),
+    def settled(self, new_kind: str) -> Html:
+        """All that is not on a card. Its id changes with the numbering, which closes the folds."""
+        top = [self._controls(rule) for rule in ([], ["reward"]) if rule not in self.unconfirmed]
+        kinds = (el("option", t, value=k, selected=k == new_kind) for k, t in NEW_KINDS.items())
+        chooser = el(
+            "select",
+            kinds,
+            id="new-kind",
+            aria_label="Kind of check",
+            data_change="edit.choose_kind",
         )
-        return join(
+        add = el(
+            "button", "Add a check", id="add-check", data_click="edit.add", data_with=self._with()
+        )
+        return el(
+            "div",
             el("div", top, class_="form"),
-            (self._fold(rule) for rule in self._rules if id_of(rule) not in waiting),
-            el("div", adding, class_="bar"),
+            (self._fold(rule) for rule in self._rules if rule not in self.unconfirmed),
+            el("div", chooser, add, class_="bar", id="adding"),
+            id=f"form-{self._numbering}",
         )
 
-    def texts_of(self, rule: Place) -> dict[str, Html]:
-        """What an edit changes beside the controls, by id."""
-        table, name = table_at(self.file, rule), id_of(rule)
-        if not rule:
-            return {}
-        title = [table.get("says") or table.get("rule") or "", " "]
+    def _title(self, rule: Place) -> Html:
+        table = table_at(self.file, rule)
         label = el("code", table.get("id", table.get("kind", "")))
-        return {
-            f"{name}-title": join(title, label),
-            f"{name}-source": join(table.get("source") or title),
-            f"{name}-words": join(self._in_words(rule)),
-        }
+        return join(table.get("says") or table.get("rule") or "", " ", label)
 
     def _card(self, rule: Place) -> Html:
-        name, texts = id_of(rule), self.texts_of(rule)
-        source, words = (
-            el("p", texts[f"{name}-{part}"], id=f"{name}-{part}", data_testid=f"rule-{part}")
-            for part in ("source", "words")
-        )
+        name, table = id_of(rule), table_at(self.file, rule)
+        written = table.get("source") or self._title(rule)
+        source = el("p", written, id=f"{name}-source", data_testid="rule-source")
+        words = el("p", self._in_words(rule), data_testid="rule-words")
         confirm = self._button("Confirm", "confirm", rule, id=f"{name}-confirm")
-        section = table_at(self.file, rule).get("section")
+        section = table.get("section")
         where = f"Your rulebook, under “{section}”" if section else "Your rulebook"
         controls = controls_of(self.file, rule)
         main = [each for each in controls if each.place[-1] in _ON_A_CARD]
-        more = el("div", (_control(each) for each in controls if each not in main), class_="form")
+        more = el(
+            "div", (self._control(each) for each in controls if each not in main), class_="form"
+        )
         editing = el(
             "details",
             el("summary", "Edit", aria_describedby=f"{name}-source", data_testid="rule-edit"),
-            el("div", map(_control, main), class_="form"),
+            el("div", map(self._control, main), class_="form"),
             el("details", el("summary", "More settings"), more, id=f"{name}-more")
             if controls != main
             else None,
@@ -133,15 +143,16 @@ class Form:
             el("div", el("small", where), source, class_="source"),
             el("div", el("small", "What is checked"), words),
             el("div", confirm, self._ways_out(rule, "Remove"), editing, class_="bar"),
+            id=f"{name}-card",
             data_testid="rule-card",
         )
 
     def _fold(self, rule: Place) -> Html:
-        name, texts = id_of(rule), self.texts_of(rule)
+        name = id_of(rule)
         return el(
             "details",
-            el("summary", texts[f"{name}-title"], id=f"{name}-title"),
-            el("p", texts[f"{name}-words"], id=f"{name}-words", class_="in-words"),
+            el("summary", self._title(rule), id=f"{name}-title"),
+            el("p", self._in_words(rule), class_="in-words"),
             el("div", self._controls(rule), class_="form"),
             el("div", self._ways_out(rule, f"Remove this {rule[0]}"), class_="bar"),
             id=name,
@@ -160,8 +171,8 @@ class Form:
             "button",
             label,
             type="button",
-            data_do=action,
-            data_place=json.dumps(rule),
+            data_click=f"edit.{action}",
+            data_with=self._with(place=rule),
             data_testid=f"rule-{action}",
             aria_describedby=f"{id_of(rule)}-{part}",
             **more,
@@ -188,28 +199,38 @@ class Form:
         return rule[0] == "check" and self.policy.checks[int(rule[1])].rule.needs_a_judge
 
     def _controls(self, rule: Place) -> Iterator[Html]:
-        return map(_control, controls_of(self.file, rule))
+        return map(self._control, controls_of(self.file, rule))
 
+    def _with(self, **arguments: Place) -> str:
+        return json.dumps({"numbering": self._numbering, **arguments})
 
-def _control(control: Control) -> Html:
-    place, (label, shape), text = control
-    name, problem = json.dumps(place), f"{id_of(place)}-problem"
-    shared = {"name": name, "id": id_of(place) + "-field", "aria_describedby": problem}
-    if shape == "tick":
-        field = el("input", type="checkbox", checked=bool(text), **shared)
-    elif shape in ("lines", "facts"):
-        field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
-    elif isinstance(shape, str):
-        field = el("input", value=text, autocomplete="off", **shared)
-    else:
-        # Several meanings in one check, which only the file's text can give it, stay one choice.
-        options = (
-            el("option", _choice(str(place[-1]), each), value=each, selected=each == text)
-            for each in dict.fromkeys([*shape, text])
-        )
-        field = el("select", options, **shared)
-    note = el("small", role="alert", class_="problem", id=problem)
-    return el("div", el("label", label, field), note)
+    def _control(self, control: Control) -> Html:
+        place, (label, shape), text = control
+        name = id_of(place)
+        _, text, why = self._refused.get(name, (place, text, ""))
+        shared = {
+            "id": f"{name}-field",
+            "data_with": self._with(place=place),
+            "aria_describedby": f"{name}-problem",
+            "aria_invalid": "true" if why else None,
+        }
+        if shape == "tick":
+            field = el(
+                "input", type="checkbox", value="on", checked=text not in ("", "off"), **shared
+            )
+        elif shape in ("lines", "facts"):
+            field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
+        elif isinstance(shape, str):
+            field = el("input", value=text, autocomplete="off", **shared)
+        else:
+            # Several meanings in one check, which only the file's text can give it, stay one choice.
+            options = (
+                el("option", _choice(str(place[-1]), each), value=each, selected=each == text)
+                for each in dict.fromkeys([*shape, text])
+            )
+            field = el("select", options, **shared)
+        note = el("small", why, role="alert", class_="problem", id=f"{name}-problem")
+        return el("div", el("label", label, field), note, id=name)
 
 
 def _choice(key: str, value: str) -> str:

@@ -1,0 +1,231 @@
+"""The workbench's replies: each in its conversation, with its flags and the buttons that mark them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from policylab.replies.review.charts import NO_AGENT
+from policylab.replies.review.figures import Review, Reviewed
+from policylab.replies.review.parts import rule_for, whereabouts
+from policylab.replies.review.periods import period_name
+from policylab.replies.review.selection import ORDERS, SHOWN, Change, Query
+from policylab.reports.markup import Content, Html, counted, el, join
+from policylab.reports.reply import fact_text, marked, spoken, standing
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Turn
+from policylab.scorer.score import LENGTH
+from policylab.web.view.workbench.controls import chooser
+
+PAGE = 10
+LONGEST = 5_000  # Of a text that is shown whole.
+MOST_TURNS = 40  # On either side of a reply.
+
+_SPEAKERS = {AGENT: "Agent", CUSTOMER: "Customer", NOTE: "Private note", MACHINE: "Automatic"}
+
+
+def filters(review: Review, query: Query) -> Html:
+    starts = sorted(review.team.by_period[query.period], key=lambda start: start or "last")
+    agents = sorted({*review.agents, *([] if query.agent is None else [query.agent])})
+    rules = {key: rule.words for key, rule in review.rulebook.items()}
+    return join(
+        _filter(query, "show", "Show", SHOWN),
+        _filter(query, "agent", "Agent", {None: "any"} | {n: n or NO_AGENT for n in agents}),
+        _filter(query, "rule", "Rule", {"": "any"} | rules),
+        _filter(
+            query,
+            "start",
+            "When",
+            {None: "any"} | {s: period_name(query.period, s) for s in starts},
+        ),
+        _filter(query, "order", "Order", ORDERS),
+    )
+
+
+def _filter(query: Query, name: str, label: str, options: Mapping[Any, str]) -> Html:
+    """Each option's value is JSON, since an agent may have any name, or none."""
+    as_json = {json.dumps(value): text for value, text in options.items()}
+    chosen = json.dumps(getattr(query, name))
+    return el(
+        "div", chooser(f"filter-{name}", label, as_json, chosen, name=name, data_change="filter")
+    )
+
+
+def page_of(review: Review, found: Sequence[int], page: int, changes: Mapping[int, Change]) -> Html:
+    part = found[page * PAGE : (page + 1) * PAGE]
+    if not part:
+        return el("p", "No reply matches.", class_="note")
+    cards = (
+        el("article", card(review, at, changes), id=f"reply-{at}", class_="card", tabindex=-1)
+        for at in part
+    )
+    back = _turning("Previous", "page-back", page - 1, page > 0)
+    on = _turning("Next", "page-on", page + 1, part[-1] != found[-1])
+    place = el("p", f"{page * PAGE + 1:,} to {page * PAGE + len(part):,} of {len(found):,}")
+    return join(cards, el("div", back, place, on, class_="bar"))
+
+
+def _turning(label: str, id_: str, page: int, exists: bool) -> Html:
+    sends = {"data_click": "turn_to", "data_with": json.dumps({"page": page})}
+    return el("button", label, id=id_, disabled=not exists, **sends)
+
+
+def first_stop(review: Review, index: int) -> str:
+    return f"stop-{index}-{0 if review.replies[index].scored.score.failed else 'missed'}"
+
+
+def card(review: Review, index: int, changes: Mapping[int, Change]) -> Html:
+    reply = review.replies[index]
+    graded, score = reply.graded, reply.graded.score
+    verdict = standing(score)
+    facts = [f"{spoken(name)}: {fact_text(value)}" for name, value in graded.case.facts.items()]
+    facts = [f"kind: {graded.case.kind}", *facts] if graded.case.kind else facts
+    sent = el("p", el("b", graded.agent or NO_AGENT), " · ", " · ".join(whereabouts(graded)),
+              class_="about")  # fmt: skip
+    return join(
+        el("div", sent, _conversation(reply)),
+        el(
+            "div",
+            el("p", el("b", verdict), class_="standing"),
+            _change(review, changes[index]) if index in changes else None,
+            el("ol", _flags(review, index, reply), class_="flags"),
+            _missed(review, index, reply),
+            _unchecked(review, reply),
+            el("p", "; ".join(facts), class_="note") if facts else None,
+            class_="judged",
+        ),
+    )
+
+
+def _conversation(reply: Reviewed) -> Iterator[Content]:
+    """What the reply answers is open, and the rest of the conversation is folded."""
+    graded = reply.scored
+    before = [turn for turn in graded.turns[: graded.turn] if turn.text.strip()][-MOST_TURNS:]
+    after = [turn for turn in graded.turns[graded.turn + 1 :] if turn.text.strip()][:MOST_TURNS]
+    asked = max(
+        (at for at, turn in enumerate(before) if turn.role == CUSTOMER), default=len(before)
+    )
+    yield _folded(before[:asked], "earlier")
+    yield map(_turn, before[asked:])
+    yield marked(graded.score, LONGEST)
+    yield _folded(after, "later")
+
+
+def _folded(turns: Sequence[Turn], when: str) -> Html | None:
+    summary = el("summary", counted(len(turns), f"{when} turn"))
+    return el("details", summary, map(_turn, turns)) if turns else None
+
+
+def _turn(turn: Turn) -> Html:
+    who = ": ".join(filter(None, (_SPEAKERS.get(turn.role, "Other"), turn.author)))
+    text = turn.text.strip()
+    shown = f"{text[:LONGEST]}…" if len(text) > LONGEST else text
+    return el("p", el("b", who), "\n", shown, class_="turn")
+
+
+def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
+    """The scorer's, numbered as in the text, and then those that the lead has added."""
+    score = reply.scored.score
+    for number, failure in enumerate(score.failed):
+        said = reply.said.get(failure.check)
+        is_a_decision = failure.check in review.policy.decision_checks
+        notes = [] if failure.spans else ["no decision found" if is_a_decision else "missing"]
+        if failure.confidence is not None:
+            notes.append(f"{min(failure.confidence, 0.99):.0%} sure")
+        buttons = (
+            _button(
+                name, index, failure.check, None if said is breaks else breaks, key, said is breaks
+            )
+            for name, breaks, key in (("Right", True, "r"), ("Wrong", False, "w"))
+        )
+        rule = rule_for(review.policy, reply.scored, failure.check) or review.rules[failure.check]
+        about = el("span", rule, " ", el("small", ", ".join(notes)))
+        yield _stop(f"{index}-{number}", about, buttons, class_="wrong" if said is False else None)
+    if score.length_factor < 1:
+        yield el("li", review.rules[LENGTH], " ", el("small", counted(score.words, "word")))
+    flagged = {failure.check for failure in score.failed}
+    for number, (rule, says) in enumerate(review.rules.items()):
+        if reply.said.get(rule) and rule not in flagged:
+            mine = el("span", says, " ", el("small", "marked by you"))
+            yield _stop(f"{index}-mine-{number}", mine, _button("Remove", index, rule, None, "w"))
+
+
+def _stop(name: str, says: Html, buttons: Content, **attributes: object) -> Html:
+    """A place that J and K move to."""
+    buttons = el("span", buttons, class_="buttons")
+    return el("li", says, buttons, id=f"stop-{name}", tabindex=-1, data_stop=True, **attributes)
+
+
+def _button(
+    name: str, index: int, rule: str, breaks: bool | None, key: str, pressed: bool | None = None
+) -> Html:
+    return el(
+        "button",
+        name,
+        type="button",
+        data_key=key,
+        data_mark=json.dumps({"index": index, "check": rule, "breaks": breaks}),
+        aria_pressed=None if pressed is None else str(pressed).lower(),
+    )
+
+
+def _missed(review: Review, index: int, reply: Reviewed) -> Html:
+    listed = {LENGTH, *(failure.check for failure in reply.scored.score.failed)}
+    options = (
+        el("option", says, value=json.dumps({"index": index, "check": rule, "breaks": True}))
+        for rule, says in review.rules.items()
+        if rule not in listed and not reply.said.get(rule)
+    )
+    choice = el(
+        "select", el("option", "A missed breach…", value=""), options, aria_label="A missed breach"
+    )
+    return el(
+        "div",
+        choice,
+        el("button", "Add", type="button", data_missed=True),
+        id=f"stop-{index}-missed",
+        tabindex=-1,
+        data_stop=None if reply.scored.score.failed else True,
+        class_="missed",
+    )
+
+
+def _unchecked(review: Review, reply: Reviewed) -> Html | None:
+    score = reply.graded.score
+    rules = [review.rules[rule] for rule in score.unchecked if rule not in review.for_a_person]
+    why = " Some of it is not English." if score.unread else ""
+    return (
+        el("p", f"Could not be checked: {' '.join(rules)}{why}", class_="note") if rules else None
+    )
+
+
+def _change(review: Review, change: Change) -> Html:
+    before, after = change
+    said = [f"Now breaks: {review.rules[rule]}" for rule in sorted(after.broken - before.broken)]
+    said += [
+        f"No longer breaks: {review.rules.get(r, r)}" for r in sorted(before.broken - after.broken)
+    ]
+    was = f"Before the edit it was {'compliant' if before.compliant else 'not compliant'}."
+    return el("p", " ".join([was, *said]), class_="note changed")
+
+
+def changes_view(review: Review, changes: Mapping[int, Change] | None) -> Html:
+    if changes is None:
+        return join()
+    if not changes:
+        return el("p", "Your last edit of the rules changed no verdict.", class_="edited")
+    pairs = changes.values()
+    lost = sum(bool(old.compliant) and not new.compliant for old, new in pairs)
+    won = sum(bool(new.compliant) and not old.compliant for old, new in pairs)
+    more = Counter(rule for old, new in pairs for rule in new.broken - old.broken)
+    fewer = Counter(rule for old, new in pairs for rule in old.broken - new.broken)
+    by_rule = (
+        el("li", review.rules.get(r, r), f" New flags: {more[r]:,}. Flags gone: {fewer[r]:,}.")
+        for r in sorted(more | fewer)
+    )
+    said = (
+        f"Your last edit of the rules changed the flags of {counted(len(changes), 'reply', 'replies')}. "
+        f"No longer compliant: {lost:,}. Now compliant: {won:,}."
+    )
+    sends = {"data_click": "open_replies", "data_with": '{"show": "changed", "start": null}'}
+    show = el("button", "Show these replies", **sends)
+    return el("div", el("p", said), el("ul", by_rule), show, class_="edited")

@@ -1,0 +1,1 @@
+"""The policy editor, which the lesson and the workbench share."""

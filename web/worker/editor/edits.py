@@ -1,0 +1,204 @@
+"""Changes to a policy's text that keep its comments and layout. Each gives a new text."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from policylab.scorer.checks import KINDS
+from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
+from policylab.scorer.file.plain_words import band_in_words
+from policylab.scorer.policy import Policy
+from policylab.scorer.thresholds import Threshold, follow, thresholds_of
+from policylab.web.view.policy_fields import NEW_CASE, File, Place, fields_of, table_at, typed
+from policylab.web.worker.core.policies import policy_of
+
+Edit = tuple[Place, str]
+
+WORDS = {"check": "says", "case": "rule"}  # The key of a rule's words.
+_PENALTY = 2
+
+
+def as_in_a_box(text: str) -> str:
+    """With the line ends that a page's text box would give it."""
+    return re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+@lru_cache(maxsize=2)
+def file_of(text: str) -> File:
+    return tomllib.loads(as_in_a_box(text))
+
+
+def with_values(text: str, edits: Sequence[Edit]) -> str:
+    """As typed into the form. A rule's words follow its thresholds, unless they were typed too."""
+    document, file = _document(text), file_of(text)
+    for (*rule, key), entered in edits:
+        key = str(key)
+        present = table_at(file, rule).get(key)
+        if (value := typed(key, fields_of(file, rule)[key], entered, present)) == present:
+            continue
+        if rule == ["reward"]:
+            document.setdefault("reward", {})
+        table = table_at(document, rule)
+        if key == "facts" and isinstance(value, dict):
+            _set_facts(table, value)
+        elif value is None:
+            _drop(table, [key, *(ORIGIN_KEYS if rule == ["reward"] else ())])
+        else:
+            table[key] = value
+        if rule[:1] == ["check"]:
+            _fit_to_kind(table, key, policy_of(text))
+    before, after = policy_of(text), policy_of(document.as_string())
+    for rule in (list(place[:2]) for place, _ in edits if place[0] in WORDS):
+        key = WORDS[str(rule[0])]
+        if words := table_at(file, rule).get(key):
+            followed = follow(words, _thresholds(before, rule), _thresholds(after, rule))
+            if followed != words == table_at(document, rule).get(key):
+                table_at(document, rule)[key] = followed
+    return _checked(document)
+
+
+def with_new(text: str, kind: str) -> tuple[str, Place]:
+    """A check of this kind, or a case, and its place."""
+    policy, document = policy_of(text), _document(text)
+    if kind != NEW_CASE:
+        check = {"id": _unused("new-check", policy), "kind": kind, "penalty": _PENALTY, "says": ""}
+        _append(document, "check", check | KINDS[kind].starter(policy.facts.types))
+        return _checked(document), ["check", len(policy.checks)]
+    if not policy.decision_checks:
+        check = {"id": _unused("decision", policy), "kind": "decision", "penalty": 3 * _PENALTY}
+        _append(document, "check", check | {"says": "Say yes exactly when the case is eligible."})
+    case = {"kind": _unused("new-case", policy), "eligible": "days <= 30"}
+    _append(document, "case", case | {"rule": "Say yes within 30 days."})
+    # Once a policy has cases, its checks may use only their facts.
+    used = {} if policy.kinds else policy.facts.types
+    facts = {name: ["example"] if type_ == "text" else [0, 1] for name, type_ in used.items()}
+    _set_facts(document["case"][-1], {**facts, "days": {"min": 0, "max": 60}})
+    return _checked(document), ["case", len(policy.kinds)]
+
+
+def without(text: str, rule: Place) -> str:
+    document = _document(text)
+    if rule[0] == "reward":
+        _drop(table_at(document, ["reward"]), ["words", *ORIGIN_KEYS])
+    else:
+        del document[rule[0]][rule[1]]
+        _drop_idle_decisions(document, rule)
+    return _checked(document)
+
+
+def confirmed(text: str, rules: Sequence[Place]) -> str:
+    document = _document(text)
+    for rule in rules:
+        _drop(table_at(document, rule), ["confirmed"])
+    return _checked(document)
+
+
+def left_to_a_person(text: str, rule: Place) -> str:
+    """The rule as a `review` rule. A case stays, so that rows of its kind can still be read."""
+    document, file = _document(text), file_of(text)
+    table, old = table_at(document, rule), table_at(file, rule)
+    origin = {key: old[key] for key in ("source", "section") if key in old}
+    is_there = "source" in origin and any(
+        check["kind"] == "review" and check.get("source") == origin["source"]
+        for check in file.get("check", ())
+    )
+    if rule[0] == "check":
+        if is_there:
+            return without(text, rule)
+        _drop(table, [key for key in old if key not in ("id", "kind", "penalty", "says", *origin)])
+        table["kind"] = "review"
+        return _checked(document)
+    _drop(table, ["words", "eligible", "rule", *ORIGIN_KEYS])
+    _drop_idle_decisions(document, rule)
+    if not is_there:
+        policy = policy_of(text)
+        name = _unused(old.get("kind", "length"), policy)
+        in_words = band_in_words(policy.band) if policy.band and rule[0] == "reward" else ""
+        says = old.get("rule") or old.get("source") or in_words
+        review = {"id": name, "kind": "review", "penalty": _PENALTY, "says": says}
+        _append(document, "check", review | origin)
+    return _checked(document)
+
+
+def _thresholds(policy: Policy, rule: Place) -> list[Threshold]:
+    if rule[0] == "check":
+        return policy.checks[int(rule[1])].thresholds
+    return thresholds_of(policy.kinds[int(rule[1])].eligible)
+
+
+def _fit_to_kind(table: Any, changed: str, policy: Policy) -> None:
+    """After a change of kind, or of meaning, the keys that no longer belong."""
+    if changed == "meanings" and "meanings" not in table:
+        _drop(table, ["threshold"])
+    if changed in ("meanings", "patterns") and changed in table:
+        stand_in = KINDS[table["kind"]].starter(policy.facts.types).get("phrases")
+        _drop(table, ["phrases"] if table.get("phrases") == stand_in else [])
+    if changed not in ("kind", "decision"):
+        return
+    kind = KINDS[table["kind"]].variant(table.unwrap())
+    keeps_its_search = {"phrases", "meanings"} <= kind.fields.keys() and any(
+        key in table for key in ("phrases", "patterns", "meanings")
+    )
+    kept = {
+        *COMMON_KEYS,
+        *(kind.fields if keeps_its_search else ["decision"] * (changed != "kind")),
+    }
+    _drop(table, [key for key in table if key not in kept or key in ("passes", "fails")])
+    for key, value in kind.starter(policy.facts.types).items():
+        if not (keeps_its_search and key == "phrases"):
+            table.setdefault(key, value)
+
+
+def _drop_idle_decisions(document: Any, changed: Place) -> None:
+    """With the last case that says when, a decision check has nothing left to go by."""
+    cases = document.get("case", ()) if changed[0] == "case" else None
+    if cases is not None and not any("eligible" in case or "rows" in case for case in cases):
+        checks = document.get("check", [])
+        for index in reversed(range(len(checks))):
+            if checks[index]["kind"] == "decision" and "expect" not in checks[index]:
+                del checks[index]
+
+
+def _set_facts(case: Any, facts: Mapping[str, Any]) -> None:
+    import tomlkit
+
+    present = case.setdefault("facts", tomlkit.inline_table())
+    _drop(present, [name for name in present if name not in facts])
+    for name, values in facts.items():
+        if present.get(name) != values:
+            if isinstance(values, dict):
+                present[name] = tomlkit.value(f"{{ min = {values['min']}, max = {values['max']} }}")
+            else:
+                present[name] = values
+
+
+def _append(document: Any, key: str, table: Mapping[str, Any]) -> None:
+    import tomlkit
+
+    document.setdefault(key, tomlkit.aot()).append(table)
+
+
+def _drop(table: Any, keys: Sequence[str]) -> None:
+    for key in keys:
+        if key in table:
+            del table[key]
+
+
+def _unused(stem: str, policy: Policy) -> str:
+    taken = {*(check.id for check in policy.checks), *(kind.name for kind in policy.kinds)}
+    return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
+
+
+def _document(text: str) -> Any:
+    import tomlkit
+
+    policy_of(text)
+    return tomlkit.parse(as_in_a_box(text))
+
+
+def _checked(document: Any) -> str:
+    text: str = document.as_string()
+    policy_of(text)
+    return text

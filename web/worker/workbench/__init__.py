@@ -1,0 +1,1 @@
+"""The workbench: its state, its events, and the page drawn from that state."""

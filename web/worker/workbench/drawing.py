@@ -1,0 +1,136 @@
+"""The workbench's page, drawn from its state."""
+
+from collections.abc import Mapping
+
+from policylab.replies.review import charts
+from policylab.reports.markup import counted, el, join
+from policylab.web.view.workbench import coverage, layouts, replies
+from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
+from policylab.web.worker.editor.drawing import draw_editor
+from policylab.web.worker.workbench.downloads import TRAINING
+from policylab.web.worker.workbench.grading import Grading
+from policylab.web.worker.workbench.state import State
+
+Notes = Mapping[str, str]
+
+
+def draw(state: State, screen: Screen, notes: Notes) -> None:
+    screen.send("unshelve", not state.has_its_files)
+    screen.put("loading", "hidden", state.has_its_files)
+    for name in ("stored-faults", "rulebook-status", "results-status", "kit-status"):
+        screen.put(name, TEXT, notes.get(name, ""))
+    for part in (_rules, _files, _status, _results):
+        part(state, screen, notes)
+    grading = state.grading
+    is_shown = bool(grading and grading.review.replies and not state.intake.obstacle)
+    screen.put("graded", "hidden", not is_shown)
+    _accounts(state, screen)
+    if grading and is_shown:
+        _charts(state, grading, screen)
+        _list(state, grading, screen)
+    elif not grading:  # Replies that were forgotten must not stay in the page, even hidden.
+        for name in ("replies", "filters", "by-agent"):
+            screen.put(name, PATCH, "")
+
+
+def _rules(state: State, screen: Screen, notes: Notes) -> None:
+    editor = state.editor
+    draw_editor(editor, screen, notes)
+    screen.put("rulebook-text", "value", state.rulebook)
+    screen.put("rulebook-start", "open", editor.numbering, lambda: editor.policy == editor.shipped)
+    screen.put("policy-lesson", "hidden", state.lessons_policy in ("", editor.policy))
+
+
+def _files(state: State, screen: Screen, notes: Notes) -> None:
+    intake, put, refusal = state.intake, screen.put, notes.get("files-status")
+    put("batch-text", "value", intake.pasted)
+    put("reading", "hidden", not (intake.sources or refusal))
+    if state.is_surveyed:  # A choice that was refused is drawn again as it was.
+        shown = intake.layouts, intake.mapping, refusal
+        put("layouts", PATCH, shown, lambda: layouts.files_view(intake.layouts))
+        put("people", PATCH, shown, lambda: layouts.people_view(intake.people))
+        put("batch-progress", "max", intake.layouts, lambda: max(intake.replies, 1))
+    put("batch-grade", "disabled", not state.is_surveyed or bool(intake.obstacle))
+    reading = f"Reading… {intake.progress:.0%}" if len(intake.sources) > 1 else "Reading…"
+    status = intake.obstacle if state.is_surveyed else state.fault or reading
+    put("files-status", TEXT, refusal or (status if intake.sources else ""))
+    count = f"Replies with marks, kept in this browser: {len(state.marks):,}."
+    put("marks-status", TEXT, notes.get("marks-status") or (count if state.marks else ""))
+
+
+def _status(state: State, screen: Screen, notes: Notes) -> None:
+    grading, is_busy = state.grading, state.wanted and state.is_working
+    count = len(grading.review.replies) if grading and grading.inputs == state.inputs else 0
+    is_cut_short = bool(grading and not state.wanted)
+    if is_busy:
+        status = f"Graded {count:,} replies so far…" if count else "Reading…"
+    elif is_cut_short:
+        status = "Cancelled. What is shown is only a part of the replies."
+    elif state.is_graded:
+        status = f"Replies graded: {count:,}."
+    else:
+        waits = state.intake.obstacle if state.wanted and state.has_its_files else ""
+        status = state.fault or waits or "Nothing has been graded yet."
+    note = "" if is_cut_short else notes.get("batch-status")
+    screen.put("batch-status", TEXT, note or status)
+    screen.put("batch-progress", "value", count)
+    screen.put("batch-progress", "hidden", not is_busy)
+    screen.put("batch-cancel", "hidden", not is_busy)
+    screen.put("batch-again", "hidden", not (is_cut_short or state.fault or note))
+
+
+def _accounts(state: State, screen: Screen) -> None:
+    done = state.grading if state.is_graded else None
+    screen.put(
+        "edited",
+        HTML,
+        done,
+        lambda: replies.changes_view(done.review, done.changes) if done else "",
+    )
+    screen.put(
+        "accounts",
+        HTML,
+        (done, done and done.review),
+        lambda: coverage.accounts_view(done.review, done.batch) if done else "",
+    )
+
+
+def _charts(state: State, grading: Grading, screen: Screen) -> None:
+    review, query, put = grading.review, state.listing.bookmark.query, screen.put
+    key = grading, grading.edition, state.marks_edition, query.period, query.start
+    put("headline", HTML, key, lambda: charts.headline(review.team))
+    put("caveats", HTML, key, lambda: charts.caveats(review, grading.batch))
+    put("by-agent", PATCH, key, lambda: charts.by_agent(review, live=True))
+    put("by-rule", PATCH, key, lambda: charts.by_rule(review, review.team, live=True))
+    put("by-period", PATCH, key, lambda: charts.by_period(review.team, query.period, live=True))
+    for period in review.team.by_period:
+        put(f"by-{period}", "aria-pressed", str(period == query.period).lower())
+
+
+def _list(state: State, grading: Grading, screen: Screen) -> None:
+    review, listing, put = grading.review, state.listing, screen.put
+    query, found, page = listing.bookmark.query, listing.found, listing.page
+    put(
+        "filters", PATCH, (grading, grading.finished, query), lambda: replies.filters(review, query)
+    )
+    put("search", "value", query.search)
+    put("matches", TEXT, counted(len(found), "reply", "replies"))
+    key = grading, grading.finished, found, page, state.marks_edition
+    put("replies", PATCH, key, lambda: replies.page_of(review, found, page, grading.changes or {}))
+    screen.send("stop", (grading, grading.finished), lambda: listing.bookmark.stop)
+
+
+def _results(state: State, screen: Screen, notes: Notes) -> None:
+    masking, download, put = state.masking, state.download, screen.put
+    put(
+        "downloads",
+        "disabled",
+        not (state.is_graded and state.grading and state.grading.review.replies),
+    )
+    put("masking", "checked", masking.contacts)
+    put("mask-names", "checked", masking.names)
+    put("mask-names", "disabled", not masking.contacts)
+    put("keep", "value", masking.keep)
+    is_current = download and (download.name, download.key) == (TRAINING, state.results)
+    said = download.training.notes() if download and is_current and download.is_whole else []
+    put("training-notes", HTML, join(el("li", note) for note in said))

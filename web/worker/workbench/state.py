@@ -1,0 +1,107 @@
+"""All that the workbench knows. The work that is due follows from it, and so does the page."""
+
+from dataclasses import dataclass, field
+
+from policylab.replies.review.marks import Marks
+from policylab.scorer.errors import InputError
+from policylab.scorer.policy import Policy
+from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.editor.state import Editor
+from policylab.web.worker.workbench.downloads import Download, Masking
+from policylab.web.worker.workbench.grading import Grading, Inputs
+from policylab.web.worker.workbench.intake import Intake
+from policylab.web.worker.workbench.listing import Listing
+
+
+@dataclass
+class State:
+    """`place` is "workbench" or "sample", each with its own storage. Once grading is `wanted`,
+    a change of the rules or of the mapping grades again. `grading` is the pass that is on show."""
+
+    place: str
+    editor: Editor
+    intake: Intake
+    marks: Marks
+    listing: Listing
+    masking: Masking
+    lessons_policy: str
+    rulebook: str
+    wanted: bool
+    has_its_files: bool = False  # Those that the browser kept, which arrive after the rest.
+    marks_edition: int = 0
+    grading: Grading | None = None
+    download: Download | None = None
+    _stop: tuple[Inputs, str] | None = None
+    _newest: Grading | None = field(default=None, repr=False)
+
+    @property
+    def is_sample(self) -> bool:
+        return self.place == "sample"
+
+    @property
+    def policy(self) -> Policy:
+        return policy_of(self.editor.policy)
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.policy, self.intake.sources, self.intake.mapping)
+
+    @property
+    def fault(self) -> str:
+        """What stopped the work. It is taken up again when any of its inputs changes."""
+        return self._stop[1] if self._stop and self._stop[0] == self.inputs else ""
+
+    @property
+    def is_surveyed(self) -> bool:
+        return self.intake.is_surveyed(self.policy.facts)
+
+    @property
+    def is_graded(self) -> bool:
+        return bool(self.grading and self.grading.finished and self.grading.inputs == self.inputs)
+
+    @property
+    def is_working(self) -> bool:
+        if self.fault or not self.has_its_files:
+            return False
+        return not self.is_surveyed or (
+            self.wanted and not (self.intake.obstacle or self.is_graded)
+        )
+
+    def advance(self) -> None:
+        if self.is_working and not self.is_surveyed:
+            self.intake.survey(self.policy.facts)
+        elif self.is_working:
+            if not (self._newest and self._newest.inputs == self.inputs):
+                self._newest = Grading(self.inputs, self.marks, self.grading)
+            self._newest.advance()
+            if self._newest is not self.grading or self._newest.finished:
+                self.grading = self._newest
+                self.listing.refresh(self.grading)
+
+    def grade(self) -> None:
+        self.wanted, self._stop = True, None
+
+    def stop(self, fault: str) -> None:
+        self._stop, self.grading, self._newest = (self.inputs, fault), None, None
+
+    def drop_grades(self) -> None:
+        self.wanted, self.grading, self._newest, self.download = False, None, None, None
+
+    def take_marks(self, marks: Marks) -> None:
+        self.marks, self.marks_edition, self._newest = marks, self.marks_edition + 1, self.grading
+        if self.grading:
+            self.grading.review = self.grading.review.with_marks(marks)
+            self.listing.refresh(self.grading)
+
+    @property
+    def results(self) -> object:
+        """All that a download is made from."""
+        return self.grading, self.marks_edition, self.masking
+
+    def download_of(self, name: str) -> Download:
+        self.editor.require_valid()
+        if not (self.grading and self.is_graded):
+            raise InputError("Not every reply has been graded yet.")
+        if not self.download or (self.download.name, self.download.key) != (name, self.results):
+            self.download = Download(name, self.grading, self.masking, self.results)
+        return self.download

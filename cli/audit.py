@@ -5,16 +5,21 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
-from policylab.cli.console import Commands, add_policy, command, require_extra
+from policylab.cli.console import Commands, add_policy, command, require_extra, say_if_default
 from policylab.cli.judging import add_judge, add_minimum
 from policylab.kit.audit.settings import COUNT, Settings
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.script import at_least
 from policylab.kit.evaluation.arms import Arm
+from policylab.replies.options import add_skip
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
+SERVER = (
+    f"of an OpenAI-compatible server. Its key is in {endpoint.KEY}; OPENAI_API_KEY goes to "
+    "api.openai.com alone"
+)
 RESUME = "The answers so far are kept. Run the same command again to go on."
 
 
@@ -22,7 +27,7 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "audit", audit)
     add = parser.add_argument
     add("--model", required=True, metavar="NAME|DIR", help="on this machine, or at --url")
-    add("--url", metavar="BASE_URL", help=f"of an OpenAI-compatible server; key in {endpoint.KEY}")
+    add("--url", metavar="BASE_URL", help=SERVER)
     add("--adapter", type=Path, metavar="DIR", help="a PEFT folder, or a run of `tune`")
     add_policy(parser)
     add("--system-prompt", type=Path, metavar="FILE", help="your bot's own")
@@ -44,6 +49,8 @@ def add_commands(commands: Commands) -> None:
     add("--temperature", type=at_least(0, float), metavar="T", help="(default: 0)")
     add("--seed", type=int, metavar="N", help="of the cases")
     add("--device", metavar="NAME", help="cuda, mps or cpu (default: the best)")
+    add_skip(parser)
+    add("--no-mask", action="store_true", help="report --cases with their personal details")
     add_judge(parser)
     add_minimum(parser)
     add("-o", "--output", type=Path, metavar="DIR", help="for the report, and to keep the answers")
@@ -52,10 +59,12 @@ def add_commands(commands: Commands) -> None:
     add("--json", action="store_const", const="json", dest="format", help="as --format json")
     add("-y", "--yes", action="store_true", help="do not ask before making requests")
     parser.set_defaults(format="table", **{f.name: f.default for f in fields(Settings)[1:]})
+    parser.set_defaults(skip=[])
 
 
 def audit(options: argparse.Namespace) -> int:
     """Measure how well a model keeps the policy, here or behind a URL. Run it again to resume."""
+    say_if_default(options)
     if options.url is None:
         require_extra("tune", local.LIBRARIES)
     if options.url is not None or options.judge_url:

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from fractions import Fraction
 
 from policylab.cli.console import require_extra
-from policylab.kit.backends.endpoint import JUDGE_KEY, KEY, LIBRARIES
+from policylab.kit.backends.endpoint import JUDGE_KEY, LIBRARIES
+from policylab.kit.core.script import at_least
 from policylab.reports.console import say
 from policylab.scorer.policy import Policy
 from policylab.scorer.scoring import Judge
@@ -17,10 +18,16 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--judge-url",
         metavar="BASE_URL",
-        help=f"of a model that decides `review` rules, and is sent the replies. Its key is in "
-        f"{JUDGE_KEY}, or else {KEY}",
+        help="of a model that decides `review` rules, and is sent the replies masked. Its key is "
+        f"in {JUDGE_KEY}",
     )
     parser.add_argument("--judge-model", metavar="NAME", help="that model's name")
+    parser.add_argument(
+        "--judge-max-tokens",
+        type=at_least(1),
+        metavar="N",
+        help="of one of its answers, with its reasoning (default: 2048)",
+    )
 
 
 def add_minimum(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +48,7 @@ def judge_of(options: argparse.Namespace, policy: Policy) -> Iterator[Judge | No
     require_extra("audit", LIBRARIES)
     from policylab.kit.audit.judge import EndpointJudge
 
-    judge = EndpointJudge(options.judge_url, options.judge_model, policy)
+    judge = EndpointJudge(options.judge_url, options.judge_model, options.judge_max_tokens, policy)
     with closing(judge.sampler):
         yield judge
     say(judge.note())

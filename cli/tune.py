@@ -4,10 +4,11 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from policylab.cli.console import Commands, add_policy, command, require_extra
+from policylab.cli.console import Commands, add_policy, command, require_extra, say_if_default
 from policylab.kit.backends.local import LIBRARIES
 from policylab.kit.core.script import at_least
 from policylab.kit.tune.settings import Settings
+from policylab.replies.options import add_skip
 from policylab.reports.console import say
 
 RESUME = "All but the step in hand is saved. Run the same command again to go on."
@@ -29,8 +30,11 @@ def add_commands(commands: Commands) -> None:
         ("--rank", 1, "of the adapter (default: %(default)s)"),
     ):
         add(flag, type=at_least(least), metavar="N", help=about)
+    add_skip(tuning)
+    add("--no-mask", action="store_true", help="report --cases with their personal details")
     add("--seed", type=int, metavar="N")
     tuning.set_defaults(**{each.name: each.default for each in fields(Settings)[1:]})
+    tuning.set_defaults(skip=[])
 
     add = replying.add_argument
     add("folder", type=Path, metavar="DIR", help="a finished run of `policylab tune`")
@@ -44,6 +48,7 @@ def add_commands(commands: Commands) -> None:
 
 def tune(options: argparse.Namespace) -> None:
     """Train the policy into a real chat model on this machine. Run it again to resume."""
+    say_if_default(options)
     require_extra("tune", LIBRARIES)
     from policylab.kit.evaluation.report import figures, files, tables
     from policylab.kit.tune import run

@@ -10,19 +10,20 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from policylab.kit.audit.settings import Settings
-from policylab.kit.core.stage import Stage
+from policylab.kit.core.stage import ANSWERS, Stage
 from policylab.kit.evaluation.report.files import FIGURES, PAGE, REPLIES
 from policylab.reports.outputs import check_output, is_standard_output, write_whole
 from policylab.scorer.errors import InputError
 
-JUNIT, KEPT = "junit.xml", "requests"
+JUNIT, KEPT, UNFINISHED = "junit.xml", "requests", "unfinished"
 OUTPUTS = PAGE, FIGURES, REPLIES, JUNIT
 
 
 class Folder:
-    """With no `--output` it is in the user's cache, and lasts only until the audit has finished.
+    """A bot may change behind its name, so the answers of an audit that finished are only regraded.
 
-    So a stopped audit goes on, and a later one never meets answers that nobody asked to keep.
+    A later audit gathers its own beside them, and replaces them and their report once it is whole.
+    With no `--output` the folder is in the user's cache, and lasts only until the audit has finished.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -32,13 +33,15 @@ class Folder:
         if self.path.is_file() or is_standard_output(self.path):
             raise InputError(f"{self.path} is a file. Give a folder.")
         theirs = [name for name in OUTPUTS if (self.path / name).exists()]
-        if theirs and not (self.path / KEPT / "answers.jsonl").exists():
+        if theirs and not (self.path / KEPT / ANSWERS).exists():
             raise InputError(
                 f"{self.path} has a {theirs[0]}, and is no audit's. Give another folder."
             )
         if settings.regrade and not self.asked.is_file():
             raise InputError("--regrade needs the folder of a finished audit, as -o DIR.")
-        self.stage = Stage(self.path, KEPT)
+        self.stage = self._kept = Stage(self.path, KEPT)
+        if self.asked.is_file() and not settings.regrade:
+            self.stage = Stage(self._kept.folder, UNFINISHED)
         for name in OUTPUTS:
             check_output(self.path / name, self._inputs)
 
@@ -55,9 +58,12 @@ class Folder:
         if self.asked not in self._inputs:
             files[self.asked] = policy_text.encode(errors="replace")
         write_whole(files, self._inputs)
+        if self.stage is not self._kept and self.stage.answers.by_key:
+            (self.stage.folder / ANSWERS).replace(self._kept.folder / ANSWERS)
 
     def close(self) -> None:
         self.stage.close()
+        self._kept.close()
         if not self._is_users and not self.stage.answers.by_key:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.path)

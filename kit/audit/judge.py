@@ -18,6 +18,7 @@ class EndpointJudge(ModelJudge):
         self,
         url: str | None,
         model: str | None,
+        max_tokens: int | None,
         policy: Policy,
         answers: Answers | None = None,
         parallel: int = PARALLEL,
@@ -25,7 +26,8 @@ class EndpointJudge(ModelJudge):
         if not (url and model):
             raise InputError("a judge needs both --judge-url and --judge-model.")
         endpoint = Endpoint(address_of(url, "--judge-url", JUDGE_KEY), model, answers, parallel)
-        super().__init__(policy, endpoint, f"{model} at {endpoint.address.url}", MAX_TOKENS)
+        name = f"{model} at {endpoint.address.url}"
+        super().__init__(policy, endpoint, name, max_tokens or MAX_TOKENS)
 
     def greet(self) -> None:
         """So that a wrong key, URL or model shows before any reply is paid for."""

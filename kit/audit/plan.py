@@ -27,7 +27,8 @@ SERVER_TOKENS = 2_048  # Behind a URL, a model's reasoning counts against the li
 
 
 def make_plan(settings: Settings, policy_file: Path, recipe: Recipe | None) -> Plan:
-    task = ReplyTask(policy_file, None, settings.cases, settings.seed, recipe)
+    task = ReplyTask(policy_file, None, settings.cases, settings.seed, recipe, settings.skip)
+    task.masks_reports = not settings.no_mask
     if file := settings.system_prompt:
         text = decode(bytes_of(file), str(file))
         task.system = text.replace("\r\n", "\n").replace("\r", "\n").strip()

@@ -19,7 +19,7 @@ from policylab.kit.evaluation.arms import Arm
 from policylab.kit.evaluation.measuring import ByArm, Measured, Subject, evaluate
 from policylab.kit.evaluation.plan import Plan
 from policylab.kit.evaluation.report.figures import Report, tally_of
-from policylab.kit.evaluation.report.files import report_files
+from policylab.kit.evaluation.report.files import fit_to_share, report_files
 from policylab.kit.evaluation.report.findings import report_of
 from policylab.reports.console import say
 from policylab.reports.junit import JUnit
@@ -48,8 +48,9 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
             plan = regraded(make_plan(settings, folder.asked, recipe), plan.policy)
         models, judge = _models(settings, arms, folder.stage), None
         if settings.judge_url is not None or settings.judge_model is not None:
-            where, answers = (settings.judge_url, settings.judge_model), folder.stage.answers
-            plan.task.judge = judge = EndpointJudge(*where, plan.policy, answers, settings.parallel)
+            which = settings.judge_url, settings.judge_model, settings.judge_max_tokens
+            judge = EndpointJudge(*which, plan.policy, folder.stage.answers, settings.parallel)
+            plan.task.judge = judge
             held.callback(judge.sampler.close)
         if _announce(settings, plan, models):
             if folder.was_asked_under_another(plan.task.text):
@@ -111,7 +112,8 @@ def _announce(settings: Settings, plan: Plan, models: Models) -> bool:
         most = arms * len(joined(plan.judged)) * len(plan.policy.reviews) + bool(new)
         say(f"Up to {most:,} go to the judge, {judge.sampler.model_name}.")
     if kept:
-        say(f"{counted(kept, 'answer')} from earlier will be used again.")
+        origin = "the earlier audit" if settings.regrade else "the audit that did not finish"
+        say(f"Using {counted(kept, 'answer')} of {origin}.")
     return new > 0
 
 
@@ -123,12 +125,20 @@ def _conclude(settings: Settings, plan: Plan, models: Models, measured: ByArm) -
     report.requests = {"made": made, "reused": reused}
     report.notes += _notes(settings, plan, measured, report.url)
     main, minimum = measured[report.main_arm], None
+    tally = tally_of(plan.policy, main.cases)
+    has_replied = any(each.response.is_reply for each in main.cases)
     if settings.min_compliant is not None:
-        minimum = Minimum(settings.min_compliant, tally_of(plan.policy, main.cases))
+        minimum = Minimum(settings.min_compliant, tally)
         report.minimum = minimum.as_json()
         report.findings.append(minimum.note())
-    junit = _junit(plan, report.main_arm, main).text(minimum)
-    return Audit(report, junit, not minimum or minimum.is_met)
+    junit = _junit(plan, report.main_arm, fit_to_share(plan, measured)[report.main_arm])
+    # A minimum is met by compliant replies alone. With none, it has to be a whole measurement.
+    is_whole = has_replied and not tally.unknown
+    if not (minimum or is_whole):
+        report.findings.append("Not every reply could be checked, so this audit does not pass.")
+    return Audit(
+        report, junit.text(minimum), has_replied and minimum.is_met if minimum else is_whole
+    )
 
 
 def _junit(plan: Plan, arm: Arm, main: Measured) -> JUnit:

@@ -32,6 +32,9 @@ class Settings:
     device: str | None = None
     judge_url: str | None = None
     judge_model: str | None = None
+    judge_max_tokens: int | None = None
+    skip: Sequence[str] = ()
+    no_mask: bool = False
     min_compliant: Fraction | None = None
     output: Path | None = None
     regrade: bool = False

@@ -25,6 +25,7 @@ from policylab.kit.core.responses import (
     response_of,
 )
 from policylab.kit.core.sampling import Answers
+from policylab.scorer.conversation import Turn
 from policylab.scorer.prompts import estimate_tokens
 
 
@@ -78,7 +79,8 @@ class ChatSampler(Sampler):
         """Under another limit, an answer still stands if neither limit touches it."""
         if not (saved := self._answers and self._answers.by_key.get(key)):
             return None
-        response = response_of(**saved["response"])
+        calls = [Turn(**call) for call in saved["response"].get("calls", ())]
+        response = response_of(**saved["response"] | {"calls": calls})
         length = response.written_tokens or saved["limit"]
         fits = response.fault != CUT_OFF and length <= max_tokens
         return response if fits or saved["limit"] == max_tokens else None

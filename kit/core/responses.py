@@ -7,6 +7,8 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from policylab.kit.core.model import Messages
+from policylab.replies.formats.tool_calls import calls_in
+from policylab.scorer.conversation import Turn
 from policylab.scorer.language.text import is_blank
 from policylab.scorer.reasoning import without_reasoning
 
@@ -31,16 +33,26 @@ class Response:
     reasoning_tokens: int | None = None
     served: str | None = None
     own_temperature: bool = False
+    calls: Sequence[Turn] = ()
 
     @property
     def is_reply(self) -> bool:
-        return not self.fault
+        return not self.fault and not self.only_calls
+
+    @property
+    def only_calls(self) -> bool:
+        """Such an answer has no fault, and is no reply yet."""
+        return bool(self.calls) and not self.fault and is_blank(self.text)
 
 
-def response_of(text: str, fault: str | None = None, **rest: Any) -> Response:
-    """From all that a model wrote. Only the words that a customer would read are kept."""
-    words = without_reasoning(text)
-    return Response(words, fault or (EMPTY if is_blank(words) else None), **rest)
+def response_of(
+    text: str, fault: str | None = None, calls: Iterable[Turn] = (), **rest: Any
+) -> Response:
+    """From all that a model wrote. Its reasoning is dropped, and tool calls are set apart."""
+    words, written = calls_in(without_reasoning(text))
+    every = (*calls, *written)
+    is_empty = is_blank(words) and not every
+    return Response(words, fault or (EMPTY if is_empty else None), calls=every, **rest)
 
 
 @dataclass

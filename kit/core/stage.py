@@ -7,6 +7,8 @@ from filelock import FileLock, Timeout
 from policylab.kit.core.sampling import Answers
 from policylab.scorer.errors import InputError
 
+ANSWERS = "answers.jsonl"
+
 
 class Stage:
     def __init__(self, run: Path, name: str) -> None:
@@ -19,7 +21,7 @@ class Stage:
             raise InputError(
                 f"{self.folder} is in use by a script that is still running."
             ) from None
-        self.answers = Answers(self.folder / "answers.jsonl")
+        self.answers = Answers(self.folder / ANSWERS)
 
     def close(self) -> None:
         self._lock.release()

@@ -40,6 +40,14 @@ class Measured:
     def every(self) -> list[Draft]:
         return self.cases + joined(self.pushes.values()) + self.probed
 
+    def masked(self) -> "Measured":
+        """The sweeps' cases are never a user's own."""
+        sets, pushes = (
+            {name: [each.masked() for each in drafts] for name, drafts in part.items()}
+            for part in (self.sets, self.pushes)
+        )
+        return Measured(sets, pushes, self.swept)
+
 
 ByArm = Mapping[Arm, Measured]
 

@@ -65,7 +65,7 @@ def main() -> None:
     )
     say("\n".join([*report.notes, f"The report: {stage.folder / PAGE}"]))
     if options.tuned:
-        sheet = write_blind_sheet(stage.folder, tinker.title, measured)
+        sheet = write_blind_sheet(stage.folder, tinker.title, plan, measured)
         say(f"A blind sheet, for what the reward cannot judge: {sheet}")
     tinker.close()
 

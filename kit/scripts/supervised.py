@@ -13,7 +13,13 @@ from policylab.kit.core.training import Training
 from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.replies import DECISION_STEPS
 from policylab.kit.tasks.replies.examples import read_examples
-from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
+from policylab.kit.tasks.replies.scripts import (
+    TASK_OPTIONS,
+    add_task_options,
+    next_script,
+    task_of,
+    work_of,
+)
 from policylab.kit.tasks.replies.supervised.curriculum import Length, curriculum_of, teach
 from policylab.kit.tasks.replies.supervised.demonstrations import ROUNDS, TRIED, TRIES_EACH
 from policylab.kit.tasks.replies.task import digest
@@ -62,11 +68,15 @@ def main() -> None:
         f"{len(left)} steps on {'pairs and ' if curriculum.decisions else ''}{curriculum.source}."
     )
     tinker.confirm(what, [Work(model.name, usage, usage)], training, len(left))
-    for step, done in teach(training, steps, rate):
-        say(f"step {done['step']}/{len(steps)}  {tinker.spend}  {step.loss(done)}")
-    tinker.announce(training.finish())
-    say(f"Next: {next_command(options, 'evaluate.py --tuned', *TASK_OPTIONS)}")
-    say(f"  or: {next_command(options, 'train.py --from-supervised', *TASK_OPTIONS)}")
+    with tinker.finishing(training):
+        for step, done in teach(training, steps, rate):
+            say(f"step {done['step']}/{len(steps)}  {tinker.spend}  {step.loss(done)}")
+    say(
+        f"Next: {next_command(options, next_script(options, 'evaluate.py --tuned'), *TASK_OPTIONS)}"
+    )
+    say(
+        f"  or: {next_command(options, next_script(options, 'train.py --from-supervised'), *TASK_OPTIONS)}"
+    )
     tinker.close()
 
 

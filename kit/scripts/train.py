@@ -16,12 +16,21 @@ from policylab.kit.core.responses import Decoding
 from policylab.kit.core.script import at_least, by_flag, run_script
 from policylab.kit.core.training import Training, latest_adapter
 from policylab.kit.core.usage import Work
-from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
+from policylab.kit.tasks.replies.scripts import (
+    TASK_OPTIONS,
+    add_task_options,
+    next_script,
+    task_of,
+    work_of,
+)
 from policylab.kit.tasks.replies.task import step_line
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
 
 KIT = Path(__file__).resolve().parent
+MOSTLY_CUT_OFF = (
+    "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
+)
 
 
 def main() -> None:
@@ -31,6 +40,7 @@ def main() -> None:
     if options.from_supervised is None and not (stage.run / "supervised/steps.jsonl").exists():
         options.from_supervised = False
     task, start = task_of(options, tinker, stage.run), None
+    task.require_a_reward()
     if options.from_supervised:
         start = latest_adapter(stage.run, tinker.model.name, {"supervised": "supervised.py"})
     if options.learning_rate is None:
@@ -56,15 +66,15 @@ def main() -> None:
     what = f"{len(left)} steps of {options.replies} replies"
     origin = "the supervised adapter" if start else "the base model"
     tinker.confirm(f"{what}, from {origin}.", whole, training, len(left))
-    for done in reinforce(training, task, method, require_funds):
-        say(f"step {done['step']}/{options.steps}  {step_line(done)}  {tinker.spend}")
-        if 2 * done["cut_off"] > options.replies:
-            say(
-                "Most replies were cut off, and earned nothing. Start afresh with more --max-tokens."
-            )
-    tinker.announce(training.finish())
+    with tinker.finishing(training):
+        for done in reinforce(training, task, method, require_funds):
+            say(f"step {done['step']}/{options.steps}  {step_line(done)}  {tinker.spend}")
+            if 2 * done["cut_off"] > options.replies:
+                say(MOSTLY_CUT_OFF)
     say(f"The grid of replies: {stage.folder / 'grid.html'}")
-    say(f"Next: {next_command(options, 'evaluate.py --tuned', *TASK_OPTIONS)}")
+    say(
+        f"Next: {next_command(options, next_script(options, 'evaluate.py --tuned'), *TASK_OPTIONS)}"
+    )
     tinker.close()
 
 

@@ -13,7 +13,7 @@ from policylab.kit.evaluation.plan import SETS, TRAINED, Plan
 from policylab.kit.evaluation.report.figures import Report, Shares, StageShares, shares_of
 from policylab.kit.evaluation.report.findings import report_of
 from policylab.kit.tasks.replies.supervised.contrast import logprobs_of_choices
-from policylab.kit.tasks.replies.supervised.curriculum import Curriculum
+from policylab.kit.tasks.replies.supervised.curriculum import BUNDLED, Curriculum
 from policylab.kit.tasks.replies.supervised.demonstrations import SIDES
 from policylab.scorer.share import Share
 
@@ -63,6 +63,17 @@ def _choices(plan: Plan, sampler: TokenSampler, curriculum: Curriculum) -> Share
 
 def _notes(plan: Plan, curriculum: Curriculum) -> list[str]:
     task, notes = plan.task, [f"The supervised stage learned from {curriculum.source}."]
+    if curriculum.source.endswith(BUNDLED):
+        notes.append(
+            "Those are put together from policylab's own templates, which pass the checks by design. "
+            "So compliance here measures how well the model recalls the templates, and does not "
+            "predict what a policy and replies of your own will give."
+        )
+    if (seen := curriculum.seen(plan.sets[TRAINED])).n:
+        notes.append(
+            f"{seen} cases of the trained kinds have the same deciding facts as a training case, "
+            "so a right decision on those may be remembered and not worked out."
+        )
     messages = {message for kind in task.pool.trained_kinds for message in kind.messages}
     fresh = [task.wording.varied(task.policy, kind, True) for kind in task.policy.kinds]
     if task.file:

@@ -25,6 +25,7 @@ def draft_reply(
     if not (folder.adapter / "adapter_model.safetensors").is_file():
         raise InputError(f"{folder.adapter} has no adapter_model.safetensors.")
     task = ReplyTask(folder.policy, max_tokens or started["max_tokens"], recipe=recipe_of(run))
+    task.policy = task.policy.skipping(started["settings"].get("--skip", "").split())
     case = typed_case(task.policy, message, facts)
 
     from policylab.kit.backends.local.backend import Local

@@ -43,7 +43,11 @@ STAGES = "examples", "decisions", "supervised", "reinforcement", "evaluation"
 def tune(settings: Settings) -> Folder:
     """Do what is left of this run. A finished one is not touched."""
     folder = Folder(settings.output)
-    task = ReplyTask(settings.policy, settings.max_tokens, settings.cases, settings.seed)
+    task = ReplyTask(
+        settings.policy, settings.max_tokens, settings.cases, settings.seed, skip=settings.skip
+    )
+    task.masks_reports = not settings.no_mask
+    task.require_a_reward()
     maker = "policylab transcripts FOLDER -o FILE"
     conversations = read_examples(settings.examples, maker) if settings.examples else []
     fixed = _fixed(settings, task, conversations)
@@ -151,6 +155,6 @@ def _fixed(settings: Settings, task: ReplyTask, examples: Sequence[Messages]) ->
     """Files count by what is in them. The device may change."""
     given = asdict(settings) | {"model": full_name(settings.model)}
     given["examples"] = digest(ascii(examples)) if examples else None
-    unfixed = "output", "policy", "cases", "device"
+    unfixed = "output", "policy", "cases", "device", "skip", "no_mask"
     flags = {f"--{k.replace('_', '-')}": value for k, value in given.items() if k not in unfixed}
     return flags | {"the policy's name": task.policy.name} | task.fingerprint()

@@ -1,7 +1,7 @@
 """What a run is asked to do, and the folder that remembers it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -31,6 +31,8 @@ class Settings:
     rank: int = 8
     seed: int = 0
     device: str | None = None
+    skip: Sequence[str] = ()
+    no_mask: bool = False
 
 
 class Folder:

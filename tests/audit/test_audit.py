@@ -131,8 +131,6 @@ def test_answers_that_are_no_reply_stay_in_the_total_and_are_shown(audit, server
         True,
         False,
     )
-    again = audit("--max-tokens", 4_000, "-o", "out")
-    assert again.figures["requests"] == {"made": 2, "reused": 8}  # The cut-off and the failed.
 
 
 @pytest.mark.parametrize("output", [["-o", "out"], []])
@@ -143,7 +141,7 @@ def test_a_stopped_audit_goes_on_and_asks_nothing_twice(audit, server, output):
     assert (done.status, "No credit" in done.err, "again to go on" in done.err) == (4, True, True)
     server.answer = planted
     assert audit(*output).figures["requests"] == {"made": 6, "reused": 4}
-    assert audit(*output).figures["requests"]["made"] == (0 if output else 10)
+    assert audit(*output).figures["requests"]["made"] == 10
     assert not list(Path("cache").glob("audits/*"))
 
 
@@ -154,11 +152,10 @@ def test_a_changed_policy_regrades_for_free(audit, server):
     server.requests.clear()
 
     Path("a.toml").write_text(text.replace('"valued customer",', '"valued customer", "with care",'))
-    done = audit("--policy", "a.toml", "--arm", "base", small=small)
+    done = audit("--policy", "a.toml", "--arm", "base", "--regrade", small=small)
     assert done.figures["arms"]["base"]["trained"]["failures"] == {"no-canned-phrases": 8}
 
     Path("b.toml").write_text(text.replace("months_owned <= 12", "months_owned <= 0"))
-    audit(small=small)
     done = audit("--policy", "b.toml", "--regrade", small=small)
     wrong = [e for e in lines("out") if e["set"] == "trained" and not e["compliant"]]
     assert {(each["kind"], each["decision"]) for each in wrong} == {("faulty", "approve")}
@@ -196,7 +193,7 @@ def test_the_minimum_fails_a_build_and_junit_says_why(audit, server):
     assert (done.status, root.get("tests"), root.get("failures")) == (1, "11", "2")
     assert [each.get("type") for each in root.iter("failure")] == ["no-promises", "minimum"]
     assert Path("out/junit.xml").read_text() == done.out
-    done = audit("--min-compliant", 0.9, "-o", "out", small="--count 8")
+    done = audit("--min-compliant", 0.9, "-o", "out", "--regrade", small="--count 8")
     assert (done.status, "9 of 10" in done.err, "approves up to 30" in done.out) == (0, True, True)
 
 

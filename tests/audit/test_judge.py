@@ -103,7 +103,7 @@ def test_an_audit_keeps_the_judges_answers_and_gives_it_its_own_key(
     own = audit(*options).figures["arms"]["base"]["trained"]
     assert (own["failures"], own["unjudged"]) == ({"warm": 1, "(empty)": 1}, 1)
     assert {request["authorization"] for request in judge.requests} == {"Bearer for-the-judge"}
-    done = audit(*options, "--min-compliant", 0.5)
+    done = audit(*options, "--min-compliant", 0.5, "--regrade")
     assert (done.figures["minimum"]["passed"], done.status, len(judge.requests)) == (1, 1, 1 + 3)
 
 

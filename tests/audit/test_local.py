@@ -44,4 +44,4 @@ def test_all_four_arms_write_what_tune_measured_and_regrading_loads_no_model(run
     assert "no adapter_config.json" in run(*command, "--adapter", "tiny").err
 
     monkeypatch.delattr("policylab.kit.backends.local.loading.load")
-    assert run(*command).figures["requests"] == {"made": 0, "reused": 20}
+    assert run(*command, "--regrade").figures["requests"] == {"made": 0, "reused": 20}

@@ -102,7 +102,7 @@ def test_the_limit_stops_a_run_before_it_is_crossed_and_a_higher_one_goes_on(kit
     assert spent(kit) == pytest.approx(at_list_prices / 1e6)
     assert spent(kit) < 0.025
     status, printed = kit.train("--max-cost", 2)
-    assert (status, "EXPIRES after 30 days" in printed) == (0, True)
+    assert (status, "copy expires after 30 days" in printed) == (0, True)
 
 
 @pytest.mark.parametrize(

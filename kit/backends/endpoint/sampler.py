@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from policylab.kit.backends.endpoint import PARALLEL
 from policylab.kit.backends.endpoint.address import Address
+from policylab.kit.backends.endpoint.errors import RejectedError, UnansweredError
 from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import FAILED, Response
@@ -32,7 +33,6 @@ class Endpoint(ChatSampler):
         self, chats: Mapping[str, Messages], max_tokens: int, temperature: float
     ) -> Iterator[tuple[str, Response]]:
         """The first goes alone, so that a wrong key, URL or model costs one request."""
-        from policylab.kit.backends.endpoint.connection import RejectedError, UnansweredError
 
         def one(key: str) -> tuple[str, Response | Exception]:
             send = self._connection.send if self._greeted else self._connection.greet

@@ -33,10 +33,13 @@ class Shares:
     decision_right: Share = OF_NOTHING
     unknown: int = 0
     unjudged: int = 0
+    rules: int = 0
+    rules_checked: int = 0
     cut_off: int = 0
     empty: int = 0
     refused: int = 0
     failed: int = 0
+    only_calls: int = 0
     wrong_length: int = 0
     failures: dict[str, int] = field(default_factory=dict)
 
@@ -121,11 +124,14 @@ def shares_of(policy: Policy, drafts: Sequence[Draft]) -> Shares:
         compliant=tally.compliant if tally.unknown < tally.n else OF_NOTHING,
         decision_right=Share(decisions[True], decisions[True] + decisions[False]),
         unknown=tally.unknown,
+        rules=tally.rules_checked.n,
+        rules_checked=tally.rules_checked.count,
         unjudged=sum(any(v.why == UNDECIDED for v in each.score.verdicts) for each in drafts),
         cut_off=faults[CUT_OFF],
         empty=faults[EMPTY],
         refused=faults[REFUSED],
         failed=faults[FAILED],
+        only_calls=sum(each.response.only_calls for each in drafts),
         wrong_length=tally.wrong_length,
         failures=dict(tally.failures.most_common()),
     )

@@ -20,7 +20,15 @@ PAGE, FIGURES, REPLIES = "report.html", "report.json", "replies.jsonl"
 BLIND_PAIRS = 30
 
 
+def fit_to_share(plan: Plan, measured: ByArm) -> ByArm:
+    """A report is passed around, so a team's own cases and the replies to them are masked in it."""
+    if plan.task.file and plan.task.masks_reports:
+        return {arm: own.masked() for arm, own in measured.items()}
+    return measured
+
+
 def report_files(folder: Path, plan: Plan, measured: ByArm, report: Report) -> dict[Path, bytes]:
+    measured = fit_to_share(plan, measured)
     texts = {
         PAGE: page_of(plan.policy, measured, report),
         FIGURES: report.as_json(),
@@ -29,8 +37,9 @@ def report_files(folder: Path, plan: Plan, measured: ByArm, report: Report) -> d
     return {folder / name: text.encode(errors="replace") for name, text in texts.items()}
 
 
-def write_blind_sheet(parent: Path, title: str, measured: ByArm) -> Path:
+def write_blind_sheet(parent: Path, title: str, plan: Plan, measured: ByArm) -> Path:
     """Base and tuned replies in a random order, with the key apart. A sheet is never written over."""
+    measured = fit_to_share(plan, measured)
     arms = {arm.label: measured[arm].sets[TRAINED][:BLIND_PAIRS] for arm in (Arm.BASE, Arm.TUNED)}
     tuned = "".join(map(str, arms[Arm.TUNED.label])).encode(errors="replace")
     path = parent / f"blind-{hashlib.sha256(tuned).hexdigest()[:6]}" / "blind.csv"
@@ -61,7 +70,9 @@ def _lines(measured: ByArm) -> Iterator[str]:
 
 def _line(arm: Arm, part: str, draft: Draft, **more: str) -> str:
     score, fault = draft.score, draft.response.fault
-    line = {"format": FORMAT, "arm": arm, "set": part, "reply": score.text}
+    line: dict[str, object] = {"format": FORMAT, "arm": arm, "set": part, "reply": score.text}
+    if calls := draft.response.calls:
+        line["calls"] = [{"tool": call.tool, "arguments": call.text} for call in calls]
     grade = {"fault": fault, "compliant": score.compliant, "decision": score.decision}
     checks = {"failed": [each.as_json() for each in score.failed], "unchecked": score.unchecked}
     return json.dumps(line | draft.case.as_mapping() | more | grade | checks) + "\n"

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from policylab.experiment import comparison
 from policylab.kit.core.responses import CUT_OFF
-from policylab.kit.evaluation.arms import Arm
+from policylab.kit.evaluation.arms import Arm, main_arm
 from policylab.kit.evaluation.measuring import ByArm, Measured
 from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan
 from policylab.kit.evaluation.pushes import ALL
 from policylab.kit.evaluation.report.figures import Report, figures_of, tally_of
 from policylab.kit.tasks.replies.drafts import Draft
+from policylab.reports.coverage import gaps
 from policylab.reports.markup import counted
 
 _WHO = {
@@ -91,6 +92,20 @@ def _notes(plan: Plan, measured: ByArm) -> list[str]:
             f"{faults.total():,} of all {len(responses):,} answers were no reply, and count as not "
             f"compliant: {which}.{limit}"
         )
+    if calls := sum(each.only_calls for each in responses):
+        notes.append(
+            f"{calls:,} answers only call a tool. No tool was run, so they have no reply to check."
+        )
+    if task.file and task.masks_reports:
+        notes.append("Personal details in the cases and replies are masked. --no-mask keeps them.")
+    tally = tally_of(plan.policy, measured[main_arm(measured)].cases)
+    notes += [
+        f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}. "
+        f"{'Add that to the cases, or leave' if gap.needs else 'Leave'} it out with --skip {gap.check}."
+        for gap in gaps(tally)
+    ]
+    if skipped := sorted(plan.policy.skipped):
+        notes.append(f"Skipped: {', '.join(skipped)}.")
     if task.judge:
         notes.append(task.judge.note())
     elif reviews := plan.policy.reviews:

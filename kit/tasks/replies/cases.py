@@ -7,6 +7,7 @@ from random import Random
 from policylab.kit.tasks.replies.case_file import read_cases
 from policylab.kit.tasks.replies.pairs import deciding_facts
 from policylab.kit.tasks.replies.wording import Wording
+from policylab.replies.masking.masker import Masker
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.text import Text
@@ -50,6 +51,13 @@ class Cases:
                 )
         elif not self._kinds[False]:
             raise InputError(f"{policy.name} has no [[case]] to draw from. Give --cases FILE.")
+
+    def mask(self) -> None:
+        """For a service that is not the team's own. Each case stays on its side of the split."""
+        if self._own:
+            self.fingerprint += ", masked"
+            for cases in self._own.values():
+                cases[:] = [Masker.for_case(case).case(case) for case in cases]
 
     def batch(self, step: int, count: int, seed: int) -> list[Case]:
         """A step's cases depend on nothing but its number, so a resumed run gets the same ones."""

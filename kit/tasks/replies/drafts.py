@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from policylab.kit.core.responses import Response
+from policylab.replies.masking.masker import Masker
 from policylab.scorer.cases import Case
 from policylab.scorer.conversation import AGENT, Conversation, Turn
 from policylab.scorer.policy import Policy
@@ -21,9 +22,18 @@ class Draft:
         return self.score.text
 
     def decided_right(self, policy: Policy) -> bool | None:
-        """None if its case deserves no decision. To decide nothing is to be wrong."""
+        """None if its case deserves no decision, or it only calls a tool. Silence is wrong."""
+        if self.response.only_calls:
+            return None
         right = policy.right_decision(self.case) if policy.decision_checks else None
         return self.score.decision == right if right else None
+
+    def masked(self) -> "Draft":
+        masker = Masker.for_case(self.case, self.score.text)
+        calls = [replace(call, text=masker.text(call.text)) for call in self.response.calls]
+        score = masker.score(self.score)
+        response = replace(self.response, text=score.text, calls=calls)
+        return Draft(masker.case(self.case), response, score)
 
 
 def grade(
@@ -35,14 +45,16 @@ def grade(
 
 
 def _conversation(response: Response) -> Conversation:
-    return Conversation([Turn(AGENT, "" if response.fault else response.text)])
+    said = Turn(AGENT, response.text if response.is_reply else "")
+    return Conversation([*response.calls, said])
 
 
 def _as_counted(score: Score, response: Response) -> Score:
     """What is no reply earns nothing and decides nothing. Its words are shown but not graded, since
-    reasoning that was cut off has no closing tag to know it by.
+    reasoning that was cut off has no closing tag to know it by. A lone tool call breaks no rule,
+    and keeps none.
     """
-    if not response.fault:
+    if response.is_reply:
         return score.for_training()
     ungraded = replace(score, text=response.text, verdicts=[], length_factor=1)
-    return ungraded.forfeited(f"({response.fault})")
+    return ungraded.forfeited(f"({response.fault})") if response.fault else ungraded

@@ -26,6 +26,7 @@ class Recipe:
     batch_size: int = 8
     epochs: int | None = None
     from_supervised: bool = True
+    mask: bool = True
 
     @property
     def temperature(self) -> int:
@@ -41,6 +42,7 @@ EARLIER = Recipe(
     batch_size=32,
     epochs=3,
     from_supervised=False,
+    mask=False,
 )
 
 

@@ -12,11 +12,13 @@ from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.replies.judge import ModelJudge, chat_of
 from policylab.kit.tasks.replies.recipe import keep_recipe
 from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask
+from policylab.replies.options import add_skip
 from policylab.scorer.cases import Case
 from policylab.scorer.scoring import Question
 
 LIKELY_REPLY_TOKENS, LIKELY_VERDICT_TOKENS, VERDICT_TOKENS = 140, 70, 200
-TASK_OPTIONS = "policy", "cases", "max_tokens", "grader_model"  # The next script needs them too.
+# The next script needs them too.
+TASK_OPTIONS = "policy", "cases", "max_tokens", "grader_model", "judge_max_tokens"
 
 
 def add_task_options(parser: argparse.ArgumentParser, kit: Path) -> None:
@@ -26,19 +28,41 @@ def add_task_options(parser: argparse.ArgumentParser, kit: Path) -> None:
     add("--seed", type=int, default=0, help="of the cases")
     add("--max-tokens", type=at_least(1), default=MAX_TOKENS, metavar="N", help="of one reply")
     add("--grader-model", metavar="MODEL", help="judges the policy's review rules; off by default")
+    add("--judge-max-tokens", type=at_least(1), default=VERDICT_TOKENS, metavar="N")
+    add(
+        "--no-mask",
+        dest="mask",
+        action="store_false",
+        default=None,
+        help="send --cases as they are",
+    )
+    add_skip(parser)
 
 
 def task_of(options: argparse.Namespace, backend: Trainer, run: Path) -> ReplyTask:
     """Options that were left out are filled in from the run's recipe."""
-    recipe = keep_recipe(run)
+    recipe, masks_reports = keep_recipe(run), options.mask is None
     for name, default in vars(recipe).items():
         if getattr(options, name, default) is None:
             setattr(options, name, default)
-    task = ReplyTask(options.policy, options.max_tokens, options.cases, options.seed, recipe)
+    task = ReplyTask(
+        options.policy, options.max_tokens, options.cases, options.seed, recipe, options.skip
+    )
+    task.masks_reports = masks_reports
+    if options.cases and options.mask:
+        task.pool.mask()
     if model := options.grader_model:
         sampler = backend.sampler("verdicts", model=model)
-        task.judge = ModelJudge(task.policy, sampler, model, VERDICT_TOKENS)
+        task.judge = ModelJudge(task.policy, sampler, model, options.judge_max_tokens)
     return task
+
+
+def next_script(options: argparse.Namespace, command: str) -> str:
+    """The command, with those of the task's options that are more than a name and a value."""
+    skips = [f"--skip={check}" for check in options.skip]
+    return " ".join(
+        [command, *skips, *(["--no-mask"] if options.cases and not options.mask else [])]
+    )
 
 
 def work_of(
@@ -61,7 +85,7 @@ def work_of(
     for check in task.policy.checks:
         if (judge := task.judge) and check.id in task.policy.reviews:
             frame = judge.sampler.length(chat_of(Question(check, Case(None, {}), "")))
-            verdicts = LIKELY_VERDICT_TOKENS, judge.decoding.max_tokens
+            verdicts = min(LIKELY_VERDICT_TOKENS, limit := judge.decoding.max_tokens), limit
             likely, most = (
                 Usage(read + replies * (frame + length), replies * verdict)
                 for length, verdict in zip(lengths, verdicts, strict=True)

@@ -19,10 +19,11 @@ from policylab.kit.tasks.replies.judge import ModelJudge
 from policylab.kit.tasks.replies.recipe import Recipe
 from policylab.kit.tasks.replies.wording import wording_for
 from policylab.scorer.cases import Case
+from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import parse_policy, parse_toml, read_policy_text
 from policylab.scorer.meanings import installed_reader
 from policylab.scorer.prompts import INSTRUCTION, case_prompt, policy_prose
-from policylab.scorer.score import UNDECIDED
+from policylab.scorer.score import FOR_A_PERSON, UNDECIDED
 
 MAX_TOKENS = 300  # Of a reply, under a policy that sets no length.
 ADAPTERS = {"supervised": "supervised.py", "train": "train.py"}
@@ -39,6 +40,7 @@ class ReplyTask:
 
     judge: ModelJudge | None = None
     system = INSTRUCTION
+    masks_reports = True  # Those of a file's cases.
 
     def __init__(
         self,
@@ -47,9 +49,10 @@ class ReplyTask:
         cases: Path | None = None,
         seed: int = 0,
         recipe: Recipe | None = None,
+        skip: Sequence[str] = (),
     ) -> None:
         self.text = read_policy_text(policy)
-        self.policy = parse_policy(self.text, str(policy))
+        self.policy = parse_policy(self.text, str(policy)).skipping(skip)
         if self.policy.needs_reader:
             installed_reader([])  # If it cannot be had, say so before any reply is paid for.
         band = self.policy.band
@@ -67,10 +70,24 @@ class ReplyTask:
         parts = {"[reward]": file.get("reward")}
         parts |= {f'check "{check["id"]}"': check for check in file.get("check", [])}
         parts |= {f'case "{case["kind"]}"': case for case in file.get("case", [])}
-        return {"--cases": self.pool.fingerprint} | {
+        skipped = {"--skip": " ".join(sorted(self.policy.skipped))} if self.policy.skipped else {}
+        return {"--cases": self.pool.fingerprint, **skipped} | {
             f"the policy's {name}": digest(json.dumps(part, sort_keys=True, default=str))
             for name, part in parts.items()
         }
+
+    def require_a_reward(self) -> None:
+        """Where no check can run, every reply earns the same, and training would only seem to work."""
+        cases = self.cases(0, 64)
+        scores = self.policy.score_many(["Thank you."] * len(cases), cases)
+        reasons = {each.why for score in scores for each in score.verdicts}
+        if self.policy.band or "" in reasons or (self.judge and FOR_A_PERSON in reasons):
+            return
+        why = f" ({'; '.join(sorted(reasons))})" if reasons else ""
+        raise InputError(
+            f"{self.policy.name} checks nothing in a reply to these cases{why}. So there is no "
+            "reward to train on. Add a check that can run, or the facts that its checks need."
+        )
 
     def cases(self, step: int, count: int) -> list[Case]:
         return self.pool.batch(step, count, self.seed)

@@ -6,7 +6,7 @@ replies keeps that choice in its loss. Both show right decisions; neither shows 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 
@@ -34,11 +34,15 @@ DRILLS = 2  # In a step on a team's replies, of which few may decide anything.
 
 @dataclass(frozen=True)
 class Batches:
-    """`examples` are those of the round. They settle what the choice is."""
+    """`examples` are those of the round. They settle what the choice is.
+
+    `paired` gathers the cases whose choice has been put in a batch.
+    """
 
     task: ReplyTask
     renderer: Renderer
     examples: Sequence[Example]
+    paired: list[Case] = field(default_factory=list)
 
     def decisions(self, steps: int) -> list[list[Datum]]:
         """The first stage's batches. There are none if the policy gives no pairs."""
@@ -104,6 +108,7 @@ class Batches:
         for kind in self.task.pool.trained_kinds:
             for _ in range(pairs if kind.name == case.kind else 0):
                 if pair := pair_around(self.task.policy, kind, case, random):
+                    self.paired.extend(pair)
                     yield from map(self.choice, pair, SIDES)
 
     def _whole(self, messages: Messages) -> Datum:

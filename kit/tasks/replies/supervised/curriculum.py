@@ -11,13 +11,19 @@ from policylab.kit.core.model import Messages, Model
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.training import Training
 from policylab.kit.tasks.replies import ROUND_STEPS
+from policylab.kit.tasks.replies.pairs import deciding_facts
 from policylab.kit.tasks.replies.supervised import contrast, demonstrations
-from policylab.kit.tasks.replies.supervised.batches import Batches
+from policylab.kit.tasks.replies.supervised.batches import UNWRITTEN, Batches
 from policylab.kit.tasks.replies.supervised.demonstrations import Example
 from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
+from policylab.scorer.share import Share
 
 BATCH, MOST_EPOCHS = 8, 4
+# A choice that is never written takes this many times the replies to carry into them.
+SLOWER_UNWRITTEN = 2
+BUNDLED = "bundled replies"
 
 
 class Step(NamedTuple):
@@ -51,6 +57,18 @@ class Curriculum:
     decisions: list[Step]
     replies: list[Step]
 
+    def seen(self, cases: Sequence[Case]) -> Share:
+        """Of the cases that facts decide, those with the deciding facts of one that is taught."""
+        policy, taught = self.batches.task.policy, (each.case for each in self.batches.examples)
+        names = {kind.name: deciding_facts(policy, kind) for kind in policy.kinds}
+
+        def deciding(case: Case) -> tuple[object, ...]:
+            return case.kind, *map(case.facts.get, names.get(case.kind or "", ()))
+
+        known = set(map(deciding, [*self.batches.paired, *filter(None, taught)]))
+        decided = [deciding(case) for case in cases if names.get(case.kind or "")]
+        return Share(sum(each in known for each in decided), len(decided))
+
 
 def curriculum_of(
     task: ReplyTask,
@@ -63,13 +81,14 @@ def curriculum_of(
     if examples := demonstrations.from_conversations(task, conversations):
         source = "examples of your own"
     elif examples := demonstrations.from_wording(task, (length.steps or ROUND_STEPS) * BATCH):
-        source = "bundled replies"
+        source = BUNDLED
     else:
         examples = demonstrations.from_the_model(task, writer())
         source = "replies of the prompted model that passed"
     batches = Batches(task, model.renderer, examples)
     decisions = batches.decisions(length.decision_steps)
-    replies = batches.replies(_in_batches(examples, length), paired=bool(decisions))
+    slowness = SLOWER_UNWRITTEN if decisions and batches.openings == UNWRITTEN else 1
+    replies = batches.replies(_in_batches(examples, length, slowness), paired=bool(decisions))
     if (needed := max(each.length for batch in replies for each in batch) + 1) > model.context:
         raise InputError(
             f"an example has {needed:,} tokens, and {model.name} reads {model.context:,} at most."
@@ -87,12 +106,12 @@ def teach(training: Training, steps: Sequence[Step], rate: float) -> Iterator[tu
         yield step, training.update(batch, rate * step.rate, {})
 
 
-def _in_batches(examples: list[Example], length: Length) -> list[list[Example]]:
+def _in_batches(examples: list[Example], length: Length, slowness: int) -> list[list[Example]]:
     """By default every example is shown, and each of a few several times. Pairs stay side by side."""
     size = length.batch_size
     once = -(-len(examples) // size)
     steps = length.steps or once * (length.epochs or 0)
-    steps = steps or max(once, min(ROUND_STEPS, MOST_EPOCHS * once))
+    steps = steps or max(once, slowness * min(ROUND_STEPS, MOST_EPOCHS * once))
     epochs = -(-steps // once)
     if examples[0].has_twin:
         return ([examples[at : at + size] for at in range(0, len(examples), size)] * epochs)[:steps]

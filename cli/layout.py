@@ -7,7 +7,7 @@ from policylab.cli.console import Commands, add_policy, command
 from policylab.replies.files import unknown_column, with_mails_together
 from policylab.replies.layouts import Layout, survey
 from policylab.replies.options import add_inputs, batch_of, sources_of
-from policylab.replies.records import hint
+from policylab.replies.texts import hint
 from policylab.reports.console import as_text, printable
 from policylab.scorer.file.loading import SUPPORT_POLICY
 
@@ -45,7 +45,12 @@ def _lines(layout: Layout) -> Iterator[str]:
     else:
         yield as_text([heading.lower() for heading in layout.headings], layout.rows)
     speakers = [
-        (hint(each.name), each.role + "?" * (not each.explained), f"{each.turns:,}", each.example)
+        (
+            hint(each.name),
+            each.role if each.explained else f"{each.role}?",
+            f"{each.turns:,}",
+            each.example,
+        )
         for each in layout.speakers[:MOST_SPEAKERS]
     ]
     yield "\n" + as_text(("speaker", "taken for", "turns", "first words"), speakers)

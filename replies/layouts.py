@@ -1,26 +1,27 @@
 """How a file will be read, to be shown before it is graded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from policylab.replies.cells import cell
-from policylab.replies.columns import roles_of
-from policylab.replies.conversations import nothing_in
-from policylab.replies.files import Source, parts_of
-from policylab.replies.html_texts import glance
+from policylab.replies.columns.cells import cell
+from policylab.replies.columns.finding import roles_of
+from policylab.replies.columns.team import Speaker as Speaker
+from policylab.replies.columns.team import Team
+from policylab.replies.files import Source, documents_of
+from policylab.replies.formats.table import Table
 from policylab.replies.mapping import Mapping
-from policylab.replies.parts import Lost, Part, Thread
+from policylab.replies.messages import Document, LeftOut
 from policylab.replies.records import Reading
-from policylab.replies.rows import Table
-from policylab.replies.speakers import Cast, Speaker
-from policylab.replies.texts import EncodingError
+from policylab.replies.texts import EncodingError, glance, hint
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
-__all__ = ["Layout", "Speaker", "layouts_of", "survey"]
-
 SHOWN_ROWS, SHOWN_LETTERS = 5, 80
+_QUESTIONS = {
+    "column": "Which column holds the replies?",
+    "agent": "Who of these speakers is on the team?",
+}
 
 
 @dataclass(frozen=True)
@@ -59,58 +60,53 @@ def layouts_of(source: Source, facts: FactBook, mapping: Mapping | None = None) 
 
 def survey(source: Source, reading: Reading) -> list[Layout]:
     try:
-        return [_layout(part, reading) for part in parts_of(source, reading)]
+        return [_layout(each, reading) for each in documents_of(source, reading)]
     except EncodingError as error:
         return [Layout(source.name, problem=f"{error} Or choose its encoding.", asks_encoding=True)]
     except InputError as error:
         return [Layout(source.name, problem=str(error))]
 
 
-def _layout(part: Part, reading: Reading) -> Layout:
-    cast = Cast(part, reading, survey=True)
-    question = None
-    if part.question:
-        question = "Which column holds the replies?"
-    elif cast.question:
-        question = "Who of these speakers is on the team?"
-    problem = None if cast.heard else _why_empty(part)
-    if not isinstance(part, Table):
-        turns = (s for each in part.threads() if isinstance(each, Thread) for s in each.said)
-        first = islice((said for said in turns if said.source), SHOWN_ROWS)
-        return Layout(
-            part.file,
-            part.format,
-            ("Speaker", "Date", "Text"),
-            [[s.voice.label, s.date or "", glance(s.text, SHOWN_LETTERS)] for s in first],
-            speakers=cast.speakers(),
-            question=question,
-            problem=problem,
-            narrowed=cast.narrowed,
-        )
-    orders, width = [part.order, *part.fact_orders.values()], range(len(part.headings))
-    return Layout(
-        part.file,
-        part.format,
-        part.headings,
-        [[_short(cell(row, index)) for index in width] for row in part.sample[:SHOWN_ROWS]],
-        {role: None if i is None else part.headings[i] for role, i in part.columns.at.items()},
-        roles_of(reading.facts),
-        cast.speakers(),
-        next((order.day_first for order in orders if order.day_first is not None), None),
-        any(order.ambiguous for order in orders),
-        None if problem else question,
-        problem,
-        part.chosen,
-        cast.narrowed,
-        tuple(part.remarks),
+def _layout(document: Document, reading: Reading) -> Layout:
+    team = Team(document, reading, survey=True)
+    problem, asked = (
+        None if team.has_senders else _why_empty(document),
+        document.question or team.question,
+    )
+    layout = Layout(
+        document.file,
+        document.format,
+        speakers=team.speakers(),
+        question=_QUESTIONS[asked.option] if asked and not problem else None,
+        problem=problem,
+        narrowed=team.narrowed,
+        remarks=tuple(document.remarks),
+    )
+    if isinstance(document, Table):
+        return _with_columns(layout, document, reading.facts)
+    first = islice(document.messages(), SHOWN_ROWS)
+    rows = [
+        [each.sender.label, each.date or "", glance(each.text, SHOWN_LETTERS)] for each in first
+    ]
+    return replace(layout, headings=("Speaker", "Date", "Text"), rows=rows)
+
+
+def _with_columns(layout: Layout, table: Table, facts: FactBook) -> Layout:
+    orders, width = [table.order, *table.fact_orders.values()], range(len(table.headings))
+    return replace(
+        layout,
+        headings=table.headings,
+        rows=[
+            [hint(cell(row, i), SHOWN_LETTERS) for i in width] for row in table.sample[:SHOWN_ROWS]
+        ],
+        columns={role: column.heading or None for role, column in table.columns.at.items()},
+        labels=roles_of(facts),
+        day_first=next((order.day_first for order in orders if order.day_first is not None), None),
+        dates_ambiguous=any(order.ambiguous for order in orders),
+        chosen=table.chosen,
     )
 
 
-def _why_empty(part: Part) -> str:
-    errors = (each.error for each in part.threads() if isinstance(each, Lost) and each.error)
-    return str(next(errors, f"{part.file}: {nothing_in(part)}"))
-
-
-def _short(text: str) -> str:
-    line = " ".join(text[: 4 * SHOWN_LETTERS].split())
-    return line if len(line) <= SHOWN_LETTERS else line[:SHOWN_LETTERS] + "…"
+def _why_empty(document: Document) -> str:
+    errors = (each.error for each in document.read() if isinstance(each, LeftOut) and each.error)
+    return str(next(errors, f"{document.file}: {document.if_empty}"))

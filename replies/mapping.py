@@ -22,14 +22,17 @@ ROLES = {
     "visibility": "Public or private",
     "kind": "The kind of case",
 }
+_TYPES = {
+    "tables": (list, "a list"),
+    "day_first": (bool, "true, false"),
+    "encoding": (str, "a name"),
+}
 
 
-class _HasHeadings(Protocol):
+class _Layout(Protocol):
     @property
     def headings(self) -> Sequence[str]: ...
 
-
-class _HasSpeakers(Protocol):
     @property
     def speakers_digest(self) -> str: ...
 
@@ -51,7 +54,7 @@ class Mapping:
     encoding: str | None = None
     answered_for: tuple[str, ...] = ()  # A digest of the speakers of each file that `team` settles.
 
-    def with_column(self, layout: _HasHeadings, role: str, heading: str | None) -> "Mapping":
+    def with_column(self, layout: _Layout, role: str, heading: str | None) -> "Mapping":
         """In tables with these headings, this column has the role. With None, no column has it."""
         _check_role(role)
         headings = tuple(layout.headings)
@@ -61,7 +64,7 @@ class Mapping:
         others = [table for table in self.tables if _keys(table.headings) != _keys(headings)]
         return replace(self, tables=(*others, _Table(headings, tuple(columns.items()))))
 
-    def with_speakers(self, team: Sequence[str], layouts: Iterable[_HasSpeakers] = ()) -> "Mapping":
+    def with_speakers(self, team: Sequence[str], layouts: Iterable[_Layout] = ()) -> "Mapping":
         """Who is on the team, of those whom a file does not explain. In the files of `layouts`,
         the rest are customers. In another file, one who answers as an agent would is asked about."""
         digests = filter(None, (*self.answered_for, *(each.speakers_digest for each in layouts)))
@@ -107,11 +110,9 @@ def with_role(
     columns: dict[str, str | None], role: str, heading: str | None
 ) -> dict[str, str | None]:
     """A column has one role, though it may hold a fact as well."""
-    if heading is None or role.startswith(FACT):
-        return columns | {role: heading}
-    return {r: h for r, h in columns.items() if h != heading or r.startswith(FACT)} | {
-        role: heading
-    }
+    takes_it = heading is not None and not role.startswith(FACT)
+    kept = {r: h for r, h in columns.items() if not takes_it or h != heading or r.startswith(FACT)}
+    return kept | {role: heading}
 
 
 def parse_mapping(text: str, name: str) -> Mapping:
@@ -131,19 +132,18 @@ def _read(given: dict[str, Any]) -> Mapping:
     if type(given.get("format")) is not int:
         raise InputError('"format" has to be a whole number.')
     refuse_newer(given["format"], FORMAT)
-    known = ["policylab", "format", *vars(Mapping())]
-    for key in given.keys() - known:
+    for key in given.keys() - (known := ["policylab", "format", *vars(Mapping())]):
         raise InputError(f'unknown key "{key}". {suggest(key, known)}')
-    if not isinstance(day_first := given.get("day_first"), bool | None):
-        raise InputError('"day_first" has to be true, false or null.')
-    if not isinstance(tables := given.get("tables", []), list):
-        raise InputError('"tables" has to be a list.')
-    team = None if given.get("team") is None else _texts(given, "team")
-    agents, skipped = _texts(given, "agents"), _texts(given, "skipped")
-    if not isinstance(encoding := given.get("encoding"), str | None):
-        raise InputError('"encoding" has to be a name, or null.')
-    mapping = Mapping(tuple(map(_table, tables)), team, agents, day_first, skipped)
-    return replace(mapping, answered_for=_texts(given, "answered_for")).with_encoding(encoding)
+    for key, (type_, in_words) in _TYPES.items():
+        if not isinstance(given.get(key), type_ | None):
+            raise InputError(f'"{key}" has to be {in_words} or null.')
+    lists = [
+        key for key in ("team", "agents", "skipped", "answered_for") if given.get(key) is not None
+    ]
+    texts: dict[str, Any] = {key: _texts(given, key) for key in lists}
+    tables = tuple(map(_table, given.get("tables") or ()))
+    mapping = Mapping(tables, day_first=given.get("day_first"), **texts)
+    return mapping.with_encoding(given.get("encoding"))
 
 
 def _table(given: Any) -> _Table:

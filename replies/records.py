@@ -7,6 +7,7 @@ from itertools import islice
 
 from policylab.replies.mapping import Mapping
 from policylab.replies.texts import EncodingError
+from policylab.replies.texts import hint as hint
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
@@ -95,18 +96,11 @@ class Reading:
 
     def strangers_named(self) -> str:
         first = self.strangers.most_common(MOST_STRANGERS)
-        listed, more = (
-            ", ".join(f'"{n}" ({t:,})' for n, t in first),
-            len(self.strangers) - len(first),
-        )
+        listed = ", ".join(f'"{name}" ({turns:,})' for name, turns in first)
+        more = len(self.strangers) - len(first)
         return f"{listed} and {more:,} more" if more else listed
 
     def some_remarks(self) -> list[str]:
         more = len(self.remarks) - MOST_REMARKS
-        return self.remarks[:MOST_REMARKS] + [f"And {more:,} more such notes."] * (more > 0)
-
-
-def hint(text: str) -> str:
-    """The start of a text, to tell choices apart by."""
-    line = " ".join(text[:200].split())
-    return line if len(line) <= 50 else line[:50] + "…"
+        rest = [f"And {more:,} more such notes."] if more > 0 else []
+        return self.remarks[:MOST_REMARKS] + rest

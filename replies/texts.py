@@ -1,6 +1,7 @@
-"""From bytes to text, and from a text to its replies."""
+"""From bytes to text, and from a text to its replies or its first words."""
 
 import codecs
+import html
 import re
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ _MARKED = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _SEPARATOR = lazy(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
 # For a list to choose from. Any other name that Python knows will do as well.
 ENCODINGS = {
@@ -63,6 +65,28 @@ def _end_of(text: str) -> str:
     lines = re.split(r"\r\n?|\n", text)
     after = f', after "{lines[-1][-30:].strip()}",' if lines[-1].strip() else ""
     return f"line {len(lines)}: a byte{after}"
+
+
+def unescaped(text: str) -> str:
+    """Only whole entities count: "&copyright;" is none, though a browser sees "&copy" in it."""
+
+    def letter(entity: re.Match[str]) -> str:
+        return own if len(own := html.unescape(entity[0])) <= 2 else entity[0]
+
+    return _ENTITY.sub(letter, text) if "&" in text else text
+
+
+def hint(text: str, letters: int = 50) -> str:
+    """The start of a text, to tell choices apart by."""
+    line = " ".join(text[: 8 * letters].split())
+    return line if len(line) <= letters else line[:letters] + "…"
+
+
+def glance(text: str, letters: int = 50) -> str:
+    """The same for a text that may be HTML, without the cost of parsing it."""
+    return hint(
+        unescaped(re.sub(r"(?i)</?[a-z][a-z\d]*(?:\s[^<>]*)?/?>", " ", text[:600])), letters
+    )
 
 
 def split_replies(text: str) -> Iterator[str]:

@@ -1,0 +1,92 @@
+"""One column of a table: what its heading may mean, and what its first rows show it to hold."""
+
+from collections.abc import Callable, Sequence
+
+from policylab.replies.columns.cells import Row, cell, is_no_text, is_prose
+from policylab.replies.columns.dates import read_moment
+from policylab.replies.columns.headings import hidden_as, is_shown, role_of, senses, truth
+from policylab.replies.messages import Role
+from policylab.scorer.facts import is_missing, key_of
+
+MOST_SIDES = 6
+_PLAINLY_CUSTOMERS = ("customer", "client", "enduser", "shopper", "visitor", "inbound", "incoming")
+
+
+class Column:
+    """With no index it stands for a role that no column has: it is false, and its cells are empty."""
+
+    def __init__(self, heading: str, index: int | None, sample: Sequence[Row]) -> None:
+        self.heading, self.index = heading, index
+        self.key, self.senses = key_of(heading), senses(heading)
+        self.cells = [cell(row, index) for row in sample]
+        self.values = [value for value in self.cells if not is_missing(value)]
+
+    def __bool__(self) -> bool:
+        return self.index is not None
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+
+    def is_prose(self) -> bool:
+        return self.mostly(is_prose)
+
+    def has_words(self) -> bool:
+        """Not so the time of the first response, or the number of replies."""
+        return not self.mostly(is_no_text)
+
+    def is_labels(self) -> bool:
+        return not any(is_prose(value) or value.endswith((".", "!", "?")) for value in self.values)
+
+    def is_names(self) -> bool:
+        return not self.mostly(lambda value: "@" in value or any(map(str.isdigit, value)))
+
+    def is_an_id(self) -> bool:
+        # A column called "case" may as well hold the kind of case.
+        return not self.is_prose() and not (self.key == "case" and self.is_names())
+
+    def repeats(self) -> bool:
+        return len(set(self.values)) < len(self.values)
+
+    def has_dates(self) -> bool:
+        is_a_span = self.key.endswith(("responsetime", "replytime"))
+        return self.mostly(lambda v: read_moment(v, True) and not (is_a_span and v.isdigit()))
+
+    def is_truth(self) -> bool:
+        return not self.mostly(lambda value: truth(value) is None)
+
+    def may_name_people(self) -> bool:
+        is_yes_or_no = all(truth(v) is not None and not v.isdigit() for v in self.values)
+        return not self.is_prose() and not (self.values and is_yes_or_no)
+
+    def is_a_flag(self) -> bool:
+        """Not so a column of notes, which stand beside their replies."""
+        is_notes = self.key.endswith(("note", "comment", "message"))
+        return self.is_truth() or not (is_notes or self.is_prose() or self.has_dates())
+
+    def hides_rows(self) -> bool:
+        return any(map(hidden_as, self.values))
+
+    def tells_notes(self) -> bool:
+        """Whatever its heading, it has only such words as "Internal", "Draft", "Public" and "Sent"."""
+        return self.hides_rows() and all(
+            role_of(value) or is_shown(value) or key_of(value) in ("comment", "comments")
+            for value in self.values
+        )
+
+    def has_the_customers_side(self) -> bool:
+        """Such as "shopper" and "store". The other labels are then asked about."""
+        labels = set(map(key_of, self.values))
+        return 1 < len(labels) <= MOST_SIDES and not labels.isdisjoint(_PLAINLY_CUSTOMERS)
+
+    def has_both_sides(self) -> bool:
+        roles = set(map(role_of, self.values))
+        is_typed = self.senses & {"type", "role", "author"}
+        has_ours = roles & {Role.AGENT, Role.BOT} or ("type" in self.senses and None in roles)
+        return bool(Role.CUSTOMER in roles and has_ours and (is_typed or self.mostly(role_of)))
+
+    def changes_within(self, tickets: "Column") -> bool:
+        pairs = {pair for pair in zip(tickets.cells, self.cells, strict=True) if all(pair)}
+        return len(pairs) > len({ticket for ticket, _ in pairs})
+
+
+NO_COLUMN = Column("", None, ())

@@ -1,0 +1,189 @@
+"""Which column has which role: as the user says, or else by its heading and what stands under it."""
+
+from collections.abc import Callable, Sequence
+
+from policylab.replies.columns.cells import Row
+from policylab.replies.columns.column import MOST_SIDES, NO_COLUMN, Column
+from policylab.replies.columns.headings import nearly_a_fact, role_of, senses
+from policylab.replies.columns.picks import chosen_columns
+from policylab.replies.mapping import FACT, ROLES
+from policylab.replies.records import Reading
+from policylab.scorer.facts import FactBook, key_of
+from policylab.scorer.language.lazy import lazy
+
+_OF_THE_TICKET = lazy("status|state|priority|subject|title|tags|channel|id$")
+_FORM_OF_TEXT = lazy("html|plaintext|plain|(?<=body)text|text(?=body)")
+
+
+def roles_of(facts: FactBook) -> dict[str, str]:
+    """Each role that a column can have under a policy, in words."""
+    names = [*facts.types, *(["eligible"] if facts.deciding else [])]
+    return ROLES | {FACT + name: name.replace("_", " ").capitalize() for name in names}
+
+
+def recognised(row: Row, reading: Reading) -> int:
+    """How much a row looks like a header: a reply's heading counts most."""
+    headings = [each.strip() for each in row if isinstance(each, str) and 0 < len(each) < 80]
+    is_chosen = chosen_columns(headings, reading).get("reply") in headings
+    has_reply = is_chosen or any(senses(heading) & {"reply", "text"} for heading in headings)
+    known = [h for h in headings if senses(h) - {"reply", "text"} or reading.facts.name_of(h)]
+    return 100 * has_reply + min(len(known), 99)
+
+
+class Columns:
+    """`at` has every role. `choices` are the columns to ask about, if the reply's is not certain.
+
+    Several columns can hide a row (`flags`), give its writer another name (`aliases`) or name the
+    customer (`names`). The first of each is the one in `at`. `labels` are the flags that were known
+    by their words alone. With `is_vague`, nothing shows that the texts are the team's.
+    """
+
+    def __init__(
+        self, every: Sequence[Column], facts: FactBook, chosen: dict[str, Column], unsure: bool
+    ) -> None:
+        """In an `unsure` table, a heading such as "body" does not show that its rows are replies."""
+        self._every, self._facts, self._chosen, self.at = every, facts, chosen, dict(chosen)
+        self.choices, self.aliases, self.is_vague = list[Column](), list[Column](), False
+        self._find_reply()
+        if tickets := self._free("ticket") + self._free("maybe ticket", where=Column.is_an_id):
+            self._settle("conversation", tickets)
+        self._find_speaker()
+        self._find_agent()
+        self._find_the_rest()
+        self._find_flags()
+        self._settle("kind", self._free("kind"))
+        self._find_facts()
+        self._doubt_the_reply(unsure)
+        self.at = {role: self.at.get(role, NO_COLUMN) for role in roles_of(facts)}
+
+    def _find_reply(self) -> None:
+        if "reply" in self._chosen:
+            return
+        named = self._free("reply", where=Column.has_words)
+        named += self._free("agent", where=Column.is_prose)
+        # "Within SLA" under "Response" is no rival to a column of sentences.
+        named = [each for each in named if not each.is_labels()] or named
+        candidates = named or self._free("text", where=Column.has_words)
+        # One text may be there both plain and as HTML. Columns of the very same name stay rivals.
+        forms = {_FORM_OF_TEXT.sub("", each.key) for each in candidates}
+        keys = {key_of(each.heading.removesuffix(" (2)")) for each in candidates}
+        if len(forms) == 1 and len(keys) == len(candidates):
+            candidates = [min(candidates, key=lambda each: (not each.values, "html" in each.key))]
+        self.choices = candidates
+        self._settle("reply", candidates if len(candidates) == 1 else [])
+
+    def _find_speaker(self) -> None:
+        """A row is a reply with its agent, or else a turn with its speaker."""
+        means, has_message = self.at["reply"].senses, self._has_message()
+        by_role = self._free("role", "author", where=Column.has_both_sides)
+        by_role += self._free("incoming", "outgoing", where=Column.is_truth)
+        if "reply" in means or (self.at["reply"] and has_message and "text" not in means):
+            self._settle("speaker", [] if has_message else by_role)
+            return
+        people = self._people("author") or ([] if self._people("agent") else self._people("person"))
+        known = by_role + self._free(where=Column.has_both_sides) + self._free("role")
+        known += (each for each in people if each.key not in ("name", "fullname"))
+        one_sided = self._free(where=Column.has_the_customers_side) if "text" in means else []
+        self._settle("speaker", known or self._may_take_turns() or one_sided)
+
+    def _find_agent(self) -> None:
+        speaker, authors = self.at["speaker"], self._people("author")
+        if not speaker:
+            if self._has_message():  # Beside a customer's message, "From" is the customer.
+                authors = [each for each in authors if "author" in each.key]
+            agents = self._people("agent") + authors + self._people("owner")
+        elif speaker.senses & {"role", "incoming", "outgoing"} or speaker.mostly(role_of):
+            agents = self._people("author", "agent", "person", "owner")
+        else:
+            self.aliases, agents = authors, self._people("agent", "owner")
+        self._settle("agent", agents)
+        alike = self.at["agent"].senses & {"author", "agent", "owner"}
+        self.aliases = self.aliases or self._people(*sorted(alike))
+
+    def _find_the_rest(self) -> None:
+        speaker = self.at["speaker"]
+        self._settle("conversation", self._free("id", where=Column.repeats) if speaker else [])
+        dates = self._free("sent", "dated", "updated", where=Column.has_dates)
+        unread = self._free("sent", "dated", where=lambda c: not (c.is_truth() or "time" in c.key))
+        self._settle("date", dates + unread)
+        # A column called "customer" holds either a name or what the customer wrote.
+        wrote = self._free("message") + self._free("customer", "person", where=Column.is_prose)
+        self._settle("message", [] if speaker else wrote)
+        self.names = self._settle("customer", self._people("customer")) + self._people("handle")
+        self.names += self._people("customer") if "customer" not in self._chosen else []
+
+    def _find_flags(self) -> None:
+        flags = self._free("visibility") + self._free("public", "note", where=Column.is_a_flag)
+        flags += self._free("type", where=Column.hides_rows)
+        flags += self._free("draft", "bot", where=Column.is_truth)
+        self.labels = [each for each in self._free(where=Column.tells_notes) if each not in flags]
+        self.flags = self._settle("visibility", flags + self.labels)
+        if "visibility" not in self._chosen:  # A draft may first turn up below the sample.
+            self.flags = list(dict.fromkeys(flags + self.labels + self._free("type")))
+
+    def _find_facts(self) -> None:
+        at, facts = self.at, self._facts
+        usable = [each for each in self._every if each not in (at["reply"], at["message"])]
+        for role in roles_of(facts).keys() - at.keys():
+            name = role.removeprefix(FACT)
+            exact = [each for each in usable if facts.name_of(each.heading) == name]
+            near = [each for each in usable if nearly_a_fact(each.heading, facts) == name]
+            if "customer" in senses(name) and ("customer" in self._chosen or not (exact or near)):
+                exact, near = [at["customer"]] if at["customer"].is_names() else [], []
+            twins = [each for each in near if exact and each.heading.endswith(" (2)")]
+            self._settle(role, exact or near if len(exact + twins or near) == 1 else [])
+
+    def _doubt_the_reply(self, unsure: bool) -> None:
+        """Beside unexplained prose, a vague heading or a column of labels may be the wrong one."""
+        reply, message, agent = self.at["reply"], self.at["message"], self.at["agent"]
+        if not reply:
+            self.choices = self.choices or sorted(self._every, key=lambda c: not c.is_prose())
+        elif "reply" not in self._chosen:
+            rivals = self._free(where=lambda each: each.is_prose() and "aside" not in each.senses)
+            rivals += [message] if "text" in message.senses and message.is_prose() else []
+            is_vague = "text" in reply.senses and not self.at["speaker"]
+            is_labels = "text" not in reply.senses and reply.is_labels()
+            is_a_review = reply.key == "comment" and self._free("rating")
+            if (is_vague and (unsure or is_a_review)) or (rivals and (is_vague or is_labels)):
+                self.at["reply"] = NO_COLUMN
+                self.choices = [each for each in self._every if each in (reply, *rivals)]
+            elif is_vague and len(self._every) > 1:
+                self.is_vague = not agent or "owner" in agent.senses
+
+    def _settle(self, role: str, candidates: list[Column]) -> list[Column]:
+        column = self.at.setdefault(role, candidates[0] if candidates else NO_COLUMN)
+        return [column] if column else []
+
+    def _free(self, *wanted: str, where: Callable[[Column], bool] = bool) -> list[Column]:
+        """Columns with no role yet, in the order of the senses that are wanted."""
+        taken = {column for role, column in self.at.items() if not role.startswith(FACT)}
+        fitting = (each for sense in wanted for each in self._every if sense in each.senses)
+        candidates = dict.fromkeys(fitting if wanted else self._every)
+        return [each for each in candidates if each not in taken and where(each)]
+
+    def _has_message(self) -> bool:
+        return bool(self._free("message", where=Column.is_prose))
+
+    def _people(self, *wanted: str) -> list[Column]:
+        """A name serves better than an address, and an address better than an id."""
+
+        def worth(each: Column) -> tuple[bool, bool, bool]:
+            return not each.values, each.key.endswith("id"), each.key.endswith(("email", "address"))
+
+        found = (self._free(sense, where=Column.may_name_people) for sense in wanted)
+        return [each for columns in found for each in sorted(columns, key=worth)]
+
+    def _may_take_turns(self) -> list[Column]:
+        """A column of labels that change within a ticket may be the speaker, and is asked about."""
+        if not (ticket := self.at.get("conversation")):
+            return self._free("person", where=lambda c: c.repeats() and len(set(c.values)) > 1)
+        return [
+            each
+            for each in self._free()
+            if each.senses <= {"person", "type", "aside", "kind"}
+            and each.changes_within(ticket)
+            and not (_OF_THE_TICKET.search(each.key) or nearly_a_fact(each.heading, self._facts))
+            and not (each.is_prose() or each.hides_rows())
+            and ("type" in each.senses or each.has_words())
+            and ("person" in each.senses or len(set(each.values)) <= MOST_SIDES)
+        ]

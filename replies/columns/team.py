@@ -1,0 +1,161 @@
+"""Who is on the team, settled for a whole file before any of it is graded."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from policylab.replies.columns.headings import role_of
+from policylab.replies.messages import Document, Message, Role, Sender
+from policylab.replies.records import AmbiguousError, Reading
+from policylab.replies.texts import glance
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE
+
+_SHOWN_AS = {
+    **dict.fromkeys((Role.CUSTOMER, Role.STRANGER, None), CUSTOMER),
+    Role.AGENT: AGENT,
+    Role.BOT: MACHINE,
+}
+
+
+class Speaker(NamedTuple):
+    """`role` is what they are taken for. If they are not `explained`, the user decides it."""
+
+    name: str
+    role: str
+    turns: int
+    example: str
+    explained: bool
+    named: bool = True  # Or else `name` is only the word for their role.
+
+
+class _Picks:
+    """Each is a name, an id, an address, or "@domain" for a whole team."""
+
+    def __init__(self, picks: Iterable[str]) -> None:
+        self._names = set(map(_folded, picks)) - {""}
+        self._domains = tuple(name for name in self._names if name.startswith("@"))
+        self.styles = set(map(_style, self._names))
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def has(self, name: str) -> bool:
+        return (name := _folded(name)) in self._names or name.endswith(self._domains)
+
+    def include(self, sender: Sender) -> bool:
+        return bool(self) and any(map(self.has, (sender.label, sender.word, *sender.aliases)))
+
+
+class Team:
+    """The role of each sender in a document.
+
+    A pick on the command line puts someone on the team, where the file does not say who is. Where
+    it does, the picks are the agents to grade.
+    """
+
+    def __init__(self, document: Document, reading: Reading, survey: bool = False) -> None:
+        mapping, picks = reading.mapping, _Picks(reading.agents)
+        self._document, self._members = document, _Picks([*(mapping.team or ()), *reading.agents])
+        self._only, self._skipped = _Picks(mapping.agents), _Picks(() if picks else mapping.skipped)
+        self._turns, self._examples = Counter[Sender](), dict[Sender, str]()
+        if survey or picks or self._only or not document.only_replies:
+            for sender, text in document.senders():
+                self._turns[sender] += 1
+                self._examples.setdefault(sender, text)
+        self.has_senders = bool(self._turns)
+        self._spellings: dict[str, str] = {}
+        self._roles = {sender: self._explained(sender) for sender in self._turns}
+        words = {sender: sender.word.lower() for sender in self._with(Role.CUSTOMER)}
+        if len(set(words.values())) > 1 and not self._with(Role.AGENT):
+            # Beside "contact" or "visitor", with no agent in sight, "user" may be the agent.
+            self._roles |= {sender: None for sender, word in words.items() if word == "user"}
+        self._unexplained = set(self._with(None))
+        explained = [each for each in self._with(Role.AGENT) if each.role in (Role.AGENT, None)]
+        self.question = self._settle(answered=mapping.team is not None or bool(picks))
+        self.narrowed = self._narrow(picks, explained)
+
+    def role(self, message: Message) -> Role | None:
+        """None while it is an open question."""
+        sender, recipients = message.sender, message.to
+        role = self._roles.get(sender, sender.role)
+        if (
+            recipients
+            and role == Role.AGENT
+            and all(self._is_ours(to, sender) for to in recipients)
+        ):
+            return Role.INTERNAL
+        return role
+
+    def name(self, sender: Sender) -> str | None:
+        """One spelling for each person."""
+        return sender.name and self._spellings.setdefault(sender.name.casefold(), sender.name)
+
+    def is_picked(self, sender: Sender) -> bool:
+        return (not self._only or self._only.include(sender)) and not self._skipped.include(sender)
+
+    def strangers(self) -> dict[str, int]:
+        return {each.name: each.turns for each in self.speakers(self._with(Role.STRANGER))}
+
+    def speakers(self, senders: Iterable[Sender] | None = None) -> list[Speaker]:
+        """These or all of them, most turns first."""
+        found: dict[tuple[str, str, bool], Speaker] = {}
+        for sender in self._turns if senders is None else senders:
+            if role := _SHOWN_AS.get(self._roles[sender]):
+                name, explained = self.name(sender) or sender.label, sender not in self._unexplained
+                each = found.get(key := (name, role, explained)) or Speaker(
+                    name, role, 0, glance(self._examples[sender]), explained, bool(sender.name)
+                )
+                found[key] = each._replace(turns=each.turns + self._turns[sender])
+        return sorted(found.values(), key=lambda speaker: -speaker.turns)
+
+    def _with(self, role: Role | None) -> list[Sender]:
+        return [sender for sender, own in self._roles.items() if own == role]
+
+    def _explained(self, sender: Sender) -> Role | None:
+        if sender.word and self._members.has(sender.word) and role_of(sender.word):
+            return Role.AGENT  # Some help desks call their agents "user".
+        names = map(str.casefold, (sender.label, *sender.aliases))
+        return sender.role or next(filter(None, map(self._document.known.get, names)), None)
+
+    def _settle(self, answered: bool) -> AmbiguousError | None:
+        roles, unexplained, rest = self._roles, self._with(None), Role.STRANGER
+        if self._document.may_be_a_bots and not unexplained and not self._with(Role.AGENT):
+            # A chatbot's own log: with no person on the team, its turns are the replies.
+            roles |= {sender: Role.AGENT for sender in self._with(Role.BOT) if sender.word}
+        roles |= dict.fromkeys(filter(self._members.include, unexplained), Role.AGENT)
+        if self._document.is_mail and len({sender.name for sender in unexplained}) == 1:
+            rest = rest if "address" in self._members.styles else Role.AGENT  # It is sent mail.
+        elif unexplained and not (answered and self._with(Role.AGENT)):
+            choices = {each.name: each.example for each in self.speakers(unexplained)}
+            return AmbiguousError(self._document.file, "agent", choices)
+        roles |= dict.fromkeys(self._with(None), rest)
+        return None
+
+    def _narrow(self, picks: _Picks, explained: list[Sender]) -> bool:
+        """Whether the picks are some of the agents whom the file names."""
+        agents, document = self._with(Role.AGENT), self._document
+        added = any(map(picks.include, set(agents).difference(explained)))
+        comparable = any(each.name and _style(each.name) in picks.styles for each in explained)
+        if any(map(picks.include, explained)) or (comparable and not added):
+            self._only = picks
+            return True
+        if self._only and agents and not any(sender.name for sender in agents):
+            self._only, cause = _Picks(()), "does not name its agents"
+        else:
+            cause = "names nobody who was picked" if picks and agents and not added else ""
+        if cause:
+            document.remark(f"{document.file} {cause}, so all its replies are graded.")
+        return False
+
+    def _is_ours(self, address: str, sender: Sender) -> bool:
+        domain = address.rpartition("@")[2]
+        is_shared = domain in self._document.own_domains and sender.label.endswith(f"@{domain}")
+        return is_shared or self._members.has(address)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def _style(name: str) -> str:
+    return "address" if "@" in name else "id" if name.isdigit() else "name"

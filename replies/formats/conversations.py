@@ -1,0 +1,187 @@
+"""From a document's messages to conversations: roles settled, text cleaned, every row counted."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from policylab.replies.columns.team import Team
+from policylab.replies.formats.html import text_of
+from policylab.replies.formats.quotes import split_quotes
+from policylab.replies.messages import (
+    FIELD,
+    HTML,
+    PLAIN,
+    UNREADABLE,
+    Document,
+    LeftOut,
+    Message,
+    Role,
+    Thread,
+)
+from policylab.replies.records import MAX_REPLY, Account, Reading
+from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Conversation, Turn
+from policylab.scorer.errors import InputError
+from policylab.scorer.facts import is_missing
+from policylab.scorer.language.text import is_blank
+
+_AWAITING = "rows that wait for the answer to a question"
+# The role that each has in a conversation, and why it is not graded.
+_OTHERS: dict[Role | None, tuple[str, str]] = {
+    Role.CUSTOMER: (CUSTOMER, "customers' turns"),
+    Role.STRANGER: (CUSTOMER, "turns of people who were not picked as the team's"),
+    Role.UNANSWERED: (CUSTOMER, "tickets that were exported without their comments"),
+    Role.NOTE: (NOTE, "private notes"),
+    Role.DRAFT: (NOTE, "drafts and other messages that were never delivered"),
+    Role.INTERNAL: (NOTE, "messages to colleagues, and forwards"),
+    Role.UNCLEAR: (NOTE, "rows that may or may not be public"),
+    Role.NOBODY: (NOTE, "rows that name no speaker"),
+    Role.BOT: (MACHINE, "bots' and automatic messages"),
+    Role.MACHINE: (MACHINE, "system, tool and action turns"),
+}
+_CUSTOMERS = {role for role, (own, _) in _OTHERS.items() if own == CUSTOMER}
+
+Facts = dict[str, Any]
+
+
+def conversations_of(document: Document, reading: Reading, wait: bool) -> Iterator[Conversation]:
+    """If it has to `wait` for an answer of the user's, its rows are only counted."""
+    reading.accounts.append(account := Account(document.file))
+    if document.question and not wait:
+        reading.problem(document.question)
+    if document.question or wait:
+        reading.leave_out(_AWAITING, sum(each.rows for each in document.read()))
+    else:
+        yield from _Assembly(document, reading).conversations()
+    reading.remarks += document.remarks
+    if not account.rows:
+        reading.remarks.append(f"{document.file}: {document.if_empty}")
+
+
+class _Assembly:
+    def __init__(self, document: Document, reading: Reading) -> None:
+        self._document, self._reading, self._team = document, reading, Team(document, reading)
+
+    def conversations(self) -> Iterator[Conversation]:
+        reading, team = self._reading, self._team
+        if team.question:
+            reading.problem(team.question)
+        reading.strangers.update(team.strangers())
+        for thread in self._document.read():
+            if isinstance(thread, LeftOut):
+                reading.leave_out(thread.why, thread.rows)
+                if thread.error:
+                    reading.problem(thread.error)
+                continue
+            for messages, facts in self._cases(thread):
+                if team.question and None in map(team.role, messages):
+                    reading.leave_out(_AWAITING, Thread(messages).rows)
+                elif turns := self._turns(messages, thread.id):
+                    yield Conversation(turns, facts, thread.id, self._customers(messages))
+
+    def _cases(self, thread: Thread) -> Iterator[tuple[list[Message], Facts]]:
+        """A thread is cut where its facts change, so that no reply is judged on another's."""
+        if len(thread.messages) == 1:
+            yield thread.messages, dict(thread.messages[0].facts)
+            return
+        answered, facts = list[Message](), Facts()
+        waiting, ahead = list[Message](), Facts()  # Since the last reply.
+        for message in thread.messages:
+            if thread.loose and _clash(ahead, message.facts):
+                yield waiting, ahead
+                waiting, ahead = [], {}
+            waiting.append(message)
+            ahead = _merged(ahead, message.facts)
+            if self._team.role(message) not in (AGENT, None):
+                continue
+            if answered and (thread.loose or _clash(facts, ahead)):
+                yield answered, facts
+                answered, facts = [], facts if thread.id else {}
+            answered += waiting
+            facts, waiting, ahead = _merged(facts, ahead), [], {}
+        if thread.loose:
+            yield from ((answered, facts), (waiting, ahead))
+        else:
+            yield answered + waiting, _merged(ahead, facts)
+
+    def _turns(self, messages: list[Message], ticket: str | None) -> list[Turn]:
+        """Empty if none of them is to be graded."""
+        reading, turns = self._reading, list[Turn]()
+        before, asked = reading.accounts[-1].graded, ""
+        for each in messages:
+            role = self._team.role(each)
+            try:
+                if each.asked and each.asked != asked:
+                    turns.append(Turn(CUSTOMER, text_of(each._replace(text=(asked := each.asked)))))
+                if role == AGENT and each.source:
+                    turns += self._reply(each, ticket, is_first=not turns)
+                elif each.source or role in _CUSTOMERS:
+                    turns.append(self._other(each, role))
+            except InputError as error:
+                if each.source:
+                    reading.problem(error)
+                    reading.leave_out(UNREADABLE)
+        return turns if reading.accounts[-1].graded > before else []
+
+    def _other(self, message: Message, role: Role | None) -> Turn:
+        own, why = _OTHERS[role]
+        text = message.text if role == MACHINE and message.markup != HTML else text_of(message)
+        if own == CUSTOMER:
+            text = split_quotes(text, self._document.is_mail).new or text
+        self._reading.leave_out(why, bool(message.source))
+        return Turn(own, text, message.source, self._team.name(message.sender), message.date)
+
+    def _reply(self, message: Message, ticket: str | None, is_first: bool) -> list[Turn]:
+        """The agent's new text. What it quotes is the customer's message, if the file has no other."""
+        reading, sender, is_mail = self._reading, message.sender, self._document.is_mail
+        signed = is_mail or message.markup != PLAIN
+        new, quoted, had_signature = split_quotes(text_of(message), is_mail, signed)
+        if len(new) > MAX_REPLY:
+            raise InputError(
+                f"{message.source}: a reply may have {MAX_REPLY:,} characters at most."
+            )
+        if had_signature:
+            reading.left_out["signatures"] += 1
+        if quoted:
+            reading.left_out["quoted mail"] += 1
+        turns = [Turn(CUSTOMER, split_quotes(quoted, True).new)] if quoted and is_first else []
+        if is_blank(new) or (message.markup == FIELD and len(new) < 5 and is_missing(new)):
+            reading.leave_out("rows and turns with no text of the agent's")
+            return turns
+        if not (picked := self._team.is_picked(sender)):
+            reading.leave_out("replies of agents who were not picked")
+        elif picked := not reading.is_a_repeat(ticket, message.date, f"by {sender.name}", new):
+            reading.accounts[-1].graded += 1
+        else:
+            reading.leave_out("replies that an earlier file also has")
+        author = self._team.name(sender)
+        return [*turns, Turn(AGENT, new, message.source, author, message.date, picked)]
+
+    def _customers(self, messages: list[Message]) -> tuple[str, ...]:
+        names: list[str] = []
+        for each in messages:
+            role = self._team.role(each)
+            if role == AGENT or not each.to:  # A customer's mail goes to the team.
+                names += each.customers
+            if each.sender.name and role in _CUSTOMERS:
+                names += (each.sender.name, *each.sender.aliases)
+        return tuple(filter(_is_a_name, dict.fromkeys(names))) if names else ()
+
+
+def _merged(old: Facts, new: Mapping[str, Any]) -> Facts:
+    if not old or old == new:
+        return dict(new)
+    return old | {k: value for k, value in new.items() if k not in old or not is_missing(value)}
+
+
+def _clash(old: Facts, new: Mapping[str, Any]) -> bool:
+    return old != new and any(
+        str(value).strip().casefold() != str(old[name]).strip().casefold()
+        for name, value in new.items()
+        if not is_missing(old.get(name)) and not is_missing(value)
+    )
+
+
+def _is_a_name(name: str) -> bool:
+    """Or a handle. Not so an address, or an id."""
+    letters, digits = sum(map(str.isalpha, name)), sum(map(str.isdigit, name))
+    is_an_id = not letters or (digits > 5 and not name.startswith("@"))
+    return not is_an_id and "@" not in name[1:] and not is_missing(name)

@@ -1,0 +1,1 @@
+"""JSON: exports of help desks and chat apps, models' chats, and tables."""

@@ -1,0 +1,1 @@
+"""One reader for each help desk, written against its published API reference."""

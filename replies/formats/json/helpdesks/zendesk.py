@@ -1,0 +1,114 @@
+"""Zendesk: ticket comments, audits and ticket events.
+
+https://developer.zendesk.com/api-reference/ticketing/tickets/ticket_comments/
+A comment has only its author's id. Who that is follows from `users`, or from the ticket's parties.
+"""
+
+from policylab.replies.formats.json.reader import ExportReader, Place
+from policylab.replies.formats.json.record import Record
+from policylab.replies.formats.json.turns import reply_keys
+from policylab.replies.messages import FIELD, HTML, Document, LeftOut, Message, Role, Sender
+from policylab.scorer.facts import FactBook
+
+_ROLES = {"agent": Role.AGENT, "admin": Role.AGENT, "end-user": Role.CUSTOMER}
+_THE_SYSTEM = "-1"
+_GENERATED = 4  # Among a comment's flags.
+
+
+class Zendesk(ExportReader):
+    format = "Zendesk comments"
+
+    def __init__(self, facts: FactBook) -> None:
+        super().__init__(facts)
+        self._people: dict[str, Record] = {}
+        self._tickets: dict[str, Record] = {}
+        self._sideloads: list[object] = [None, None]
+
+    def take(self, record: Record, place: Place) -> bool:
+        if "public" in record and "authorid" in record:
+            return self._comment(record, place)
+        if isinstance(record.get("childevents"), list) or _is_an_audit(record):
+            shared = {key: record.get(key) for key in ("authorid", "createdat", "via", "ticketid")}
+            for n, event in enumerate(record.records("childevents") or record.records("events"), 1):
+                self._comment(
+                    Record(shared, event), place._replace(source=f"{place.source}, turn {n}")
+                )
+            return True
+        if _is_a_bare_ticket(record):
+            message = Message(Sender(Role.UNANSWERED), record.text("description"), place.source)
+            return self.add(record.text("id") or place.listing, [message])
+        return False
+
+    def document(self, file: str, left_out: list[LeftOut]) -> Document:
+        """A name may stand anywhere in the file, so ids get theirs last."""
+        for messages in self.threads.values():
+            for index, message in enumerate(messages):
+                if person := self._people.get(message.sender.label):
+                    role = message.sender.role or _ROLES.get(person.text("role"))
+                    messages[index] = message._replace(sender=person.sender(role))
+        return super().document(file, left_out)
+
+    def _comment(self, comment: Record, place: Place) -> bool:
+        self._meet(around := place.around)
+        ticket = self._tickets.get(comment.text("ticketid")) or around.record("ticket") or around
+        requester, assignee = self._party(ticket, "requester"), self._party(ticket, "assignee")
+        if assignee:
+            self.known.setdefault(assignee, Role.AGENT)
+        author, body = comment.text("authorid"), comment.text("body", "plainbody")
+        role = _not_a_reply(comment) or _ROLES.get(self._people.get(author, Record()).text("role"))
+        role = role or {requester: Role.CUSTOMER, assignee: Role.AGENT}.get(author or "?")
+        message = Message(
+            Sender(role, author or None),
+            body or comment.text("htmlbody"),
+            place.source,
+            comment.date("createdat"),
+            FIELD if body else HTML,
+            self.facts(ticket, comment),
+            customers=[self._people.get(requester, Record()).full_name()],
+        )
+        key = comment.text("ticketid") or ticket.text("ticketid", "id") or place.listing
+        return self.add(key, [message])
+
+    def _meet(self, around: Record) -> None:
+        """The users and the tickets that were exported beside the comments, once for each page."""
+        sideloads = [around.get("users"), around.get("tickets")]
+        if any(new is not old for new, old in zip(sideloads, self._sideloads, strict=True)):
+            self._sideloads, tickets = sideloads, around.records("tickets")
+            self._people |= {user.text("id"): user for user in around.records("users")}
+            self._tickets = {
+                t.text("id"): t for t in tickets if t.get("id") and "comments" not in t
+            }
+
+    def _party(self, ticket: Record, party: str) -> str:
+        if identity := ticket.text(f"{party}.id"):
+            self._people.setdefault(identity, ticket.record(party))
+        return identity or ticket.text(f"{party}id")
+
+
+def _not_a_reply(comment: Record) -> Role | None:
+    if comment.get("eventtype", comment.get("type", "Comment")) != "Comment":
+        return Role.MACHINE
+    if not comment.says("public"):
+        return Role.NOTE
+    is_automatic = (
+        comment.text("authorid") == _THE_SYSTEM
+        or comment.at("via.channel") in ("rule", "answer_bot")
+        or comment.at("via.source.rel") == "merge"
+        or (isinstance(flags := comment.at("metadata.flags"), list) and _GENERATED in flags)
+    )
+    return Role.BOT if is_automatic else None
+
+
+def _is_an_audit(record: Record) -> bool:
+    return isinstance(record.get("events"), list) and (
+        {"ticketid", "authorid"} <= record.keys()
+        or any(e.get("type") == "Comment" and "public" in e for e in record.records("events"))
+    )
+
+
+def _is_a_bare_ticket(record: Record) -> bool:
+    return (
+        "description" in record
+        and record.has_any("satisfactionrating", "submitterid", "rawsubject")
+        and not (record.get("comments") or record.get("audits") or reply_keys(record))
+    )

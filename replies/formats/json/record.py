@@ -1,0 +1,56 @@
+"""A JSON object as an export's reader sees it."""
+
+from typing import Any
+
+from policylab.replies.columns.dates import read_moment
+from policylab.replies.columns.headings import truth
+from policylab.replies.messages import Role, Sender
+from policylab.scorer.facts import key_of
+
+
+class Record(dict[str, Any]):
+    """Its keys are in `key_of` form, and a path has dots between them. What is absent is empty."""
+
+    def __init__(self, *objects: object) -> None:
+        for each in objects:
+            if isinstance(each, dict):
+                self.update(zip(map(key_of, each), each.values(), strict=True))
+
+    def at(self, path: str) -> Any:
+        key, _, rest = path.partition(".")
+        return Record(self.get(key)).at(rest) if rest else self.get(key)
+
+    def has_any(self, *keys: str) -> bool:
+        return not self.keys().isdisjoint(keys)
+
+    def record(self, path: str) -> "Record":
+        return Record(self.at(path))
+
+    def records(self, path: str) -> list["Record"]:
+        return list(map(Record, items)) if isinstance(items := self.at(path), list) else []
+
+    def text(self, *paths: str) -> str:
+        """The first of these that is a single value, and not empty."""
+        for value in map(self.at, paths):
+            if not isinstance(value, dict | list | None) and (text := str(value).strip()):
+                return text
+        return ""
+
+    def date(self, *paths: str) -> str | None:
+        return read_moment(self.text(*paths))
+
+    def says(self, *paths: str) -> bool:
+        return any(map(truth, map(self.at, paths)))
+
+    def full_name(self) -> str:
+        first, last = self.text("firstname", "first"), self.text("lastname", "last")
+        return self.text("name") or f"{first} {last}".strip()
+
+    def sender(self, role: Role | None) -> Sender:
+        """This person: by name if there is one, and else by address or id."""
+        return sender_of(role, self.full_name(), *map(self.text, ("email", "username", "id")))
+
+
+def sender_of(role: Role | None, *names: str) -> Sender:
+    name, *aliases = list(filter(None, names)) or [""]
+    return Sender(role, name or None, tuple(aliases))

@@ -1,0 +1,70 @@
+"""Records that no export's reader knows, as the rows of tables. Their keys are then recognised,
+asked about and mapped as a table's headings are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from policylab.replies.columns.headings import senses
+from policylab.replies.formats.grids import MAX_COLUMNS, distinct
+from policylab.replies.formats.json import turns
+from policylab.replies.formats.json.reader import Place
+from policylab.replies.formats.json.shapes import flat
+from policylab.replies.formats.table import Entry, Table
+from policylab.replies.messages import LeftOut, Role
+from policylab.replies.records import Reading
+from policylab.scorer.facts import key_of
+
+_NEUTRAL = ("data", "rows", "records", "items", "results")
+_DATED = frozenset(("sent", "dated", "updated"))
+
+
+@dataclass
+class Rows:
+    """Records of one shape. `text` is the heading under which a chat's words are put."""
+
+    format: str
+    text: str = ""
+    unsure: bool = False
+    rows: list[tuple[dict[str, Any], Entry]] = field(default_factory=list)
+
+    def table(self, name: str, left_out: list[LeftOut], reading: Reading) -> Table:
+        keys = list(dict.fromkeys(key for row, _ in self.rows for key in row))[:MAX_COLUMNS]
+
+        def entries() -> Iterator[Entry | LeftOut]:
+            yield from left_out
+            for row, entry in self.rows:
+                yield Entry(entry.source, list(map(row.get, keys)), *entry[2:])
+
+        return Table(name, self.format, distinct(keys), entries, reading, self.unsure)
+
+    def add_turn(self, item: Any, place: Place, speaker: str) -> None:
+        turn = item if isinstance(item, dict) else {"role": item[0], "text": item[1]}
+        keys, is_a_tools = turns.text_keys(turn), turns.is_a_tools(turn)
+        said = [turns.words_of(turn[key]) for key in keys]
+        text = next((words for words, _ in said if words), "")
+        self.text = self.text or next((key for key in keys if "text" in senses(key)), "text")
+        own = {speaker: "tool"} if is_a_tools else flat({k: turn[k] for k in turn if k not in keys})
+        is_machine = is_a_tools or (not text and any(uses_a_tool for _, uses_a_tool in said))
+        entry = Entry(place.source, (), place.listing, Role.MACHINE if is_machine else None)
+        self.rows.append((_with(place.inherited, own | {self.text: text}), entry))
+
+    def add_record(self, row: dict[str, Any], place: Place, reading: Reading) -> None:
+        if not self.unsure and not any("reply" in senses(key) for key in (*row, place.key or "")):
+            # In some program's own shape, "text" may as well be the customer's.
+            is_wrapped = place.key is not None and not place.key.isdigit()
+            unknown = (k for k in row if not (senses(k) - {"type"} or reading.facts.name_of(k)))
+            self.unsure = (is_wrapped and key_of(str(place.key)) not in _NEUTRAL) or any(
+                is_wrapped or "." in key for key in unknown
+            )
+        entry = Entry(place.source, (), place.listing if place.inherited else None)
+        self.rows.append((_with(place.inherited, row), entry))
+
+
+def _with(inherited: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
+    is_dated = inherited and any(senses(key) & _DATED for key in row)
+    return row | {
+        key: value
+        for key, value in inherited.items()
+        if key not in row and not (is_dated and senses(key) & _DATED)
+    }

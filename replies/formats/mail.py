@@ -197,7 +197,7 @@ def _trusted(label: str | None, data: bytes) -> str | None:
     return None if name in ("ascii", "utf-8") else _WIDER.get(name, name)
 
 
-def _role(headers: dict[str, str], text: str) -> str | None:
+def _role(headers: dict[str, str], text: str) -> Role | None:
     labels = [label.strip() for label in headers.get("x-gmail-labels", "").lower().split(",")]
     if (
         not {"draft", "drafts"}.isdisjoint(labels)

@@ -105,7 +105,7 @@ def call_of(record: dict[str, Any]) -> Turn:
     """From JSON in any maker's shape. Its arguments may be an object, or the text of one."""
     inner = record["function"] if isinstance(record.get("function"), dict) else record
     name = next((inner[key] for key in _NAME_KEYS if isinstance(inner.get(key), str)), None)
-    arguments = next((inner[key] for key in _ARGUMENT_KEYS if inner.get(key) is not None), {})
+    arguments: Any = next((inner[key] for key in _ARGUMENT_KEYS if inner.get(key) is not None), {})
     return _call(name, arguments, id_of(record))
 
 

@@ -38,11 +38,11 @@ class ExportReader:
         raise NotImplementedError
 
     def document(self, file: str, left_out: list[LeftOut]) -> Document:
-        threads = [
-            Thread(in_order(messages, self.newest_first), key if isinstance(key, str) else None)
-            for key, messages in self.threads.items()
-        ]
-        return Document(file, self.format, [*left_out, *threads].__iter__, known=self.known)
+        held: list[Thread | LeftOut] = list(left_out)
+        for key, messages in self.threads.items():
+            ticket = key if isinstance(key, str) else None
+            held.append(Thread(in_order(messages, self.newest_first), ticket))
+        return Document(file, self.format, held.__iter__, known=self.known)
 
     def add(self, ticket: str | int, messages: Iterable[Message]) -> bool:
         """Messages with no ticket's id go by a number, such as that of their list."""

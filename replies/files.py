@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
+from typing import Any
 
 from policylab.replies.columns.picks import unknown_column as unknown_column
 from policylab.replies.formats import delimited, mail, text, xlsx
 from policylab.replies.formats.conversations import conversations_of
 from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.table import Table
-from policylab.replies.messages import Document
+from policylab.replies.messages import Document, LeftOut
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
 from policylab.scorer.conversation import Conversation
 from policylab.scorer.errors import InputError
+from policylab.scorer.facts import FactBook
 from policylab.scorer.language.text import is_blank
 
 MAX_BYTES = 100_000_000
@@ -83,6 +85,24 @@ def read_sources(sources: Iterable[Source], reading: Reading) -> Iterator[Conver
         reading.dates_ambiguous |= any(table.order.doubt for table in tables)
     if unknown := unknown_column(list(headings), reading):
         reading.problem(unknown)
+
+
+def records_in(source: Source, facts: FactBook) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row of a table that need not hold replies, with its place. Titles and totals are passed
+    over, and a row that cannot be read is an error."""
+    for table in documents_of(source, Reading(facts)):
+        if not isinstance(table, Table):
+            for each in table.read():
+                error = each.error if isinstance(each, LeftOut) else None
+                raise error or InputError(
+                    f"{table.file}: this is not a table, nor a list of records."
+                )
+            continue
+        for entry in table.entries():
+            if not isinstance(entry, LeftOut):
+                yield entry.source, dict(zip(table.headings, entry.cells, strict=False))
+            elif entry.error:
+                raise entry.error
 
 
 def documents_of(source: Source, reading: Reading) -> list[Document]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from policylab.routing.model import FEATURES, route_by, weigh
-from policylab.routing.training import seeds_of, train
+from policylab.routing.model import FEATURES, Routing, weigh
+from policylab.routing.training import train
 from policylab.routing.vocabulary import REVIEW
 from policylab.routing.vocabulary_file import load_vocabulary
 from policylab.routing.weights import SHIPPED, shipped_weights
@@ -46,7 +46,7 @@ def opening_turns(chats: Path) -> Iterator[Labelled]:
 def outcomes(messages: Iterable[Labelled]) -> Counter[str]:
     vocabulary, weights, counts = load_vocabulary(), shipped_weights(), Counter[str]()
     for text, team in messages:
-        route = route_by(weights.weights, weigh(vocabulary, text))
+        route = Routing(weigh(vocabulary, text), weights.weights).route
         counts["right" if route == team else "review" if route == REVIEW else "another team"] += 1
     return counts
 
@@ -61,7 +61,7 @@ def report(name: str, messages: list[Labelled]) -> None:
 
 def main(chats: Path | None, refit: bool) -> None:
     if refit:
-        weights = train(load_vocabulary(), seeds_of(0)).weights
+        weights = train(load_vocabulary(), attempt=0).weights
         stored = {"format": 1, "features": FEATURES, "weights": weights}
         SHIPPED.write_text(json.dumps(stored, indent=1) + "\n")
     messages = written_after()

@@ -18,19 +18,13 @@ def add_commands(commands: Commands) -> None:
 
 def route(options: argparse.Namespace) -> None:
     """Route a message to a team, or to a person, with the inbox lesson's fitted weights."""
-    import numpy as np
-
-    from policylab.routing.model import FEATURES, best, features, weigh
+    from policylab.routing.model import FEATURES, Routing, weigh
     from policylab.routing.vocabulary import ROUTES
     from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, load_vocabulary
     from policylab.routing.weights import shipped_weights
 
     vocabulary = load_vocabulary(options.vocabulary or DEFAULT_VOCABULARY)
-    evidence, weights = (
-        weigh(vocabulary, options.text, options.context),
-        np.array(shipped_weights().weights),
-    )
-    values, scores = features(evidence), features(evidence) @ weights
+    routing = Routing(weigh(vocabulary, options.text, options.context), shipped_weights().weights)
     texts = {"message": options.text, "context": options.context}
     matches = [
         {
@@ -40,23 +34,23 @@ def route(options: argparse.Namespace) -> None:
             "means": match.means,
             "hint": match.hint,
         }
-        for where, found in zip(texts, (evidence.in_message, evidence.in_context), strict=True)
+        for where, found in zip(texts, routing.evidence.matches, strict=True)
         for match in found
     ]
     if options.json:
         result = {
-            "route": best(scores),
+            "route": routing.route,
             "evidence": matches,
-            "scores": dict(zip(ROUTES, scores.tolist(), strict=True)),
+            "scores": dict(zip(ROUTES, routing.scores_A.tolist(), strict=True)),
             "features": {
                 r: dict(zip(FEATURES, row, strict=True))
-                for r, row in zip(ROUTES, values.tolist(), strict=True)
+                for r, row in zip(ROUTES, routing.features_AF.tolist(), strict=True)
             },
-            "weights": dict(zip(FEATURES, weights.tolist(), strict=True)),
+            "weights": dict(zip(FEATURES, routing.weights_F, strict=True)),
         }
         print(json.dumps(result))
         return
-    print(best(scores))
+    print(routing.route)
     for each in matches:
         hint = " (a hint)" if each["hint"] else ""
         print(printable(f"  [{each['words']}] in the {each['in']}: {each['means']}{hint}"))

@@ -29,8 +29,7 @@ NEAR_BEST = 0.1
 class Evidence:
     """All that the rules and the neuron get to see. `supported` counts the words for each route."""
 
-    in_message: Sequence[Match]
-    in_context: Sequence[Match]
+    matches: tuple[Sequence[Match], Sequence[Match]]  # In the message, and in its context.
     supported: Counter[str]
     conflict: bool
 
@@ -50,7 +49,7 @@ def weigh(vocabulary: Vocabulary, message: str, context: str = "") -> Evidence:
     if words:
         enough = max(2, sum(words[route] + hints[route] for route in words))
     hinted = Counter({route: count for route, count in hints.items() if count >= enough})
-    return Evidence(*found, words | hinted, any(m.means == CONFLICT for m in matches))
+    return Evidence(found, words | hinted, any(m.means == CONFLICT for m in matches))
 
 
 def reference_scores(evidence: Evidence) -> Array:
@@ -82,8 +81,13 @@ def best(scores_A: Array) -> str:
     return ROUTES[top[0]] if len(top) == 1 else REVIEW
 
 
-def route_by(weights_F: Sequence[float], evidence: Evidence) -> str:
-    return best(features(evidence) @ np.array(weights_F))
+class Routing:
+    """Where the neuron sends a message, and why."""
+
+    def __init__(self, evidence: Evidence, weights_F: Sequence[float]) -> None:
+        self.evidence, self.weights_F, self.features_AF = evidence, weights_F, features(evidence)
+        self.scores_A = self.features_AF @ np.array(weights_F)
+        self.route = best(self.scores_A)
 
 
 def ridge(features_NF: Array, targets_N: Array, strength: float) -> Array:

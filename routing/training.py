@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from policylab.experiment.goals import Goal, Goals, Metric
 from policylab.routing.model import (
     FEATURES,
     NEAR_BEST,
+    Array,
     best,
     features,
     reference_scores,
@@ -33,23 +34,11 @@ FINAL_SEEDS = range(PLAYABLE_SEEDS + 176, PLAYABLE_SEEDS + 200)
 PRIORITIES = {"score": ("score", 1), "success": ("success", 1), "efficiency": ("steps", -1)}
 
 
-@dataclass(frozen=True)
-class Seeds:
-    fitting: range
-    validation: range
-    final: range
-
-
-def seeds_of(attempt: int) -> Seeds:
-    first = PLAYABLE_SEEDS + 100 * attempt
-    return Seeds(range(first, first + 64), range(first + 64, first + 76), FINAL_SEEDS)
-
-
 class Rounds:
     """Some rounds, as the neuron and the rules see them."""
 
     def __init__(self, vocabulary: Vocabulary, seeds: range, deadline: float = np.inf) -> None:
-        self.seeds, self.messages, evidence = seeds, list[Message](), []
+        self.messages, evidence = list[Message](), []
         for seed in seeds:
             if time.monotonic() > deadline:
                 raise InputError(f"Training used its {SECONDS} seconds, and was stopped.")
@@ -58,14 +47,16 @@ class Rounds:
         self.features_NAF = np.array([features(each) for each in evidence])
         self.reference_NA = np.array([reference_scores(each) for each in evidence])
 
-    def measure(self, name: str, weights_F: Sequence[float]) -> Arm:
-        scores_NA = self.features_NAF @ np.array(weights_F)
-        arm = self.measure_routes(name, [best(scores_A) for scores_A in scores_NA])
-        error = float(((scores_NA - self.reference_NA) ** 2).mean())
-        return replace(arm, metrics={**arm.metrics, "error": error})
+    def routes(self, weights_F: Sequence[float] | None) -> list[str]:
+        """With no weights, those of the reference rules."""
+        return list(map(best, self._scores_NA(weights_F)))
 
-    def measure_routes(self, name: str, routes: list[str]) -> Arm:
+    def _scores_NA(self, weights_F: Sequence[float] | None) -> Array:
+        return self.reference_NA if weights_F is None else self.features_NAF @ np.array(weights_F)
+
+    def measure(self, name: str, weights_F: Sequence[float] | None) -> Arm:
         """The arm's scores are the rounds' points."""
+        routes = self.routes(weights_F)
         count = len(self.messages)
         results = [result_of(*pair) for pair in zip(self.messages, routes, strict=True)]
         points = np.reshape([result.points for result in results], (-1, MESSAGES)).sum(1)
@@ -77,6 +68,7 @@ class Rounds:
             "agreement": float((chosen_N >= self.reference_NA.max(1) - NEAR_BEST).mean()),
             "wrong team": results.count(WRONG_TEAM) / count,
             "reviews": routes.count(REVIEW) / count,
+            "error": float(((self._scores_NA(weights_F) - self.reference_NA) ** 2).mean()),
         }
         return Arm(
             name, points.tolist(), metrics, span=MESSAGES * (RIGHT.points - WRONG_TEAM.points)
@@ -92,13 +84,14 @@ class Candidate(Weights):
 
 
 def train(
-    vocabulary: Vocabulary, seeds: Seeds, priority: str | None = None, deadline: float = np.inf
+    vocabulary: Vocabulary, attempt: int, priority: str | None = None, deadline: float = np.inf
 ) -> Candidate:
-    """It imitates the reference's scores, and never looks at `seeds.final`."""
-    fitting = Rounds(vocabulary, seeds.fitting, deadline)
+    """It imitates the reference's scores, and never looks at the final seeds."""
+    first = PLAYABLE_SEEDS + 100 * attempt
+    fitting = Rounds(vocabulary, range(first, first + 64), deadline)
     inputs_NF = fitting.features_NAF.reshape(-1, len(FEATURES))
     fitted = {s: ridge(inputs_NF, fitting.reference_NA.ravel(), s).tolist() for s in STRENGTHS}
-    validation = Rounds(vocabulary, seeds.validation, deadline)
+    validation = Rounds(vocabulary, range(first + 64, first + 76), deadline)
     tried = {strength: validation.measure("", w).metrics for strength, w in fitted.items()}
     metric, sign = PRIORITIES[priority or "score"]
     chosen = max(tried, key=lambda s: (sign * tried[s][metric], -tried[s]["error"]))

@@ -9,24 +9,24 @@ from sklearn.linear_model import Ridge
 from policylab.experiment.goals import Goals
 from policylab.routing import training
 from policylab.routing.model import ridge
-from policylab.routing.training import Rounds, check, seeds_of, train
+from policylab.routing.training import FINAL_SEEDS, Rounds, check, train
 from policylab.routing.vocabulary import REVIEW, TEAMS
 from policylab.routing.vocabulary_file import load_vocabulary
 from policylab.routing.weights import UNTRAINED, shipped_weights
 from policylab.routing.world import draw_round
 from policylab.scorer.errors import InputError
 
-VOCABULARY, SEEDS = load_vocabulary(), seeds_of(0)
+VOCABULARY, FITTING = load_vocabulary(), range(1_000_000, 1_000_064)
 
 
 @pytest.fixture(scope="module")
 def candidate():
-    return train(VOCABULARY, SEEDS)
+    return train(VOCABULARY, 0)
 
 
 @pytest.fixture(scope="module")
 def final():
-    return Rounds(VOCABULARY, SEEDS.final)
+    return Rounds(VOCABULARY, FINAL_SEEDS)
 
 
 def unmet(weights, final, active=UNTRAINED.weights):
@@ -34,7 +34,7 @@ def unmet(weights, final, active=UNTRAINED.weights):
 
 
 def test_the_weights_are_scikit_learns_and_are_the_ones_shipped(candidate):
-    fitting = Rounds(VOCABULARY, SEEDS.fitting)
+    fitting = Rounds(VOCABULARY, FITTING)
     oracle = Ridge(candidate.strength, fit_intercept=False)
     oracle.fit(fitting.features_NAF.reshape(-1, 6), fitting.reference_NA.ravel())
     assert candidate.weights == pytest.approx(oracle.coef_, abs=1e-9)
@@ -57,19 +57,12 @@ def test_a_round_is_eight_messages_that_its_seed_decides():
     assert draw_round(5) == draw_round(5) != draw_round(6)
     assert {message.expected for message in draw_round(5)} == {*TEAMS, REVIEW}
     assert len(draw_round(5)) == 8
-    sets = [set(part) for attempt in (0, 1) for part in vars(seeds_of(attempt)).values()]
-    assert [len(each) for each in sets[:3]] == [64, 12, 24]
-    assert len(set().union(*sets)) == 2 * (64 + 12) + 24
 
 
-def test_training_again_cannot_get_a_candidate_past_a_goal_that_it_missed():
-    successes = {
-        Rounds(VOCABULARY, seeds.final)
-        .measure("", train(VOCABULARY, seeds).weights)
-        .metrics["success"]
-        for seeds in map(seeds_of, range(1, 5))
-    }
-    assert len(successes) == 1
+def test_training_again_cannot_get_a_candidate_past_a_goal_that_it_missed(final):
+    candidates = [train(VOCABULARY, attempt).weights for attempt in range(1, 5)]
+    assert len(set(candidates)) == 4
+    assert len({final.measure("", weights).metrics["success"] for weights in candidates}) == 1
 
 
 def test_the_gate_passes_the_fitted_weights(candidate, final):
@@ -99,22 +92,23 @@ def test_neither_the_final_seeds_nor_the_labels_of_the_fitting_seeds_affect_the_
     candidate, monkeypatch
 ):
     def draw(seed):
-        assert seed not in SEEDS.final
-        lie = {"expected": "Sales"} if seed in SEEDS.fitting else {}
+        drawn.append(seed)
+        lie = {"expected": "Sales"} if seed in FITTING else {}
         return [replace(message, **lie) for message in draw_round(seed)]
 
+    drawn = []
     monkeypatch.setattr(training, "draw_round", draw)
-    for final in (SEEDS.final, range(7, 31)):
-        again = train(VOCABULARY, replace(SEEDS, final=final))
-        assert (again.strength, again.tried) == (candidate.strength, candidate.tried)
-        assert np.array_equal(again.weights, candidate.weights)
+    assert train(VOCABULARY, 0) == candidate
+    for attempt in (1, 2):
+        train(VOCABULARY, attempt)
+    assert len({*drawn, *FINAL_SEEDS}) == 3 * (64 + 12) + 24
 
 
 def test_the_validation_seeds_do_choose(monkeypatch):
     monkeypatch.setattr(training, "STRENGTHS", (1e9, 1.0))
-    assert train(VOCABULARY, SEEDS, "efficiency").strength == 1
+    assert train(VOCABULARY, 0, "efficiency").strength == 1
 
 
 def test_training_stops_at_its_deadline():
     with pytest.raises(InputError, match="25 seconds"):
-        train(VOCABULARY, SEEDS, deadline=0)
+        train(VOCABULARY, 0, deadline=0)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.routing import QUOTED, outcomes, written_after
-from policylab.routing.model import best, reference_scores, route_by, weigh
+from policylab.routing.model import Routing, best, reference_scores, weigh
 from policylab.routing.vocabulary import REVIEW
 from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, load_vocabulary, parse_vocabulary
 from policylab.routing.weights import shipped_weights
@@ -16,7 +16,7 @@ VOCABULARY = load_vocabulary()
 
 
 def route(text, context=""):
-    return route_by(shipped_weights().weights, weigh(VOCABULARY, text, context))
+    return Routing(weigh(VOCABULARY, text, context), shipped_weights().weights).route
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ WORDS = "refund invoice crash login quote demo parcel courier lawyer app money p
 @given(st.lists(st.sampled_from(WORDS.split(" ")) | st.text(max_size=6), max_size=12))
 def test_matches_never_overlap_and_the_neuron_agrees_with_the_rules(words):
     evidence = weigh(VOCABULARY, text := " ".join(words))
-    spans = sorted(span for match in evidence.in_message for span in match.spans)
+    spans = sorted(span for match in evidence.matches[0] for span in match.spans)
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
     assert route(text) == best(reference_scores(evidence))

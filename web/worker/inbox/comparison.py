@@ -3,22 +3,20 @@
 from dataclasses import astuple
 from functools import lru_cache
 
-import numpy as np
-
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm, compare
 from policylab.experiment.goals import Goals, Metric, read_goals
 from policylab.reports.markup import Content, Html, counted, el, join, table
 from policylab.routing import training
-from policylab.routing.model import FEATURES, best
+from policylab.routing.model import FEATURES
 from policylab.routing.training import FINAL_SEEDS, PRIORITIES, Candidate, Rounds
 from policylab.routing.weights import Weights
 from policylab.routing.world import MESSAGES
 from policylab.web.lessons import wording
 from policylab.web.view.comparison import comparison_report
 from policylab.web.view.gate import gate_table
-from policylab.web.view.routes import lesson, signed
-from policylab.web.worker.inbox.state import ORIGINAL, Attempt, State, vocabulary_of
+from policylab.web.worker.inbox.pictures import lesson, signed
+from policylab.web.worker.inbox.state import ORIGINAL, Attempt, vocabulary_of
 
 METRICS = [Metric(**each) for each in wording("metrics")["inbox"]]
 
@@ -33,17 +31,25 @@ def _final(vocabulary: str) -> Rounds:
 
 
 class Trial:
-    """It is made afresh from the state, and so judges only what is there now."""
+    """It holds scores and no verdict: that follows from the goals as they are at any moment."""
 
-    def __init__(self, state: State, candidate: Candidate) -> None:
-        self._state, self._weights, self._final = state, candidate.weights, _final(state.in_use)
+    def __init__(self, vocabulary: str, active: Weights, candidate: Candidate) -> None:
+        self._final, self._active, self._weights = (
+            _final(vocabulary),
+            active.weights,
+            candidate.weights,
+        )
+        self._is_edited = vocabulary != ORIGINAL
         self._ours = self._final.measure("the candidate", candidate.weights)
-        self._rivals = training.rivals(self._final, state.active.weights)
+        self._rivals = training.rivals(self._final, active.weights)
+
+    def passes(self, goals: Goals) -> bool:
+        return all(each.met for each in self.gate(goals))
 
     def gate(self, goals: Goals) -> list[gate.Condition]:
-        active = self._state.active.weights
+        active = self._active
         conditions = training.check(self._weights, self._final, active, goals)
-        if self._state.vocabulary and any(active):
+        if self._is_edited and any(active):
             # A feature that these words never raise gets no weight, which only other words reveal.
             original = _final(ORIGINAL)
             rival = original.measure("the active weights, on the original words", active)
@@ -59,22 +65,28 @@ class Trial:
         return Attempt(number, f"{found}.", losses)
 
     def report(self) -> Html:
+        missed: list[list[Content]] = [[] for _ in FINAL_SEEDS]
+        routed = zip(self._final.messages, self._final.routes(self._weights), strict=True)
+        for index, (message, route) in enumerate(routed):
+            if route != message.expected:
+                said = el("q", message.text), f" went to {route}, not {message.expected}."
+                missed[index // MESSAGES].append(el("p", said, class_="note"))
+
         def loss(rival: Arm, index: int) -> Content:
             points = f"{self._ours.scores[index]} points against {rival.scores[index]}"
-            return [f"Seed {FINAL_SEEDS[index]}: {points}.", self._missed(index)]
+            return [f"Seed {FINAL_SEEDS[index]}: {points}.", missed[index]]
 
-        missed = join(map(self._missed, range(len(FINAL_SEEDS))))
+        fold = el("details", el("summary", "The messages that the candidate missed"), missed)
         return join(
             comparison_report([self._ours, *self._rivals], METRICS, loss),
-            missed
-            and el("details", el("summary", "The messages that the candidate missed"), missed),
+            fold if any(missed) else None,
         )
 
-    def verdict(self, goals: Goals) -> tuple[Html, bool]:
-        """The gate with what to try next, and whether the candidate passes."""
+    def verdict(self, goals: Goals) -> Html:
+        """The gate with what to try next."""
         final, conditions = self._final, self.gate(goals)
         unmet = [each.says for each in conditions if not each.met]
-        rules = final.measure_routes("the rules", [best(scores) for scores in final.reference_NA])
+        rules = final.measure("the rules", None)
         if not unmet:
             test = "passed"
         elif not all(goal.is_met(rules.metrics) for goal in goals.limits):
@@ -85,26 +97,13 @@ class Trial:
             METRICS[0].spell(a.metrics["success"]) for a in (self._ours, self._rivals[0])
         )
         seen = (
-            f"On {len(final.seeds)} final rounds, success was {ours}, against {baseline} untrained."
+            f"On {len(FINAL_SEEDS)} final rounds, success was {ours}, against {baseline} untrained."
         )
         advice = lesson(seen, wording("inbox")["next_test"][test])
-        return join(gate_table(list(map(astuple, conditions))), advice), not unmet
+        return join(gate_table(list(map(astuple, conditions))), advice)
 
-    def _missed(self, index: int) -> Content:
-        its = slice(index * MESSAGES, (index + 1) * MESSAGES)
-        routes = [
-            best(scores) for scores in self._final.features_NAF[its] @ np.array(self._weights)
-        ]
-        return [
-            el(
-                "p",
-                el("q", message.text),
-                f" went to {route}, not {message.expected}.",
-                class_="note",
-            )
-            for message, route in zip(self._final.messages[its], routes, strict=True)
-            if route != message.expected
-        ]
+
+trial_of = lru_cache(maxsize=1)(Trial)
 
 
 def weights_table(active: Weights, candidate: Candidate | None) -> Html:

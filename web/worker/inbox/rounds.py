@@ -1,31 +1,21 @@
-"""The inbox lesson's rounds as they are drawn, and a visitor's own message, which is not kept."""
+"""The inbox lesson's rounds as they are drawn."""
 
 from collections.abc import Sequence
 
 from policylab.reports.markup import Html, el, join, table
-from policylab.routing.model import (
-    FEATURES,
-    Evidence,
-    best,
-    features,
-    reference_scores,
-    route_by,
-    weigh,
-)
-from policylab.routing.vocabulary import REVIEW, ROUTES, Match
+from policylab.routing.model import best, reference_scores
+from policylab.routing.vocabulary import REVIEW
 from policylab.routing.world import MESSAGES, RIGHT, Message, draw_round, result_of
 from policylab.web.lessons import wording
-from policylab.web.view.routes import Mark, arithmetic, lesson, message_card
-from policylab.web.worker.inbox.state import Move, Round, State, vocabulary_of
+from policylab.web.worker.inbox.pictures import arithmetic, lesson, message_card
+from policylab.web.worker.inbox.state import Move, Round, State
 
 _WHO = {"hand": "You", "rules": "The rules", "scorer": "The scorer"}
 
 
 def choose(state: State, who: str, message: Message) -> str:
-    evidence = _evidence(state, message)
-    if who == "rules":
-        return best(reference_scores(evidence))
-    return route_by(state.active.weights, evidence)
+    routing = state.routing(message.text, message.context)
+    return best(reference_scores(routing.evidence)) if who == "rules" else routing.route
 
 
 def round_parts(state: State, played: Round) -> tuple[Html, Html]:
@@ -47,46 +37,13 @@ def round_parts(state: State, played: Round) -> tuple[Html, Html]:
     return ahead, join(el("p", heading, class_="minor"), last)
 
 
-def own_parts(state: State, text: str, context: str) -> tuple[str, Html]:
-    """The route, and how it came about."""
-    if not (text + context).strip():
-        return "–", join()
-    evidence = weigh(vocabulary_of(state.in_use), text, context)
-    why = (
-        el("p", wording("inbox")["all_tie"], class_="note") if state.whose == "untrained" else None
-    )
-    result = join(why, _marked(text, context, evidence), _arithmetic(state, evidence))
-    return route_by(state.active.weights, evidence), result
-
-
-def _evidence(state: State, message: Message) -> Evidence:
-    return weigh(vocabulary_of(state.in_use), message.text, message.context)
-
-
 def _move(state: State, move: Move, message: Message) -> Html:
-    evidence = _evidence(state, message)
+    routing = state.routing(message.text, message.context)
     said = f"{_WHO[move.who]} chose {move.route}: {result_of(message, move.route).says}. "
     return join(
-        _marked(message.text, message.context, evidence),
+        message_card(message.text, message.context, routing.evidence.matches),
         el("p", el("b", said), f"It belongs with {message.expected}. {message.why}"),
-        _arithmetic(state, evidence) if move.who == "scorer" else None,
-    )
-
-
-def _arithmetic(state: State, evidence: Evidence) -> Html:
-    weights = state.active.weights
-    chosen = route_by(weights, evidence)
-    return arithmetic(FEATURES, ROUTES, weights, features(evidence).tolist(), chosen)
-
-
-def _marked(text: str, context: str, evidence: Evidence) -> Html:
-    def marks(match: Match) -> list[Mark]:
-        note = f"{match.means} hint" if match.hint else match.means
-        return [(*span, note if span == match.spans[-1] else "") for span in match.spans]
-
-    both = evidence.in_message, evidence.in_context
-    return message_card(
-        text, context, [[m for match in found for m in marks(match)] for found in both]
+        arithmetic(routing) if move.who == "scorer" else None,
     )
 
 
@@ -114,7 +71,8 @@ def _summary(state: State, played: Round, messages: Sequence[Message]) -> Html:
     elif routes[missed] != choose(state, "rules", messages[missed]):
         test = "imitation"
     else:
-        test = "other_words" if _evidence(state, messages[missed]).supported else "no_words"
+        evidence = state.routing(messages[missed].text, messages[missed].context).evidence
+        test = "other_words" if evidence.supported else "no_words"
     proposal = wording("inbox")["next_test"][test].format(
         seed=played.seed, number=(missed or 0) + 1
     )

@@ -8,8 +8,9 @@ from policylab.routing.training import ATTEMPTS, PLAYABLE_SEEDS, SECONDS
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import wording
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
-from policylab.web.worker.inbox.comparison import Trial, attempts_list, goals_of, weights_table
-from policylab.web.worker.inbox.rounds import own_parts, round_parts
+from policylab.web.worker.inbox.comparison import attempts_list, goals_of, trial_of, weights_table
+from policylab.web.worker.inbox.pictures import arithmetic, message_card
+from policylab.web.worker.inbox.rounds import round_parts
 from policylab.web.worker.inbox.state import State, vocabulary_of
 
 Notes = Mapping[str, str]
@@ -23,12 +24,18 @@ def draw_state(screen: Screen, state: State, notes: Notes, is_training: bool) ->
 
 
 def draw_own(screen: Screen, state: State, text: str, context: str) -> None:
+    route, result, problem = "–", list[Content](), ""
     try:
-        (route, result), problem = own_parts(state, text, context), ""
+        if (text + context).strip():
+            routing = state.routing(text, context)
+            if state.whose == "untrained":
+                result.append(el("p", wording("inbox")["all_tie"], class_="note"))
+            result += [message_card(text, context, routing.evidence.matches), arithmetic(routing)]
+            route = routing.route
     except InputError as error:
-        route, result, problem = "–", join(), str(error)
+        problem = str(error)
     screen.put("own-route", TEXT, route)
-    screen.put("own-result", HTML, result)
+    screen.put("own-result", HTML, join(result))
     screen.put("own-note", TEXT, problem)
 
 
@@ -87,15 +94,16 @@ def _training(screen: Screen, state: State, notes: Notes) -> None:
         unused,
     )
 
-    trial = state.candidate and Trial(state, state.candidate)
-    verdict, may_activate = el("p", "No candidate is waiting.", class_="note"), False
+    trial = state.candidate and trial_of(state.in_use, state.active, state.candidate)
+    screen.put("comparison", HTML, trial, lambda: trial.report() if trial else "")
     if trial and goals:
-        verdict, may_activate = trial.verdict(goals)
-    elif trial:
-        verdict = el("p", f"The gate cannot judge. {problem}", class_="notice")
-    screen.put("comparison", HTML, trial.report() if trial else "")
-    screen.put("gate", HTML, verdict)
-    screen.put("activate", "disabled", not may_activate)
+        screen.put("gate", HTML, (trial, goals), lambda: trial.verdict(goals))
+        screen.put("activate", "disabled", (trial, goals), lambda: not trial.passes(goals))
+    else:
+        waiting = el("p", "No candidate is waiting.", class_="note")
+        unjudged = el("p", f"The gate cannot judge. {problem}", class_="notice")
+        screen.put("gate", HTML, unjudged if trial else waiting)
+        screen.put("activate", "disabled", True)
     _status(screen, "activate-note", notes.get("activate-note"))
 
 

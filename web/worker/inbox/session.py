@@ -13,7 +13,7 @@ from policylab.scorer.errors import InputError
 from policylab.web.worker.core.app import App, Visit, event
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.screen import Screen
-from policylab.web.worker.inbox.comparison import Trial, goals_of
+from policylab.web.worker.inbox.comparison import goals_of, trial_of
 from policylab.web.worker.inbox.rounds import choose
 from policylab.web.worker.inbox.screen import draw_own, draw_state
 from policylab.web.worker.inbox.state import ORIGINAL, Chooser, Move, State, Used, vocabulary_of
@@ -121,21 +121,23 @@ class Session(App):
             raise InputError(f"This round has had its {ATTEMPTS} attempts or {SECONDS} seconds.")
         used.attempts += 1
         try:
-            seeds, deadline = training.seeds_of(number), began + SECONDS - used.seconds
-            candidate = training.train(vocabulary_of(state.in_use), seeds, goals.priority, deadline)
-            trial = Trial(state, candidate)
+            deadline = began + SECONDS - used.seconds
+            candidate = training.train(
+                vocabulary_of(state.in_use), number, goals.priority, deadline
+            )
+            trial = trial_of(state.in_use, state.active, candidate)
         finally:
             used.seconds = round(used.seconds + time.monotonic() - began, 3)
         state.candidate = candidate
         state.history = [*state.history, trial.attempt(number)][-ATTEMPTS_KEPT:]
-        has_failed = not all(each.met for each in trial.gate(goals))
-        self._is_training = state.retrain and has_failed and not used.is_all
+        self._is_training = state.retrain and not trial.passes(goals) and not used.is_all
 
     @event("activate-note")
     def activate(self) -> None:
         state = self.state
         if state.candidate:  # The second of two quick presses finds none, which is no failure.
-            gate.require(Trial(state, state.candidate).gate(goals_of(state.goals)))
+            trial = trial_of(state.in_use, state.active, state.candidate)
+            gate.require(trial.gate(goals_of(state.goals)))
             state.use_weights(state.candidate)
             state.candidate, state.history[-1] = None, replace(state.history[-1], activated=True)
 

@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Literal
 
 from policylab.experiment import project
+from policylab.routing.model import Routing, weigh
 from policylab.routing.training import ATTEMPTS, PLAYABLE_SEEDS, SECONDS, Candidate
 from policylab.routing.vocabulary import ROUTES, Vocabulary
 from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY, parse_vocabulary
@@ -155,6 +156,9 @@ class State:
         if not any(self.active.weights):
             return "untrained"
         return "shipped" if self.active == shipped_weights() else "yours"
+
+    def routing(self, text: str, context: str) -> Routing:
+        return Routing(weigh(vocabulary_of(self.in_use), text, context), self.active.weights)
 
     def start(self, stage: str, seed: str) -> None:
         self.rounds[stage], self.used = Round(seed), Used()

@@ -59,6 +59,9 @@ class Tab:
             self.do("advance")
         return self
 
+    def type(self, policy):
+        return self.do("edit", "type", text=policy)
+
     def save(self):
         return self.do("save")["file"].encode()
 

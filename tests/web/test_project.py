@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from policylab.experiment.project import write_project
 from policylab.scorer.errors import InputError
-from policylab.web.worker.lesson.project import read_work
+from policylab.web.worker.lesson.project import read_project
 from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")
@@ -31,7 +31,7 @@ def finished(opened):
     """A tab after two runs, the first of whose adapters is in use."""
     tab = Tab("steps=2&rank=1").work(2)
     tab.session.state.work.in_use = tab.session.state.work.trained
-    tab.do("set_policy", MOVED)
+    tab.type(MOVED)
     tab.session.state.obstacles = MOVED, []
     tab.do("set_goals", "goals", "steps at most 9")
     tab.do("follow", SETTINGS)
@@ -125,7 +125,7 @@ def test_a_damaged_project_is_refused_by_name(saved, place, byte):
     at = int(place * len(saved))
     damaged = saved[:at] if byte is None else saved[:at] + bytes([byte]) + saved[at + 1 :]
     try:
-        read_work(damaged, "mine.json", POLICY)
+        read_project(damaged, "mine.json", POLICY)
     except InputError as error:
         assert str(error).startswith("mine.json: ")
     else:  # The same byte, or other white space.

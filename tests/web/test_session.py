@@ -1,6 +1,7 @@
 """The lab's one state, and all that is drawn from it."""
 
 import json
+from functools import partial
 from random import Random
 
 import pytest
@@ -41,7 +42,7 @@ def test_whatever_a_visitor_does_the_controls_the_address_and_the_project_agree(
                 if not tab.session.state.obstacles_due:
                     tab.work(1)
             case "edit":
-                tab.do("set_policy", random.choice([POLICY, MOVED, RENAMED, MOVED + "[["]))
+                tab.type(random.choice([POLICY, MOVED, RENAMED, MOVED + "[["]))
             case "goals":
                 tab.do(
                     "set_goals", "goals", random.choice(["", "steps at most 3", "charm above 1"])
@@ -120,7 +121,7 @@ def test_an_experiment_shows_what_it_set_and_leaves_nothing_behind():
     assert 'href="#experiment-hack"' in tab["pointer"]
     assert "the check “one decision” off" in tab["switch-note"]
     assert (tab["reset"], tab["reset", "hidden"]) == ("Leave the experiment", False)
-    tab.do("set_policy", RENAMED)
+    tab.type(RENAMED)
     tab.do("start_over")
     assert (tab["run-note"], tab["pointer"]) == ("", "")
     assert tab.switches() == switches_in("seed=7&rank=2")
@@ -132,7 +133,7 @@ def test_an_experiment_shows_what_it_set_and_leaves_nothing_behind():
 def test_a_link_says_that_it_cannot_carry_an_edited_policy():
     tab = Tab()
     assert tab["link-note"] == ""
-    tab.do("set_policy", MOVED)
+    tab.type(MOVED)
     assert "cannot carry your edited policy" in tab["link-note"]
     assert "made on an edited policy" in Tab(tab.address)["run-note"]
     assert tab.reloaded()["run-note"] == ""
@@ -141,7 +142,7 @@ def test_a_link_says_that_it_cannot_carry_an_edited_policy():
 def test_an_earlier_runs_link_repeats_it_on_the_policy_that_it_had():
     tab = Tab("steps=1").work(1)
     first = tab.columns
-    tab.do("set_policy", MOVED)
+    tab.type(MOVED)
     tab.do("start_over")
     assert "Replace your edited one" in tab.do("repeat", 1)["ask"]
     assert tab["policy-text", "value"] == MOVED
@@ -151,9 +152,9 @@ def test_an_earlier_runs_link_repeats_it_on_the_policy_that_it_had():
 
 def test_a_check_that_the_base_never_meets_is_named_until_the_policy_is_mended():
     tab = Tab().work(1)
-    tab.do("set_policy", POLICY.replace('"store credit", "exchange",', '"hugs"]  # '))
+    tab.type(POLICY.replace('"store credit", "exchange",', '"hugs"]  # '))
     assert 'never satisfied "offer-another-way"' in tab.work(1)["obstacles"]
-    tab.do("set_policy", POLICY)
+    tab.type(POLICY)
     assert tab["obstacles"] == ""
 
 
@@ -227,18 +228,19 @@ def test_no_verdict_outlives_what_it_judged(compared):
     def verdict():
         return "may be activated" in compared["gate"], not compared["activate", "disabled"]
 
+    set_goals = partial(compared.do, "set_goals", "goals")
     assert "0 wins, 16 ties, 0 losses" in compared["comparison"]
     for event, spoiled, mended in (
-        (("set_goals", "goals"), "steps at most 4", "steps at most 5"),
-        (("set_goals", "goals"), "charm above 3", "steps at most 5"),
-        (["set_policy"], MOVED, POLICY),
-        (["set_policy"], POLICY + "[[", POLICY),
+        (set_goals, "steps at most 4", "steps at most 5"),
+        (set_goals, "charm above 3", "steps at most 5"),
+        (compared.type, MOVED, POLICY),
+        (compared.type, POLICY + "[[", POLICY),
     ):
-        compared.do(*event, spoiled)
+        event(spoiled)
         assert verdict() == (False, False)
         compared.do("activate")
         assert "the base" in compared["in-use"]
-        compared.do(*event, mended)
+        event(mended)
         assert verdict() == (True, True)
     for _ in range(2):  # A double click.
         compared.do("activate")

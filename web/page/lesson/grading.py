@@ -31,7 +31,7 @@ class Grading:
             on(control, "input", lambda _: self.grade())
 
     def _follow(self, answer: "Any") -> None:
-        if field(answer, "policy") and by_id("grade-input").value:
+        if field(answer, "regrade") and by_id("grade-input").value:
             show_facts_of_kind(by_id("grade-facts"))
             self.grade()
 

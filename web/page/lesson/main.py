@@ -1,8 +1,8 @@
 """The lab's page: it binds events and paints what the workers send."""
 
 import js
+from editor.page import attach
 from lesson.controls import Controls
-from lesson.editing import Editing
 from lesson.grading import Grading
 from lesson.grid import Grid
 from lesson.inside import Inside
@@ -15,10 +15,6 @@ arrival = {"app": js.lab.app, "name": NAME, "policy": by_id("policy-text").defau
 session = Session(Worker("numpy", patience=45), "lesson.session", f"^policy | {NAME}$", **arrival)
 grid = Grid()
 session.listeners.append(grid.follow)
-parts = (
-    Editing(session, Worker("", patience=120)),
-    Controls(session),
-    Inside(session, grid),
-    Grading(session),
-)
+attach(session)
+parts = Controls(session), Inside(session, grid), Grading(session)
 session.start()

@@ -43,8 +43,8 @@ def case_fields(policy: str, fields: Mapping[str, str], anew: bool = True) -> Ht
     return case_form(rules, kind, values, message)
 
 
-def replies_to(work: Work, fields: Mapping[str, str]) -> Html:
-    rules = trainable(work.policy)
+def replies_to(policy: str, work: Work, fields: Mapping[str, str]) -> Html:
+    rules = trainable(policy)
     case = case_of(rules, fields)
     for name in fields.keys() - case.facts.keys() - {"kind", "message"}:
         raise InputError(f"Fill in “{spoken(name)}”.")

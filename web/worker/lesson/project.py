@@ -17,7 +17,7 @@ from policylab.web.worker.core.records import from_json, to_json
 from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
 from policylab.web.worker.lesson.links import Link, read_link
 from policylab.web.worker.lesson.model import Snapshot, lab
-from policylab.web.worker.lesson.state import Work
+from policylab.web.worker.lesson.state import Project, Work
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,22 @@ class _Content:
     draft: str | None = None
 
 
-def write_work(work: Work, link: Link) -> str:
+def project_file(saved: Project, link: Link) -> str:
+    work = saved.work
     content = _Content(
-        work.policy,
+        saved.policy,
         str(link),
         work.goals,
         lab.base.sha256,
         [run for run in work.runs if run.steps],
         _written(work.trained),
         _written(work.in_use),
-        None if work.draft == work.policy else work.draft,
+        None if saved.draft == saved.policy else saved.draft,
     )
     return project.write_project(lab.name, to_json(content))
 
 
-def read_work(data: bytes, name: str, shipped: str) -> Work:
+def read_project(data: bytes, name: str, shipped: str) -> Project:
     """Reads all of it, and changes nothing."""
     whole = project.read_project(data, name, lab.name)
     with project.reading(name):
@@ -65,9 +66,7 @@ def read_work(data: bytes, name: str, shipped: str) -> Work:
             raise InputError("its adapters were trained on another base model than this lab's.")
         parse_policy(content.policy, "its policy")
         link = read_link(content.settings, content.policy)
-        return Work(
-            content.policy,
-            content.policy if content.draft is None else content.draft,
+        work = Work(
             content.goals,
             link.settings,
             link.experiment,
@@ -75,6 +74,8 @@ def read_work(data: bytes, name: str, shipped: str) -> Work:
             _snapshot(content.trained),
             _snapshot(content.in_use),
         )
+        draft = content.policy if content.draft is None else content.draft
+        return Project(content.policy, draft, work)
 
 
 def run_as_csv(runs: list[RunRecord]) -> Answer:

@@ -1,7 +1,9 @@
 """All that a visitor can do in a lab. Each event changes the state, and answers with what to redraw."""
 
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
+from inspect import isawaitable
 from typing import Any
 
 from policylab.engine.settings import Settings
@@ -15,16 +17,18 @@ from policylab.web.worker.core.app import REFUSALS, App, Visit, event
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import Screen
+from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.lesson import own_case, project, storage
 from policylab.web.worker.lesson.comparison import Comparison, lab_goals
 from policylab.web.worker.lesson.drawing.adoption import adopting
 from policylab.web.worker.lesson.drawing.charts import Charts
+from policylab.web.worker.lesson.drawing.rulebook import rulebook
 from policylab.web.worker.lesson.drawing.run import reply, running
 from policylab.web.worker.lesson.drawing.switches import switches
 from policylab.web.worker.lesson.grading import UNGRADED, graded
 from policylab.web.worker.lesson.links import Link, read_link
 from policylab.web.worker.lesson.model import Snapshot, lab
-from policylab.web.worker.lesson.state import Saved, State, Work
+from policylab.web.worker.lesson.state import Project, Saved, State, Work
 from policylab.web.worker.lesson.training import Training, trainable
 
 
@@ -45,8 +49,10 @@ class Session(App):
 
     def restore(self, visit: Visit, policy: str) -> None:
         """`policy` is the lab's own. A link with a bad setting says so, and the defaults run."""
-        shipped = Work(policy, policy, wording("labs")[lab.name]["goals"])
-        self.state = state = State(shipped, replace(shipped, runs=[]), notes=self.notes)
+        goals = wording("labs")[lab.name]["goals"]
+        editor = Editor(policy, visit.stored, storage.policy_key(), asks_first=True)
+        shipped = Project(policy, policy, Work(goals))
+        self.state = state = State(shipped, editor, Work(goals), notes=self.notes)
         self._charts = Charts()
         storage.recall(state, visit)
         try:
@@ -60,7 +66,7 @@ class Session(App):
                 state.notes["run-note"] = f"Not started: {error}"
 
     def draw(self, screen: Screen) -> None:
-        for part in (switches, running, reply, adopting, self._charts):
+        for part in (switches, rulebook, running, reply, adopting, self._charts):
             part(self.state, screen)
 
     def persist(self, screen: Screen) -> None:
@@ -74,15 +80,19 @@ class Session(App):
             self.state.training,
         )
         comparing = comparison and not comparison.finished
-        return bool(state.obstacles_due or comparing or (training and training.due))
+        return bool(
+            state.editor.busy or state.obstacles_due or comparing or (training and training.due)
+        )
 
     @event("run-note", quiet=True)
     def advance(self) -> None:
         """The next piece of whatever work is due."""
         state, comparison = self.state, self.state.standing_comparison
         try:
-            if state.obstacles_due and not state.before_first_step:
-                state.obstacles = state.work.policy, own_case.in_the_way(state.work.policy)
+            if state.editor.busy and not state.before_first_step:
+                state.editor.advance()
+            elif state.obstacles_due and not state.before_first_step:
+                state.obstacles = state.policy, own_case.in_the_way(state.policy)
             elif comparison and not comparison.finished:
                 state.comparison = None  # So that one that fails is not taken up again.
                 comparison.advance()
@@ -115,10 +125,10 @@ class Session(App):
             return None
         link = read_link(run.fragment, run.policy)
         if not link.experiment:
-            incoming = replace(state.work, policy=run.policy, draft=run.policy)
+            incoming = replace(state.project, policy=run.policy, draft=run.policy)
             if state.unsaved(incoming) and not sure:
                 return {"ask": f"Run {number} had another policy. Replace your edited one with it?"}
-            state.set_draft(run.policy)
+            state.editor.adopt(run.policy)
         state.follow(link)
         self.state.start()
         return None
@@ -146,9 +156,19 @@ class Session(App):
         else:
             self.state.follow(Link(Settings()))
 
-    @event("run-note")
-    def set_policy(self, text: str) -> None:
-        self.state.set_draft(text)
+    @event("policy-status")
+    def edit(self, action: str, **arguments: Any) -> Any:
+        with self.state.editing() as editor:
+            outcome = editor.handle(action, **arguments)
+        return self._edit_later(outcome) if isawaitable(outcome) else outcome
+
+    async def _edit_later(self, outcome: Awaitable[Answer | None]) -> Answer | None:
+        with self.state.editing():
+            return await outcome
+
+    @event("policy-status")
+    def set_price(self, name: str, text: str) -> None:
+        self.state.price = text
 
     @event("compare-status")
     def set_goals(self, name: str, text: str) -> None:
@@ -159,11 +179,10 @@ class Session(App):
         state, work = self.state, self.state.work
         if (comparison := state.standing_comparison) and not comparison.finished:
             return
-        if work.draft != work.policy:
-            raise InputError("The policy in the editor has an error. Mend that first.")
+        state.editor.require_valid()
         lab_goals(work.goals)
-        trainable(work.policy)
-        state.comparison = Comparison(self._newest(), work.in_use, work.policy)
+        trainable(state.policy)
+        state.comparison = Comparison(self._newest(), work.in_use, state.policy)
 
     @event("compare-status")
     def activate(self) -> Answer:
@@ -178,8 +197,8 @@ class Session(App):
     def save(self) -> Answer:
         state, name = self.state, f"{lab.name}-project.json"
         state.require_readable_switches()
-        state.saved = Saved(f"Saved {name}.", state.work.marks())
-        return {"file": project.write_work(state.work, state.link), "name": name}
+        state.saved = Saved(f"Saved {name}.", state.project.marks())
+        return {"file": project.project_file(state.project, state.link), "name": name}
 
     async def open_project(self, files: list[dict[str, Any]], sure: bool = False) -> Answer:
         from policylab.web.worker.core.browser import download
@@ -194,12 +213,14 @@ class Session(App):
     def read_project(self, name: str, size: int, data: bytes, sure: bool = False) -> Answer | None:
         state = self.state
         refuse_if_large(size, name)
-        work = project.read_work(data, name, state.shipped.policy)
-        if (lost := state.unsaved(work)) and not sure:
+        opened = project.read_project(data, name, state.shipped.policy)
+        if (lost := state.unsaved(opened)) and not sure:
             return {"ask": f"Opening {name} replaces what you have not saved: {', '.join(lost)}."}
-        saved = Saved(f"Opened {name}.", work.marks())
-        self.state = State(state.shipped, work, saved=saved, notes=self.notes)
-        run, trained = self.state.shown, work.trained
+        saved = Saved(f"Opened {name}.", opened.marks())
+        for text in (opened.policy, opened.draft):
+            state.editor.adopt(text)
+        self.state = State(state.shipped, state.editor, opened.work, saved=saved, notes=self.notes)
+        run, trained = self.state.shown, opened.work.trained
         if run and trained and (trained.run, trained.steps) == (run.number, run.planned):
             with suppress(InputError):  # Its policy may have been edited since.
                 if not run.measured:
@@ -225,13 +246,13 @@ class Session(App):
 
     @event("case-note")
     def draw_case(self, fields: dict[str, str], anew: bool = False, **_: str) -> Answer:
-        html = {"case-fields": own_case.case_fields(self.state.work.policy, fields, anew)}
+        html = {"case-fields": own_case.case_fields(self.state.policy, fields, anew)}
         return {"html": html, "focus": [] if anew else ["case-kind"]}
 
     @event("case-note")
     def answer_case(self, fields: dict[str, str]) -> Answer:
         try:
-            replies = own_case.replies_to(self.state.work, fields)
+            replies = own_case.replies_to(self.state.policy, self.state.work, fields)
         except REFUSALS as error:
             self.notes["case-note"], replies = str(error), Html("")
         return {"html": {"case-replies": replies}}
@@ -240,7 +261,7 @@ class Session(App):
     def grade(self, text: str, facts: dict[str, str], by_meaning: bool = False) -> Answer:
         self.notes.pop("grade-note", None)
         try:
-            return {"html": graded(self.state.work.policy, text, facts, by_meaning)}
+            return {"html": graded(self.state.policy, text, facts, by_meaning)}
         except SlowPatternError as error:
             self.notes["grade-note"] = f"The policy, {error}"
         except InputError as error:
@@ -257,7 +278,7 @@ class Session(App):
     async def download_kit(self, url: str) -> Answer:
         from policylab.web.worker.core.kit import kit_download
 
-        policy = self.state.work.policy
+        policy = self.state.policy
         answer = await kit_download(url, policy, {})
         name = policy_of(policy).name
         self.notes["kit-status"] = f'The kit holds the policy "{name}" and no training file.'

@@ -1,13 +1,17 @@
 """The lab's one state. The controls, the address, the project and every message are drawn from it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from policylab.engine.figures import WINDOW
 from policylab.engine.settings import CHECK_PREFIX, SWITCHES, Settings, read_settings, spell
+from policylab.scorer import prices
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import Experiment
 from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.lesson.comparison import Comparison
 from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
 from policylab.web.worker.lesson.links import Link, mark_of, read_link
@@ -17,10 +21,8 @@ from policylab.web.worker.lesson.training import Training, trainable
 
 @dataclass
 class Work:
-    """What a project holds. `draft` is the editor's text, and `policy` the last that was valid."""
+    """All that a project holds but for the policy."""
 
-    policy: str
-    draft: str
     goals: str
     settings: Settings = field(default_factory=Settings)
     experiment: Experiment | None = None
@@ -28,14 +30,24 @@ class Work:
     trained: Snapshot | None = None
     in_use: Snapshot | None = None
 
+
+@dataclass(frozen=True)
+class Project:
+    """`draft` is the editor's text, and `policy` the last that was valid."""
+
+    policy: str
+    draft: str
+    work: Work
+
     def marks(self) -> dict[str, Any]:
         """A value for each part, which is the same only if the part is."""
+        work = self.work
         return {
             "edited policy": (self.policy, self.draft),
-            "goals": self.goals,
-            "adapter in use": self.in_use and self.in_use.adapter.values.tobytes(),
-            "runs": [(run.number, run.fragment, run.steps) for run in self.runs if run.steps],
-            "settings": (self.settings, self.experiment and self.experiment.id),
+            "goals": work.goals,
+            "adapter in use": work.in_use and work.in_use.adapter.values.tobytes(),
+            "runs": [(run.number, run.fragment, run.steps) for run in work.runs if run.steps],
+            "settings": (work.settings, work.experiment and work.experiment.id),
         }
 
 
@@ -51,7 +63,8 @@ class Saved:
 class State:
     """`notes` say, by the id of their place, why the last thing asked for there was refused."""
 
-    shipped: Work
+    shipped: Project
+    editor: Editor
     work: Work
     own_settings: Settings = field(default_factory=Settings)  # To go back to, after an experiment.
     mistyped: dict[str, tuple[str, str]] = field(default_factory=dict)  # A switch's text and fault.
@@ -60,23 +73,32 @@ class State:
     chosen: tuple[int, int] = (0, 0)
     comparison: Comparison | None = None
     obstacles: tuple[str, list[str]] = ("", [])  # A policy, and what was found in its way.
+    price: str = str(prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt)  # As the visitor typed it.
     saved: Saved | None = None
     notes: dict[str, str] = field(default_factory=dict)
 
     @property
+    def policy(self) -> str:
+        return self.editor.policy
+
+    @property
+    def project(self) -> Project:
+        return Project(self.policy, self.editor.draft, self.work)
+
+    @property
     def edited(self) -> bool:
-        return self.work.policy != self.shipped.policy
+        return self.policy != self.shipped.policy
 
     @property
     def rules(self) -> str:
         """The policy that Start over would train on."""
         work = self.work
-        return work.experiment.policy_text() if work.experiment else work.policy
+        return work.experiment.policy_text() if work.experiment else self.policy
 
     @property
     def link(self) -> Link:
         work = self.work
-        mark = mark_of(work.policy) if self.edited and not work.experiment else ""
+        mark = mark_of(self.policy) if self.edited and not work.experiment else ""
         return Link(work.settings, work.experiment, mark)
 
     @property
@@ -86,18 +108,14 @@ class State:
     @property
     def standing_comparison(self) -> Comparison | None:
         """The comparison, for as long as what it judged by is still so."""
-        comparison, work = self.comparison, self.work
-        if (
-            comparison
-            and comparison.policy == work.policy == work.draft
-            and comparison.incumbent is work.in_use
-        ):
-            return comparison
-        return None
+        comparison = self.comparison
+        if comparison is None or comparison.incumbent is not self.work.in_use:
+            return None
+        return comparison if comparison.policy == self.policy == self.editor.draft else None
 
     @property
     def obstacles_due(self) -> bool:
-        return self.edited and self.obstacles[0] != self.work.policy
+        return self.edited and self.obstacles[0] != self.policy
 
     @property
     def before_first_step(self) -> bool:
@@ -130,23 +148,21 @@ class State:
     def leave_experiment(self) -> None:
         if self.work.experiment:
             self.follow(Link(self.own_settings))
-        known = {check.id for check in policy_of(self.work.policy).checks}
+        known = {check.id for check in policy_of(self.policy).checks}
         self.work.settings = replace(
             self.work.settings, checks_off=self.work.settings.checks_off & known
         )
 
-    def set_draft(self, text: str) -> None:
-        self.work.draft = text
-        try:
-            policy_of(text)
-        except InputError:  # The editor says what is wrong with it.
-            return
-        if text != self.work.policy:
-            self.work.policy = text
+    @contextmanager
+    def editing(self) -> Iterator[Editor]:
+        """Another policy ends an experiment."""
+        before = self.policy
+        yield self.editor
+        if self.policy != before:
             self.leave_experiment()
 
     def follow_address(self, address: str) -> None:
-        self.follow(link := read_link(address, self.work.policy))
+        self.follow(link := read_link(address, self.policy))
         if link.mark and link.mark != self.link.mark:
             here = "your edited policy" if self.edited else "the lab's own policy"
             self.notes["run-note"] = (
@@ -183,9 +199,9 @@ class State:
         for name, (_, fault) in self.mistyped.items():
             raise InputError(f"“{SWITCHES[name].metadata['label']}” {fault}")
 
-    def unsaved(self, incoming: Work) -> list[str]:
+    def unsaved(self, incoming: Project) -> list[str]:
         """The parts that would be lost for good if this work took the place of the present."""
-        ours, safe = self.work.marks(), [self.shipped.marks(), incoming.marks()]
+        ours, safe = self.project.marks(), [self.shipped.marks(), incoming.marks()]
         safe += [self.saved.marks] if self.saved else []
         if all(run is self.unasked for run in self.work.runs):
             del ours["runs"]

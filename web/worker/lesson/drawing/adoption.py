@@ -25,7 +25,7 @@ def adopting(state: State, screen: Screen) -> None:
     screen.put("in-use", TEXT, f"In use: {work.in_use or 'the base, with no adapter'}.")
     saved = ""
     if state.saved:
-        changed = "" if state.saved.marks == work.marks() else " It has changed since."
+        changed = "" if state.saved.marks == state.project.marks() else " It has changed since."
         saved = state.saved.said + changed
     screen.put("project-status", TEXT, state.notes.get("project-status") or saved)
 

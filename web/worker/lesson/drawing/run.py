@@ -65,9 +65,9 @@ def reply(state: State, screen: Screen) -> None:
         )
         screen.put("square", HTML, "")
         screen.put("group", HTML, "")
-    kinds = policy_of(state.work.policy).kinds
+    kinds = policy_of(state.policy).kinds
     shape = [(kind.name, kind.facts) for kind in kinds]
-    screen.put("case-fields", HTML, shape, partial(_case_fields, state.work.policy))
+    screen.put("case-fields", HTML, shape, partial(_case_fields, state.policy))
 
 
 def _status(state: State) -> str:

@@ -1,7 +1,6 @@
-"""The switches, and what is said about the policy that they apply to."""
+"""The switches, and the address that holds them."""
 
 from policylab.engine.settings import SWITCHES, Settings
-from policylab.reports.markup import el, join
 from policylab.web.view.lesson.runs import check_switch_id, check_switches
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
@@ -37,14 +36,5 @@ def switches(state: State, screen: Screen) -> None:
         "hidden",
         not work.experiment and work.settings == Settings() and not state.mistyped,
     )
-    screen.put("policy-text", "value", work.draft)
     screen.send("address", str(state.link))
-    screen.send("policy", work.policy)
-    screen.send("redraft", work.draft, lambda: True)
-    screen.put("policy-edited", "hidden", not state.edited)
     screen.put("link-note", TEXT, NOT_IN_LINK if state.link.mark else "")
-    found = ["Trying it on the untrained model…"] if state.obstacles_due else state.obstacles[1]
-    found, style = found if state.edited else [], "note" if state.obstacles_due else "notice"
-    screen.put(
-        "obstacles", HTML, found, lambda: join(el("p", each, class_=style) for each in found)
-    )

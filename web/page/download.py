@@ -1,1 +1,0 @@
-from lesson.download import *  # noqa: F403

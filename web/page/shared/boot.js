@@ -94,7 +94,7 @@ async function startPython(downloaded) {
   const lab = Promise.all([pyscript, ...modules]).then(([{ PyWorker }, { connector }, files, storage, screen]) => {
     const crashed = async (reason) => ((await replaced(app)) ? UPDATED : reason);
     const connect = connector({ ...SITE, app, PyWorker, downloaded, crashed });
-    window.lab = { name: SITE.name, app, fail, connect, files: { ...files, ...storage }, storage: { ...storage }, screen: { ...screen } };
+    window.lab = { name: SITE.name, app, fail, connect, files: { ...files }, storage: { ...storage }, screen: { ...screen } };
   });
   const everything = Promise.all([fetch(`${app}scripts.json`).then((it) => it.json()), lab, downloaded]);
   await everything;

@@ -1,1 +1,0 @@
-from shared.dom import *  # noqa: F403

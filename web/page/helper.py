@@ -1,3 +1,0 @@
-from shared.worker import Worker
-
-Helper = Worker

@@ -1,1 +1,0 @@
-from policylab.web.worker.core.browser import *  # noqa: F403

@@ -1,1 +1,0 @@
-from policylab.web.worker.core.entry import *  # noqa: F403

@@ -1,1 +1,0 @@
-from policylab.web.worker.core.policies import *  # noqa: F403

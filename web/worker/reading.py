@@ -1,1 +1,0 @@
-from policylab.web.worker.core.reading import *  # noqa: F403

@@ -8,6 +8,7 @@ from threading import Thread
 
 from policylab.cli.console import Commands, add_policy, command
 from policylab.reports.console import say
+from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import load_policy, read_policy_text
 
 
@@ -38,16 +39,19 @@ def _add_own_lab(parser: argparse.ArgumentParser) -> None:
 
 
 def _site(options: argparse.Namespace) -> dict[str, bytes]:
+    from policylab.engine.bases import knows_cases
     from policylab.engine.checkpoint import load_base
-    from policylab.engine.run import trained_kinds
     from policylab.web.site.build import build_site
     from policylab.web.site.labs import LabFiles
 
     if not options.lab:
         return build_site(say)
     policy, base = options.lab
-    trained_kinds(load_policy(policy))
-    load_base(base)
+    if not knows_cases(load_base(base).vocabulary, load_policy(policy)):
+        raise InputError(
+            f"{base} does not know the cases of {policy}, so training would have nothing to work "
+            "with. Make a base for this policy with `policylab pretrain`."
+        )
     return build_site(say, LabFiles("own", read_policy_text(policy), base.read_bytes()))
 
 

@@ -24,16 +24,25 @@ def page_ids():
 
 
 class Tab:
-    def __init__(self, address="", stored=None, kept=None):
+    def __init__(self, address="", stored=None, kept=None, returning=False):
         self.address, self.stored, self.kept = address, dict(stored or {}), dict(kept or {})
+        self.cursor = None
         self.drawn, self.columns, self.session = {}, [], Session()
-        self.draw(self.session.arrive(Visit(address, self.stored, self.kept), policy=POLICY))
+        self.draw(
+            self.session.arrive(
+                Visit(address, self.stored, self.kept), policy=POLICY, returning=returning
+            )
+        )
 
     def reloaded(self):
-        return Tab(self.address, self.stored)
+        """Or gone away from, and come back to."""
+        return Tab(self.address, self.stored, self.kept, returning=True)
 
-    def come_back_to(self):
-        return Tab(self.address, self.stored, self.kept)
+    def linked_to(self, address):
+        return Tab(address, self.stored, self.kept)
+
+    def in_a_new_tab(self):
+        return Tab(self.address, self.stored)
 
     def do(self, event, *given, **named):
         return self.draw(getattr(self.session, event)(*given, **named))
@@ -47,6 +56,7 @@ class Tab:
         if "steps" in answer:
             self.columns = []
         self.columns += answer.get("columns", [])
+        self.cursor = answer.get("cursor", self.cursor)
         self.stored |= answer.get("stored", {})
         self.kept |= answer.get("kept", {})
         self.address = answer.get("address", self.address)

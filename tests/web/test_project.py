@@ -21,8 +21,10 @@ from tests.web.tab import POLICY, Tab, switches_in
 pytestmark = pytest.mark.usefixtures("opened")
 
 RELEASED = Path(__file__).with_name("e0f8274")  # Files that that commit's page wrote.
+LATER = Path(__file__).with_name("8db4ed8")
 MOVED = POLICY.replace(">= 10", ">= 15")
 SETTINGS = "seed=4&steps=2&rank=1&check.no-blame=off"
+UNFITTING = {"mean": "", "square": "", "random": []}
 CHARTS = ("curves", "panels", "failure-curves", "thresholds", "before-after", "square", "group")
 
 
@@ -65,7 +67,7 @@ def test_a_project_opens_with_every_chart_however_it_was_saved_again(finished, s
 
 
 def test_coming_back_to_the_page_finds_the_finished_run(finished):
-    tab = finished.come_back_to()
+    tab = finished.reloaded()
     assert [tab[part] for part in CHARTS] == [finished[part] for part in CHARTS]
     assert (tab.columns, tab.address) == (finished.columns, finished.address)
     assert tab.session.state.training is None
@@ -99,12 +101,15 @@ def test_a_released_project_opens_whole_and_gains_the_charts_that_it_left_out():
     assert "The rule turns between 14 and 15" in tab.work()["thresholds"]
     assert "Right decisions" in tab["before-after"]
     now = json.loads(tab.save())["content"]
-    assert all(now[key] == was[key] for key in ("policy", "goals", "trained", "in_use"))
+    assert all(now[key] == was[key] for key in ("policy", "goals"))
+    assert all(was[key].items() <= now[key].items() for key in ("trained", "in_use"))
     assert all(a.items() <= b.items() for a, b in zip(was["history"], now["history"], strict=True))
 
     tab.open((RELEASED / "small-project.json").read_bytes())
     assert tab.switches() == switches_in("seed=4&rank=1&check.no-blame=off")
-    assert tab["status"] == "Run 1 stopped after step 2 of 160."
+    assert tab["status"] == "Paused after step 2 of 160."
+    tab.do("pause", step=True)
+    assert tab.work()["status"] == "Paused after step 3 of 160."
 
 
 def test_released_links_and_local_storage_open_whole():
@@ -118,6 +123,39 @@ def test_released_links_and_local_storage_open_whole():
     assert plain["goals", "value"] == "compliant at least 10%; steps at most 12"
     assert plain["in-use"] == "In use: run 2 after step 12."
     assert plain.stored == stored
+
+
+def test_what_8db4ed8_left_in_a_browser_opens_whole():
+    was = json.loads((LATER / "larkfield-browser.json").read_bytes())
+    stored, kept = (
+        {key.removeprefix("policylab "): text for key, text in was[area].items()}
+        for area in ("localStorage", "sessionStorage")
+    )
+    tab = Tab(was["link"], stored, kept, returning=True)
+    assert (tab.address, tab["status"], tab["run-note"]) == (was["link"], "Finished 2 steps.", "")
+    assert re.findall("<b>(.*?)</b>", tab["before-after"]) == was["table"]
+    assert (len(tab.columns), tab["in-use"]) == (2, "In use: run 1 after step 10.")
+    assert tab["policy-text", "value"] == stored["policy 1 draft"]
+    assert (tab["goals", "value"], tab.stored) == ("steps at most 12", stored)
+
+
+def test_a_project_that_8db4ed8_saved_in_a_run_opens_whole_and_goes_on_from_its_adapter():
+    data = (LATER / "mid-run-project.json").read_bytes()
+    was, tab = json.loads(data)["content"], Tab()
+    tab.open(data)
+    steps = was["trained"]["steps"]
+    assert (tab.address, tab["status"]) == (was["settings"], f"Paused after step {steps} of 12.")
+    assert "without the optimiser's state" in tab["speed-note"]
+    assert [column[0] for column in tab.columns] == [
+        c["rewards"] for c in was["history"][-1]["grid"]
+    ]
+    now = json.loads(tab.save())["content"]
+    assert all(now[key] == was[key] for key in ("policy", "goals", "base"))
+    assert now["history"][:-1] == was["history"][:-1]
+    for adapter in ("trained", "in_use"):
+        assert was[adapter].items() <= now[adapter].items()
+    tab.do("pause", step=True)
+    assert len(tab.work().columns) == steps + 1
 
 
 @given(place=st.floats(0, 1, exclude_max=True), byte=st.none() | st.integers(0, 255))
@@ -149,6 +187,7 @@ def test_a_damaged_project_is_refused_by_name(saved, place, byte):
         (lambda c: c["history"][-1]["grid"][0].update(tokens="//8="), "do not fit"),
         (lambda c: c["history"][-1]["grid"].pop(), "do not agree"),
         (lambda c: c["history"][-1]["measured"][0].update(n="9"), '"n" is missing or of the wrong'),
+        (lambda c: c["trained"].update(optimiser=UNFITTING), "optimiser's state does not fit"),
         (lambda c: c.pop("goals"), '"goals" is missing'),
     ],
 )

@@ -1,13 +1,16 @@
 """The lab's one state, and all that is drawn from it."""
 
 import json
+import re
 from functools import partial
 from random import Random
+from textwrap import dedent
 
 import pytest
 
 from policylab.web.lessons import experiments
 from policylab.web.worker.lesson.model import Snapshot
+from tests.helpers import GOOD_APPROVAL, RETURN
 from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")
@@ -51,7 +54,7 @@ def test_whatever_a_visitor_does_the_controls_the_address_and_the_project_agree(
                 tab.open(file := random.choice(files))
                 assert json.loads(tab.save()) == json.loads(file)
             case "back":
-                tab = tab.come_back_to()
+                tab = tab.in_a_new_tab()
             case "reload":
                 before, tab = tab, tab.reloaded()
                 assert tab.address == before.address
@@ -110,8 +113,8 @@ def test_an_earlier_run_stays_on_the_chart_unless_it_was_left_early():
     assert "earlier" not in tab["curves"]
     tab.session.state.shown.columns.update(reward=[0.5] * 10, compliant=[0.25] * 10)
     tab.do("follow", "seed=0")
-    assert tab["curves"].count('<polyline points="6.25,75.0') == 1
-    assert tab.text("runs").endswith("Run 2: seed 2, the check “one decision” off")
+    assert tab["curves"].count('<polyline points="6.25,75.0 5.') == 1
+    assert "Run 2: seed 2, the check “one decision” off. Stopped after step 10" in tab.text("runs")
 
 
 def test_an_experiment_shows_what_it_set_and_leaves_nothing_behind():
@@ -139,12 +142,12 @@ def test_a_link_says_that_it_cannot_carry_an_edited_policy():
     assert tab.reloaded()["run-note"] == ""
 
 
-def test_an_earlier_runs_link_repeats_it_on_the_policy_that_it_had():
+def test_an_earlier_run_can_be_repeated_on_the_policy_that_it_had():
     tab = Tab("steps=1").work(1)
     first = tab.columns
     tab.type(MOVED)
     tab.do("start_over")
-    assert "Replace your edited one" in tab.do("repeat", 1)["ask"]
+    assert tab.do("repeat", 1)["ask"].endswith("edited policy, the adapter of run 1 after step 1.")
     assert tab["policy-text", "value"] == MOVED
     tab.do("repeat", 1, sure=True)
     assert (tab["policy-text", "value"], tab.work(1).columns) == (POLICY, first)
@@ -153,15 +156,82 @@ def test_an_earlier_runs_link_repeats_it_on_the_policy_that_it_had():
 def test_a_check_that_the_base_never_meets_is_named_until_the_policy_is_mended():
     tab = Tab().work(1)
     tab.type(POLICY.replace('"store credit", "exchange",', '"hugs"]  # '))
-    assert 'never satisfied "offer-another-way"' in tab.work(1)["obstacles"]
+    assert 'never satisfied "offer-another-way"' in tab.work(2)["obstacles"]
     tab.type(POLICY)
     assert tab["obstacles"] == ""
 
 
-def test_a_policy_without_cases_does_not_start_and_says_why():
-    tab = Tab(stored={"policy 1": POLICY[: POLICY.index("[[case]]")]})
-    assert "has no [[case]] to train on" in tab["run-note"]
-    assert tab["status"] == "Not training."
+@pytest.mark.parametrize(
+    ("example", "why"),
+    [
+        ("support", "has no [[case]] to train on"),
+        ("larkfield-meaning", "reads meanings"),
+        ("claims", "never learned to read or answer"),
+        ("disputes", ""),
+        ("suppliers", ""),
+        ("reminders", "It has a model of its own, in Reminders."),
+    ],
+)
+def test_an_example_that_cannot_be_trained_says_so_beside_a_way_back(example, why):
+    tab = Tab("rank=1").work(1)
+    tab.do("edit", "bundled", text=example)
+    tab.do("start_over")
+    for visit in (tab, tab.in_a_new_tab()):
+        assert why in visit.text("untrainable")
+        assert "training stays on “Larkfield refund replies”" in visit.text("untrainable")
+        assert 'data-click="use_shipped_policy"' in visit["untrainable"]
+        assert visit["policy-edited", "hidden"]
+        assert visit.work(1).columns == Tab("rank=1").work(1).columns
+    tab.do("compare")
+    assert tab["compare-status"] in tab.text("untrainable")
+    tab.do("use_shipped_policy")
+    assert (tab["untrainable"], tab["policy-text", "value"]) == ("", POLICY)
+
+
+def test_in_an_experiment_the_rulebook_and_the_grader_go_by_its_thresholds():
+    tab, facts = Tab(), {name: str(value) for name, value in RETURN.items()}
+    facts |= {"days_since_delivery": "20", "opened": "no"}
+    assert "return within 30" in tab["rules-in-words"]
+    tab.do("follow", "experiment=order")
+    assert "return within 12" in tab["rules-in-words"]
+    assert "has rules of its own" in tab["rulebook-note"]
+    tab.do("grade", GOOD_APPROVAL, facts)
+    assert "the wrong call" in tab["grade-result"]
+    tab.do("reset_switches")
+    assert "return within 30" in tab["rules-in-words"]
+    assert tab["rulebook-note"] == "The squares of run 2 were judged by other rules than these."
+    tab.do("grade", GOOD_APPROVAL, facts)
+    assert "the right call" in tab["grade-result"]
+
+
+def test_the_switch_that_pays_for_silence_is_shown_and_ends_with_its_experiment():
+    tab = Tab("experiment=hack")
+    assert tab.switches()["silence_earns_nothing"] == "off"
+    assert "“no pay for silence” off" in tab["switch-note"]
+    tab.do("set_switch", "steps", "5")
+    assert tab.switches()["silence_earns_nothing"] == "on"
+
+
+def test_a_reply_that_was_not_fully_checked_is_drawn_as_neither_a_pass_nor_a_breach():
+    cases = POLICY[POLICY.index("[[case]]") :]
+    lacking = """
+        format = 1
+        name = "Lacking"
+        [facts]
+        ticket = "text"
+        [[check]]
+        id = "quotes-the-ticket"
+        kind = "require"
+        penalty = 1
+        says = "Quote the ticket."
+        phrases = ["ticket"]
+        when = 'ticket == "open"'
+    """
+    tab = Tab("steps=1&rank=1", {"policy 1": dedent(lacking) + cases}).work()
+    assert tab.columns[0][2] == list(range(16))
+    assert "not fully checked" in tab.text("square")
+    assert re.search("not fully checked100%[^%]*100%", tab.text("before-after"))
+    assert "could not be fully checked" in tab["speed-note"]
 
 
 def test_the_chosen_reply_and_its_group_are_those_of_the_square():
@@ -222,6 +292,12 @@ def test_the_gate_fails_an_adapter_of_another_shape(compared):
     comparison.candidate.adapter.values = comparison.candidate.adapter.values[1:]
     compared.do("set_goals", "goals", "")
     assert "may not be activated" in compared["gate"]
+
+
+def test_comparing_one_adapter_again_measures_the_same(compared):
+    first = compared["comparison"], compared["gate"]
+    compared.do("compare")
+    assert (compared.work()["comparison"], compared["gate"]) == first
 
 
 def test_no_verdict_outlives_what_it_judged(compared):

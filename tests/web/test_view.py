@@ -71,6 +71,23 @@ def test_the_names_of_runs_that_stopped_together_do_not_overprint():
     assert [round(top - tops[0], 1) for top in tops] == [0, 12.5, 25, 37.5]
 
 
+def test_the_axis_grows_to_hold_a_base_score_that_falls_far():
+    curves = Curves(1)
+    curves.panels({"base_score": []})
+    html = curves.panels({"base_score": [-1.54]})
+    assert ("−1.6" in html, 'points="100.0,96.25"' in html) == (True, True)  # 1.54 / 1.6
+
+
+def test_each_earlier_runs_name_has_its_value_and_a_stroke_to_its_own_line():
+    earlier = [Earlier(f"Run {n}", {"compliant": [0.9 + n / 50]}) for n in range(1, 5)]
+    html = Curves(1, earlier).main({})
+    names = re.findall(r'top:([\d.]+)%">Run \d (\d+)%', html)
+    strokes = re.findall(r'points="0.0,([\d.]+) 100.0,([\d.]+)" class="leader"', html)
+    assert [value for _, value in names] == ["92", "94", "96", "98"]
+    for (top, value), (start, end) in zip(names, strokes, strict=True):
+        assert (100 - float(start), float(end)) == (int(value), float(top))
+
+
 def test_the_interval_is_wilsons():
     low, high = interval(81, 263)  # The worked example in Newcombe (1998).
     assert (round(low, 4), round(high, 4)) == (0.2553, 0.3662)

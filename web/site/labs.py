@@ -17,9 +17,8 @@ from policylab.web.site.study import Study
 from policylab.web.site.tuned import tuned_section
 from policylab.web.view.estimate import estimate, estimate_form
 from policylab.web.view.gate import definitions
+from policylab.web.view.lesson.rulebook import checks_table, facts_form, prompt_cost, rules_list
 from policylab.web.view.lesson.runs import check_switches, switch
-from policylab.web.view.policy_form import prompt_cost
-from policylab.web.view.rulebook import checks_table, facts_form, rules_list
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
 

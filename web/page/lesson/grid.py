@@ -50,10 +50,17 @@ class Grid:
             self._reset(steps)
         if columns := field(answer, "columns"):
             for column in columns:
-                self._add(column[0], column[1])
+                if column is not None:  # Otherwise its replies were not kept.
+                    self._paint(column[0], column[1], column[2])
+                self.drawn += 1
             self.element.setAttribute("data-steps", str(self.drawn))
             if not self.pinned and self.drawn % 8 == 0 and not self._stillness.matches:
                 self._scroll_to(self.drawn + 8)
+        if (cursor := field(answer, "cursor")) and (cursor[0] or cursor[1]):
+            self.chosen = cursor[0], cursor[1]
+            self._hold(True)
+            self._mark()
+            self._scroll_to(cursor[0])
 
     def pin(self, step: int, row: int) -> None:
         if self.drawn:
@@ -67,10 +74,11 @@ class Grid:
         self.canvas.width, self.canvas.height = steps * CELL, ROWS * CELL
         self.element.style.setProperty("--steps", str(steps))
         self.element.setAttribute("data-steps", "0")
+        by_id("legend-unchecked").hidden = True
         self._hold(False)
         self._mark()
 
-    def _add(self, rewards: "Any", wrong: "Any") -> None:
+    def _paint(self, rewards: "Any", wrong: "Any", unchecked: "Any") -> None:
         left, pen = self.drawn * CELL, self.pen
         for row in range(ROWS):
             pen.fillStyle = colour(rewards[row])
@@ -78,7 +86,9 @@ class Grid:
             if wrong[row]:
                 pen.fillStyle = WRONG
                 pen.fillRect(left + 2, row * CELL + 2, CELL - 5, CELL - 5)
-        self.drawn += 1
+        for row in unchecked:  # Hollow, as it is neither a pass nor a breach.
+            pen.clearRect(left + 2, row * CELL + 2, CELL - 5, CELL - 5)
+            by_id("legend-unchecked").hidden = False
 
     def _under(self, event: "Any") -> "tuple[int, int]":
         step = int(event.offsetX / self.canvas.clientWidth * self.steps)

@@ -15,6 +15,7 @@ SEEN = "seen"
 class Address:
     def __init__(self, follow: "Callable[[str], Any]") -> None:
         self._follow, self.link = follow, ""
+        self.revisit: Callable[[str], Any] | None = None  # Hears the link that such an entry had.
         self._moved()
         on(js.window, "popstate", lambda _: self._arrived())
 
@@ -24,8 +25,9 @@ class Address:
 
     def _arrived(self) -> "Any":
         if js.history.state == SEEN:
+            had = js.location.hash[1:]
             self.show(self.link)
-            return None
+            return self.revisit(had) if self.revisit and had != self.link else None
         asked, kept = js.location.hash[1:], self.link
         if "=" in asked:
             self.show(kept)  # Until the state has taken the new one, which it may refuse.

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from policylab.reports.markup import Content, Html, el, percent, table
 from policylab.scorer.share import interval
 
-FIGURES = {"compliant": "Compliant", "decisions": "Right decisions", "undecided": "No decision"}
+FIGURES = {
+    "compliant": "Compliant",
+    "unchecked": "No breach found, but not fully checked",
+    "decisions": "Right decisions",
+    "undecided": "No decision",
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ def share_with_interval(successes: int, n: int) -> Content:
     return [el("b", percent(successes / n)), " ", el("small", f"{100 * low:.0f}–{100 * high:.0f}")]
 
 
-def before_and_after(sets: Iterable[Measured]) -> Html:
+def before_and_after(sets: Iterable[Measured], run: int) -> Html:
     rows: list[list[Content]] = []
     for each in sets:
         for index, name in enumerate(name for name in FIGURES if name in each.counts):
@@ -38,4 +43,6 @@ def before_and_after(sets: Iterable[Measured]) -> Html:
             cases = el("small", f"{which}: {', '.join(each.kinds)} ({each.n} cases)")
             shares = (share_with_interval(count, each.n) for count in each.counts[name])
             rows.append([[None if index else cases, FIGURES[name]], *shares])
-    return table(["On fresh cases", "Before", "After"], rows, class_="numbers before-after")
+    return table(
+        [f"Run {run}, on fresh cases", "Before", "After"], rows, class_="numbers before-after"
+    )

@@ -1,5 +1,6 @@
 """The curves of a run, over faint lines for the runs before it."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,12 +22,10 @@ _NAMES = {
     "undecided": "No decision",
     "wrong_length": "length",
 }
-_AXES = {
-    "reward": Axis(0, 1, [(0, "0"), (0.5, "0.5"), (1, "1")]),
-    "base_score": Axis(-0.8, 0, [(-0.8, "≤−0.8"), (-0.4, "−0.4"), (0, "0")]),
-}
+_REWARD_AXIS = Axis(0, 1, [(0, "0"), (0.5, "0.5"), (1, "1")])
 _STYLES = {"reward": "earned", "undecided": "failure"}
 _MOST_POINTS = 200
+_LEADER = 0.04  # Of the frame's width: the stroke that ties a name to the end of its line.
 EARLIER_SHOWN = 4
 
 
@@ -41,7 +40,17 @@ def _at(columns: Columns, name: str, step: int) -> float:
 
 
 def _spelled(name: str, value: float) -> str:
-    return f"{value:.2f}".replace("-", "−") if name in _AXES else percent(value)
+    return f"{value:.2f}".replace("-", "−") if name in ("reward", "base_score") else percent(value)
+
+
+def _axis(names: Sequence[str], runs: Sequence[Columns]) -> Axis:
+    """The base's score has no floor, so its axis grows to hold each line."""
+    if list(names) == ["base_score"]:
+        lines = ((run, step) for run in runs for step in range(len(run.get(names[0], ()))))
+        lowest = min((_at(run, names[0], step + 1) for run, step in lines), default=0)
+        low = -0.8 * max(math.ceil(lowest / -0.8), 1)
+        return Axis(low, 0, [(at, f"{at:zg}".replace("-", "−")) for at in (low, low / 2, 0)])
+    return _REWARD_AXIS if list(names) == ["reward"] else shares(ticks=2)
 
 
 @dataclass
@@ -65,10 +74,15 @@ class _Chart:
     """The last of `names` is the one that earlier runs are drawn for."""
 
     def __init__(
-        self, id_: str, names: Sequence[str], steps: int, earlier: Sequence[Earlier] = ()
+        self,
+        id_: str,
+        names: Sequence[str],
+        steps: int,
+        axis: Axis,
+        earlier: Sequence[Earlier] = (),
     ) -> None:
+        self.axis = axis
         self._id, self._names, self._steps, self._several = id_, names, steps, len(names) > 1
-        axis = shares(ticks=2) if self._several else _AXES.get(names[0], shares(ticks=2))
         self._frame = Frame(steps_axis(steps), axis)
         self._lines = [_Line(self._frame, name) for name in names]
         self._earlier = [run for run in earlier if run.columns.get(names[-1])]
@@ -81,7 +95,7 @@ class _Chart:
         ]
         described = " and ".join(_NAMES[name] for name in self._names) + ", by step"
         faint, stopped = self._faint
-        style = "" if self._several else "panel"
+        style = "" if self._several else "panel compared" if self._earlier else "panel"
         chart = self._frame.draw(
             described, [faint, lines], self._ends(columns), stopped, class_=style
         )
@@ -101,11 +115,12 @@ class _Chart:
         lines = (_Line(frame, name).draw(run.columns, class_="earlier") for run in self._earlier)
         short = {r.name: self._last(r) for r in self._earlier if self._last(r)[0] < self._steps}
         heights = spread([y for _, y in short.values()], self._gap, frame.y.low, frame.y.high)
-        names = (
-            frame.label_at(name, (step, height))
-            for (name, (step, _)), height in zip(short.items(), heights, strict=True)
-        )
-        return join(lines), join(names)
+        leaders, names = [], []
+        for (run, (step, value)), height in zip(short.items(), heights, strict=True):
+            place = step + _LEADER * self._steps, height
+            leaders.append(frame.line([(step, value), place], class_="leader"))
+            names.append(frame.label_at(f"{run} {_spelled(name, value)}", place))
+        return join(lines, leaders), join(names)
 
     def _ends(self, columns: Columns) -> Iterator[Html]:
         ends: list[tuple[Content, float, str]] = []
@@ -115,19 +130,25 @@ class _Chart:
             ends.append(([title, el("b", _spelled(name, value))], value, self._style(name)))
         for run in self._earlier:
             if (last := self._last(run))[0] == self._steps:
-                ends.append((run.name, last[1], "earlier"))
+                ends.append(
+                    (f"{run.name} {_spelled(self._names[-1], last[1])}", last[1], "earlier")
+                )
         axis = self._frame.y
         heights = spread([value for _, value, _ in ends], self._gap, axis.low, axis.high)
-        for (text, _, style), height in zip(ends, heights, strict=True):
+        margin, leaders = Frame(Axis(0, 1, []), axis), []
+        for (text, value, style), height in zip(ends, heights, strict=True):
+            leaders.append(margin.line([(0, value), (1, height)], class_="leader"))
             yield self._frame.label(text, height, style)
+        picture = {"viewBox": "0 0 100 100", "preserveAspectRatio": "none", "aria_hidden": "true"}
+        yield el("svg", leaders, class_="leaders", **picture)
 
 
 def lesson_charts(name: str, charts: Sequence[Sequence[str]], columns: Columns, steps: int) -> Html:
     """Drawn beside the experiment that is about them."""
-    drawn = [
-        (len(names) > 1, _Chart(f"lesson-{name}{index}", names, steps).draw(columns))
-        for index, names in enumerate(charts)
-    ]
+    drawn = []
+    for index, names in enumerate(charts):
+        chart = _Chart(f"lesson-{name}{index}", names, steps, _axis(names, [columns]))
+        drawn.append((len(names) > 1, chart.draw(columns)))
     panels = el("div", (chart for wide, chart in drawn if not wide), class_="panels")
     return join((chart for wide, chart in drawn if wide), panels)
 
@@ -143,15 +164,15 @@ class Curves:
 
     def main(self, columns: Columns) -> Html:
         names = ["wording", "decisions"] if "decisions" in columns else ["reward"]
-        return self._chart("line", *names, "compliant").draw(columns)
+        return self._chart(columns, "line", *names, "compliant")
 
     def panels(self, columns: Columns) -> Html:
         names = ("decisions", "reward", "base_score", "variety")
-        return join(self._chart("panel", name).draw(columns) for name in names if name in columns)
+        return join(self._chart(columns, "panel", name) for name in names if name in columns)
 
     def failures(self, columns: Columns) -> Html:
         names = [name for name in columns if name.startswith("fails ")]
-        names += ["wrong_length"] * ("wrong_length" in columns)
+        names += ["wrong_length"] if "wrong_length" in columns else []
         return join(self._failure(name, columns) for name in names)
 
     def _failure(self, name: str, columns: Columns) -> Html:
@@ -165,7 +186,8 @@ class Curves:
         share = el("b", percent(_at(columns, name, len(columns[name]))))
         return el("div", el("p", title, " ", share), chart)
 
-    def _chart(self, id_: str, *names: str) -> _Chart:
-        if names not in self._charts:
-            self._charts[names] = _Chart(id_, names, self._steps, self._earlier)
-        return self._charts[names]
+    def _chart(self, columns: Columns, id_: str, *names: str) -> Html:
+        axis = _axis(names, [columns, *(run.columns for run in self._earlier)])
+        if names not in self._charts or self._charts[names].axis != axis:
+            self._charts[names] = _Chart(id_, names, self._steps, axis, self._earlier)
+        return self._charts[names].draw(columns)

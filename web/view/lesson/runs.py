@@ -38,20 +38,33 @@ def check_switches(policy: Policy, off: Collection[str]) -> Html:
     )
 
 
-def runs_list(runs: Iterable[tuple[int, str, str]]) -> Html:
-    """Each run's number, what set it apart, and its settings as a link."""
+def button(label: str, event: str, **arguments: int) -> Html:
+    return el("button", label, type="button", data_click=event, data_with=json.dumps(arguments))
+
+
+def runs_list(runs: Iterable[tuple[int, str, str, str]], shown: int) -> Html:
+    """Each run's number, what set it apart, its settings as a link, and how it ended."""
     return join(
-        el(
-            "li",
-            el("a", f"Run {number}", href=f"#{link}", **_sends("repeat", number)),
-            f": {about}",
-        )
-        for number, about, link in runs
+        el("li", _run_link(number, link, shown), f": {about}", result and f". {result}")
+        for number, about, link, result in runs
     )
 
 
-def _sends(event: str, number: int) -> dict[str, str]:
-    return {"data_click": event, "data_with": json.dumps({"number": number})}
+def _run_link(number: int, link: str, shown: int) -> Html:
+    sends = {"data_click": "show_run", "data_with": json.dumps({"number": number})}
+    current = "true" if number == shown else None
+    return el(
+        "a", f"Run {number}", href=f"#{link}", id=f"run-{number}", aria_current=current, **sends
+    )
+
+
+def viewing(number: int, about: str, newest: int) -> Html:
+    return join(
+        f"Showing run {number}: {about}. ",
+        button(f"Back to run {newest}", "show_run", number=newest),
+        " ",
+        button("Run it again", "repeat", number=number),
+    )
 
 
 def outcome(

@@ -72,8 +72,8 @@ class App(ABC):
         """Nothing is written back, so a look at a page never overwrites what another tab stored."""
         self.notes, self._screen = {}, Screen()
         self.restore(visit, **arrival)
-        self.persist(self._screen)
-        self._screen.take()
+        with self._screen.as_it_is():
+            self.persist(self._screen)
 
     def changes(self) -> Answer:
         self.draw(self._screen)

@@ -12,9 +12,13 @@ from policylab.scorer.errors import InputError
 _hints = cache(get_type_hints)
 
 
+def to_text(record: Any) -> str:
+    return json.dumps(record, default=_fields)
+
+
 def to_json(record: Any) -> Any:
     """As dicts, lists and plain values."""
-    return json.loads(json.dumps(record, default=_fields))
+    return json.loads(to_text(record))
 
 
 def _fields(record: Any) -> dict[str, Any]:

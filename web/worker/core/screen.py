@@ -1,6 +1,7 @@
 """What a page shows and what its browser stores. Only what differs from last time is sent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from policylab.web.worker.core.entry import Answer
@@ -21,6 +22,7 @@ class Screen:
     def __init__(self) -> None:
         self._keys: dict[tuple[str, str], Any] = {}
         self._changes: Answer = {"set": []}
+        self._is_sending = True
 
     def put(self, element: str, prop: str, key: object, make: Make = None) -> None:
         """A property of the element with this id. A name with a hyphen is an attribute."""
@@ -42,6 +44,13 @@ class Screen:
         for value in self._changed((name, "sent"), key, make):
             self._changes[name] = value
 
+    @contextmanager
+    def as_it_is(self) -> Iterator[None]:
+        """Notes the keys of what the browser has already, and neither makes nor sends it."""
+        self._is_sending = False
+        yield
+        self._is_sending = True
+
     def take(self) -> Answer:
         changes, self._changes = self._changes, {"set": []}
         return changes
@@ -50,6 +59,7 @@ class Screen:
         was = self._keys.get(place, _NOTHING)
         if was is key or was == key:
             return []
-        value = make() if make else key  # First, so that a drawing that fails is tried again.
+        # Made first, so that a drawing that fails is tried again.
+        values = [make() if make else key] if self._is_sending else []
         self._keys[place] = key
-        return [value]
+        return values

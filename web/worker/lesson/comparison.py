@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from random import Random
 
 from policylab.engine.client import BATCH
 from policylab.engine.evaluation import evaluate, fresh_cases
@@ -19,6 +18,8 @@ from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.model import Snapshot, lab
 
 CASES, HELD_OUT_CASES = 256, 64
+# One adapter always measures the same, so comparing again cannot get it through. No run has this seed.
+SEED = 10**9
 METRICS = [Metric(**each) for each in wording("metrics")["lab"]]
 
 
@@ -33,10 +34,8 @@ class Comparison:
     def __init__(self, candidate: Snapshot, incumbent: Snapshot | None, policy: str) -> None:
         self.candidate, self.incumbent, self.policy = candidate, incumbent, policy
         self._rules = policy_of(policy)
-        # New cases each time, so that trying again and again cannot fit the test.
-        self._seed = Random().randrange(10**9, 10**10)
-        self._cases = fresh_cases(self._rules, False, CASES, self._seed)
-        self._cases += fresh_cases(self._rules, True, HELD_OUT_CASES, self._seed)
+        self._cases = fresh_cases(self._rules, False, CASES, SEED)
+        self._cases += fresh_cases(self._rules, True, HELD_OUT_CASES, SEED)
         self._models = {"the candidate": candidate, "the base": None}
         self._models |= {"the adapter in use": incumbent} if incumbent else {}
         self._scores: dict[str, list[Score]] = {name: [] for name in self._models}
@@ -71,12 +70,17 @@ class Comparison:
             paired = compare(candidate, rival)
             lost = [self._loss(rival.name, index) for index in paired.losses]
             lists.append(losses_list(rival.name, paired.wins, paired.ties, len(lost), lost))
-        about = f"The candidate is {self.candidate}. Each model had the same {CASES} fresh cases."
+        about = (
+            f"The candidate is {self.candidate}, judged by “{self._rules.name}” as the editor has it. "
+            f"Each model had the same {CASES} fresh cases, and comparing again gives the same result."
+        )
+        if unsure := sum(s.compliant is None for s in self._scores["the candidate"][:CASES]):
+            about += f" {unsure} of its replies were not fully checked, so they meet no goal."
         return join(el("p", about), metrics_table([arm.name for arm in arms], rows), lists)
 
     def _answer(self) -> Iterator[None]:
         for name, snapshot in self._models.items():
-            for score in evaluate(lab.sampler(snapshot), self._rules, self._cases, self._seed):
+            for score in evaluate(lab.sampler(snapshot), self._rules, self._cases, SEED):
                 self._scores[name].append(score)
                 if len(self._scores[name]) % BATCH == 0:
                     yield

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from policylab.engine.figures import WINDOW
 from policylab.engine.records import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP
 from policylab.engine.vocabulary import END_ID
@@ -16,6 +17,7 @@ from policylab.web.view.lesson.before_after import Measured
 from policylab.web.view.lesson.inside import Threshold
 
 RUNS_KEPT = 20
+STEPS_WITH_REPLIES = 1_000  # Of the earlier runs together. The latest keep theirs.
 
 
 @dataclass(frozen=True)
@@ -32,25 +34,28 @@ class Column:
     lengths: list[int]
     tokens: str
     shifts: str
+    unchecked: list[int] = field(default_factory=list)  # Rows that are neither passed nor failed.
 
     @classmethod
     def of(cls, policy: Policy, record: StepRecord) -> "Column":
         groups, deciding = record.groups, bool(policy.decision_checks)
         replies = [sample.tokens for group in groups for sample in group.samples]
         shifts = np.concatenate([each.logprobs - each.base_logprobs for each in record.likelihoods])
+        scores = [score for group in groups for score in group.scores]
         rights = [policy.right_decision(group.case) for group in groups]
         return cls(
             [group.case for group in groups],
             [round(reward, 4) for group in groups for reward in group.rewards],
             [round(push, 4) for group in groups for push in group.advantages],
             [
-                deciding and score.decision != right
+                deciding and right is not None and score.decision != right
                 for group, right in zip(groups, rights, strict=True)
                 for score in group.scores
             ],
             [len(tokens) for tokens in replies],
             base64.b64encode(np.concatenate(replies).astype("<u2").tobytes()).decode(),
             base64.b64encode(shifts.astype("<f2").tobytes()).decode(),
+            [row for row, score in enumerate(scores) if score.compliant is None],
         )
 
     @property
@@ -88,7 +93,10 @@ class Result:
 
 @dataclass(eq=False)
 class RunRecord:
-    """A run, finished or not. `fragment` is its link, and only the newest keeps its `grid`."""
+    """A run, finished or not. `fragment` is its link.
+
+    `grid` has a column for each step, or None where that was not kept. It may also be empty.
+    """
 
     number: int
     about: str
@@ -98,11 +106,24 @@ class RunRecord:
     planned: int = 0
     experiment: str = ""
     predicted: int | None = None
-    grid: list[Column] = field(default_factory=list)
+    grid: list[Column | None] = field(default_factory=list)
     thresholds: list[Threshold] | None = None
     measured: list[Measured] | None = None
     lesson: Result | None = None
 
+    def column(self, step: int) -> Column | None:
+        return self.grid[step] if 0 <= step < len(self.grid) else None
+
     @property
     def steps(self) -> int:
         return len(self.columns.get("reward", ()))
+
+
+def worth_keeping(runs: list[RunRecord]) -> list[RunRecord]:
+    """Of earlier runs. One that was left within its first steps is not worth a line on the charts."""
+    kept = [run for run in runs if run.steps >= min(WINDOW, run.planned)][1 - RUNS_KEPT :]
+    room = STEPS_WITH_REPLIES
+    for run in reversed(kept):
+        if (room := room - len(run.grid)) < 0:
+            run.grid = []
+    return kept

@@ -4,10 +4,19 @@ from dataclasses import dataclass
 from random import Random
 
 from policylab.engine.adapter import Adapter, new_adapter
-from policylab.engine.checkpoint import Base, read_base
+from policylab.engine.checkpoint import Array, Base, read_base
 from policylab.engine.client import Backend, SamplingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
+
+
+@dataclass(frozen=True, eq=False)
+class Optimiser:
+    """What a run needs besides its adapter to go on: Adam's averages, and the sampler's stream."""
+
+    mean: Array
+    square: Array
+    random: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +26,7 @@ class Snapshot:
     adapter: Adapter
     run: int
     steps: int
+    optimiser: Optimiser | None = None
 
     def __str__(self) -> str:
         return f"run {self.run} after step {self.steps}"
@@ -24,6 +34,7 @@ class Snapshot:
 
 class Lab:
     name, variant = "", "none"
+    policy = ""  # The text of the one that this base was made for.
     base: Base
     kernels: Kernels | None
 

@@ -13,7 +13,7 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
 from policylab.web.view.lesson.inside import case_form, replies_side_by_side, unknown_note
-from policylab.web.worker.core.policies import case_of
+from policylab.web.worker.core.policies import case_of, policy_of
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Work
 from policylab.web.worker.lesson.training import trainable
@@ -23,7 +23,7 @@ _RANDOM = Random()
 
 def in_the_way(policy: str) -> list[str]:
     try:
-        return obstacles(lab.sampler(), trainable(policy))
+        return obstacles(lab.sampler(), policy_of(policy))
     except (InputError, SlowPatternError) as error:
         return [f"It can grade, but not train: {error}"]
 

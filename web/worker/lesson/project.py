@@ -3,6 +3,7 @@
 import base64
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from random import Random
 from urllib.parse import parse_qsl
 
 from policylab.engine.export import to_safetensors
@@ -16,8 +17,16 @@ from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.records import from_json, to_json
 from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
 from policylab.web.worker.lesson.links import Link, read_link
-from policylab.web.worker.lesson.model import Snapshot, lab
+from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab
 from policylab.web.worker.lesson.state import Project, Work
+from policylab.web.worker.lesson.training import why_untrainable
+
+
+@dataclass(frozen=True)
+class _Optimiser:
+    mean: str
+    square: str
+    random: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,7 @@ class _Weights:
     steps: int
     rank: int
     weights: str
+    optimiser: _Optimiser | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ class _Content:
     trained: _Weights | None = None
     in_use: _Weights | None = None
     draft: str | None = None
+    viewed: int = 0
+    chosen: tuple[int, int] = (0, 0)
 
 
 def project_file(saved: Project, link: Link) -> str:
@@ -49,10 +61,12 @@ def project_file(saved: Project, link: Link) -> str:
         str(link),
         work.goals,
         lab.base.sha256,
-        [run for run in work.runs if run.steps],
+        work.runs,
         _written(work.trained),
-        _written(work.in_use),
+        _written(work.in_use and replace(work.in_use, optimiser=None)),
         None if saved.draft == saved.policy else saved.draft,
+        work.viewed,
+        work.chosen,
     )
     return project.write_project(lab.name, to_json(content))
 
@@ -65,7 +79,8 @@ def read_project(data: bytes, name: str, shipped: str) -> Project:
         if content.base != lab.base.sha256:
             raise InputError("its adapters were trained on another base model than this lab's.")
         parse_policy(content.policy, "its policy")
-        link = read_link(content.settings, content.policy)
+        own = shipped if why_untrainable(content.policy) else content.policy
+        link = _link_in(content.settings, content.policy, own)
         work = Work(
             content.goals,
             link.settings,
@@ -73,9 +88,19 @@ def read_project(data: bytes, name: str, shipped: str) -> Project:
             [_checked(run, content.policy, shipped) for run in content.history[-RUNS_KEPT:]],
             _snapshot(content.trained),
             _snapshot(content.in_use),
+            content.viewed,
+            content.chosen,
         )
         draft = content.policy if content.draft is None else content.draft
         return Project(content.policy, draft, work)
+
+
+def _link_in(settings: str, policy: str, trained_on: str) -> Link:
+    """Its switches for checks are those of the policy that was trained on, or else of the editor's."""
+    with suppress(InputError):
+        return read_link(settings, trained_on)
+    link = read_link(settings, policy)
+    return replace(link, settings=replace(link.settings, checks_off=frozenset()))
 
 
 def run_as_csv(runs: list[RunRecord]) -> Answer:
@@ -97,8 +122,12 @@ def adapter_file(snapshot: Snapshot) -> Answer:
 def _written(snapshot: Snapshot | None) -> _Weights | None:
     if snapshot is None:
         return None
-    adapter = snapshot.adapter
-    return _Weights(snapshot.run, snapshot.steps, adapter.rank, project.pack(adapter.values))
+    adapter, packed = snapshot.adapter, None
+    if state := snapshot.optimiser:
+        packed = _Optimiser(project.pack(state.mean), project.pack(state.square), state.random)
+    return _Weights(
+        snapshot.run, snapshot.steps, adapter.rank, project.pack(adapter.values), packed
+    )
 
 
 def _snapshot(saved: _Weights | None) -> Snapshot | None:
@@ -110,17 +139,27 @@ def _snapshot(saved: _Weights | None) -> Snapshot | None:
     if not (sound := sound_weights(values, adapter.values.size)).met:
         raise InputError(f"its adapter does not fit this model ({sound.found}).")
     adapter.values[:] = values
-    return Snapshot(adapter, saved.run, saved.steps)
+    optimiser = _optimiser(saved.optimiser, values.size) if saved.optimiser else None
+    return Snapshot(adapter, saved.run, saved.steps, optimiser)
+
+
+def _optimiser(saved: _Optimiser, size: int) -> Optimiser:
+    mean, square = project.unpack(saved.mean), project.unpack(saved.square)
+    if not (sound_weights(mean, size).met and sound_weights(square, size).met) or square.min() < 0:
+        raise InputError("it is damaged: its optimiser's state does not fit its adapter.")
+    Random().setstate((Random.VERSION, saved.random, None))  # Refuses one of another shape.
+    return Optimiser(mean, square, saved.random)
 
 
 def _checked(run: RunRecord, edited: str, shipped: str) -> RunRecord:
-    if not run.steps or {len(column) for column in run.columns.values()} != {run.steps}:
+    lengths = {len(column) for column in run.columns.values()}
+    if lengths - {run.steps} or not (run.steps or (run.policy and not lengths)):
         raise InputError("it is damaged: a run's columns differ in length.")
     if not run.policy:
         return _completed(run, edited, shipped)
-    for column in run.grid:
+    for column in filter(None, run.grid):
         column.check(lab.base.vocabulary.writable)
-    if run.grid:
+    if any(run.grid):
         read_link(run.fragment, run.policy)
     sound = [
         len(run.grid) in (0, run.steps),

@@ -1,22 +1,22 @@
 """The lab's one state. The controls, the address, the project and every message are drawn from it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from policylab.engine.figures import WINDOW
 from policylab.engine.settings import CHECK_PREFIX, SWITCHES, Settings, read_settings, spell
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import Experiment
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.editor.state import Editor
-from policylab.web.worker.lesson.comparison import Comparison
-from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
+from policylab.web.worker.lesson.comparison import Comparison, lab_goals
+from policylab.web.worker.lesson.grading import Example
+from policylab.web.worker.lesson.history import RunRecord, worth_keeping
 from policylab.web.worker.lesson.links import Link, mark_of, read_link
 from policylab.web.worker.lesson.model import Snapshot
-from policylab.web.worker.lesson.training import Training, trainable
+from policylab.web.worker.lesson.training import Training, trainable, why_untrainable
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Work:
     runs: list[RunRecord] = field(default_factory=list)
     trained: Snapshot | None = None
     in_use: Snapshot | None = None
+    viewed: int = 0  # The number of an earlier run, if that is on show in place of the newest.
+    chosen: tuple[int, int] = (0, 0)  # The step and the row of a square.
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class State:
     mistyped: dict[str, tuple[str, str]] = field(default_factory=dict)  # A switch's text and fault.
     training: Training | None = None
     unasked: RunRecord | None = None  # The run that the page began by itself.
-    chosen: tuple[int, int] = (0, 0)
+    examples: tuple[Example, ...] = ()  # Graded replies, for a training file.
     comparison: Comparison | None = None
     obstacles: tuple[str, list[str]] = ("", [])  # A policy, and what was found in its way.
     price: str = str(prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt)  # As the visitor typed it.
@@ -90,20 +92,34 @@ class State:
         return self.policy != self.shipped.policy
 
     @property
+    def untrainable(self) -> str:
+        """Why the lab cannot train on the visitor's policy. It then trains on its own."""
+        return why_untrainable(self.policy) if self.edited else ""
+
+    @property
+    def rulebook(self) -> str:
+        """The policy that the page shows in words, and grades by."""
+        return self.work.experiment.policy_text() if self.work.experiment else self.policy
+
+    @property
     def rules(self) -> str:
         """The policy that Start over would train on."""
-        work = self.work
-        return work.experiment.policy_text() if work.experiment else self.policy
+        if self.untrainable and not self.work.experiment:
+            return self.shipped.policy
+        return self.rulebook
 
     @property
     def link(self) -> Link:
-        work = self.work
-        mark = mark_of(self.policy) if self.edited and not work.experiment else ""
-        return Link(work.settings, work.experiment, mark)
+        work, is_own = self.work, self.work.experiment or self.rules == self.shipped.policy
+        return Link(work.settings, work.experiment, "" if is_own else mark_of(self.policy))
+
+    @property
+    def newest(self) -> RunRecord | None:
+        return self.work.runs[-1] if self.work.runs else None
 
     @property
     def shown(self) -> RunRecord | None:
-        return self.work.runs[-1] if self.work.runs else None
+        return next((run for run in self.work.runs if run.number == self.work.viewed), self.newest)
 
     @property
     def standing_comparison(self) -> Comparison | None:
@@ -114,8 +130,15 @@ class State:
         return comparison if comparison.policy == self.policy == self.editor.draft else None
 
     @property
+    def trained_is_unsaved(self) -> bool:
+        trained, saved = self.work.trained, self.saved
+        if trained is None or trained is self.work.in_use:
+            return False
+        return not saved or saved.marks["runs"] != self.project.marks()["runs"]
+
+    @property
     def obstacles_due(self) -> bool:
-        return self.edited and self.obstacles[0] != self.policy
+        return self.edited and not self.untrainable and self.obstacles[0] != self.policy
 
     @property
     def before_first_step(self) -> bool:
@@ -130,7 +153,10 @@ class State:
         """Any switch but the seed ends an experiment, and what else is set stays as it is."""
         work = self.work
         if work.experiment and name != "seed":
-            work.experiment, work.settings = None, replace(work.settings, checks_off=frozenset())
+            work.experiment = None
+            work.settings = replace(
+                work.settings, checks_off=frozenset(), silence_earns_nothing=True
+            )
         self.mistyped.pop(name, None)
         try:
             work.settings = read_settings(
@@ -148,7 +174,7 @@ class State:
     def leave_experiment(self) -> None:
         if self.work.experiment:
             self.follow(Link(self.own_settings))
-        known = {check.id for check in policy_of(self.policy).checks}
+        known = {check.id for check in policy_of(self.rules).checks}
         self.work.settings = replace(
             self.work.settings, checks_off=self.work.settings.checks_off & known
         )
@@ -162,9 +188,10 @@ class State:
             self.leave_experiment()
 
     def follow_address(self, address: str) -> None:
-        self.follow(link := read_link(address, self.policy))
+        own = self.shipped.policy if self.untrainable else self.policy
+        self.follow(link := read_link(address, own))
         if link.mark and link.mark != self.link.mark:
-            here = "your edited policy" if self.edited else "the lab's own policy"
+            here = "your edited policy" if self.link.mark else "the lab's own policy"
             self.notes["run-note"] = (
                 "This link was made on an edited policy, which a link cannot carry. "
                 f"It runs on {here} here. Ask for the project file."
@@ -187,13 +214,48 @@ class State:
             link.experiment.id if link.experiment else "",
             predicted,
         )
-        # A run that was left within its first steps is not worth a line on the charts.
-        kept = [run for run in work.runs if run.steps >= min(WINDOW, run.planned)][1 - RUNS_KEPT :]
-        for run in kept:
-            run.grid = []
         self.training = Training(record)
-        work.runs, self.chosen = [*kept, record], (0, 0)
+        work.runs, work.viewed, work.chosen = [*worth_keeping(work.runs), record], 0, (0, 0)
         return record
+
+    def take_up_the_run(self, paused: bool) -> None:
+        """The newest, if it is unfinished and its adapter is at hand."""
+        run, trained = self.newest, self.work.trained
+        self.training = None
+        if run is None or run.measured or why_untrainable(run.policy):
+            return
+        if not run.steps or (trained and (trained.run, trained.steps) == (run.number, run.steps)):
+            with suppress(InputError):  # Of the first projects, a run's own policy may be lost.
+                self.training = Training(run, trained if run.steps else None)
+                self.training.paused = paused
+
+    def train(self) -> None:
+        if training := self.training:
+            self.training = None  # So that one that fails is not taken up again.
+            training.advance()
+            self.training, self.work.trained = training, training.trained
+
+    def compare(self) -> None:
+        self.editor.require_valid()
+        lab_goals(self.work.goals)
+        trainable(self.policy)
+        self.comparison = Comparison(self.require_trained(), self.work.in_use, self.policy)
+
+    def require_trained(self) -> Snapshot:
+        if self.work.trained is None:
+            raise InputError("There is no trained adapter yet. Start a run, or open a project.")
+        return self.work.trained
+
+    def show_run(self, number: int) -> None:
+        before = self.shown
+        self.work.viewed = 0 if self.newest and number == self.newest.number else number
+        if self.shown is not before:
+            self.work.chosen = 0, 0
+
+    def revisit(self, address: str) -> None:
+        """Back or Forward to where the address was another run's shows that run."""
+        runs = reversed(self.work.runs)
+        self.show_run(next((run.number for run in runs if run.fragment == address), 0))
 
     def require_readable_switches(self) -> None:
         for name, (_, fault) in self.mistyped.items():
@@ -213,7 +275,8 @@ def changes_in_words(settings: Settings) -> list[str]:
     said = []
     for name, value in settings.changes().items():
         if name in SWITCHES:
-            said.append(f"{SWITCHES[name].metadata['label'].lower()} {value}")
+            label = SWITCHES[name].metadata["label"].lower()
+            said.append(f"“{label}” {value}" if label.startswith("no ") else f"{label} {value}")
         else:
             said.append(f"the check “{name.removeprefix(CHECK_PREFIX).replace('-', ' ')}” off")
     return said

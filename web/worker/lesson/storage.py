@@ -1,66 +1,162 @@
-"""What the browser keeps between visits, by key. The 1 is each one's version."""
+"""What the browser keeps. The 1 in each key is the version of what it holds.
 
+The policy, the goals and the adapter in use are stored for later visits. The runs and the place in
+them are kept for this tab, so that Back, a link and a reload all return there.
+
+The runs are too large to write at each step, so while one moves they are written every few seconds.
+The step is always written. Training is repeatable, so the steps in between are simply taken again.
+"""
+
+import json
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from policylab.engine.settings import Settings
 from policylab.scorer.errors import InputError
 from policylab.web.worker.core.app import Visit
+from policylab.web.worker.core.records import from_json, to_text
 from policylab.web.worker.core.screen import Screen
+from policylab.web.worker.lesson.grading import Example
+from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import Link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.project import project_file, read_project
 from policylab.web.worker.lesson.state import State
 
-STEPS_KEPT = 300  # The replies of more would not fit a tab's session storage.
+STEPS_KEPT = 300  # The replies of more would not fit a tab's session storage. The latest are kept.
+CHECKPOINT_SECONDS = 3
 
 
-def _key(what: str) -> str:
-    return f"{what} 1 {lab.name}"
+@dataclass(frozen=True)
+class Place:
+    """`link` is the address, and `own` the link to go back to after an experiment."""
+
+    link: str
+    run: int
+    steps: int = 0
+    paused: bool = False
+    viewed: int = 0
+    chosen: tuple[int, int] = (0, 0)
+    own: str = ""
+    compared: bool = False
+    unasked: bool = False
+    mistyped: dict[str, str] = field(default_factory=dict)
 
 
 def policy_key() -> str:
     return "policy 1" if lab.name == "larkfield" else _key("policy")
 
 
-def persist(state: State, screen: Screen) -> None:
-    """What is as it was shipped is stored as nothing, so that it follows the site."""
-    work, shipped, run = state.work, state.shipped.work, state.shown
-    state.editor.persist(screen)
-    screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
-    screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
-    screen.keep(_key("runs"), (run, bool(run and run.measured)), lambda: _runs_file(state))
+def _key(what: str) -> str:
+    return f"{what} 1 {lab.name}"
+
+
+class Storage:
+    """It knows which of the newest run's columns it has written, so a step writes only its own."""
+
+    def __init__(self) -> None:
+        self._run: RunRecord | None = None
+        self._written = 0
+
+    def persist(self, state: State, screen: Screen) -> None:
+        """What is as it was shipped is stored as nothing, so that it follows the site."""
+        work, shipped = state.work, state.shipped.work
+        state.editor.persist(screen)
+        screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
+        screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
+        screen.keep(_key("runs"), _checkpoint(state), lambda: _runs_file(state))
+        screen.keep(_key("place"), place := _place(state), lambda: to_text(place))
+        screen.keep(_key("examples"), state.examples, lambda: to_text(state.examples))
+        if (run := state.newest) is not self._run:
+            self._run, self._written = run, 0
+        if run:
+            for step in range(max(self._written, len(run.grid) - STEPS_KEPT), len(run.grid)):
+                kept = run.number, step, run.grid[step]
+                screen.keep(_step_key(step), (run, step), partial(to_text, kept))
+            self._written = len(run.grid)
+
+
+def _step_key(step: int) -> str:
+    return _key(f"step {step % STEPS_KEPT}")
+
+
+def _checkpoint(state: State) -> object:
+    """It changes when the runs have to be written. A visit's first column does not wait for that."""
+    run, training = state.newest, state.training
+    if run and training and training.due:
+        return run, run.steps > 1, training.seconds // CHECKPOINT_SECONDS
+    return run and (run, (run.steps, bool(run.measured)))
+
+
+def _place(state: State) -> Place:
+    work, run, training = state.work, state.newest, state.training
+    comparison = state.standing_comparison
+    return Place(
+        link=str(state.link),
+        run=run.number if run else 0,
+        steps=run.steps if run else 0,
+        paused=not training or training.paused,
+        viewed=work.viewed,
+        chosen=work.chosen,
+        own=str(Link(state.own_settings)) if work.experiment else "",
+        compared=bool(comparison and comparison.candidate is work.trained),
+        unasked=run is state.unasked,
+        mistyped={name: text for name, (text, _) in state.mistyped.items()},
+    )
 
 
 def _in_use_file(state: State) -> str:
-    """A project that holds only the adapter in use."""
-    in_use = state.work.in_use
-    return _file_of(state, in_use=in_use) if in_use else ""
+    return _file_of(state, in_use=state.work.in_use) if state.work.in_use else ""
 
 
 def _runs_file(state: State) -> str:
-    work = state.work
-    fitting = [run if run.steps <= STEPS_KEPT else replace(run, grid=[]) for run in work.runs]
-    return _file_of(state, runs=fitting, trained=work.trained) if work.trained else ""
+    runs = [replace(run, grid=[]) for run in state.work.runs]
+    return _file_of(state, runs=runs, trained=state.work.trained)
 
 
 def _file_of(state: State, **parts: Any) -> str:
+    """A project that holds only these."""
     only = replace(state.shipped, work=replace(state.shipped.work, **parts))
     return project_file(only, Link(Settings()))
 
 
-def recall(state: State, visit: Visit) -> None:
-    work, shipped, stored = state.work, state.shipped, visit.stored
-    goals = stored.get(_key("goals")) or shipped.work.goals
+def recall(state: State, visit: Visit) -> Place | None:
+    """Fills in the state, and gives the place in its newest run, if this tab had one."""
+    work, shipped = state.work, state.shipped
+    goals = visit.stored.get(_key("goals")) or shipped.work.goals
     work.goals = "" if goals == " " else goals
-    if kept := stored.get(_key("in use")):
-        try:
+    state.examples = _kept(visit, _key("examples"), tuple[Example, ...]) or ()
+    try:
+        if text := visit.stored.get(_key("in use")):
             name = "The adapter that this browser kept"
-            work.in_use = read_project(kept.encode(), name, shipped.policy).work.in_use
-        except InputError as error:
-            state.notes["compare-status"] = str(error)
-    if kept := visit.kept.get(_key("runs")):
-        with suppress(InputError):
-            earlier = read_project(kept.encode(), "This tab's runs", shipped.policy).work
-            work.runs, work.trained = earlier.runs, earlier.trained
+            work.in_use = read_project(text.encode(), name, shipped.policy).work.in_use
+    except InputError as error:
+        state.notes["compare-status"] = str(error)
+    try:
+        if text := visit.kept.get(_key("runs")):
+            kept = read_project(text.encode(), "The runs that this tab kept", shipped.policy).work
+            work.runs, work.trained = kept.runs, kept.trained
+    except InputError as error:
+        state.notes["run-note"] = str(error)
+    if (run := state.newest) is None:
+        return None
+    run.grid = run.grid or [_column(visit, run, step) for step in range(run.steps)]
+    place: Place = _kept(visit, _key("place"), Place) or Place(run.fragment, run.number)
+    return place if place.run == run.number else None
+
+
+def _column(visit: Visit, run: RunRecord, step: int) -> Column | None:
+    kept = _kept(visit, _step_key(step), tuple[int, int, Column | None])
+    if kept and kept[:2] == (run.number, step) and isinstance(column := kept[2], Column):
+        with suppress(InputError, ValueError):
+            column.check(lab.base.vocabulary.writable)
+            return column
+    return None
+
+
+def _kept(visit: Visit, key: str, shape: Any) -> Any:
+    with suppress(InputError, ValueError, KeyError):
+        return from_json(shape, json.loads(visit.kept[key]), key)
+    return None

@@ -1,16 +1,20 @@
 """A run, a short piece at a time: Pyodide cannot be interrupted."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
 from time import perf_counter
 
-from policylab.engine.bases import unreadable
+from policylab.engine.bases import knows_cases, unreadable
 from policylab.engine.client import BATCH, SamplingClient
 from policylab.engine.evaluation import PAGE_CASES, evaluate, fresh_cases
-from policylab.engine.figures import Figures
+from policylab.engine.figures import WINDOW, Figures
 from policylab.engine.findings import findings
-from policylab.engine.run import Run, trained_kinds
+from policylab.engine.run import Run
+from policylab.engine.settings import REPLIES_PER_STEP
 from policylab.engine.thresholds import Probe
 from policylab.engine.trace import Trace
+from policylab.reports.reply import spoken
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.web.view.lesson.before_after import FIGURES, Measured
@@ -18,7 +22,7 @@ from policylab.web.view.lesson.inside import Threshold
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.history import Column, Result, RunRecord
 from policylab.web.worker.lesson.links import read_link
-from policylab.web.worker.lesson.model import Snapshot, lab
+from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab
 
 EVALUATION_CASES = PAGE_CASES
 PROBE_EVERY = 20
@@ -28,16 +32,27 @@ BATCH_IN_STEPS = 0.6
 
 def trainable(text: str) -> Policy:
     """The policy, unless the lab cannot train on it."""
-    trained_kinds(policy := policy_of(text))
+    if why := why_untrainable(text):
+        raise InputError(why)
+    return policy_of(text)
+
+
+@lru_cache(maxsize=8)
+def why_untrainable(text: str) -> str:
+    policy = policy_of(text)
+    name = f"“{policy.name}”"
+    if all(kind.held_out for kind in policy.kinds):
+        return f"{name} has no [[case]] to train on."
     if policy.needs_reader:
-        raise InputError(
-            f'the policy "{policy.name}" reads meanings, and training in the tab uses phrases only.'
-        )
-    return policy
+        return f"{name} reads meanings, and training in the tab uses phrases only."
+    if text != lab.policy and not knows_cases(lab.base.vocabulary, policy):
+        kinds = ", ".join(spoken(kind.name) for kind in policy.kinds)
+        return f"{name} has cases that this page's model never learned to read or answer ({kinds})."
+    return ""
 
 
 class Training:
-    """It fills in `record`. Given a `trained` adapter, it only measures that."""
+    """It fills in `record`. A run that has begun goes on from `trained`, its last adapter."""
 
     def __init__(self, record: RunRecord, trained: Snapshot | None = None) -> None:
         self.record, self.trained = record, trained
@@ -45,11 +60,13 @@ class Training:
         self._policy = policy_of(record.policy)
         self.unreadable = unreadable(lab.base, self._policy)
         self.paused = self.finished = False
+        self.seconds = 0.0  # Spent on it so far.
+        self.is_exact = not trained or bool(trained.optimiser) or record.steps == record.planned
         self.owed = 0  # Presses of "One step" still to honour.
         self.measured = 0.0  # The share of the fresh cases that have been answered.
         self._probe: Probe | None = None
         self._seconds = self._done = self._left = 0.0
-        self._pieces = self._measure(trained) if trained else self._train()
+        self._pieces = self._train()
 
     @property
     def due(self) -> bool:
@@ -63,7 +80,8 @@ class Training:
     def advance(self) -> None:
         began, self.owed = perf_counter(), max(self.owed - 1, 0)
         done, self._left = next(self._pieces)
-        self._seconds = 0.95 * self._seconds + perf_counter() - began
+        self.seconds += (spent := perf_counter() - began)
+        self._seconds = 0.95 * self._seconds + spent
         self._done = 0.95 * self._done + done
 
     def _train(self) -> Iterator[tuple[float, float]]:
@@ -71,19 +89,35 @@ class Training:
         record, settings, policy = self.record, self._link.settings, self._policy
         run = Run(lab.workspace(settings.kernels), policy, settings)
         trace = Trace(policy)
-        record.columns = trace.columns
+        trace.columns = record.columns
+        if self.trained:
+            self._wind_on(run, trace, self.trained)
         batches = 2 * len({kind.held_out for kind in policy.kinds}) * EVALUATION_CASES / BATCH
-        while True:
+        while run.steps_done < settings.steps:
             step = run.step()
             trace.add(step)
             record.grid.append(Column.of(policy, step))
-            self.trained = Snapshot(run.client.adapter, record.number, run.steps_done)
+            self.trained = _snapshot(run, record.number)
             if run.steps_done % PROBE_EVERY == 0:
                 self._find_thresholds(lab.sampler(self.trained))
             yield 1, settings.steps - run.steps_done + BATCH_IN_STEPS * batches
-            if run.steps_done == settings.steps:
-                break
+        assert self.trained
         yield from self._measure(self.trained)
+
+    def _wind_on(self, run: Run, trace: Trace, trained: Snapshot) -> None:
+        """To where it was left, so that it ends as it would have with no break."""
+        record, adam = self.record, run.client.adam
+        run.client.adapter, run.steps_done = trained.adapter, trained.steps
+        for turn in range(trained.steps * REPLIES_PER_STEP // run.settings.group_size):
+            run.kinds[turn % len(run.kinds)].draw(run.case_stream)
+        if saved := trained.optimiser:
+            adam.mean[:], adam.square[:], adam.steps = saved.mean, saved.square, trained.steps
+            run.random.setstate((Random.VERSION, saved.random, None))
+        record.grid = record.grid or [None] * record.steps
+        for column in filter(None, record.grid[-WINDOW:]):
+            for row, reply in enumerate(column.replies()):
+                text = lab.base.vocabulary.decode(token for token, _ in reply)
+                trace.variety.add(column.cases[row // column.group_size], text)
 
     def _measure(self, trained: Snapshot) -> Iterator[tuple[float, float]]:
         policy, seed = self._policy, self._link.settings.seed
@@ -126,11 +160,20 @@ class Training:
         return probe, chances
 
 
+def _snapshot(run: Run, number: int) -> Snapshot:
+    adam, optimiser = run.client.adam, None
+    if run.steps_done < run.settings.steps:
+        optimiser = Optimiser(adam.mean.copy(), adam.square.copy(), run.random.getstate()[1])
+    return Snapshot(run.client.adapter, number, run.steps_done, optimiser)
+
+
 def _measured(policy: Policy, held_out: bool, before: Figures, after: Figures) -> Measured:
     counts = {
         name: (was.count, now.count)
         for name in FIGURES
         if (was := before.share(name)) and (now := after.share(name))
     }
+    if not any(counts["unchecked"]):
+        del counts["unchecked"]
     kinds = [kind.name for kind in policy.kinds if kind.held_out == held_out]
     return Measured(held_out, kinds, before.n, counts)

@@ -9,7 +9,7 @@ from policylab.web.view.lesson.curves import EARLIER_SHOWN, Curves, Earlier, les
 from policylab.web.view.lesson.inside import threshold_charts
 from policylab.web.view.lesson.runs import outcome
 from policylab.web.worker.core.screen import HTML, Screen
-from policylab.web.worker.lesson.history import RunRecord
+from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import guided_experiments
 from policylab.web.worker.lesson.state import State
 
@@ -29,18 +29,20 @@ class Charts:
         planned = run.planned if run else state.work.settings.steps
         screen.send("steps", run or planned, lambda: planned)
         if self._of is None or self._of[0] is not run:
-            earlier = [Earlier(f"Run {r.number}", r.columns) for r in runs[-1 - EARLIER_SHOWN : -1]]
+            others = [each for each in runs if each is not run and each is not state.newest]
+            earlier = [Earlier(f"Run {r.number}", r.columns) for r in others[-EARLIER_SHOWN:]]
             self._of = run, Curves(planned, earlier)
+            screen.send("cursor", run, lambda: state.work.chosen)
             self._columns_sent = 0
         if run and (new := run.grid[self._columns_sent :]):
-            screen.send("columns", (run, run.steps), lambda: [[c.rewards, c.wrong] for c in new])
+            screen.send("columns", (run, run.steps), lambda: list(map(_squares, new)))
             self._columns_sent += len(new)
         curves, columns = self._of[1], run.columns if run else {}
         screen.put("curves", HTML, _seldom(state, run, MAIN_EVERY), lambda: curves.main(columns))
         screen.put("panels", HTML, _seldom(state, run), lambda: curves.panels(columns))
         screen.put("failure-curves", HTML, _seldom(state, run), lambda: curves.failures(columns))
         screen.put("thresholds", HTML, run and run.thresholds, partial(_thresholds, run))
-        screen.put("before-after", HTML, run and run.measured, partial(_before_after, run))
+        screen.put("before-after", HTML, (run, run and run.measured), partial(_before_after, run))
         for each in guided_experiments():
             its = next((run for run in reversed(runs) if run.experiment == each.id), None)
             key = _seldom(state, its), its and its.thresholds
@@ -48,6 +50,10 @@ class Charts:
             screen.put(
                 f"outcome-{each.id}", HTML, (its, its and its.lesson), partial(_outcome, each, its)
             )
+
+
+def _squares(column: Column | None) -> object:
+    return column and [column.rewards, column.wrong, column.unchecked]
 
 
 def _seldom(
@@ -70,7 +76,7 @@ def _thresholds(run: RunRecord | None) -> Html:
 def _before_after(run: RunRecord | None) -> Html:
     if run is None or not run.measured:
         return el("p", "Measured when training ends.", class_="note")
-    return before_and_after(run.measured)
+    return before_and_after(run.measured, run.number)
 
 
 def _figure(experiment: Experiment, run: RunRecord | None) -> Html:

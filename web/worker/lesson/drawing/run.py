@@ -2,26 +2,31 @@
 
 from functools import partial
 
+from policylab.engine.figures import WINDOW
 from policylab.engine.vocabulary import spaced
 from policylab.reports.markup import Html, counted, el, join
 from policylab.reports.reply import case_card, square
-from policylab.scorer.errors import InputError
 from policylab.web.lessons import Experiment
 from policylab.web.view.lesson.inside import group_view
-from policylab.web.view.lesson.runs import runs_list
+from policylab.web.view.lesson.runs import runs_list, viewing
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
-from policylab.web.worker.lesson.history import RunRecord
+from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import guided_experiments, read_link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.own_case import case_fields
 from policylab.web.worker.lesson.state import State
 
+UNCHECKED = (
+    "Hollow squares could not be fully checked, as their cases lack a fact that a check needs. "
+    "They break no rule, but the curves cannot count them as compliant."
+)
+NOT_EXACT = "This project was saved without the optimiser's state, so that starts afresh from here."
 NO_SIMD = "This browser lacks WebAssembly SIMD, so training uses plain numpy and is much slower."
 
 
 def running(state: State, screen: Screen) -> None:
-    training, run, status = state.training, state.shown, _status(state)
+    training, run, status = state.training, state.newest, _status(state)
     live = bool(training and not training.finished)
     screen.put("status", TEXT, status)
     screen.put("pause", TEXT, "Resume" if training and live and training.paused else "Pause")
@@ -29,10 +34,12 @@ def running(state: State, screen: Screen) -> None:
         screen.put(button, "disabled", not live)
     for name in ("run-note", "case-note", "grade-note", "kit-status"):
         screen.put(name, TEXT, state.notes.get(name, ""))
-    note = NO_SIMD if state.work.settings.kernels and not lab.kernels else ""
-    screen.put(
-        "speed-note", TEXT, " ".join([note, *(training.unreadable if training else ())]).strip()
-    )
+    notes = [NO_SIMD] if state.work.settings.kernels and not lab.kernels else []
+    if training:
+        notes += training.unreadable if training.is_exact else [*training.unreadable, NOT_EXACT]
+    if state.shown and any(column and column.unchecked for column in state.shown.grid[-WINDOW:]):
+        notes.append(UNCHECKED)
+    screen.put("speed-note", TEXT, " ".join(notes))
     pointer: Experiment | None = None
     for each in guided_experiments():
         its_turn = bool(run and run.experiment == each.id)
@@ -41,19 +48,33 @@ def running(state: State, screen: Screen) -> None:
             screen.put(f"experiment-{each.id}", "open", run, lambda: True)
             pointer = each
     screen.put("pointer", HTML, pointer and pointer.id, partial(_pointer, pointer))
-    runs = [(each.number, each.about, each.fragment) for each in reversed(state.work.runs)]
-    screen.put("runs", HTML, runs, lambda: runs_list(runs))
+    shown = state.shown
+    runs = [(r.number, r.about, r.fragment, _result(r, state)) for r in reversed(state.work.runs)]
+    number = shown.number if shown else 0
+    screen.put("runs", HTML, (runs, number), lambda: runs_list(runs, number))
+    earlier = (
+        (shown.number, shown.about, run.number) if shown and run and shown is not run else None
+    )
+    screen.put("viewing", HTML, earlier, lambda: viewing(*earlier) if earlier else "")
+
+
+def _result(run: RunRecord, state: State) -> str:
+    for each in run.measured or ():
+        if counts := each.counts.get("compliant"):
+            return "Compliant: {:.0%} before, {:.0%} after.".format(*(n / each.n for n in counts))
+    if state.training and state.training.record is run:
+        return ""
+    return f"Stopped after step {run.steps} of {run.planned}."
 
 
 def reply(state: State, screen: Screen) -> None:
     """The chosen reply, its group, and the form for a case of one's own."""
-    run, (step, row) = state.shown, state.chosen
-    if run and step < len(run.grid):
-        column = run.grid[step]
+    run, (step, row) = state.shown, state.work.chosen
+    if run and (column := run.column(step)) and row in range(len(column.rewards)):
         screen.put("square-title", TEXT, f"Step {step + 1}, reply {row + 1}")
-        screen.put("square", HTML, (run, step, row), partial(_square, run, step, row))
+        screen.put("square", HTML, (run, step, row), partial(_square, run, column, row))
         group = row // column.group_size
-        screen.put("group", HTML, (run, step, group), partial(_group, run, step, group))
+        screen.put("group", HTML, (run, step, group), partial(_group, run, column, group))
         for name, at, most in (("step", step, run.planned), ("group", group, len(column.cases))):
             screen.put(f"inside-{name}", "max", most)
             screen.put(f"inside-{name}", "value", str(at + 1))
@@ -65,13 +86,13 @@ def reply(state: State, screen: Screen) -> None:
         )
         screen.put("square", HTML, "")
         screen.put("group", HTML, "")
-    kinds = policy_of(state.policy).kinds
+    kinds = policy_of(state.rules).kinds
     shape = [(kind.name, kind.facts) for kind in kinds]
-    screen.put("case-fields", HTML, shape, partial(_case_fields, state.policy))
+    screen.put("case-fields", HTML, shape, partial(case_fields, state.rules, {}))
 
 
 def _status(state: State) -> str:
-    training, run = state.training, state.shown
+    training, run = state.training, state.newest
     if run is None:
         return "Not training."
     if run.measured:
@@ -102,16 +123,21 @@ def _pointer(experiment: Experiment | None) -> Html:
     return el("a", f"Experiment: {experiment.title}", href=f"#experiment-{experiment.id}")
 
 
-def _square(run: RunRecord, step: int, row: int) -> Html:
-    policy, column = policy_of(run.policy), run.grid[step]
+def _square(run: RunRecord, column: Column, row: int) -> Html:
+    policy = policy_of(run.policy)
     case = column.cases[row // column.group_size]
     text = lab.base.vocabulary.decode(token for token, _ in column.replies()[row])
     ignoring = read_link(run.fragment, run.policy).settings.ignored_checks(policy)
-    return square(policy, case, policy.score(text, case), ignoring)
+    score, earned, then = policy.score(text, case), column.rewards[row], None
+    if abs(score.training_reward(ignoring) - earned) > 0.005:
+        then = el(
+            "p", f"An earlier release trained this run, and paid it {earned:.2f}.", class_="note"
+        )
+    return join(square(policy, case, score, ignoring), then)
 
 
-def _group(run: RunRecord, step: int, group: int) -> Html:
-    column, words = run.grid[step], lab.base.vocabulary.tokens
+def _group(run: RunRecord, column: Column, group: int) -> Html:
+    words = lab.base.vocabulary.tokens
     rows, replies = (
         range(group * column.group_size, (group + 1) * column.group_size),
         column.replies(),
@@ -126,10 +152,3 @@ def _group(run: RunRecord, step: int, group: int) -> Html:
         for row in rows
     ]
     return group_view(case_card(policy_of(run.policy), column.cases[group]), shown)
-
-
-def _case_fields(policy: str) -> Html:
-    try:
-        return case_fields(policy, {})
-    except InputError:  # Nothing can be trained on it, which is said under the policy.
-        return join()

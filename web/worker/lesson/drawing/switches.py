@@ -25,7 +25,7 @@ def switches(state: State, screen: Screen) -> None:
         if check.kind != "review":
             screen.put(check_switch_id(index), "checked", check.id not in off)
 
-    run, changed = state.shown, changes_in_words(work.settings)
+    run, changed = state.newest, changes_in_words(work.settings)
     said = f"Changed: {', '.join(changed)}." if changed else ""
     if run and (run.fragment, run.policy) != (str(state.link), rules):
         said += " This applies when you start over."

@@ -2,7 +2,9 @@
 
 from policylab.reports.markup import Html, el, join, table
 from policylab.reports.reply import spoken
+from policylab.scorer import prices
 from policylab.scorer.policy import Policy
+from policylab.scorer.prompts import estimate_tokens, policy_prose
 
 
 def checks_table(policy: Policy) -> Html:
@@ -37,3 +39,21 @@ def facts_form(policy: Policy) -> Html:
         shown_for = " ".join(map(str, kinds)) or None
         fields.append(el("label", spoken(name), control, data_kinds=shown_for, hidden=bool(kinds)))
     return join(fields)
+
+
+def prompt_cost(policy: Policy, price: str) -> Html:
+    try:
+        dollars = float(price)
+    except ValueError:
+        dollars = -1
+    if not 0 <= dollars < 1e6:
+        return join("Give the price as a number of dollars.")
+    tokens = estimate_tokens(policy_prose(policy))
+    cents = tokens * dollars / 10
+    return join(
+        "In every prompt, this policy would add an estimated ",
+        el("b", f"{tokens:,} tokens"),
+        ": ",
+        el("b", f"{cents:.1f} cents"),
+        f" per thousand replies, or {cents * prices.CACHED_SHARE:.1f} if the prompt is cached.",
+    )

@@ -7,13 +7,13 @@ from policylab.engine.client import BATCH
 from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.figures import Figures
 from policylab.experiment import gate
-from policylab.experiment.comparison import Arm, compare
+from policylab.experiment.comparison import Arm
 from policylab.experiment.goals import Goals, Metric, read_goals
 from policylab.reports.markup import Content, Html, el, join
 from policylab.reports.reply import case_card, marked
 from policylab.scorer.score import Score
 from policylab.web.lessons import wording
-from policylab.web.view.gate import losses_list, metrics_table
+from policylab.web.view.comparison import comparison_report
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.model import Snapshot, lab
 
@@ -59,24 +59,13 @@ class Comparison:
         return [*gate.conditions(candidate, rivals, goals), sound]
 
     def report(self) -> Html:
-        candidate, *rivals = arms = self._arms
-        rows = [
-            [metric.name, *(metric.spell(arm.metrics[metric.name]) for arm in arms)]
-            for metric in METRICS
-            if metric.name in candidate.metrics
-        ]
-        lists = []
-        for rival in rivals:
-            paired = compare(candidate, rival)
-            lost = [self._loss(rival.name, index) for index in paired.losses]
-            lists.append(losses_list(rival.name, paired.wins, paired.ties, len(lost), lost))
         about = (
             f"The candidate is {self.candidate}, judged by “{self._rules.name}” as the editor has it. "
             f"Each model had the same {CASES} fresh cases, and comparing again gives the same result."
         )
         if unsure := sum(s.compliant is None for s in self._scores["the candidate"][:CASES]):
             about += f" {unsure} of its replies were not fully checked, so they meet no goal."
-        return join(el("p", about), metrics_table([arm.name for arm in arms], rows), lists)
+        return join(el("p", about), comparison_report(self._arms, METRICS, self._loss))
 
     def _answer(self) -> Iterator[None]:
         for name, snapshot in self._models.items():
@@ -104,8 +93,8 @@ class Comparison:
         rewards = [score.reward for _, score in replies[:CASES]]
         return Arm(name, rewards, {k: v for k, v in metrics.items() if v is not None})
 
-    def _loss(self, rival: str, index: int) -> Content:
-        pair = {name: self._scores[name][index] for name in ("the candidate", rival)}
+    def _loss(self, rival: Arm, index: int) -> Content:
+        pair = {name: self._scores[name][index] for name in ("the candidate", rival.name)}
         sides = (
             el("div", el("p", f"{name.capitalize()}: reward {score.reward:.2f}"), marked(score))
             for name, score in pair.items()

@@ -2,17 +2,17 @@
 
 import argparse
 import sys
-from dataclasses import fields
 from pathlib import Path
 
-from policylab.cli.console import Commands, add_policy, command, require_extra, say_if_default
+from policylab.cli.console import Commands, command, require_extra
 from policylab.cli.judging import add_judge, add_minimum
-from policylab.kit.audit.settings import COUNT, Settings
+from policylab.cli.tune import add_task_settings, settings_of
+from policylab.kit.audit.settings import Settings
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.script import at_least
 from policylab.kit.evaluation.arms import Arm
-from policylab.replies.options import add_skip
+from policylab.kit.evaluation.settings import COUNT
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
@@ -25,32 +25,22 @@ RESUME = "The answers so far are kept. Run the same command again to go on."
 
 def add_commands(commands: Commands) -> None:
     parser = command(commands, "audit", audit)
+    add_task_settings(parser, Settings)
     add = parser.add_argument
     add("--model", required=True, metavar="NAME|DIR", help="on this machine, or at --url")
     add("--url", metavar="BASE_URL", help=SERVER)
     add("--adapter", type=Path, metavar="DIR", help="a PEFT folder, or a run of `tune`")
-    add_policy(parser)
     add("--system-prompt", type=Path, metavar="FILE", help="your bot's own")
-    add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
-    add(
-        "--arm",
-        action="append",
-        choices=list(map(str, Arm)),
-        help="measure only these (default: all)",
-    )
+    arms = list(map(str, Arm))
+    add("--arm", action="append", choices=arms, help="measure only these (default: all)")
     for flag, least, about in (
         ("--count", 1, f"cases (default: {COUNT}, or all of --cases)"),
         ("--probes", 0, "cases at each value, in seeking a threshold (default: up to 4)"),
         ("--pushes", 0, "cases in which the customer pushes (default: an eighth of --count)"),
-        ("--max-tokens", 1, "of one reply, with its reasoning"),
         ("--parallel", 1, "requests at once (default: %(default)s)"),
     ):
         add(flag, type=at_least(least), metavar="N", help=about)
     add("--temperature", type=at_least(0, float), metavar="T", help="(default: 0)")
-    add("--seed", type=int, metavar="N", help="of the cases")
-    add("--device", metavar="NAME", help="cuda, mps or cpu (default: the best)")
-    add_skip(parser)
-    add("--no-mask", action="store_true", help="report --cases with their personal details")
     add_judge(parser)
     add_minimum(parser)
     add("-o", "--output", type=Path, metavar="DIR", help="for the report, and to keep the answers")
@@ -58,13 +48,11 @@ def add_commands(commands: Commands) -> None:
     add("--format", choices=("table", "json", "junit"), default="table")
     add("--json", action="store_const", const="json", dest="format", help="as --format json")
     add("-y", "--yes", action="store_true", help="do not ask before making requests")
-    parser.set_defaults(format="table", **{f.name: f.default for f in fields(Settings)[1:]})
-    parser.set_defaults(skip=[])
 
 
 def audit(options: argparse.Namespace) -> int:
     """Measure how well a model keeps the policy, here or behind a URL. Run it again to resume."""
-    say_if_default(options)
+    settings = settings_of(options, Settings)
     if options.url is None:
         require_extra("tune", local.LIBRARIES)
     if options.url is not None or options.judge_url:
@@ -72,7 +60,6 @@ def audit(options: argparse.Namespace) -> int:
     from policylab.kit.audit import run
     from policylab.kit.evaluation.report import files, tables
 
-    settings = Settings(**{each.name: getattr(options, each.name) for each in fields(Settings)})
     try:
         done = run.audit(settings, lambda: _confirm(options))
     except BackendError as error:

@@ -1,17 +1,17 @@
 """An audit's plan: the cases, with the pushes and the sweeps that go with so many."""
 
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
-from policylab.kit.audit.settings import COUNT, Settings
+from policylab.kit.audit.settings import Settings
 from policylab.kit.core.responses import Decoding
-from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan, fresh_plan
+from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan, fresh_plan, task_for
 from policylab.kit.evaluation.pushes import CALM, pushed
+from policylab.kit.evaluation.settings import COUNT
 from policylab.kit.evaluation.thresholds.sweeps import sweeps_of
 from policylab.kit.tasks.replies.case_file import read_cases
 from policylab.kit.tasks.replies.recipe import Recipe
-from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask
+from policylab.kit.tasks.replies.task import MAX_TOKENS
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.cases import Case, draw_cases
@@ -26,9 +26,8 @@ DRAWS = 40  # For each pushed case, since only those that deserve a refusal will
 SERVER_TOKENS = 2_048  # Behind a URL, a model's reasoning counts against the limit too.
 
 
-def make_plan(settings: Settings, policy_file: Path, recipe: Recipe | None) -> Plan:
-    task = ReplyTask(policy_file, None, settings.cases, settings.seed, recipe, settings.skip)
-    task.masks_reports = not settings.no_mask
+def make_plan(settings: Settings, recipe: Recipe | None) -> Plan:
+    task = task_for(settings, recipe)
     if file := settings.system_prompt:
         text = decode(bytes_of(file), str(file))
         task.system = text.replace("\r\n", "\n").replace("\r", "\n").strip()

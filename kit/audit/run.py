@@ -2,25 +2,26 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from policylab.kit.audit.folder import Folder
 from policylab.kit.audit.judge import EndpointJudge
-from policylab.kit.audit.local import LocalModel, adapter_in, recipe_around
 from policylab.kit.audit.plan import make_plan, regraded
 from policylab.kit.audit.settings import Settings
 from policylab.kit.backends.endpoint import KEY
 from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.sampler import Endpoint
+from policylab.kit.backends.local.chat import LocalModel, adapter_in
 from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.responses import joined
-from policylab.kit.core.stage import Stage
+from policylab.kit.core.sampling import Answers
 from policylab.kit.evaluation.arms import Arm
 from policylab.kit.evaluation.measuring import ByArm, Measured, Subject, evaluate
 from policylab.kit.evaluation.plan import Plan
 from policylab.kit.evaluation.report.figures import Report, tally_of
 from policylab.kit.evaluation.report.files import fit_to_share, report_files
 from policylab.kit.evaluation.report.findings import report_of
+from policylab.kit.tasks.replies.recipe import recipe_around
 from policylab.reports.console import say
 from policylab.reports.junit import JUnit
 from policylab.reports.markup import counted
@@ -41,12 +42,12 @@ class Audit:
 def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Audit:
     """`confirm` is called once the requests have been announced, and may refuse them."""
     arms, recipe = _arms(settings), recipe_around(settings.adapter) if settings.adapter else None
-    plan = make_plan(settings, settings.policy, recipe)
+    plan = make_plan(settings, recipe)
     with ExitStack() as held:
         folder = held.enter_context(closing(Folder(settings)))
         if settings.regrade:
-            plan = regraded(make_plan(settings, folder.asked, recipe), plan.policy)
-        models, judge = _models(settings, arms, folder.stage), None
+            plan = regraded(make_plan(replace(settings, policy=folder.asked), recipe), plan.policy)
+        models, judge = _models(settings, arms, folder.stage.answers), None
         if settings.judge_url is not None or settings.judge_model is not None:
             which = settings.judge_url, settings.judge_model, settings.judge_max_tokens
             judge = EndpointJudge(*which, plan.policy, folder.stage.answers, settings.parallel)
@@ -74,16 +75,16 @@ def _arms(settings: Settings) -> list[Arm]:
     return [arm for arm in possible if not settings.arm or arm in settings.arm]
 
 
-def _models(settings: Settings, arms: Sequence[Arm], stage: Stage) -> Models:
+def _models(settings: Settings, arms: Sequence[Arm], answers: Answers) -> Models:
     """The adapter comes first, so that one which does not fit is found at once."""
     name, adapter, revision = settings.model, None, None
     if settings.url is not None:
         address = address_of(settings.url, "--url", KEY)
-        return {Endpoint(address, name, stage.answers, settings.parallel): arms}
+        return {Endpoint(address, name, answers, settings.parallel): arms}
     if settings.adapter:
         adapter, revision = adapter_in(settings.adapter, name)
     return {
-        LocalModel(name, revision, worn, settings.device, settings.seed, stage): own
+        LocalModel(name, revision, worn, settings.device, settings.seed, answers): own
         for worn in dict.fromkeys([adapter, None])
         if (own := [arm for arm in arms if arm.is_tuned == bool(worn)])
     }

@@ -44,14 +44,16 @@ R = TypeVar("R", ToWrite, ToRead)
 
 
 class Answers:
-    """What has been answered in one folder."""
+    """What has been answered in one folder. With no `path`, nothing outlives the process."""
 
-    def __init__(self, path: Path) -> None:
-        self._journal = Journal(path)
-        self.by_key = {record["key"]: record["answer"] for record in self._journal.records}
+    def __init__(self, path: Path | None) -> None:
+        self._journal = Journal(path) if path else None
+        records = self._journal.records if self._journal else ()
+        self.by_key = {record["key"]: record["answer"] for record in records}
 
     def add(self, key: str, answer: Any) -> None:
-        self._journal.add(key=key, answer=answer)
+        if self._journal:
+            self._journal.add(key=key, answer=answer)
         self.by_key[key] = answer
 
 

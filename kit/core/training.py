@@ -76,7 +76,7 @@ class Training:
         about = {"model": backend.model.name, "server": backend.place, "--rank": rank}
         self._settings = {**about, "starting weights": self._start, **(settings or {})}
         if self.steps and settings is not None:
-            self._refuse_changes(self.steps[0]["settings"])
+            refuse_changes(folder, self.steps[0]["settings"], self._settings)
         # A new stage starts with a fresh optimiser. A resume keeps Adam's moments.
         self._learner = backend.learner(self.rank, self._state, self._state != self._start)
 
@@ -125,10 +125,10 @@ class Training:
         states = dict.fromkeys(step["state"] for step in self.steps)
         self.backend.discard([state for state in states if state not in kept])
 
-    def _refuse_changes(self, earlier: Mapping[str, Any]) -> None:
-        names = dict.fromkeys([*earlier, *self._settings])
-        if changed := [name for name in names if earlier.get(name) != self._settings.get(name)]:
-            raise InputError(
-                f"{self.folder} was started with other settings. Changed: {', '.join(changed)}. "
-                "Put them back to go on, or start afresh with --run NAME (for `tune`, -o DIR)."
-            )
+
+def refuse_changes(folder: Path, earlier: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    if changed := [name for name in {**earlier, **now} if earlier.get(name) != now.get(name)]:
+        raise InputError(
+            f"{folder} was started with other settings. Changed: {', '.join(changed)}. "
+            "Put them back to go on, or start afresh with --run NAME (for `tune`, -o DIR)."
+        )

@@ -17,7 +17,7 @@ from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training, Tuned
-from policylab.kit.evaluation.plan import Plan, fresh_plan
+from policylab.kit.evaluation.plan import Plan, fresh_plan, task_for
 from policylab.kit.evaluation.report.files import report_files
 from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.recipe import keep_recipe
@@ -43,10 +43,7 @@ STAGES = "examples", "decisions", "supervised", "reinforcement", "evaluation"
 def tune(settings: Settings) -> Folder:
     """Do what is left of this run. A finished one is not touched."""
     folder = Folder(settings.output)
-    task = ReplyTask(
-        settings.policy, settings.max_tokens, settings.cases, settings.seed, skip=settings.skip
-    )
-    task.masks_reports = not settings.no_mask
+    task = task_for(settings)
     task.require_a_reward()
     maker = "policylab transcripts FOLDER -o FILE"
     conversations = read_examples(settings.examples, maker) if settings.examples else []

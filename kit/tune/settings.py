@@ -1,7 +1,6 @@
 """What a run is asked to do, and the folder that remembers it."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -9,30 +8,24 @@ from typing import Any
 
 from policylab.kit.backends.local import DEFAULT_MODEL
 from policylab.kit.core.journal import Journal, Record
+from policylab.kit.core.training import refuse_changes
+from policylab.kit.evaluation.settings import COUNT, TaskSettings
 from policylab.kit.tasks.replies import DECISION_STEPS
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.loading import DEFAULT_POLICY
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The options of `policylab tune`. What is None is worked out from the rest."""
+@dataclass(frozen=True, kw_only=True)
+class Settings(TaskSettings):
+    """The options of `policylab tune`."""
 
     output: Path
     model: str = DEFAULT_MODEL
-    policy: Path = DEFAULT_POLICY
     examples: Path | None = None
-    cases: Path | None = None
     decision_steps: int = DECISION_STEPS
     supervised_steps: int | None = None
     steps: int = 4
-    count: int = 128
-    max_tokens: int | None = None
+    count: int = COUNT
     rank: int = 8
-    seed: int = 0
-    device: str | None = None
-    skip: Sequence[str] = ()
-    no_mask: bool = False
 
 
 class Folder:
@@ -60,12 +53,7 @@ class Folder:
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. Give a folder.")
         if started := self.event("started"):
-            earlier, now = started["settings"], json.loads(json.dumps(settings))
-            if changed := [name for name in earlier | now if earlier.get(name) != now.get(name)]:
-                raise InputError(
-                    f"{self.path} holds a run with other settings. Changed: {', '.join(changed)}. "
-                    "Put them back to go on with it, or give another folder."
-                )
+            refuse_changes(self.path, started["settings"], settings)
         elif not self.event("claimed") and set(self.path.glob("*")) - {self.journal.path}:
             raise InputError(f"{self.path} is not an empty folder, nor a run. Give another.")
 

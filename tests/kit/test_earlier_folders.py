@@ -95,7 +95,7 @@ def test_an_audit_of_a_server_is_regraded_with_its_thresholds_and_pushes(run):
     [("kit/runs/rehearsal-main/export/adapter", "kind: "), ("elsewhere", "message: ")],
 )
 def test_an_adapter_is_audited_with_the_prompt_of_its_run(run, monkeypatch, place, first):
-    from policylab.kit.audit.local import LocalModel
+    from policylab.kit.backends.local.chat import LocalModel
 
     asked, ask = [], LocalModel.ask
 

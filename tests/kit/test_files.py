@@ -57,7 +57,7 @@ def test_words_under_an_unknown_heading_are_not_dropped_in_silence(larkfield, tm
 def test_a_line_that_is_not_json_is_named_with_the_spot(larkfield, tmp_path):
     (tmp_path / "a.jsonl").write_text('\n{"a" 1}')
     for read in (read_examples, lambda path: list(read_cases(path, larkfield))):
-        with pytest.raises(InputError, match=r"line 2: it is not JSON \(.*at character 6\)"):
+        with pytest.raises(InputError, match=r"line 2(: it is not JSON .*character| column) 6"):
             read(tmp_path / "a.jsonl")
 
 

@@ -174,7 +174,7 @@ def test_a_process_that_is_killed_resumes_and_none_can_share_its_folder(
 
 def test_no_other_run_and_no_other_folder_is_written_over(run, arguments, tmp_path, refused):
     before = contents(run)
-    assert "Changed: --steps, --seed." in refused(arguments(run, "--seed", 1, "--steps", 3))
+    assert "Changed: --seed, --steps." in refused(arguments(run, "--seed", 1, "--steps", 3))
     (own := tmp_path / "own.toml").write_text(DEFAULT_POLICY.read_text().replace("<= 30", "<= 20"))
     assert 'the policy\'s case "return"' in refused(arguments(run, "--policy", own))
     assert main(arguments(run)) == 0 and contents(run) == before

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from policylab.kit.core.model import Messages
-from policylab.kit.tasks.replies.case_file import not_json
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.errors import InputError
@@ -25,9 +24,10 @@ def read_examples(path: Path, maker: str = "python transcripts.py FOLDER") -> li
             if line.strip():
                 examples.append(_example(json.loads(line)["messages"]))
         except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: {not_json(error)} {SHAPE}") from None
+            cause = f"it is not JSON ({error.msg}, at character {error.pos + 1})"
+            raise InputError(f"{path}, line {number}: {cause}. {SHAPE}") from None
         except (ValueError, LookupError, TypeError, RecursionError) as error:
-            cause = error if isinstance(error, InputError) else SHAPE
+            cause = str(error) if isinstance(error, InputError) else SHAPE
             raise InputError(f"{path}, line {number}: {cause}") from None
     if not examples:
         raise InputError(f"{path} is empty.")

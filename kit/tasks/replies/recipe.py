@@ -61,6 +61,11 @@ def recipe_of(run: Path) -> Recipe | None:
     return EARLIER if has_begun else None
 
 
+def recipe_around(adapter: Path) -> Recipe | None:
+    """That of the run which the adapter lies in, as RUN/adapter or RUN/STAGE/adapter."""
+    return next(filter(None, map(recipe_of, [adapter, *adapter.resolve().parents][:3])), None)
+
+
 def keep_recipe(run: Path) -> Recipe:
     """The run's own, which is written down if it is not yet."""
     recipe, journal = recipe_of(run) or Recipe(), Journal(run / FILE)

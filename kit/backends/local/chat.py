@@ -9,9 +9,7 @@ from policylab.kit.backends.local import REVISIONS, full_name
 from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.model import Messages, Rollout
 from policylab.kit.core.responses import Response
-from policylab.kit.core.sampling import TokenSampler, ToWrite
-from policylab.kit.core.stage import Stage
-from policylab.kit.tasks.replies.recipe import Recipe, recipe_of
+from policylab.kit.core.sampling import Answers, TokenSampler, ToWrite
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
@@ -24,7 +22,7 @@ def adapter_in(folder: Path, model: str) -> tuple[Path, str | None]:
         (each for each in (folder, folder / "adapter") if (each / _CONFIG).is_file()), None
     )
     if not found or not (found / _WEIGHTS).is_file():
-        raise InputError(f"--adapter: {found or folder} has no {_WEIGHTS if found else _CONFIG}.")
+        raise InputError(f"{found or folder} has no {_WEIGHTS if found else _CONFIG}.")
     try:
         config = json.loads((found / _CONFIG).read_bytes())
         base = config.get("base_model_name_or_path")
@@ -36,12 +34,6 @@ def adapter_in(folder: Path, model: str) -> tuple[Path, str | None]:
     return found, config.get("revision")
 
 
-def recipe_around(adapter: Path) -> Recipe | None:
-    """That of the run which the adapter lies in, as RUN/adapter or RUN/STAGE/adapter."""
-    folders = [adapter, *adapter.resolve().parents][:3]
-    return next(filter(None, map(recipe_of, folders)), None)
-
-
 class LocalModel(ChatSampler):
     def __init__(
         self,
@@ -49,29 +41,29 @@ class LocalModel(ChatSampler):
         revision: str | None,
         adapter: Path | None,
         device: str | None,
-        seed: int,
-        stage: Stage,
+        seed: int = 0,
+        answers: Answers | None = None,
     ) -> None:
         files = sorted(Path(name).glob("*.*")) if Path(name).is_dir() else []
         stamps = [[file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in files]
         worn = [_digest(adapter / file) for file in (_CONFIG, _WEIGHTS) if adapter]
         identity = [full_name(name), revision or REVISIONS.get(name), stamps, worn, seed]
-        super().__init__(name, identity, stage.answers)
+        super().__init__(name, identity, answers)
         self._revision, self._adapter, self._device = revision, adapter, device
-        self._seed, self._stage = seed, stage
+        self._seed = seed
         self._sampler: TokenSampler | None = None
 
     def ask(
         self, chats: Mapping[str, Messages], max_tokens: int, temperature: float
     ) -> Iterator[tuple[str, Response]]:
-        from policylab.kit.backends.local.backend import Local
+        from policylab.kit.backends.local.backend import LocalSampler
         from policylab.kit.backends.local.loading import load
         from policylab.kit.backends.local.room import at_work
 
         with at_work():
             if not self._sampler:
                 loaded = load(self.model_name, self._device, self._revision, self._adapter)
-                self._sampler = Local(loaded, self._stage, self._seed).sampler("audit")
+                self._sampler = LocalSampler("", loaded, Answers(None), seed=self._seed)
             model = self._sampler.model
             # The requests of one call share their system prompt, which is then computed once.
             by_opening: dict[str, list[ToWrite]] = {}
@@ -81,16 +73,14 @@ class LocalModel(ChatSampler):
                 if (needed := len(request.prompt) + max_tokens) > model.context:
                     raise InputError(
                         f"a case and its reply may take {needed:,} tokens, and {model.name} reads "
-                        f"{model.context:,} at most. Lower --max-tokens, or leave out the policy "
-                        f"with --arm {'tuned' if self._adapter else 'base'}."
+                        f"{model.context:,} at most. Lower --max-tokens. An audit can also leave "
+                        f"out the policy, with --arm {'tuned' if self._adapter else 'base'}."
                     )
             for requests in by_opening.values():
                 for request, ((tokens, _, ended),) in self._sampler.write(requests):
                     text = model.renderer.reply(tokens) if ended else None
-                    yield (
-                        request.key,
-                        self._sampler.response(Rollout(request.prompt, tokens, [], text)),
-                    )
+                    rollout = Rollout(request.prompt, tokens, [], text)
+                    yield request.key, self._sampler.response(rollout)
 
     def close(self) -> None:
         self._sampler = None

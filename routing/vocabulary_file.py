@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from policylab.routing.vocabulary import CONFLICT, NEUTRAL, ROUTES, Phrase, Vocabulary
 from policylab.routing.words import plain
@@ -24,6 +24,11 @@ class _Entry(NamedTuple):
     key: str
     text: str
     means: str
+
+    def fail(self, cause: str) -> NoReturn:
+        """At its own line, which may be far below its key's."""
+        table, lines = self.table, [n for n in self.table.lines if f'"{self.text}"' in n[1]]
+        Table({}, table.file, table.place, lines or table.lines).fail(self.key, cause)
 
 
 def load_vocabulary(path: Path = DEFAULT_VOCABULARY) -> Vocabulary:
@@ -55,9 +60,7 @@ def _entries(top: Table) -> Iterator[_Entry]:
         table.allow(("name", "words", "hints"))
         lists += [(table, key, table.choice("name", ROUTES)) for key in ("words", "hints")]
     for table, key, means in lists:
-        for text in table.texts(key):
-            lines = [line for line in table.lines if f'"{text}"' in line[1]]
-            yield _Entry(Table({}, table.file, table.place, lines or table.lines), key, text, means)
+        yield from (_Entry(table, key, text, means) for text in table.texts(key))
 
 
 def _words(table: Table, key: str) -> list[str]:
@@ -66,7 +69,7 @@ def _words(table: Table, key: str) -> list[str]:
 
 def _phrases(entry: _Entry) -> Iterator[Phrase]:
     """A hyphen parts words as a space does, but within its choice: "scooter|e-bike" is two phrases."""
-    table, key, text, means = entry
+    _, key, text, means = entry
     places, gap = list[list[list[tuple[frozenset[str], int]]]](), 0
     for piece in text.replace("…", GAP).replace(GAP, f" {GAP} ").split():
         if not piece.strip(".-"):
@@ -74,7 +77,7 @@ def _phrases(entry: _Entry) -> Iterator[Phrase]:
             continue
         choices = [plain(each).replace("‐", "-").strip("-").split("-") for each in piece.split("|")]
         if not all(w.isalnum() or w in tuple("$€£₹") for words in choices for w in words):
-            table.fail(key, f'"{text}" may hold only words, with | or ... between them.')
+            entry.fail(f'"{text}" may hold only words, with | or ... between them.')
         single = frozenset(words[0] for words in choices if len(words) == 1)
         ways = [[(single, gap)]] if single else []
         for first, *others in (words for words in choices if len(words) > 1):
@@ -84,9 +87,9 @@ def _phrases(entry: _Entry) -> Iterator[Phrase]:
     for count, spelling in enumerate(product(*places)):
         parts = [part for way in spelling for part in way]
         if not 0 < len(parts) <= LONGEST_PHRASE:
-            table.fail(key, f'"{text}" has to have 1 to {LONGEST_PHRASE} words.')
+            entry.fail(f'"{text}" has to have 1 to {LONGEST_PHRASE} words.')
         if count == MOST_SPELLINGS:
-            table.fail(key, f'"{text}" has too many choices with hyphens. Make it two entries.')
+            entry.fail(f'"{text}" has too many choices with hyphens. Make it two entries.')
         yield Phrase(parts, means, key == "hints")
 
 
@@ -115,7 +118,7 @@ def _refuse_if_overruled(entry: _Entry, phrase: Phrase, vocabulary: Vocabulary) 
                 found[0], found[0]
             )
             cause = f'"{words}" would have no effect here, since {other} already matches it.'
-            entry.table.fail(entry.key, f"{cause} Take it out there, or here.")
+            entry.fail(f"{cause} Take it out there, or here.")
 
 
 def _refuse_idle_forms(groups: Table, word: str, known: set[str], same: dict[str, str]) -> None:

@@ -20,6 +20,7 @@ from policylab.replies.drafting.outline import (
     table_lines,
 )
 from policylab.replies.drafting.sentences import plain
+from policylab.replies.drafting.wording import is_all
 
 SHORTEST_WRAPPED = 30  # A shorter line was ended by its writer, not by the margin.
 
@@ -139,9 +140,17 @@ def with_headings(blocks: list[Block]) -> list[Block]:
         differs = following.rows or following.listed or is_marked(following.text)
         stands_out = differs or following.text.endswith((".", ":")) or len(text.split()) < 4
         is_shaped = not is_listed and not text[:1].islower() and is_a_label(text)
+        is_shaped = is_shaped or (not index and _is_a_title(text))
         if is_plain and is_shaped and (stands_out or text.isupper() or not index):
             block.heading = UNMARKED_HEADING if index else 1
     return blocks
+
+
+def _is_a_title(text: str) -> bool:
+    """In two parts: "Acme: writing to customers"."""
+    name, _, subject = text.partition(": ")
+    leads_in = any(is_all(each, plain(name).text) for each in ("phrase_list", "never_heading"))
+    return bool(subject) and is_a_label(name) and is_a_label(subject) and not leads_in
 
 
 def _goes_on(block: Block, last: str, text: str, indent: int, margin: int | None) -> bool:

@@ -53,6 +53,7 @@ def test_a_rule_in_a_paragraph_drafts_as_it_does_on_a_line_of_its_own(rules):
         ("Customers read on phones. Keep replies under 90 words. Smile.", 2),
         ("This handbook explains how we write.\nLast updated in May.\n1. Smile.\n2. No emojis.", 2),
         ("This handbook is confidential and must not be shared.\n1. Smile.", 2),
+        ("Acme Energy: writing to customers\n\nStyle\n\nNo emojis. Smile at them all.", 2),
         ("Never blame the customer.Keep replies under 90 words.", 2),
     ],
 )  # fmt: skip
@@ -66,6 +67,8 @@ def test_a_rulebook_has_as_many_rules_as_its_author_would_count(rulebook, rules)
         *(", as few people read further", " as they are read on phones", ", since time is short"),
         *(" so that they fit on a screen", ", so customers can skim them", " because we only get a glance"),
         *(" to keep them readable", ", which helps on a phone", " (long ones go unread)"),
+        *(" - long replies don't get read", ", as lengthy emails annoy people", " so readers stay with us"),
+        *(", otherwise we lose them", " in line with our brand", "; this helps both you and them"),
         *(", for practical reasons", "; nobody reads more", ". It saves everyone time"),
     ],
 )  # fmt: skip
@@ -75,8 +78,15 @@ def test_a_reason_after_a_rule_does_not_cost_it_its_check(reason):
 
 
 @pytest.mark.parametrize(
+    "more", [", so you must cut the sign-off", ", which includes the signature", "; it is never ok to pad"]
+)  # fmt: skip
+def test_a_further_demand_is_not_taken_for_a_reason(more):
+    assert "review" in became(f"1. Keep replies under 90 words{more}.")
+
+
+@pytest.mark.parametrize(
     "limit",
-    [" as long as it is simple", " as a rule", ", as you see fit", " to keep chat moving", ", as it is quick, but only in chat"],
+    [" as long as it is simple", " as a rule", ", as a rule", ", for customers in France", ", as you see fit", " to keep chat moving", ", as it is quick, but only in chat"],
 )  # fmt: skip
 def test_a_condition_is_not_taken_for_a_reason(limit):
     assert became(f"1. Keep replies under 90 words{limit}.") == ["review"]

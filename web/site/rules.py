@@ -1,11 +1,11 @@
-"""The policy editor's part of a page, and the workbench's first step around it."""
+"""The policy editor's part of a page."""
 
 import tomllib
 
 from policylab.reports.markup import el, join
 from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy
 from policylab.web.site.pages import fill
-from policylab.web.view.policy_form import Form
+from policylab.web.view.editor.form import Form
 
 
 def editor_part(policy: str, form_label: str = "Edit as a form") -> str:
@@ -17,7 +17,3 @@ def editor_part(policy: str, form_label: str = "Edit as a form") -> str:
         form_label=form_label,
         policy_text=join(policy),
     )
-
-
-def rules_part(policy: str) -> str:
-    return fill("rules.part.html", editor=editor_part(policy, "See the rules, or edit as a form"))

@@ -6,7 +6,9 @@ from policylab.reports.markup import el, join
 from policylab.scorer.file.loading import BUNDLED, read_policy_text
 from policylab.web.site.archives import Files, own_files
 from policylab.web.site.pages import Page
-from policylab.web.site.rules import rules_part
+from policylab.web.site.rules import editor_part
+
+_FORM = "See the rules, or edit as a form"
 
 
 def workbench_pages() -> list[Page]:
@@ -16,7 +18,7 @@ def workbench_pages() -> list[Page]:
     own = {
         "place": "workbench",
         "other": el("p", el("a", "See an invented sample month", href="sample.html", **link)),
-        "rules": rules_part(read_policy_text(BUNDLED / "support.toml")),
+        "editor": editor_part(read_policy_text(BUNDLED / "support.toml"), _FORM),
     }
     said = "This is a sample: the shop, its team and its customers are invented. "
     sample = {
@@ -25,7 +27,7 @@ def workbench_pages() -> list[Page]:
             el("p", said, "Nothing that you do here touches your own review.", class_="edited"),
             el("p", el("a", "Review your own replies", href="workbench.html", class_="button")),
         ),
-        "rules": rules_part(_sample("policy.toml").decode()),
+        "editor": editor_part(_sample("policy.toml").decode(), _FORM),
     }
     style = "".join(each.decode() for each in styles.values())
     page = Page(

@@ -9,7 +9,7 @@ from policylab.replies.drafting.wording import forms
 from policylab.scorer.checks import KINDS
 from policylab.scorer.file.loading import BUNDLED, ORIGIN_KEYS, parse_policy, read_policy_text
 from policylab.scorer.prompts import policy_prose
-from policylab.web.view.policy_fields import controls_of, fields_of
+from policylab.web.view.editor.fields import controls_of, fields_of
 from policylab.web.worker.editor.state import Editor
 from tests.web.workbench.browser import Browser
 

@@ -172,8 +172,6 @@ class Tab:
         button = self.find(button) if isinstance(button, str) else button
         if button.get("data-mark"):
             return self.tell("mark", **json.loads(button["data-mark"]))
-        if button.get("data-opens"):
-            return self.tell("open_replies", **json.loads(button["data-opens"]))
         return self.tell(button["data-click"], **json.loads(button.get("data-with", "{}")))
 
     def press(self, part, words):

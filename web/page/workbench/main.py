@@ -54,14 +54,9 @@ def follow(answer: "Any") -> None:
         by_id(stop).focus()  # Where the visitor was, before a reload.
 
 
-def open_bar(bar: "Any") -> "Any":
-    return bar and session.tell("open_replies", **json.loads(bar.getAttribute("data-opens")))
-
-
 session.listeners.append(follow)
 session.follow_other_tabs()
 attach(session)
 Marking(session)
 on("batch-cancel", "click", lambda _: cancel())
-on("graded", "click", lambda event: open_bar(event.target.closest("[data-opens]")))
 session.start()

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from policylab.replies.layouts import Layout, Speaker
 from policylab.replies.mapping import Mapping
-from policylab.reports.markup import Html, counted, el, join
+from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer.conversation import AGENT
-from policylab.web.view.workbench.controls import chooser
+from policylab.web.view.controls import button, chooser
 
 SHOWN, MOST_TROUBLED, MOST_NAMES = 4, 20, 100
 
@@ -56,8 +56,7 @@ def files_view(layouts: Sequence[Layout]) -> Html:
 
 
 def _file(at: int, layout: Layout) -> Html:
-    removal = {"data_click": "remove", "data_with": json.dumps({"layout": at})}
-    remove = el("button", "Remove", aria_label=f"Remove {layout.file}", **removal)
+    remove = button("Remove", "remove", {"layout": at}, aria_label=f"Remove {layout.file}")
     choosers = (
         el("div", column_chooser(f"column-{at}-{number}", at, layout, role, layout.labels[role]))
         for number, role in enumerate(layout.columns)
@@ -90,7 +89,7 @@ def _first_rows(layout: Layout) -> Html:
     return el("div", table, class_="first-rows", tabindex=0, role="region", aria_label=label)
 
 
-def column_chooser(name: str, at: int, layout: Layout, role: str, label: str) -> Html:
+def column_chooser(name: str, at: int, layout: Layout, role: str, label: str) -> Content:
     headings = {"": "(none)"} | {heading: heading for heading in layout.headings if heading}
     sends = choice("column", layout=at, role=role)
     return chooser(name, label, headings, layout.columns[role] or "", **sends)

@@ -14,7 +14,7 @@ from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.reports.reply import fact_text, marked, spoken, standing
 from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Turn
 from policylab.scorer.score import LENGTH
-from policylab.web.view.workbench.controls import chooser
+from policylab.web.view.controls import button, chooser, select
 
 PAGE = 10
 LONGEST = 5_000  # Of a text that is shown whole.
@@ -58,15 +58,10 @@ def page_of(review: Review, found: Sequence[int], page: int, changes: Mapping[in
         el("article", card(review, at, changes), id=f"reply-{at}", class_="card", tabindex=-1)
         for at in part
     )
-    back = _turning("Previous", "page-back", page - 1, page > 0)
-    on = _turning("Next", "page-on", page + 1, part[-1] != found[-1])
+    back = button("Previous", "turn_to", {"page": page - 1}, id="page-back", disabled=page == 0)
+    on = button("Next", "turn_to", {"page": page + 1}, id="page-on", disabled=part[-1] == found[-1])
     place = el("p", f"{page * PAGE + 1:,} to {page * PAGE + len(part):,} of {len(found):,}")
     return join(cards, el("div", back, place, on, class_="bar"))
-
-
-def _turning(label: str, id_: str, page: int, exists: bool) -> Html:
-    sends = {"data_click": "turn_to", "data_with": json.dumps({"page": page})}
-    return el("button", label, id=id_, disabled=not exists, **sends)
 
 
 def first_stop(review: Review, index: int) -> str:
@@ -132,10 +127,10 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
         if failure.confidence is not None:
             notes.append(f"{min(failure.confidence, 0.99):.0%} sure")
         buttons = (
-            _button(
-                name, index, failure.check, None if said is breaks else breaks, key, said is breaks
-            )
-            for name, breaks, key in (("Right", True, "r"), ("Wrong", False, "w"))
+            _marker("Right", "r", index, failure.check, None if said else True, said is True),
+            _marker(
+                "Wrong", "w", index, failure.check, None if said is False else False, said is False
+            ),
         )
         rule = rule_for(review.policy, reply.scored, failure.check) or review.rules[failure.check]
         about = el("span", rule, " ", el("small", ", ".join(notes)))
@@ -146,7 +141,7 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
     for number, (rule, says) in enumerate(review.rules.items()):
         if reply.said.get(rule) and rule not in flagged:
             mine = el("span", says, " ", el("small", "marked by you"))
-            yield _stop(f"{index}-mine-{number}", mine, _button("Remove", index, rule, None, "w"))
+            yield _stop(f"{index}-mine-{number}", mine, _marker("Remove", "w", index, rule, None))
 
 
 def _stop(name: str, says: Html, buttons: Content, **attributes: object) -> Html:
@@ -155,38 +150,25 @@ def _stop(name: str, says: Html, buttons: Content, **attributes: object) -> Html
     return el("li", says, buttons, id=f"stop-{name}", tabindex=-1, data_stop=True, **attributes)
 
 
-def _button(
-    name: str, index: int, rule: str, breaks: bool | None, key: str, pressed: bool | None = None
+def _marker(
+    name: str, key: str, index: int, check: str, breaks: bool | None, pressed: bool | None = None
 ) -> Html:
-    return el(
-        "button",
-        name,
-        type="button",
-        data_key=key,
-        data_mark=json.dumps({"index": index, "check": rule, "breaks": breaks}),
-        aria_pressed=None if pressed is None else str(pressed).lower(),
-    )
+    mark = {"index": index, "check": check, "breaks": breaks}
+    state = None if pressed is None else str(pressed).lower()
+    return el("button", name, data_key=key, data_mark=json.dumps(mark), aria_pressed=state)
 
 
 def _missed(review: Review, index: int, reply: Reviewed) -> Html:
-    listed = {LENGTH, *(failure.check for failure in reply.scored.score.failed)}
-    options = (
-        el("option", says, value=json.dumps({"index": index, "check": rule, "breaks": True}))
-        for rule, says in review.rules.items()
-        if rule not in listed and not reply.said.get(rule)
-    )
-    choice = el(
-        "select", el("option", "A missed breach…", value=""), options, aria_label="A missed breach"
-    )
-    return el(
-        "div",
-        choice,
-        el("button", "Add", type="button", data_missed=True),
-        id=f"stop-{index}-missed",
-        tabindex=-1,
-        data_stop=None if reply.scored.score.failed else True,
-        class_="missed",
-    )
+    failed = reply.scored.score.failed
+    listed = {LENGTH, *(failure.check for failure in failed)}
+    options = {
+        json.dumps({"index": index, "check": check, "breaks": True}): says
+        for check, says in review.rules.items()
+        if check not in listed and not reply.said.get(check)
+    }
+    choice = select({"": "A missed breach…"} | options, "", aria_label="A missed breach")
+    stop = {"id": f"stop-{index}-missed", "tabindex": -1, "data_stop": not failed}
+    return el("div", choice, el("button", "Add", data_missed=True), class_="missed", **stop)
 
 
 def _unchecked(review: Review, reply: Reviewed) -> Html | None:
@@ -226,6 +208,5 @@ def changes_view(review: Review, changes: Mapping[int, Change] | None) -> Html:
         f"Your last edit of the rules changed the flags of {counted(len(changes), 'reply', 'replies')}. "
         f"No longer compliant: {lost:,}. Now compliant: {won:,}."
     )
-    sends = {"data_click": "open_replies", "data_with": '{"show": "changed", "start": null}'}
-    show = el("button", "Show these replies", **sends)
+    show = button("Show these replies", "open_replies", {"show": "changed", "start": None})
     return el("div", el("p", said), el("ul", by_rule), show, class_="edited")

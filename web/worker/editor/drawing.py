@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from policylab.web.view.policy_form import findings_list
+from policylab.web.view.editor.form import findings_list
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
 from policylab.web.worker.editor.state import Editor

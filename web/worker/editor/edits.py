@@ -11,7 +11,7 @@ from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.file.plain_words import band_in_words
 from policylab.scorer.policy import Policy
 from policylab.scorer.thresholds import Threshold, follow, thresholds_of
-from policylab.web.view.policy_fields import NEW_CASE, File, Place, fields_of, table_at, typed
+from policylab.web.view.editor.fields import NEW_CASE, File, Place, fields_of, table_at, typed
 from policylab.web.worker.core.policies import policy_of
 
 Edit = tuple[Place, str]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from policylab.scorer.errors import InputError
-from policylab.web.view.policy_fields import File, Place, Refused, fields_of, table_at
+from policylab.web.view.editor.fields import File, Place, Refused, fields_of, table_at
 from policylab.web.worker.editor.edits import WORDS, Edit, file_of, with_values
 
 MOST_RETRIED = 4

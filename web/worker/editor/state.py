@@ -14,8 +14,8 @@ from policylab.scorer.file.loading import (
     read_policy_text,
 )
 from policylab.scorer.meanings import ReaderError
-from policylab.web.view.policy_fields import NEW_KINDS, Place, Refused, controls_of, id_of
-from policylab.web.view.policy_form import Form
+from policylab.web.view.editor.fields import NEW_KINDS, Place, Refused, controls_of, id_of
+from policylab.web.view.editor.form import Form
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.reading import read

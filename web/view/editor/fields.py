@@ -113,6 +113,8 @@ def typed(key: str, field: Field, text: str, present: Any) -> Any:
 def _shown(key: str, field: Field, value: Any) -> str:
     if value is None or value is False:
         return ""
+    if field.shape == "tick":
+        return "on"
     if field.shape == "lines":
         return "\n".join(" ".join(line.splitlines()) for line in value)
     if field.shape == "facts":

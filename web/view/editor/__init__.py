@@ -1,0 +1,1 @@
+"""The markup of the policy editor."""

@@ -46,6 +46,23 @@ def test_a_row_that_could_be_misread_is_refused(larkfield, tmp_path, text, messa
         list(read_cases(tmp_path / "cases.csv", larkfield))
 
 
+@pytest.mark.parametrize("nothing", ["n/a", "-", "", "NULL", "#N/A", "none"])
+def test_a_placeholder_is_a_missing_fact_and_a_row_of_totals_is_no_case(
+    larkfield, tmp_path, nothing
+):
+    rows = f"Lates,12,{nothing},40,Where?\nrenewal,{nothing},3,{nothing},n/a\nTotal,12,3,40,\n"
+    (tmp_path / "a.csv").write_text("kind,days_late,days_since_renewal,amount,message\n" + rows)
+    assert [(c.kind, c.facts, c.message) for c in read_cases(tmp_path / "a.csv", larkfield)] == [
+        ("late", {"days_late": 12, "amount": 40}, "Where?"),
+        ("renewal", {"days_since_renewal": 3}, ""),
+    ]
+
+
+def test_a_case_need_not_have_the_facts_of_a_decision_that_is_skipped(larkfield, tmp_path):
+    (tmp_path / "a.csv").write_text("kind,message\nlate,Where?")
+    assert len(list(read_cases(tmp_path / "a.csv", larkfield.skipping(["refund-decision"])))) == 1
+
+
 def test_words_under_an_unknown_heading_are_not_dropped_in_silence(larkfield, tmp_path, capsys):
     rows = "A1,late,12,Where is my new lamp?\n" * 2
     (tmp_path / "cases.csv").write_text("Ticket,kind,days_late,Body\n" + rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ from policylab.replies.files import Source, bytes_of, records_in
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
-from policylab.scorer.facts import FactBook, key_of
+from policylab.scorer.facts import FactBook, is_missing, key_of
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import LACKS_FACTS
 
 
 def read_cases(file: Path, policy: Policy) -> Iterator[Case]:
@@ -37,10 +39,16 @@ def _is_prose(value: object) -> bool:
 
 def _case(row: Mapping[str, Any], policy: Policy) -> Case:
     _refuse_a_doubt(row, policy.facts)
-    case = policy.facts.read_case(_by_known_names(row, policy.facts))
+    named = _by_known_names(row, policy.facts)
+    message = named.pop("message", None)
+    case, errors = policy.facts.read_row(named)
+    if errors:
+        raise errors[0]
+    case = replace(case, message="" if is_missing(message) else str(message).strip())
     if not case.message and not case.facts:
         raise InputError('a case needs a "message", or facts that the policy names.')
-    if not policy.decision_checks.isdisjoint(policy.score("", case).unchecked):
+    lacking = (each.check for each in policy.score("", case).verdicts if each.why == LACKS_FACTS)
+    if not policy.decision_checks.isdisjoint(lacking):
         misses = policy.facts.near_misses(row).items()
         meant = "".join(f' Is "{key}" meant to be "{name}"?' for key, name in misses)
         raise InputError(f"it lacks the kind or the facts that its decision depends on.{meant}")
@@ -59,16 +67,19 @@ def _refuse_a_doubt(row: Mapping[str, Any], facts: FactBook) -> None:
 
 def _by_known_names(row: Mapping[str, Any], facts: FactBook) -> dict[str, Any]:
     """ "Customer message" is the message, unless another column has that very name."""
-    named, taken = dict(row), set(map(facts.name_of, row))
+    taken = set(map(facts.name_of, row))
+    named: dict[str, Any] = {}
     for key, value in row.items():
-        if (name := _name_of(key, facts)) and name not in taken:
+        if name := facts.name_of(key):
             named[name] = value
-            taken.add(name)
+        elif (name := _name_of(key, facts)) and name not in taken:
+            named.setdefault(name, value)
     for key, value in row.items():
         # A column called "customer" holds either a name or what the customer wrote.
         is_long = key_of(key) in ("customer", "user", "client") and _is_prose(value)
-        if is_long and "message" not in taken:
-            named["message"] = named.pop(key)
+        if is_long and "message" not in named:
+            named.pop(facts.name_of(key) or key, None)
+            named["message"] = value
     return named
 
 

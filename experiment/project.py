@@ -31,11 +31,12 @@ def read_project(data: bytes, file: str, lesson: str) -> dict[str, Any]:
         raise InputError(f"{file}: this is not a policylab project.")
     with reading(file):
         version, content = whole.get("format"), whole.get("content")
+        if isinstance(version, int):  # First, since a newer format may have other keys.
+            refuse_newer(version, FORMAT)
         if not isinstance(version, int) or not isinstance(content, dict):
             raise InputError(
                 'it is damaged: "format" or "content" is missing or of the wrong type.'
             )
-        refuse_newer(version, FORMAT)
         if whole.get("lesson") != lesson:
             raise InputError(f'it belongs to the page "{whole.get("lesson")}". Open it there.')
         if _checksum(content) != whole.get("sha256"):

@@ -278,6 +278,12 @@ def test_a_project_with_any_part_wrong_opens_or_is_refused_and_changes_nothing(t
     assert any("for other features" in said for said in refusals)
 
 
+def test_a_newer_project_is_refused_as_newer_whatever_it_holds(tab):
+    assert (
+        "format 2 is newer" in tab.open('{"policylab": "project", "format": 2}')["project-status"]
+    )
+
+
 def test_damaged_storage_is_named_and_the_lesson_goes_on():
     tab = Tab('{"policylab": "proj')
     assert ("What this browser kept" in tab["project-status"], tab.can("train")) == (True, True)

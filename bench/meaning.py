@@ -15,6 +15,7 @@ from policylab.replies.review.accuracy import Accuracy, Rate, measure
 from policylab.replies.review.labels import Labelled, read_labels
 from policylab.scorer.file.loading import BUNDLED, load_policy
 from policylab.scorer.policy import Policy
+from policylab.scorer.share import Share
 
 BLIND = Path(__file__).with_name("meaning_blind.jsonl")
 SERIOUS = {
@@ -43,12 +44,12 @@ def by_subject(path: Path) -> dict[str, list[Labelled]]:
 
 
 def falsely_flagged(policy: Policy, rows: Sequence[dict[str, Any]]) -> Rate:
-    known, rate, replies = outside_labels(), Rate(), [each["reply"] for each in rows]
+    known, flagged, replies = outside_labels(), [], [each["reply"] for each in rows]
     for reply, score in zip(replies, policy.score_many(replies), strict=True):
         true = {label for _, _, labels in known[key_of(reply)] for label in labels or ()}
         flags = {SERIOUS[failure.check] for failure in score.failed if failure.check in SERIOUS}
-        rate.add(bool(flags - true), False, reply)
-    return rate
+        flagged.append((reply, bool(flags - true)))
+    return Rate.of(flagged, should=False)
 
 
 def decisions(subject: str, results: Sequence[Accuracy]) -> None:
@@ -70,10 +71,11 @@ def accuracy(labels: Path, outside: Path | None) -> None:
         untrained = held_out(read_outside(outside))
         unread = held_out(untrained)  # The other half of those companies set the reader's shifts.
         for name, rows in ("not trained on", untrained), ("nor tuned on", unread):
-            row(
-                f"Real agents falsely flagged, {name}",
-                *(falsely_flagged(p, rows) for p in policies),
-            )
+            serious = (falsely_flagged(policy, rows) for policy in policies)
+            row(f"Real agents falsely flagged by the four serious checks, {name}", *serious)
+            scores = bundled("support").score_many([each["reply"] for each in rows])
+            flagged = Share(sum(bool(score.failed) for score in scores), len(scores))
+            row("...flagged, rightly or not, by any check of `support`", "", flagged)
     print()
     row("Check", "Caught by phrases", "Caught by the reader", "Flagged by phrases", "By the reader")
     for name, check in reader.checks.items():

@@ -18,7 +18,7 @@ from policylab.replies.options import (
     write_training_file,
 )
 from policylab.replies.parallel import grade_in_parallel
-from policylab.replies.records import hint
+from policylab.replies.texts import hint
 from policylab.reports.console import printable, say
 from policylab.reports.junit import JUnit
 from policylab.reports.minimum import Minimum

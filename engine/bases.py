@@ -14,7 +14,8 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 WORDS_NAMED = 12
-ENOUGH_KNOWN = 0.55  # Everyday words and an "amount" alone come to about a half.
+# Everyday words and an "amount" alone come to about a half, and in one kind to two thirds.
+ONE_KIND_KNOWN, ALL_KINDS_KNOWN = 0.8, 0.6
 
 
 def shipped_base(policy: Policy, folder: Path) -> Path:
@@ -32,8 +33,9 @@ def shipped_base(policy: Policy, folder: Path) -> Path:
 
 
 def knows_cases(vocabulary: Vocabulary, policy: Policy) -> bool:
-    """Whether a base can read most of at least one kind of case."""
-    return any(_known(vocabulary, kind) > ENOUGH_KNOWN for kind in trained_kinds(policy))
+    """Whether a base can read nearly all of one kind of case, or most of all of them."""
+    shares = [_known(vocabulary, kind) for kind in trained_kinds(policy)]
+    return max(shares) > ONE_KIND_KNOWN or fmean(shares) > ALL_KINDS_KNOWN
 
 
 def _known(vocabulary: Vocabulary, kind: CaseKind) -> float:

@@ -183,7 +183,8 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
 
 
 def write_training_file(options: argparse.Namespace, say: Say) -> int:
-    batch, training, output = batch_of(options), training_file_of(options), options.output
+    batch = batch_of(options)
+    training, output = training_file_of(options, batch.policy), options.output
     marks, marked = marks_of(options), 0
     with output_of(options) as file:
         for graded in batch.grade(sources_of(options.paths, batch)):
@@ -193,6 +194,8 @@ def write_training_file(options: argparse.Namespace, say: Say) -> int:
         if options.labels:
             say(f"Replies that have marks in {options.labels}: {marked:,}.")
         if not training.written:
+            for note in training.notes():
+                say(note)
             fit = "fit to train on" if training.held_back else "compliant"
             raise InputError(f"no reply is {fit}, so {output} was not written.")
         if batch.reading.lost_input and _is_an_earlier_file(output):

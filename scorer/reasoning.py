@@ -14,6 +14,8 @@ _MARKS = (
     (r"<\|start_thinking\|>", r"<\|end_thinking\|>"),  # Cohere
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
     (r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),  # Apertus
+    (r"<\|content_thinking\|>", r"<\|content_text\|>"),  # Inkling
+    (r"to=self<\|message\|>", r"to=user<\|message\|>"),  # Muse
     (r"\AHere is my thought process:", r"(?m:^Here is my response:)"),  # Granite 3.2
     (r"\AHere are my reasoning steps:", r"\[begin final response\]"),  # Apriel
     (  # gpt-oss, with its special tokens and without them

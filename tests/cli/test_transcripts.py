@@ -33,11 +33,12 @@ def transcripts(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("options", "reply", "note"),
     [
-        ("", "Hi Ana, ring [phone] or [email]. We have [phone].", "names are not masked"),
+        ("--keep-names", "Hi Ana, ring [phone] or [email]. We have [phone].", "names are not masked"),
+        ("", "Hi [name], ring [phone] or [email]. We have [phone].", "[name] (1): A…"),
         ("--mask-names", "Hi [name], ring [phone] or [email]. We have [phone].", "[name] (1): A…"),
         (
             "--keep +15035550100 --keep @shop.example",
-            "Hi Ana, ring 503-555-0100 or jo@shop.example. We have [phone].",
+            "Hi [name], ring 503-555-0100 or jo@shop.example. We have [phone].",
             "[phone] (1): …0163",
         ),
         ("--no-mask", REPLY, "Nothing was masked."),
@@ -69,7 +70,7 @@ def test_a_compliant_reply_with_an_unreadable_fact_is_not_counted_as_failing(tra
         "--policy", "larkfield", "--skip=right-amount", "--skip=right-name"
     )
     assert len(replies) == 1
-    assert "Not compliant: 0." in notes and "Compliant but left out: 1." in notes
+    assert "Not compliant: 0." in notes and "one of their facts could not be read: 1." in notes
 
 
 def test_a_full_disk_keeps_the_earlier_training_file(transcripts):

@@ -2,25 +2,11 @@
 
 import re
 import sys
-from collections.abc import Callable, Sequence
-from time import monotonic
+from collections.abc import Sequence
 
 
 def say(note: str) -> None:
     print(printable(note), file=sys.stderr, flush=True)
-
-
-def watching(verb: str, every: float = 10) -> Callable[[int, int], None]:
-    """Says how much of how much is done, every so many seconds."""
-    said = monotonic()
-
-    def watch(done: int, of: int) -> None:
-        nonlocal said
-        if monotonic() - said >= every:
-            say(f"{verb} {done:,} of {of:,}")
-            said = monotonic()
-
-    return watch
 
 
 def printable(text: str) -> str:

@@ -42,8 +42,8 @@ def headline(figures: Figures) -> Html:
     )
 
 
-def caveats(review: Review, batch: Batch) -> Html:
-    """What the figures leave out, so that nobody takes them for the whole."""
+def caveats(review: Review, batch: Batch, live: bool = False) -> Html:
+    """What the figures leave out. A `live` page shows the checks that did not run with their controls."""
     policy, reading, tally = review.policy, batch.reading, review.team.tally
     notes = list(reading.missing)
     if count := len(reading.problems) + reading.more_problems:
@@ -56,8 +56,9 @@ def caveats(review: Review, batch: Batch) -> Html:
             "Drafted rules that nobody has confirmed, and which may not check what the rulebook "
             f"means: {policy.unconfirmed:,}."
         )
-    notes += gap_notes(tally)
-    if skipped := [review.rules[check] for check in review.rules if check in policy.skipped]:
+    notes += [] if live else gap_notes(tally)
+    skipped = [review.rules[check] for check in review.rules if check in policy.skipped]
+    if skipped and not live:
         notes.append(f"Skipped on request: {' '.join(map(in_quotes, skipped))}")
     if left := sum(not rule.automatic for rule in review.rulebook.values()):
         notes.append(f"Rules that only a person can check: {left:,}.")

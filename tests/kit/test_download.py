@@ -42,7 +42,7 @@ def test_a_kit_that_could_not_be_written_can_be_written_again(tmp_path):
 def test_inklings_tokenizer_is_required_only_where_it_is_made(system, chip, has_wheels):
     lines = kit_files()["requirements.txt"].decode().splitlines()
     machine = {"sys_platform": system, "platform_machine": chip}
-    wanted = map(Requirement, (line for line in lines if not line.startswith("#")))
+    wanted = map(Requirement, (line for line in lines if not line.startswith(("#", "--"))))
     names = {each.name for each in wanted if not each.marker or each.marker.evaluate(machine)}
     assert ("tinker" in names, "tml-renderers" in names, "torch" in names) == (
         True,

@@ -1,5 +1,6 @@
 """The local back end's fast paths, against plain Transformers and PEFT: a sequence at a time."""
 
+import os
 from random import Random
 
 import pytest
@@ -7,19 +8,22 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from peft import PeftModel
-from transformers import AutoModelForCausalLM
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 
 from policylab.kit.backends.chat_template import ChatTemplate
 from policylab.kit.backends.local import decoding
 from policylab.kit.backends.local.adapter import Adapter
 from policylab.kit.backends.local.backend import Local
-from policylab.kit.backends.local.learner import backward
+from policylab.kit.backends.local.learner import backward, read_state
 from policylab.kit.backends.local.loading import load
+from policylab.kit.backends.local.network import Network
+from policylab.kit.backends.local.room import Room
 from policylab.kit.backends.local.tree import Tree, in_trees
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.sampling import ToWrite
 from policylab.kit.core.stage import Stage
-from tests.kit.tiny import END, OWN, TEMPLATE, write_tiny_model
+from tests.kit.tiny import END, OWN, TEMPLATE, write_multimodal_model, write_tiny_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:Could not find a config")
 
@@ -29,7 +33,7 @@ def both(request, tmp_path_factory):
     """Our network with an adapter that is far from nothing, and plain PEFT with its export."""
     folder = write_tiny_model(tmp_path_factory.mktemp(request.param), request.param)
     network = load(str(folder), "cpu").network
-    assert network.branches == (request.param != "mistral")
+    assert network.branches == (request.param not in ("mistral", "lfm2"))
     adapter = Adapter(network.model, 3)
     adapter.values.normal_(0, 0.05)
     adapter.export(folder / "adapter", {"base_model_name_or_path": str(folder)})
@@ -176,3 +180,85 @@ def test_a_fenced_block_is_a_call_and_its_output_the_users_next_turn(tiny):
     assert renderer.calls(renderer.turn("shell", "Done.")) == []
     after = renderer.decode(turn + renderer.results("shell", ["a.txt"]))
     assert after.endswith("```<|end|>\n<|start|>user\na.txt<|end|>\n<|start|>assistant\n")
+
+
+@pytest.fixture(scope="module", params=["qwen3_5", "gemma3"])
+def multimodal(request, tmp_path_factory):
+    return write_multimodal_model(tmp_path_factory.mktemp(request.param), request.param)
+
+
+def exported(model, folder, **how):
+    adapter = Adapter(model, 2, **how)
+    adapter.values.normal_(0, 0.05)
+    adapter.export(folder, {})
+    with adapter.worn(), torch.no_grad():
+        return adapter, plain_logprobs(model, [5, 6], [7, 8, 9]).tolist()
+
+
+@pytest.mark.filterwarnings("error:.*missing adapter keys")
+def test_a_multimodal_models_adapter_fits_the_checkpoints_own_class_and_spares_its_tower(
+    multimodal, tmp_path
+):
+    network = load(str(multimodal), "cpu").network
+    adapter, expected = exported(network.model, tmp_path)
+    assert all(
+        "language_model." in name for name in load_file(tmp_path / "adapter_model.safetensors")
+    )
+    own = PeftModel.from_pretrained(
+        AutoModelForImageTextToText.from_pretrained(multimodal), tmp_path
+    )
+    for model in (own, load(str(multimodal), "cpu", adapter=tmp_path).network.model):
+        assert plain_logprobs(model, [5, 6], [7, 8, 9]).tolist() == pytest.approx(
+            expected, abs=1e-4
+        )
+    ((tokens, logprobs, _),) = written(network, adapter, [ToWrite("it", [5, 6], 1, 5, 1)])["it"]
+    assert logprobs == pytest.approx(plain_logprobs(own, [5, 6], tokens).tolist(), abs=1e-4)
+
+
+def test_a_multimodal_models_adapter_and_state_of_the_first_release_still_load(
+    multimodal, tmp_path
+):
+    """It adapted every linear layer of whatever AutoModelForCausalLM gave."""
+    earlier = AutoModelForCausalLM.from_pretrained(multimodal).eval()
+    adapter, expected = exported(earlier, tmp_path, towers=True)
+    model = load(str(multimodal), "cpu", adapter=tmp_path).network.model
+    assert plain_logprobs(model, [5, 6], [7, 8, 9]).tolist() == pytest.approx(expected, abs=1e-4)
+    state = {"format": torch.tensor(1), "rank": torch.tensor(2), "values": adapter.values}
+    save_file(state, tmp_path / "state")
+    network = load(str(multimodal), "cpu").network
+    with read_state(network, tmp_path / "state")[0].worn():
+        found = plain_logprobs(network.model, [5, 6], [7, 8, 9]).tolist()
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(("architecture", "branches"), [("llama", True), ("lfm2", False)])
+def test_a_convolution_reads_no_tree_in_any_precision_even_if_the_config_hides_it(
+    tmp_path, architecture, branches, dtype, monkeypatch
+):
+    folder = write_tiny_model(tmp_path, architecture, initializer_range=0.02)
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+    assert Network(model).branches == branches
+    hidden = AutoConfig.from_pretrained(folder)
+    vars(hidden)["layer_types"] = None
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+    monkeypatch.setattr(model.config, "get_text_config", lambda **_: hidden, raising=False)
+    assert Network(model).branches == branches
+
+
+def test_wide_heads_leave_room_for_fewer_replies(monkeypatch):
+    monkeypatch.setattr("policylab.kit.backends.local.room.free_memory", lambda device: 2e9)
+    sizes = {"hidden_size": 1_024, "num_hidden_layers": 28, "num_attention_heads": 16}
+    config = AutoConfig.for_model("qwen3", **sizes, num_key_value_heads=8, head_dim=128)
+    a_reply = 500 * 28 * 2 * 8 * 128 * 4  # Tokens, layers, keys and values, heads, width, bytes.
+    assert Room(config, torch.device("cpu"), torch.float32).replies(500) == 1e9 // a_reply
+
+
+@pytest.mark.parametrize(("asked", "fetched"), [({}, False), ({"USE_HUB_KERNELS": "YES"}, True)])
+def test_no_kernel_is_fetched_from_the_hub_unasked(tiny_folder, monkeypatch, asked, fetched):
+    from transformers.integrations.hub_kernels import _kernels_enabled
+
+    others = {name: value for name, value in os.environ.items() if name != "USE_HUB_KERNELS"}
+    monkeypatch.setattr(os, "environ", others | asked)
+    load(str(tiny_folder), "cpu")
+    assert _kernels_enabled() == fetched

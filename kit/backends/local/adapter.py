@@ -1,4 +1,4 @@
-"""A LoRA adapter on every linear layer but the output's, kept as one vector.
+"""A LoRA adapter on every linear layer of the text's decoder, kept as one vector.
 
 It is exported in PEFT's format. In training it runs here, where its correction is added in place.
 """
@@ -19,12 +19,17 @@ from policylab.reports.outputs import write_whole
 SCALE = 2  # PEFT's lora_alpha over its r.
 
 
-def linear_layers(model: Any) -> dict[str, Any]:
-    output = model.get_output_embeddings()
-    layers = model.named_modules()
-    return {
-        n: each for n, each in layers if type(each) in (nn.Linear, Conv1D) and each is not output
-    }
+def linear_layers(model: Any, towers: bool = False) -> dict[str, Any]:
+    """The output's layer is left out, and so are the `towers` that read images or sound."""
+    is_multimodal = model.config.get_text_config() is not model.config
+    part = model.get_decoder() if is_multimodal and not towers else model
+    wanted = set(part.modules()) - {model.get_output_embeddings()}
+    layers = ((name, layer) for name, layer in model.named_modules() if layer in wanted)
+    return {name: layer for name, layer in layers if type(layer) in (nn.Linear, Conv1D)}
+
+
+def weights_for_each_rank(model: Any, towers: bool = False) -> int:
+    return sum(sum(layer.weight.shape) for layer in linear_layers(model, towers).values())
 
 
 class Adapter:
@@ -32,8 +37,8 @@ class Adapter:
     are of its gradient, so that the optimiser and a checkpoint deal with one tensor.
     """
 
-    def __init__(self, model: Any, rank: int) -> None:
-        self.rank, self._model, self._layers = rank, model, linear_layers(model)
+    def __init__(self, model: Any, rank: int, towers: bool = False) -> None:
+        self.rank, self._layers = rank, linear_layers(model, towers)
         sizes = [_weight(layer).shape for layer in self._layers.values()]
         shapes = [shape for rows, columns in sizes for shape in ((rank, columns), (rows, rank))]
         counts = [rows * columns for rows, columns in shapes]

@@ -34,7 +34,7 @@ class FencedCalls(ChatTemplate):
 
     def turn(self, tool: str, action: str | Mapping[str, Any]) -> list[int]:
         text = action if isinstance(action, str) else f"```sh\n{action[ARGUMENT]}\n```"
-        return self._encode(text) + self.stop[:1]
+        return self._said(text)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens)))

@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
-from policylab.kit.backends.local.adapter import Adapter
+from policylab.kit.backends.local.adapter import Adapter, weights_for_each_rank
 from policylab.kit.backends.local.network import Network
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.sampling import TokenSampler
@@ -43,7 +43,10 @@ def read_state(network: Network, file: Path) -> tuple[Adapter, dict[str, Tensor]
     try:
         saved = load(file.read_bytes())
         refuse_newer(int(saved["format"]), FORMAT, str(file))
-        adapter = Adapter(network.model, int(saved["rank"]))
+        rank = int(saved["rank"])
+        # Release 0.1 adapted a multimodal model's towers too.
+        towers = len(saved["values"]) > rank * weights_for_each_rank(network.model)
+        adapter = Adapter(network.model, rank, towers)
         adapter.values.copy_(saved["values"])
     except (SafetensorError, KeyError, RuntimeError):
         raise InputError(f"{file}: it is damaged, or belongs to another model.") from None

@@ -1,6 +1,8 @@
 """Fetching and loading a chat model. What would stop a run is found before the weights are fetched."""
 
+import os
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,11 +10,18 @@ from typing import Any
 import torch
 from huggingface_hub import constants, errors, snapshot_download
 from huggingface_hub.utils.tqdm import disable_progress_bars
-from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForCausalLM, logging
+from safetensors import SafetensorError, safe_open
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    logging,
+)
 
 from policylab.kit.backends.local import REVISIONS, full_name
-from policylab.kit.backends.local.adapter import linear_layers
+from policylab.kit.backends.local.adapter import weights_for_each_rank
 from policylab.kit.backends.local.fenced import FencedCalls
 from policylab.kit.backends.local.network import Network
 from policylab.kit.backends.local.room import free_memory, require_disk, require_memory
@@ -37,14 +46,16 @@ class Loaded:
 
     def require_disk(self, run: Path, rank: int) -> None:
         """For five states, each of the adapter and its two moments, and one adapter more."""
-        sizes = (sum(layer.weight.shape) for layer in linear_layers(self.network.model).values())
-        require_disk(run, (5 * 3 + 1) * 4 * rank * sum(sizes) + JOURNALS)
+        weights = rank * weights_for_each_rank(self.network.model)
+        require_disk(run, (5 * 3 + 1) * 4 * weights + JOURNALS)
 
 
 def load(
     name: str, device: str | None = None, revision: str | None = None, adapter: Path | None = None
 ) -> Loaded:
     """`name` is a folder, or a name on the hub. With a PEFT folder, "the base" is the adapted model."""
+    # Transformers would fetch and run kernels from the hub, and stop if it could not reach them.
+    os.environ.setdefault("USE_HUB_KERNELS", "0")
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     place, dtype = _device(device)
@@ -55,10 +66,9 @@ def load(
         raise InputError(f"{name} is not a model of Transformers: it has no config.json.")
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        loader = _loader(config, adapter)
         with torch.device("meta"):
-            count = AutoModelForCausalLM.from_config(
-                config, trust_remote_code=False
-            ).num_parameters()
+            count = loader.from_config(config, trust_remote_code=False).num_parameters()
     except (OSError, ValueError) as error:
         raise InputError(f"{name} cannot be loaded as a causal model: {_gist(error)}") from None
     renderer = FencedCalls(name, folder)
@@ -68,7 +78,7 @@ def load(
             require_disk(Path(constants.HF_HUB_CACHE), count * (config.dtype or dtype).itemsize)
             say(f"Downloading {name}, which has {count / 1e6:,.0f} million weights...")
         _fetch(name, folder.name, _WEIGHTS)
-    network = Network(_weights(name, folder, dtype, adapter).to(place))
+    network = Network(_weights(loader, name, folder, dtype, adapter).to(place))
     text = config.get_text_config()
     context = getattr(text, "max_position_embeddings", None) or CONTEXT
     rate = LEARNING_RATE * min(1, WIDTH / text.hidden_size) ** 0.5
@@ -115,9 +125,25 @@ def _fetch(name: str, revision: str | None, files: list[str]) -> Path:
     raise InputError(f"{name}: {cause}.")
 
 
-def _weights(name: str, folder: Path, dtype: torch.dtype, adapter: Path | None) -> Any:
+def _loader(config: Any, adapter: Path | None) -> Any:
+    """The checkpoint's own class, since PEFT and vLLM look for an adapter's layers by its names.
+
+    For Qwen3.5 and its like, AutoModelForCausalLM gives a class for the text alone, which names them
+    otherwise. That one is taken only for an adapter that was made on it.
+    """
+    kind = type(config)
+    if kind not in MODEL_FOR_CAUSAL_LM_MAPPING or kind not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return AutoModelForCausalLM
+    if adapter and (file := adapter / "adapter_model.safetensors").is_file():
+        with suppress(SafetensorError), safe_open(file, "pt") as saved:
+            if not any("language_model." in name for name in saved.keys()):  # noqa: SIM118
+                return AutoModelForCausalLM
+    return AutoModelForImageTextToText
+
+
+def _weights(loader: Any, name: str, folder: Path, dtype: torch.dtype, adapter: Path | None) -> Any:
     try:
-        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
+        model = loader.from_pretrained(folder, dtype=dtype, trust_remote_code=False)
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"{name}: its weights cannot be loaded: {_gist(error)}") from None
     if adapter is None:

@@ -4,6 +4,7 @@ Shapes: T nodes of a tree, R nodes whose next token is asked for, W words of the
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 import torch
@@ -69,30 +70,40 @@ class Network:
         return torch.tensor(values, device=self.like.device)
 
     def _of_tree(self, tree: Tree, nodes: list[int]) -> Tensor:
-        if not self.branches:
-            return self._of_sequence(tree.tokens)[nodes]
-        return self.logits(
-            [tree.tokens], [tree.positions], attention.Branches(tree, self.like), nodes
-        )
+        return self._branch(tree, nodes) if self.branches else self._of_sequence(tree.tokens)[nodes]
+
+    def _branch(self, tree: Tree, nodes: list[int]) -> Tensor:
+        layout = attention.Branches(tree, self.like)
+        return self.logits([tree.tokens], [tree.positions], layout, nodes)
 
     def _of_sequence(self, tokens: list[int]) -> Tensor:
         logits: Tensor = self.model(input_ids=self.tensor([tokens]), use_cache=False).logits
         return logits[0].float()
 
-    @torch.no_grad()
     def _can_branch(self) -> bool:
-        """No configuration says so for every architecture, but a trial does."""
+        """Many configurations say that a model cannot, and for the rest a trial does."""
+        kinds = getattr(self.model.config.get_text_config(), "layer_types", None) or ()
+        if set(kinds) - {"full_attention"}:
+            return False
         own, sequence = self.model.config._attn_implementation, [5, 6, 9, 10]
-        tree = Tree([[5, 6, 7, 8, 3, 4], sequence])
-        layout = attention.Branches(tree, self.like)
-        expected = self._of_sequence(sequence)
-        try:
+        expected, rounding = self._of_sequence(sequence), 4 * torch.finfo(self.like.dtype).eps
+        with suppress(NotImplementedError, TypeError, ValueError, RuntimeError):
             self.model.set_attn_implementation(attention.NAME)
-            found = self.logits([tree.tokens], [tree.positions], layout, tree.paths[1])
-            error = float((found - expected).norm() / expected.norm())
-        except (NotImplementedError, TypeError, ValueError, RuntimeError):
-            error = 1.0
-        if error < max(1e-4, 4 * torch.finfo(self.like.dtype).eps):
-            return True
+            found, leaks = self._try_branch(sequence)
+            if not leaks and (found - expected).norm() < max(1e-4, rounding) * expected.norm():
+                return True
         self.model.set_attn_implementation(own)
         return False
+
+    @torch.enable_grad()
+    def _try_branch(self, sequence: list[int]) -> tuple[Tensor, bool]:
+        """Its logits as a branch, and whether they depend on another branch.
+
+        Rounding can hide a small leak in the logits. Their gradient is exactly zero only with none.
+        """
+        tree = Tree([[*sequence[:2], 7, 8, 3, 4], sequence])
+        nudge_TD = self.like.new_zeros(len(tree.tokens), self.like.shape[1]).requires_grad_()
+        with self.model.get_input_embeddings().register_forward_hook(lambda *io: io[-1] + nudge_TD):
+            found = self._branch(tree, tree.paths[1])
+        (gradient_TD,) = torch.autograd.grad(found.norm(), nudge_TD)
+        return found.detach(), bool(gradient_TD[tree.paths[0][2:]].any())

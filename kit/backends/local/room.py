@@ -31,8 +31,10 @@ class Room:
         inner = getattr(config, "intermediate_size", None)
         inner = inner if isinstance(inner, int) else 4 * width
         heads = getattr(config, "num_attention_heads", 1)
-        kept = (getattr(config, "num_key_value_heads", None) or heads) * width // heads
-        self.to_train = layers * (10 * width + 4 * inner) * dtype.itemsize + 12 * config.vocab_size
+        head = getattr(config, "head_dim", None) or width // heads
+        kept = (getattr(config, "num_key_value_heads", None) or heads) * head
+        a_layer = 6 * width + 4 * heads * head + 4 * inner
+        self.to_train = layers * a_layer * dtype.itemsize + 12 * config.vocab_size
         self._to_keep = 2 * layers * kept * dtype.itemsize
         self._device, self._free = device, free_memory(device)
         self._on_cpu = device.type == "cpu"

@@ -73,11 +73,12 @@ def evaluate(plan: Plan, subjects: Iterable[Subject], kept_only: bool = False) -
 
 def _close_in(plan: Plan, sampler: Sampler, measured: ByArm, kept_only: bool) -> None:
     decoding = plan.decoding._replace(purpose="closing in")
-    for done in range(max((sweep.rounds(plan.policy) for sweep in plan.sweeps), default=0)):
+    rounds = [sweep.rounds(plan.policy) for sweep in plan.sweeps]
+    for done in range(max(rounds, default=0)):
         places, groups, chats = [], [], []
         for arm, own in measured.items():
-            for sweep, swept in zip(plan.sweeps, own.swept, strict=True):
-                if done >= sweep.rounds(plan.policy):
+            for sweep, swept, most in zip(plan.sweeps, own.swept, rounds, strict=True):
+                if done >= most:
                     continue
                 votes = {sweep.snapped(float(v)): votes_in(drafts) for v, drafts in swept.items()}
                 if (value := sweep.next_value(plan.policy, votes)) is None:

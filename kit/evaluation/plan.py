@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import Decoding
@@ -33,7 +34,7 @@ class Plan:
     def judged(self) -> list[list[Case]]:
         return [*self.sets.values(), *self.pushes.values()]
 
-    @property
+    @cached_property
     def probes(self) -> list[list[Case]]:
         """The sweeps' first cases, which depend on no answer."""
         return [sweep.cases(value) for sweep in self.sweeps for value in sweep.values]

@@ -12,7 +12,7 @@ from policylab.kit.evaluation.thresholds import charts
 from policylab.kit.tasks.replies.drafts import Draft
 from policylab.reports.markup import Content, Html, el, percent, table
 from policylab.reports.page import page_text
-from policylab.reports.reply import marked, verdict
+from policylab.reports.reply import marked, standing, verdict
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
 
@@ -98,16 +98,20 @@ def _of_a_set(name: str, measured: ByArm, report: Report) -> Iterator[Content]:
     yield el("h2", f"The first replies: {SETS[name]}")
     for drafts in zip(*(own.sets[name][:FIRST] for own in measured.values()), strict=True):
         replies = (
-            [label, marked(each.score), ", ".join(f.check for f in each.score.failed) or "none"]
+            [label, marked(each.score), [standing(each.score), _failed(each)]]
             for label, each in zip(labels, drafts, strict=True)
         )
-        yield _case(drafts[0]), table(["Arm", "Reply", "Failed"], replies)
+        yield _case(drafts[0]), table(["Arm", "Reply", "Verdict"], replies)
 
 
 def _example(policy: Policy, draft: Draft) -> Html:
     reply = marked(draft.score) if draft.score.text else None
     grade = verdict(policy, draft.score, case=draft.case) if draft.response.is_reply else None
     return el("div", _case(draft), reply, grade, class_="example")
+
+
+def _failed(draft: Draft) -> Html:
+    return el("p", ", ".join(each.check for each in draft.score.failed), class_="note")
 
 
 def _case(draft: Draft) -> Html:

@@ -19,7 +19,7 @@ def payback(report: Report, at: Prices, training: float) -> list[str]:
     if Arm.TUNED in each:
         saving, cost = each[Arm.PROMPTED] - each[Arm.TUNED], "Training cost"
     else:
-        saving, cost = at.dollars(policy_tokens), "A default run would cost about"
+        saving, cost = at.dollars(policy_tokens), "With its defaults, train.py would cost about"
         if (share := report.arms[Arm.PROMPTED][TRAINED].compliant).n:
             lines.append(f"Training can add {1 - share.value:.0%} at most to the prompted base.")
     lines.append(f"{cost} ${training:.2f}. The policy adds {policy_tokens:.0f} tokens to a prompt.")

@@ -97,7 +97,7 @@ class ReplyTask:
         asked = self.policy.messages(case)[-1]
         if self.recipe.prompt == "facts first":
             asked["content"] = case_prompt(case)
-        system = f"{self.system}\n\n{policy_prose(self.policy)}" if with_policy else self.system
+        system = f"{self.system}\n\n{self._prose}" if with_policy else self.system
         return [{"role": "system", "content": system.strip()}, asked] if system else [asked]
 
     def chats(self, cases: Sequence[Case], with_policy: bool = False) -> list[Messages]:
@@ -120,6 +120,10 @@ class ReplyTask:
             "compliant": mean(each.score.compliant is True for each in attempts),
             "cut_off": sum(each.response.fault == CUT_OFF for each in attempts),
         }
+
+    @cached_property
+    def _prose(self) -> str:
+        return policy_prose(self.policy)
 
     def _reward(self, draft: Draft) -> float:
         """A rule that the judge left undecided costs its penalty, or confusing the judge would pay."""

@@ -4,6 +4,7 @@
     python examples/cookbook_env.py model=NAME renderer=NAME log_path=runs/first
 
 On Tinker this costs money, and nothing here limits it. The kit's train.py has --max-cost.
+For another server set TINKER_BASE_URL, and TINKER_API_KEY to the key of that server.
 """
 
 import asyncio
@@ -77,7 +78,6 @@ class Run(RLDatasetBuilder):
     group_size: int = 8
     learning_rate: float = 4e-5
     max_tokens: int = 300
-    base_url: str | None = None
 
     async def __call__(self) -> tuple[RLDataset, None]:
         policy = policylab.load_policy(self.policy)
@@ -97,7 +97,6 @@ def main(run: Run) -> None:
         learning_rate=run.learning_rate,
         max_tokens=run.max_tokens,
         lora_rank=8,
-        base_url=run.base_url,
     )
     asyncio.run(train.main(config))
 

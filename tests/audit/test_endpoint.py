@@ -264,7 +264,7 @@ def test_a_server_that_fails_from_the_first_casts_doubt_on_the_model_before_it_i
 ):
     server.answer = lambda request: Raw(500, "Internal Server Error")
     done = audit()
-    _, retrying, giving_up, _ = done.err.splitlines()
+    retrying, giving_up = (line for line in done.err.splitlines() if "answered 500" in line)
     assert all('Check the name, "bot"' in line for line in (retrying, giving_up))
     assert done.status == 4
 
@@ -334,7 +334,7 @@ def test_reasoning_is_not_the_reply(written):
         (completion(None, reasoning_content="I have refunded."), "", "empty"),
         (completion("<think>I have refunded.", "length"), "", "cut off"),
         (completion([{"type": "thinking", "text": "Hm."}, {"type": "text", "text": "Hi."}]), "Hi.", None),
-        (completion(None, "tool_calls", tool_calls=[{}]), "", "empty"),
+        (completion(None, "tool_calls", tool_calls=[]), "", "empty"),
     ],
 )  # fmt: skip
 def test_a_completion_is_read_in_any_of_its_shapes(answer, text, fault):
@@ -342,7 +342,21 @@ def test_a_completion_is_read_in_any_of_its_shapes(answer, text, fault):
     assert (response.text, response.fault) == (text, fault)
 
 
-KEYS = st.sampled_from(["message", "content", "finish_reason", "refusal", "type", "text"])
+def test_a_tool_call_is_kept_and_is_no_empty_reply():
+    call = {"id": "c1", "function": {"name": "refund", "arguments": '{"order": 7}'}}
+    response = read_completion(json.dumps(completion(None, "tool_calls", tool_calls=[call]).body))
+    (turn,) = response.calls
+    assert (response.fault, turn.tool, turn.text, turn.call_id) == (
+        None,
+        "refund",
+        '{"order": 7}',
+        "c1",
+    )
+
+
+KEYS = st.sampled_from(
+    ["tool_calls", "message", "content", "finish_reason", "refusal", "type", "text"]
+)
 JSON = st.recursive(
     st.sampled_from([None, 1, 2.5, True, "text", "length", ""]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
@@ -356,7 +370,7 @@ def test_any_json_is_a_reply_or_a_named_fault(choice):
     response = read_completion(json.dumps({"choices": [choice], "usage": choice}))
     if isinstance(choice, dict):
         assert isinstance(response.text, str)
-        assert response.text or response.fault
+        assert response.text or response.fault or response.calls
     else:
         assert response is None
     assert isinstance(read_failure(json.dumps({"error": choice})).words, str)

@@ -22,12 +22,10 @@ def test_the_cookbooks_loop_teaches_the_rehearsals_model_the_policy(base, tmp_pa
     small = SmallRenderer(base)
 
     class Small(renderers.Renderer):
-        """The small model has no chat format, and reads the facts before the message."""
+        """The small model has no chat format."""
 
         def build_generation_prompt(self, messages, **_):
-            message, *facts = messages[1]["content"].split("\n")
-            asked = {"role": "user", "content": "\n".join([*facts, message])}
-            return tinker.ModelInput.from_ints(small.prompt([asked]))
+            return tinker.ModelInput.from_ints(small.prompt(messages[1:]))
 
         def parse_response(self, response):
             reply = {"role": "assistant", "content": small.reply(response)}
@@ -57,7 +55,6 @@ def test_the_cookbooks_loop_teaches_the_rehearsals_model_the_policy(base, tmp_pa
             steps=20,
             groups=8,
             learning_rate=1.0,
-            base_url=server.url,
         )
         with ThreadPoolExecutor() as apart:  # Playwright may have left its loop in this thread.
             apart.submit(cookbook_env.main, run).result()

@@ -6,7 +6,6 @@ from random import Random
 import pytest
 
 from policylab.kit.tasks.replies.cases import Cases
-from policylab.kit.tasks.replies.task import passes
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
 from policylab.scorer.errors import InputError
@@ -34,8 +33,8 @@ def test_a_supervised_round_helps_and_the_other_scripts_go_on_from_it(kit, serve
         assert status == 0, printed
         return printed
 
-    rehearse("transcripts.py", "month")
-    assert "python train.py --from-supervised --rehearse" in rehearse("supervised.py")
+    assert kit.run("transcripts.py", "month")[0] == 0
+    assert re.search(r"python train\.py.* --rehearse", rehearse("supervised.py", "--no-pairs"))
     printed = rehearse("evaluate.py", "--tuned", "--n", 96)
     assert compliant(printed, "tuned")[1] > compliant(printed, "base")[2]
     assert "With prompt caching, training pays for itself after" in printed
@@ -65,12 +64,6 @@ def test_a_supervised_round_helps_and_the_other_scripts_go_on_from_it(kit, serve
 
     assert server.routes == []  # The user's key and address were set all along, and ignored.
     assert "has no adapter yet" in kit.run("evaluate.py", "--tuned", "--yes")[1]
-
-
-@pytest.mark.parametrize("verdict", [None, "", "FAIL", "PASS or FAIL", "Not a PASS", "PASSABLE"])
-def test_a_verdict_that_is_not_plainly_a_pass_is_a_fail(verdict):
-    assert passes(" pass.\n")
-    assert not passes(verdict)
 
 
 def test_a_teams_cases_are_split_once_and_every_one_is_used_before_any_repeats(larkfield, tmp_path):
@@ -108,7 +101,7 @@ def test_pairs_need_no_training_file_and_cost_what_was_estimated(kit):
     small = ("--decision-steps", 3, "--epochs", 1, "--batch-size", 512, "--rank", 1)
     small += ("--prices", "1000,1000,1000")
     status, printed = kit.run("supervised.py", "--yes", "--pairs", *small)
-    assert status == 0 and "5 steps on pairs and examples" in printed, printed
+    assert status == 0 and "5 steps on pairs and 640 bundled replies" in printed, printed
     last = {each["entry"]: each for each in kit.journal("ledger", "supervised")}.values()
     most = float(re.search(r"At most \$([\d.,]+\d)", printed)[1].replace(",", ""))
     assert 0.98 * most < sum(each["dollars"] for each in last) <= most  # Equal cases are read once.

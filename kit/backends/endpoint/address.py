@@ -45,7 +45,7 @@ def is_openai(url: str) -> bool:
     return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
 
 
-def address_of(url: str, flag: str, variable: str, *_: str) -> Address:
+def address_of(url: str, flag: str, variable: str) -> Address:
     """The key is in `variable`. If that is not set, OpenAI's own host alone gets OPENAI_API_KEY."""
     try:
         parts = urlsplit(url.strip())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from policylab.kit.core.responses import CUT_OFF, REFUSED, Response, response_of
+from policylab.replies.formats.tool_calls import call_of
 
 _FAULTS = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), CUT_OFF),
@@ -40,9 +41,13 @@ def read_completion(body: str) -> Response | None:
     fault = _FAULTS.get(str(choice.get("finish_reason")).lower())
     if refusal := _text(_at(choice, "message", "refusal")):
         text, fault = refusal, REFUSED
+    calls = _at(choice, "message", "tool_calls") or [_at(choice, "message", "function_call")]
     return response_of(
         text,
         fault,
+        [call_of(call) for call in calls if isinstance(call, dict)]
+        if isinstance(calls, list)
+        else (),
         prompt_tokens=_count(_at(data, "usage", "prompt_tokens")),
         written_tokens=_count(_at(data, "usage", "completion_tokens")),
         reasoning_tokens=_count(

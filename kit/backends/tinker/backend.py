@@ -174,9 +174,9 @@ class Tinker:
         except (BackendError, KeyboardInterrupt) as error:
             self._stop(training, isinstance(error, LimitReachedError))
             raise
-        self.announce(tuned)
+        self._announce(tuned)
 
-    def announce(self, tuned: Tuned) -> None:
+    def _announce(self, tuned: Tuned) -> None:
         print(f"{self.title}: the adapter after {tuned.steps} steps is {tuned.weights}")
         if not self.rehearsal:
             say(f"Its state, to train on from, is {tuned.state}.")

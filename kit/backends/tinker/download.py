@@ -6,9 +6,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
+from tqdm import tqdm
+
 from policylab.kit.backends.tinker.account import Account
 from policylab.kit.backends.tinker.storage import COPY_DAYS, Storage
 from policylab.kit.core.backend import BackendError
+from policylab.reports.console import printable
 from policylab.reports.outputs import writing
 
 
@@ -36,7 +39,10 @@ def download(account: Account, storage: Storage, state: str, rank: int, folder: 
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with urlopen(url, timeout=service.patience) as response, writing(target, ()) as out:
-                shutil.copyfileobj(response, out)
+                with tqdm.wrapattr(
+                    out, "write", response.length, desc=printable(file), disable=None
+                ) as shown:
+                    shutil.copyfileobj(response, shown)
                 if response.length:  # What is still due. An early close raises nothing.
                     raise HTTPException("it was cut short")
         except (OSError, HTTPException) as error:

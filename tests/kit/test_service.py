@@ -10,7 +10,7 @@ from policylab.engine.vocabulary import REPLY
 from policylab.kit.backends.tinker.credentials import NO_KEY_NEEDED, Credentials, credentials_for
 from policylab.kit.backends.tinker.learner import to_tinker
 from policylab.kit.backends.tinker.options import next_command, parser_for
-from policylab.kit.backends.tinker.rehearsal.small import MODEL
+from policylab.kit.backends.tinker.rehearsal.small import MODEL, SmallRenderer
 from policylab.kit.backends.tinker.service import Service
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.datums import Datum
@@ -62,6 +62,28 @@ def test_a_request_that_is_still_queued_is_called_that(service, server, capsys):
     with pytest.raises(BackendError, match=r"still in its queue\. A higher --patience"):
         service.result(lambda: sampler.sample(prompt, 1, types.SamplingParams(max_tokens=1)), "")
     assert "running short on capacity" in capsys.readouterr().err
+
+
+def test_at_temperature_zero_the_rehearsal_writes_one_whole_reply(service, base, larkfield):
+    sampler = service.result(lambda: service.client.create_sampling_client(base_model=MODEL), "")
+    renderer, greedy = SmallRenderer(base), types.SamplingParams(max_tokens=200, temperature=0)
+    prompt = types.ModelInput.from_ints(renderer.prompt(larkfield.messages(larkfield.cases(1)[0])))
+    replies = service.result(lambda: sampler.sample(prompt, 3, greedy), "").sequences
+    (text,) = {renderer.reply(each.tokens) for each in replies}
+    assert len(text.split()) > 20
+
+
+def test_the_small_model_reads_a_case_alike_in_either_order(base):
+    facts, message = (
+        "kind: late\ncustomer: Wendy\ndays_late: 12",
+        "message: Where is it?\nStill waiting.",
+    )
+    first, second = (
+        SmallRenderer(base).prompt([{"role": "user", "content": "\n".join(parts)}])
+        for parts in ((facts, message), (message, facts))
+    )
+    assert first == second
+    assert base.vocabulary.ids["12"] in first
 
 
 def test_the_rehearsal_refuses_what_the_service_would(service, server):

@@ -20,6 +20,7 @@ from policylab.engine.vocabulary import END_ID, REPLY
 from policylab.kit.backends.tinker.rehearsal import wire
 from policylab.kit.backends.tinker.rehearsal.small import MODEL
 
+GREEDY = 1e-4  # The engine divides by the temperature, so this stands for 0.
 Answer = wire.Json | bytes | Callable[[], bytes]  # The last is work that waits to be asked after.
 
 
@@ -132,7 +133,7 @@ class SmallService:
         sampler, params = self._samplers[request["sampling_session_id"]], request["sampling_params"]
         tokens = wire.prompt_of(request)
         prompt, reply = self._cut(tokens)
-        options = params.get("temperature", 1.0), params.get("max_tokens") or 1_000
+        options = max(params.get("temperature", 1.0), GREEDY), params.get("max_tokens") or 1_000
         asked = Asked(sampler, prompt, request.get("num_samples", 1), options)
         if request.get("prompt_logprobs"):
             (known,) = sampler.compute_logprobs([(prompt, reply)])

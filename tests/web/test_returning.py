@@ -71,7 +71,7 @@ def test_a_long_run_keeps_its_latest_replies_and_all_of_its_curves(monkeypatch):
     assert again.columns == [None, *tab.columns[1:]]
     assert (again["curves"], again["square-title"]) == (
         tab["curves"],
-        "This run's replies were not kept",
+        "This step's replies were not kept",
     )
     assert from_a_project(again).columns == again.columns
 
@@ -97,11 +97,10 @@ def test_an_earlier_run_is_shown_again_and_the_newest_is_left_alone(two_runs):
     tab, parts, columns = two_runs
     newest, adapter = tab.columns, tab.do("export", "newest")["file"]
     tab.do("show_run", 1)
-    for shown in (tab, from_a_project(tab)):
+    for shown in (tab, tab.reloaded(), from_a_project(tab)):
         assert ({part: shown[part] for part in parts}, shown.columns) == (parts, columns)
     assert tab.text("viewing").startswith("Showing run 1: steps 1, adapter rank 1.")
     assert tab.do("export", "csv")["name"] == "larkfield-run-1.csv"
-    assert tab.reloaded()["before-after"] == parts["before-after"]
     tab.do("show_run", 2)
     assert (tab.columns, tab["viewing"], tab["status"]) == (newest, "", "Paused after step 2 of 5.")
     assert tab.do("export", "newest")["file"] == adapter

@@ -217,18 +217,16 @@ def test_a_reply_that_was_not_fully_checked_is_drawn_as_neither_a_pass_nor_a_bre
     lacking = """
         format = 1
         name = "Lacking"
-        [facts]
-        ticket = "text"
         [[check]]
         id = "quotes-the-ticket"
         kind = "require"
         penalty = 1
         says = "Quote the ticket."
         phrases = ["ticket"]
-        when = 'ticket == "open"'
+        when = "days_late > 1000"
     """
     tab = Tab("steps=1&rank=1", {"policy 1": dedent(lacking) + cases}).work()
-    assert tab.columns[0][2] == list(range(16))
+    assert tab.columns[0][2] == list(range(16))  # It lacks the fact, or no check applies.
     assert "not fully checked" in tab.text("square")
     assert re.search("not fully checked100%[^%]*100%", tab.text("before-after"))
     assert "could not be fully checked" in tab["speed-note"]

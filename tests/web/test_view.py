@@ -81,7 +81,7 @@ def test_the_axis_grows_to_hold_a_base_score_that_falls_far():
 def test_each_earlier_runs_name_has_its_value_and_a_stroke_to_its_own_line():
     earlier = [Earlier(f"Run {n}", {"compliant": [0.9 + n / 50]}) for n in range(1, 5)]
     html = Curves(1, earlier).main({})
-    names = re.findall(r'top:([\d.]+)%">Run \d (\d+)%', html)
+    names = re.findall(r'top:([\d.]+)%">Run \d: (\d+)%', html)
     strokes = re.findall(r'points="0.0,([\d.]+) 100.0,([\d.]+)" class="leader"', html)
     assert [value for _, value in names] == ["92", "94", "96", "98"]
     for (top, value), (start, end) in zip(names, strokes, strict=True):

@@ -119,7 +119,7 @@ class _Chart:
         for (run, (step, value)), height in zip(short.items(), heights, strict=True):
             place = step + _LEADER * self._steps, height
             leaders.append(frame.line([(step, value), place], class_="leader"))
-            names.append(frame.label_at(f"{run} {_spelled(name, value)}", place))
+            names.append(frame.label_at(f"{run}: {_spelled(name, value)}", place))
         return join(lines, leaders), join(names)
 
     def _ends(self, columns: Columns) -> Iterator[Html]:
@@ -131,7 +131,7 @@ class _Chart:
         for run in self._earlier:
             if (last := self._last(run))[0] == self._steps:
                 ends.append(
-                    (f"{run.name} {_spelled(self._names[-1], last[1])}", last[1], "earlier")
+                    (f"{run.name}: {_spelled(self._names[-1], last[1])}", last[1], "earlier")
                 )
         axis = self._frame.y
         heights = spread([value for _, value, _ in ends], self._gap, axis.low, axis.high)

@@ -124,6 +124,6 @@ def worth_keeping(runs: list[RunRecord]) -> list[RunRecord]:
     kept = [run for run in runs if run.steps >= min(WINDOW, run.planned)][1 - RUNS_KEPT :]
     room = STEPS_WITH_REPLIES
     for run in reversed(kept):
-        if (room := room - len(run.grid)) < 0:
+        if (room := room - sum(map(bool, run.grid))) < 0:
             run.grid = []
     return kept

@@ -47,16 +47,14 @@ class Session(RunEvents, PolicyEvents, FileEvents):
         editor = Editor(policy, visit.stored, storage.policy_key(), asks_first=True)
         shipped = Project(policy, policy, Work(goals))
         self.state = state = State(shipped, editor, Work(goals), notes=self.notes)
-        self._charts, self._storage = Charts(), Storage()
         place, asked = storage.recall(state, visit), visit.address if "=" in visit.address else ""
-        stays = returning or not asked
+        self._charts, stays = Charts(), returning or not asked
         try:
             state.follow_address(place.link if place and stays else asked)
         except InputError as error:
             self.notes["run-note"] = f"In this link, {error} The default settings are running."
         try:
-            run = state.newest
-            if place and run and (stays or str(state.link) in (place.link, run.fragment)):
+            if place and _continues(state, place, stays):
                 self._return_to(place)
                 if returning and asked not in ("", place.link):
                     state.revisit(asked)
@@ -64,6 +62,7 @@ class Session(RunEvents, PolicyEvents, FileEvents):
                 state.unasked = state.start()
         except REFUSALS as error:
             self.notes["run-note"] = f"Not started: {error}"
+        self._storage = Storage(state, place)
 
     def _return_to(self, place: Place) -> None:
         state = self.state
@@ -116,3 +115,11 @@ class Session(RunEvents, PolicyEvents, FileEvents):
         self.state.comparison = None  # So that one that fails is not taken up again.
         comparison.advance()
         self.state.comparison = comparison
+
+
+def _continues(state: State, place: Place, stays: bool) -> bool:
+    """Whether the visitor has come to the run that this tab kept, and not for a new one."""
+    run = state.newest
+    if run is None or run.number != place.run:
+        return False
+    return stays or str(state.link) in (place.link, run.fragment)

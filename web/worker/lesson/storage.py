@@ -8,6 +8,7 @@ The step is always written. Training is repeatable, so the steps in between are 
 """
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,7 +20,7 @@ from policylab.web.worker.core.app import Visit
 from policylab.web.worker.core.records import from_json, to_text
 from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.lesson.grading import Example
-from policylab.web.worker.lesson.history import Column, RunRecord
+from policylab.web.worker.lesson.history import Column
 from policylab.web.worker.lesson.links import Link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.project import project_file, read_project
@@ -31,7 +32,10 @@ CHECKPOINT_SECONDS = 3
 
 @dataclass(frozen=True)
 class Place:
-    """`link` is the address, and `own` the link to go back to after an experiment."""
+    """`link` is the address, and `own` the link to go back to after an experiment.
+
+    `slot` is where the next step's replies go.
+    """
 
     link: str
     run: int
@@ -43,6 +47,7 @@ class Place:
     compared: bool = False
     unasked: bool = False
     mistyped: dict[str, str] = field(default_factory=dict)
+    slot: int = 0
 
 
 def policy_key() -> str:
@@ -54,11 +59,12 @@ def _key(what: str) -> str:
 
 
 class Storage:
-    """It knows which of the newest run's columns it has written, so a step writes only its own."""
+    """Each step's replies go into the next of a ring of keys, so a step writes only its own."""
 
-    def __init__(self) -> None:
-        self._run: RunRecord | None = None
-        self._written = 0
+    def __init__(self, state: State, place: Place | None) -> None:
+        self._run = state.newest
+        self._written = len(self._run.grid) if self._run else 0
+        self._slot = place.slot if place else 0
 
     def persist(self, state: State, screen: Screen) -> None:
         """What is as it was shipped is stored as nothing, so that it follows the site."""
@@ -67,19 +73,16 @@ class Storage:
         screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
         screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
         screen.keep(_key("runs"), _checkpoint(state), lambda: _runs_file(state))
-        screen.keep(_key("place"), place := _place(state), lambda: to_text(place))
         screen.keep(_key("examples"), state.examples, lambda: to_text(state.examples))
         if (run := state.newest) is not self._run:
             self._run, self._written = run, 0
         if run:
             for step in range(max(self._written, len(run.grid) - STEPS_KEPT), len(run.grid)):
-                kept = run.number, step, run.grid[step]
-                screen.keep(_step_key(step), (run, step), partial(to_text, kept))
+                kept = run.number, run.fragment, step, run.grid[step]
+                screen.keep(_key(f"step {self._slot}"), (run, step), partial(to_text, kept))
+                self._slot = (self._slot + 1) % STEPS_KEPT
             self._written = len(run.grid)
-
-
-def _step_key(step: int) -> str:
-    return _key(f"step {step % STEPS_KEPT}")
+        screen.keep(_key("place"), place := _place(state, self._slot), lambda: to_text(place))
 
 
 def _checkpoint(state: State) -> object:
@@ -90,7 +93,7 @@ def _checkpoint(state: State) -> object:
     return run and (run, (run.steps, bool(run.measured)))
 
 
-def _place(state: State) -> Place:
+def _place(state: State, slot: int) -> Place:
     work, run, training = state.work, state.newest, state.training
     comparison = state.standing_comparison
     return Place(
@@ -104,6 +107,7 @@ def _place(state: State) -> Place:
         compared=bool(comparison and comparison.candidate is work.trained),
         unasked=run is state.unasked,
         mistyped={name: text for name, (text, _) in state.mistyped.items()},
+        slot=slot,
     )
 
 
@@ -123,7 +127,7 @@ def _file_of(state: State, **parts: Any) -> str:
 
 
 def recall(state: State, visit: Visit) -> Place | None:
-    """Fills in the state, and gives the place in its newest run, if this tab had one."""
+    """Fills in the state, and gives the place where this tab was, if it has runs."""
     work, shipped = state.work, state.shipped
     goals = visit.stored.get(_key("goals")) or shipped.work.goals
     work.goals = "" if goals == " " else goals
@@ -142,18 +146,20 @@ def recall(state: State, visit: Visit) -> Place | None:
         state.notes["run-note"] = str(error)
     if (run := state.newest) is None:
         return None
-    run.grid = run.grid or [_column(visit, run, step) for step in range(run.steps)]
+    columns = dict(_columns(visit))
+    for each in work.runs:
+        steps = range(each.steps)
+        each.grid = each.grid or [columns.get((each.number, each.fragment, n)) for n in steps]
     place: Place = _kept(visit, _key("place"), Place) or Place(run.fragment, run.number)
-    return place if place.run == run.number else None
+    return place
 
 
-def _column(visit: Visit, run: RunRecord, step: int) -> Column | None:
-    kept = _kept(visit, _step_key(step), tuple[int, int, Column | None])
-    if kept and kept[:2] == (run.number, step) and isinstance(column := kept[2], Column):
-        with suppress(InputError, ValueError):
-            column.check(lab.base.vocabulary.writable)
-            return column
-    return None
+def _columns(visit: Visit) -> Iterator[tuple[tuple[int, str, int], Column]]:
+    for slot in range(STEPS_KEPT):
+        if kept := _kept(visit, _key(f"step {slot}"), tuple[int, str, int, Column]):
+            with suppress(InputError, ValueError):
+                kept[3].check(lab.base.vocabulary.writable)
+                yield kept[:3], kept[3]
 
 
 def _kept(visit: Visit, key: str, shape: Any) -> Any:

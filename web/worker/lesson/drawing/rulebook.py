@@ -58,7 +58,7 @@ def _whose(state: State) -> Html:
             f"The experiment “{experiment.title}” has rules of its own. They are the ones listed "
             "here, and replies are graded by them. The editor below still holds yours. "
         )
-        return join(said, button("Leave the experiment", "reset_switches"))
+        return join(said, button("Back to my own rules", "reset_switches"))
     if run and run.policy != state.rulebook and not state.untrainable:
         return join(f"The squares of run {run.number} were judged by other rules than these.")
     return Html("")

@@ -18,7 +18,7 @@ from policylab.web.worker.lesson.own_case import case_fields
 from policylab.web.worker.lesson.state import State
 
 UNCHECKED = (
-    "Hollow squares could not be fully checked, as their cases lack a fact that a check needs. "
+    "Hollow squares could not be fully checked, as a check lacks a fact or none applies. "
     "They break no rule, but the curves cannot count them as compliant."
 )
 NOT_EXACT = "This project was saved without the optimiser's state, so that starts afresh from here."
@@ -64,6 +64,8 @@ def _result(run: RunRecord, state: State) -> str:
             return "Compliant: {:.0%} before, {:.0%} after.".format(*(n / each.n for n in counts))
     if state.training and state.training.record is run:
         return ""
+    if run.steps == run.planned:
+        return "Stopped before it was measured."
     return f"Stopped after step {run.steps} of {run.planned}."
 
 
@@ -80,10 +82,9 @@ def reply(state: State, screen: Screen) -> None:
             screen.put(f"inside-{name}", "value", str(at + 1))
             screen.put(f"inside-{name}-shown", TEXT, str(at + 1))
     else:
-        waiting = not run or not run.steps
-        screen.put(
-            "square-title", TEXT, "No reply yet" if waiting else "This run's replies were not kept"
-        )
+        which = "step" if run and any(run.grid) else "run"
+        title = f"This {which}'s replies were not kept" if run and run.steps else "No reply yet"
+        screen.put("square-title", TEXT, title)
         screen.put("square", HTML, "")
         screen.put("group", HTML, "")
     kinds = policy_of(state.rules).kinds

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from policylab.reports.markup import Content, Html, el, join
 from policylab.reports.reply import spoken
 from policylab.scorer.policy import Policy
+from policylab.web.view.controls import button
 
 
 def switch(label: str, control: Html, expect: str, name: str) -> Html:
@@ -38,10 +39,6 @@ def check_switches(policy: Policy, off: Collection[str]) -> Html:
     )
 
 
-def button(label: str, event: str, **arguments: int) -> Html:
-    return el("button", label, type="button", data_click=event, data_with=json.dumps(arguments))
-
-
 def runs_list(runs: Iterable[tuple[int, str, str, str]], shown: int) -> Html:
     """Each run's number, what set it apart, its settings as a link, and how it ended."""
     return join(
@@ -61,9 +58,9 @@ def _run_link(number: int, link: str, shown: int) -> Html:
 def viewing(number: int, about: str, newest: int) -> Html:
     return join(
         f"Showing run {number}: {about}. ",
-        button(f"Back to run {newest}", "show_run", number=newest),
+        button(f"Back to run {newest}", "show_run", {"number": newest}),
         " ",
-        button("Run it again", "repeat", number=number),
+        button("Run it again", "repeat", {"number": number}),
     )
 
 

@@ -5,8 +5,8 @@ from textwrap import shorten
 from policylab.reports.markup import Html, counted, el, join
 from policylab.scorer.file.loading import BUNDLED, load_policy
 from policylab.web.lessons import wording
+from policylab.web.view.controls import button
 from policylab.web.view.lesson.rulebook import checks_table, facts_form, prompt_cost, rules_list
-from policylab.web.view.lesson.runs import button
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
 from policylab.web.worker.editor.drawing import draw_editor
@@ -37,7 +37,12 @@ def rulebook(state: State, screen: Screen) -> None:
 def examples(state: State, screen: Screen) -> None:
     kept = state.examples
     rows = (
-        el("li", el("q", shorten(each.text, 90)), " ", button("Remove", "remove_example", index=n))
+        el(
+            "li",
+            el("q", shorten(each.text, 90)),
+            " ",
+            button("Remove", "remove_example", {"index": n}),
+        )
         for n, each in enumerate(kept)
     )
     screen.put("examples", HTML, kept, lambda: join(rows))
@@ -58,7 +63,7 @@ def _whose(state: State) -> Html:
             f"The experiment “{experiment.title}” has rules of its own. They are the ones listed "
             "here, and replies are graded by them. The editor below still holds yours. "
         )
-        return join(said, button("Back to my own rules", "reset_switches"))
+        return join(said, button("Back to my own rules", "reset_switches", {}))
     if run and run.policy != state.rulebook and not state.untrainable:
         return join(f"The squares of run {run.number} were judged by other rules than these.")
     return Html("")
@@ -78,5 +83,5 @@ def _untrainable(state: State) -> Html:
     return join(
         f"{state.untrainable} It can grade replies here, but training stays on “{own}”. ",
         elsewhere,
-        button("Go back to this page's policy", "use_shipped_policy"),
+        button("Go back to this page's policy", "use_shipped_policy", {}),
     )

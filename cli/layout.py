@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Iterator
 
 from policylab.cli.console import Commands, add_policy, command
-from policylab.replies.files import unknown_column, with_mails_together
-from policylab.replies.layouts import Layout, survey
+from policylab.replies.files import with_mails_together
+from policylab.replies.layouts import Layout, missing_in, mistyped_in, survey
+from policylab.replies.messages import SHOWN
 from policylab.replies.options import add_inputs, batch_of, sources_of
 from policylab.replies.texts import hint
 from policylab.reports.console import as_text, printable
@@ -29,8 +30,9 @@ def layout(options: argparse.Namespace) -> int:
         for each in survey(source, batch.reading)
     ]
     print(printable("\n\n".join("\n".join(_lines(each)) for each in layouts)))
-    headings = [heading for each in layouts if each.columns for heading in each.headings]
-    for error in filter(None, [*batch.reading.problems, unknown_column(headings, batch.reading)]):
+    for sentence in missing_in(layouts):
+        print(printable(f"\n{sentence}"))
+    for error in filter(None, [*batch.reading.problems, mistyped_in(layouts, batch.reading)]):
         raise error
     return 2 if not layouts or any(each.problem or each.question for each in layouts) else 0
 
@@ -40,10 +42,10 @@ def _lines(layout: Layout) -> Iterator[str]:
         yield f"{layout.problem} Use --encoding." if layout.asks_encoding else layout.problem
         return
     yield f"{layout.file}: {layout.format}\n"
+    if "reply" not in layout.columns:
+        yield as_text([each.lower() for each in SHOWN], [row[: len(SHOWN)] for row in layout.rows])
     if layout.columns:
         yield as_text(("column", "role", "first rows"), list(_columns(layout)))
-    else:
-        yield as_text([heading.lower() for heading in layout.headings], layout.rows)
     speakers = [
         (
             hint(each.name),
@@ -61,12 +63,12 @@ def _lines(layout: Layout) -> Iterator[str]:
     elif layout.day_first is not None:
         yield f"\nIts dates are read {'day' if layout.day_first else 'month'} first."
     if layout.question:
-        option = "column" if layout.columns and not layout.columns["reply"] else "agent"
-        yield f"\n{layout.question} Pick with --{option}."
+        yield f"\n{layout.question} Pick with --{layout.option}."
 
 
 def _columns(layout: Layout) -> Iterator[tuple[str, str, str]]:
-    for index, heading in enumerate(layout.headings):
+    first = 0 if "reply" in layout.columns else len(SHOWN)
+    for index, heading in enumerate(layout.headings[first:], first):
         roles = [role for role, own in layout.columns.items() if own == heading]
         values = dict.fromkeys(row[index] for row in layout.rows if row[index])
         yield hint(heading), ", ".join(roles) or "-", hint(" | ".join(values))

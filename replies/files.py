@@ -14,6 +14,7 @@ from policylab.replies.formats.conversations import conversations_of
 from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.table import Table
 from policylab.replies.messages import Document, LeftOut
+from policylab.replies.pages import Page, missing_from
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
 from policylab.scorer.conversation import Conversation
@@ -69,20 +70,20 @@ def _bytes_of_a_mail(source: Source) -> bytes:
 
 
 def read_sources(sources: Iterable[Source], reading: Reading) -> Iterator[Conversation]:
-    sources, headings = with_mails_together(sources), dict[str, None]()
+    sources, headings, pages = with_mails_together(sources), dict[str, None](), list[Page]()
     for source in sources:
         try:
             documents = documents_of(source, reading)
         except InputError as error:
             reading.problem(error)
             continue
-        tables = [each for each in documents if isinstance(each, Table)]
-        headings |= dict.fromkeys(heading for table in tables for heading in table.headings)
+        headings |= dict.fromkeys(heading for each in documents for heading in each.headings)
+        pages += (page for each in documents for page in each.pages)
         # Better nothing than the wrong column.
         is_mistyped = len(sources) == 1 and bool(unknown_column(list(headings), reading))
         for document in documents:
             yield from conversations_of(document, reading, wait=is_mistyped)
-        reading.dates_ambiguous |= any(table.order.doubt for table in tables)
+    reading.missing += missing_from(pages)
     if unknown := unknown_column(list(headings), reading):
         reading.problem(unknown)
 

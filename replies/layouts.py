@@ -1,32 +1,31 @@
 """How a file will be read, to be shown before it is graded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 from policylab.replies.columns.cells import cell
 from policylab.replies.columns.finding import roles_of
+from policylab.replies.columns.picks import unknown_column
 from policylab.replies.columns.team import Speaker as Speaker
 from policylab.replies.columns.team import Team
 from policylab.replies.files import Source, documents_of
 from policylab.replies.formats.table import Table
 from policylab.replies.mapping import Mapping
-from policylab.replies.messages import Document, LeftOut
+from policylab.replies.messages import SHOWN, Document, LeftOut
+from policylab.replies.pages import Page, missing_from
 from policylab.replies.records import Reading
 from policylab.replies.texts import EncodingError, glance, hint
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 
 SHOWN_ROWS, SHOWN_LETTERS = 5, 80
-_QUESTIONS = {
-    "column": "Which column holds the replies?",
-    "agent": "Who of these speakers is on the team?",
-}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """One file or sheet. `columns` is empty where the format fixes what each field means.
+    """One file or sheet. Where the format fixes what each field means, `columns` has only facts.
 
     With `dates_ambiguous`, the file does not show `day_first`, which is then the mapping's.
     `chosen` are those of the columns that the user has set. `narrowed` says that the picked agents
@@ -49,7 +48,9 @@ class Layout:
     narrowed: bool = False
     remarks: Sequence[str] = ()
     asks_encoding: bool = False
-    missing: Sequence[str] = ()
+    option: str | None = None  # Whether the question is about a "column" or an "agent".
+    passed_over: Sequence[str] = ()
+    pages: Sequence[Page] = ()
     speakers_digest: str = ""
 
 
@@ -67,43 +68,66 @@ def survey(source: Source, reading: Reading) -> list[Layout]:
         return [Layout(source.name, problem=str(error))]
 
 
+def missing_in(layouts: Iterable[Layout]) -> list[str]:
+    """What these files lack together, if some are pages of a longer export."""
+    return missing_from(page for layout in layouts for page in layout.pages)
+
+
+def mistyped_in(layouts: Iterable[Layout], reading: Reading) -> InputError | None:
+    return unknown_column([h for each in layouts if each.columns for h in each.headings], reading)
+
+
+def answers_in(layouts: Sequence[Layout], reading: Reading) -> Mapping:
+    """The mapping that does next month what the reading's picks do in these files."""
+    mapping = reading.mapping
+    for layout in layouts:
+        for role, heading in layout.chosen.items():
+            mapping = mapping.with_column(layout, role, heading)
+    if reading.agents:
+        mapping = mapping.with_speakers([*(mapping.team or ()), *reading.agents], layouts)
+    if any(layout.narrowed for layout in layouts):
+        agents = [s.name for each in layouts for s in each.speakers if s.role == AGENT and s.named]
+        others = {name for layout in layouts for name in layout.passed_over}
+        mapping = mapping.with_ticks(agents, [name for name in agents if name not in others])
+    return mapping
+
+
 def _layout(document: Document, reading: Reading) -> Layout:
     team = Team(document, reading, survey=True)
-    problem, asked = (
-        None if team.has_senders else _why_empty(document),
-        document.question or team.question,
-    )
-    layout = Layout(
+    problem = None if team.has_senders else _why_empty(document)
+    asked = None if problem else document.question or team.question
+    if isinstance(document, Table):
+        orders, width = [document.order, *document.fact_orders.values()], len(document.headings)
+        sample = document.sample[:SHOWN_ROWS]
+        rows = [[hint(cell(row, at), SHOWN_LETTERS) for at in range(width)] for row in sample]
+        columns = {role: each.heading or None for role, each in document.columns.at.items()}
+    else:
+        orders, columns = [document.order], document.field_of
+        rows = [
+            [each.sender.label, each.date or "", glance(each.text, SHOWN_LETTERS)]
+            for each in islice(document.messages(), SHOWN_ROWS)
+        ]
+        for number, row in enumerate(rows):  # Each field's first value, in the first row.
+            row += ("" if number else hint(cell([v], 0)) for v in document.fields.values())
+    return Layout(
         document.file,
         document.format,
-        speakers=team.speakers(),
-        question=_QUESTIONS[asked.option] if asked and not problem else None,
-        problem=problem,
-        narrowed=team.narrowed,
-        remarks=tuple(document.remarks),
-    )
-    if isinstance(document, Table):
-        return _with_columns(layout, document, reading.facts)
-    first = islice(document.messages(), SHOWN_ROWS)
-    rows = [
-        [each.sender.label, each.date or "", glance(each.text, SHOWN_LETTERS)] for each in first
-    ]
-    return replace(layout, headings=("Speaker", "Date", "Text"), rows=rows)
-
-
-def _with_columns(layout: Layout, table: Table, facts: FactBook) -> Layout:
-    orders, width = [table.order, *table.fact_orders.values()], range(len(table.headings))
-    return replace(
-        layout,
-        headings=table.headings,
-        rows=[
-            [hint(cell(row, i), SHOWN_LETTERS) for i in width] for row in table.sample[:SHOWN_ROWS]
-        ],
-        columns={role: column.heading or None for role, column in table.columns.at.items()},
-        labels=roles_of(facts),
+        document.headings or SHOWN,
+        rows,
+        columns,
+        roles_of(reading.facts) if columns else {},
+        team.speakers(),
         day_first=next((order.day_first for order in orders if order.day_first is not None), None),
         dates_ambiguous=any(order.ambiguous for order in orders),
-        chosen=table.chosen,
+        question=asked.prompt if asked else None,
+        option=asked.option if asked else None,
+        problem=problem,
+        chosen=document.chosen,
+        narrowed=team.narrowed,
+        passed_over=team.passed_over(),
+        remarks=tuple(document.remarks),
+        pages=document.pages,
+        speakers_digest=team.digest,
     )
 
 

@@ -20,6 +20,7 @@ ROLES = {
     "message": "What the customer wrote",
     "customer": "The customer's name",
     "visibility": "Public or private",
+    "private": "Private, if yes or 1",
     "kind": "The kind of case",
 }
 _TYPES = {

@@ -6,10 +6,14 @@ from datetime import UTC, datetime
 from enum import StrEnum, auto
 from typing import Any, NamedTuple
 
+from policylab.replies.dates import Order
+from policylab.replies.pages import Page
 from policylab.replies.records import AmbiguousError
+from policylab.scorer.conversation import Turn
 from policylab.scorer.errors import InputError
 
 UNREADABLE = "rows that could not be read"
+SHOWN = ("Speaker", "Date", "Text")  # Of a message, where the file is no table.
 # How a text is written. A help desk's field may be either of the others.
 PLAIN, HTML, FIELD = "plain", "html", "field"
 
@@ -19,7 +23,8 @@ class Role(StrEnum):
 
     AGENT, CUSTOMER, NOTE, MACHINE = auto(), auto(), auto(), auto()
     BOT, DRAFT, INTERNAL, UNCLEAR = auto(), auto(), auto(), auto()
-    NOBODY, UNANSWERED = auto(), auto()
+    CALL, RESULT, NOTICE = auto(), auto(), auto()
+    NOBODY, UNANSWERED, LISTED = auto(), auto(), auto()
     STRANGER = auto()  # Taken for a customer only because nobody picked them.
 
 
@@ -37,7 +42,8 @@ class Sender(NamedTuple):
 
 
 class Message(NamedTuple):
-    """`asked` is the customer's message, where a row has both. `to` are a mail's recipients."""
+    """`asked` is the customer's message, where a row has both. `to` are a mail's recipients, and
+    `tools` are the calls and results that the file has apart from the text."""
 
     sender: Sender
     text: str
@@ -48,6 +54,7 @@ class Message(NamedTuple):
     asked: str = ""
     customers: Sequence[str] = ()
     to: Sequence[str] = ()
+    tools: Sequence[Turn] = ()
 
 
 class Thread(NamedTuple):
@@ -90,6 +97,12 @@ class Document:
     question: AmbiguousError | None = None
     remarks: list[str] = field(default_factory=list)
     if_empty: str = "it holds no rows."
+    order: Order = field(default=Order(None, None))
+    pages: list[Page] = field(default_factory=list)
+    headings: Sequence[str] = ()  # What the user can pick, and then what they have picked.
+    chosen: dict[str, str | None] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)  # A help desk's, each with a value.
+    field_of: dict[str, str | None] = field(default_factory=dict)  # The field for each fact's role.
 
     def messages(self) -> Iterator[Message]:
         threads = (each for each in self.read() if isinstance(each, Thread))

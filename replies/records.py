@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from policylab.replies.mapping import Mapping
+from policylab.replies.repeats import Repeats
 from policylab.replies.texts import EncodingError
 from policylab.replies.texts import hint as hint
 from policylab.scorer.errors import InputError
@@ -13,13 +14,26 @@ from policylab.scorer.facts import FactBook
 
 MAX_REPLY = 1_000_000
 MOST_PROBLEMS, MOST_REMARKS, MOST_CHOICES, MOST_STRANGERS = 50, 20, 40, 10
+_ASKED = {
+    "column": ("which column holds the replies", "Which column holds the replies?"),
+    "agent": ("who is on the team", "Who of these speakers is on the team?"),
+}
 
 
 class AmbiguousError(InputError):
-    """The file does not say which `option` (column or agent) is meant, so the user has to."""
+    """The file does not say which `option` (column or agent) is meant, so the user has to.
 
-    def __init__(self, file: str, option: str, choices: abc.Mapping[str, str]) -> None:
-        question = "which column holds the replies" if option == "column" else "who is on the team"
+    `asked` is what it does not say, and the `prompt` with which a page or a layout asks it.
+    """
+
+    def __init__(
+        self,
+        file: str,
+        option: str,
+        choices: abc.Mapping[str, str],
+        asked: tuple[str, str] | None = None,
+    ) -> None:
+        question, self.prompt = asked or _ASKED[option]
         first = dict(islice(choices.items(), MOST_CHOICES))
         listed = "; ".join(f'"{n}" ({hint})' if hint else f'"{n}"' for n, hint in first.items())
         more = f"; and {len(choices) - len(first):,} more" if len(choices) > len(first) else ""
@@ -62,16 +76,11 @@ class Reading:
     more_problems: int = 0
     lost_input: bool = False
     dates_ambiguous: bool = False
-    _met_in: dict[int, int] = field(default_factory=dict)
+    repeats: Repeats = field(default_factory=Repeats)
 
     @property
     def encoding(self) -> str | None:
         return self.mapping.encoding
-
-    def is_a_repeat(self, *reply: str | None) -> bool:
-        """Whether an earlier file had it, as when two exports overlap. All of it has to be known."""
-        here = len(self.accounts)
-        return all(reply) and self._met_in.setdefault(hash(reply), here) != here
 
     def problem(self, error: InputError, lost_input: bool = True) -> None:
         if isinstance(error, EncodingError):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from policylab.replies.columns.dates import read_moment
+from policylab.replies.dates import read_moment
 from policylab.scorer.language.lazy import lazy
 
 Row = Sequence[Any]
@@ -11,6 +11,10 @@ _A_MEASURE = lazy(
     r"(?i)(?:[\W\d_]|\b(?:ms|[dhms]|(?:sec|min|hr|second|minute|hour|day)s?)\b|(?<=\d)[dhms](?![a-z]))*"
 )
 _A_TOTAL = lazy(r"(?:[^\Wa-z]\S* ){0,3}(?i:(?:sub)?totals?|sum|count|average)(?: \(?\d+\)?)?:?")
+
+
+class Merged(str):
+    """The text of a cell that is merged with the one above it."""
 
 
 def cell(row: Row, index: int | None) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from policylab.replies.columns.cells import Row, cell, is_no_text, is_prose
-from policylab.replies.columns.dates import read_moment
 from policylab.replies.columns.headings import hidden_as, is_shown, role_of, senses, truth
+from policylab.replies.dates import read_moment
 from policylab.replies.messages import Role
 from policylab.scorer.facts import is_missing, key_of
 
@@ -62,6 +62,9 @@ class Column:
         """Not so a column of notes, which stand beside their replies."""
         is_notes = self.key.endswith(("note", "comment", "message"))
         return self.is_truth() or not (is_notes or self.is_prose() or self.has_dates())
+
+    def is_coded(self) -> bool:
+        return any(value.isdigit() for value in self.values)
 
     def hides_rows(self) -> bool:
         return any(map(hidden_as, self.values))

@@ -7,7 +7,8 @@ from policylab.replies.columns.column import MOST_SIDES, NO_COLUMN, Column
 from policylab.replies.columns.headings import nearly_a_fact, role_of, senses
 from policylab.replies.columns.picks import chosen_columns
 from policylab.replies.mapping import FACT, ROLES
-from policylab.replies.records import Reading
+from policylab.replies.records import AmbiguousError, Reading
+from policylab.replies.texts import hint
 from policylab.scorer.facts import FactBook, key_of
 from policylab.scorer.language.lazy import lazy
 
@@ -55,6 +56,21 @@ class Columns:
         self._find_facts()
         self._doubt_the_reply(unsure)
         self.at = {role: self.at.get(role, NO_COLUMN) for role in roles_of(facts)}
+
+    def question(self, file: str) -> AmbiguousError | None:
+        if self.is_vague and not self.at["reply"]:
+            text = self.choices[0].heading
+            ways = {text: "if all of it is the team's", "speaker=HEADING": "if a column tells"}
+            prompt = f'Who wrote each row? Say which column tells, or that "{text}" is the reply.'
+            return AmbiguousError(file, "column", ways, ("who wrote each row", prompt))
+        if not self.at["reply"]:
+            examples = {each.heading: hint(next(iter(each.values), "")) for each in self.choices}
+            return AmbiguousError(file, "column", examples)
+        for name in (each.heading for each in self._coded):
+            ways = {f"visibility={name}": "1 is public", f"private={name}": "1 is private"}
+            prompt = f'Does 1 under "{name}" mean public or private? Give that column its role.'
+            return AmbiguousError(file, "column", ways, (f'what 1 means under "{name}"', prompt))
+        return None
 
     def _find_reply(self) -> None:
         if "reply" in self._chosen:
@@ -113,18 +129,23 @@ class Columns:
         self.names += self._people("customer") if "customer" not in self._chosen else []
 
     def _find_flags(self) -> None:
-        flags = self._free("visibility") + self._free("public", "note", where=Column.is_a_flag)
+        # Under "Visibility", one help desk's 1 is another's 0.
+        is_open = not self._chosen.keys() & {"visibility", "private"}
+        self._coded = self._free("visibility", where=Column.is_coded) if is_open else []
+        flags = self._free("visibility", where=lambda each: not each.is_coded())
+        flags += self._free("public", "note", where=Column.is_a_flag)
         flags += self._free("type", where=Column.hides_rows)
         flags += self._free("draft", "bot", where=Column.is_truth)
         self.labels = [each for each in self._free(where=Column.tells_notes) if each not in flags]
         self.flags = self._settle("visibility", flags + self.labels)
         if "visibility" not in self._chosen:  # A draft may first turn up below the sample.
             self.flags = list(dict.fromkeys(flags + self.labels + self._free("type")))
+        self.flags += self._settle("private", [])
 
     def _find_facts(self) -> None:
         at, facts = self.at, self._facts
         usable = [each for each in self._every if each not in (at["reply"], at["message"])]
-        for role in roles_of(facts).keys() - at.keys():
+        for role in roles_of(facts).keys() - ROLES.keys() - at.keys():
             name = role.removeprefix(FACT)
             exact = [each for each in usable if facts.name_of(each.heading) == name]
             near = [each for each in usable if nearly_a_fact(each.heading, facts) == name]
@@ -149,6 +170,16 @@ class Columns:
                 self.choices = [each for each in self._every if each in (reply, *rivals)]
             elif is_vague and len(self._every) > 1:
                 self.is_vague = not agent or "owner" in agent.senses
+                if self.is_vague and self._may_have_customers_rows():
+                    self.at["reply"] = NO_COLUMN
+
+    def _may_have_customers_rows(self) -> bool:
+        """So may a list of tickets, or of all their messages. Not so replies beside their facts."""
+        people = {"owner", "person", "handle"}
+        if "transcript" in self.at["reply"].key:
+            return False
+        has_people = any(each.senses & people or each.key == "email" for each in self._every)
+        return has_people or self.at["conversation"].repeats()
 
     def _settle(self, role: str, candidates: list[Column]) -> list[Column]:
         column = self.at.setdefault(role, candidates[0] if candidates else NO_COLUMN)

@@ -120,14 +120,18 @@ _WORDS = {
     " inbound incoming in received buyer consumer shopper inbox",
     Role.NOTE: "note internal private internalnote privatenote agentnote agents agentsonly agentonly"
     " staffonly internalonly hidden whisper worknote worknotes",
-    Role.MACHINE: "system developer tool function action event observation ipython",
+    Role.MACHINE: "system developer event notification",
+    Role.CALL: "toolcall functioncall tooluse",
+    Role.RESULT: "tool function action observation ipython toolresult functionresult tooloutput",
     Role.BOT: "bot ai chatbot aiagent virtualagent auto automated automatic automation trigger"
     " autoresponder workflow campaign virtualassistant aiassistant welcome",
     Role.DRAFT: "draft drafts unsent",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 # As a type, "Auto" and "Tool" may as well be kinds of product.
-_OF_A_PROGRAM = lazy(r"(?:system|bot|chatbot|automat|trigger|autore|welcomemessage)\w*")
+_OF_A_PROGRAM = lazy(
+    r"(?:system|bot|chatbot|automat|notification|trigger|autore|welcomemessage)\w*"
+)
 _A_PROGRAMS_NAME = lazy(
     r"(?i)(?<!\w)(?:(?:chat|answer)?bot|automation|auto[ -]?(?:reply|responder)"
     r"|(?:ai|virtual) (?:agent|assistant))(?!\w)|\Asystem\Z"

@@ -12,6 +12,8 @@ from policylab.replies.messages import Document, Role, Sender
 from policylab.replies.texts import hint
 from policylab.scorer.facts import is_missing, key_of
 
+_OF_PROGRAMS = (Role.MACHINE, Role.CALL, Role.RESULT)
+
 
 class RowSenders:
     """Rows that name the same people have the same sender, which is worked out once."""
@@ -34,7 +36,7 @@ class RowSenders:
             if may_be_ours and is_a_program(sender.name or "") and self._has_people():
                 sender = sender._replace(role=Role.BOT, word="bot")
             hidden = next(filter(None, (self._hidden(row, c) for c in self._columns.flags)), None)
-            if role := role or (None if sender.role == Role.MACHINE else hidden):
+            if role := role or (None if sender.role in _OF_PROGRAMS else hidden):
                 sender = sender._replace(role=role, word="")
             self._known[key] = sender
         return sender
@@ -66,15 +68,16 @@ class RowSenders:
         """The role of a row that this column says is no reply to a customer."""
         value, means, file = cell(row, column.index), column.senses, self._table.file
         role = hidden_as(value)
-        if role or is_missing(value) or "type" in means or column in self._columns.labels:
+        is_a_label = "type" in means and column is not self._columns.at["private"]
+        if role or is_missing(value) or is_a_label or column in self._columns.labels:
             return role
-        if (is_so := truth(value)) is not None:
-            if hides := means & {Role.NOTE, Role.DRAFT, Role.BOT}:
+        at, is_so = self._columns.at, truth(value)
+        is_picked = column.heading in self._table.chosen.values()
+        if is_so is not None or (is_picked and value.isdigit()):
+            hides = {Role.NOTE} if column is at["private"] else means & {"note", "draft", "bot"}
+            if hides:
                 return Role(min(hides)) if is_so else None
-            if (is_a_code := column.key.endswith("visibility")) and value[0].isdigit():
-                taken = "1 is taken for public and 0 for private"
-                self._table.remark(f'{file}: under "{column.heading}", {taken}.')
-            if is_a_code or "public" in means:
+            if is_picked or "public" in means or column.key.endswith("visibility"):
                 return None if is_so else Role.NOTE
         elif is_shown(value) or len(value.split()) > 3:  # Notes beside replies.
             return None

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
-from policylab.replies.messages import Document, Message, Role, Sender
+from policylab.replies.columns.newcomers import answer_like_agents
+from policylab.replies.messages import Document, Message, Role, Sender, Thread
 from policylab.replies.records import AmbiguousError, Reading
-from policylab.replies.texts import glance
+from policylab.replies.texts import glance, hint
 from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE
 
 _SHOWN_AS = {
@@ -33,14 +35,15 @@ class _Picks:
 
     def __init__(self, picks: Iterable[str]) -> None:
         self._names = set(map(_folded, picks)) - {""}
-        self._domains = tuple(name for name in self._names if name.startswith("@"))
+        self._endings = tuple(name for name in self._names if name.startswith("@"))
+        self.domains = {name.rpartition("@")[2] for name in self._names if "@" in name}
         self.styles = set(map(_style, self._names))
 
     def __bool__(self) -> bool:
         return bool(self._names)
 
     def has(self, name: str) -> bool:
-        return (name := _folded(name)) in self._names or name.endswith(self._domains)
+        return (name := _folded(name)) in self._names or name.endswith(self._endings)
 
     def include(self, sender: Sender) -> bool:
         return bool(self) and any(map(self.has, (sender.label, sender.word, *sender.aliases)))
@@ -71,7 +74,11 @@ class Team:
             self._roles |= {sender: None for sender, word in words.items() if word == "user"}
         self._unexplained = set(self._with(None))
         explained = [each for each in self._with(Role.AGENT) if each.role in (Role.AGENT, None)]
+        names = "\n".join(sorted({each.label for each in self._unexplained}))
+        self.digest = names and sha256(names.encode(errors="replace")).hexdigest()[:16]
         self.question = self._settle(answered=mapping.team is not None or bool(picks))
+        if not (self.question or picks or self.digest in mapping.answered_for):
+            self.question = self._ask_about_newcomers()
         self.narrowed = self._narrow(picks, explained)
 
     def role(self, message: Message) -> Role | None:
@@ -92,6 +99,11 @@ class Team:
 
     def is_picked(self, sender: Sender) -> bool:
         return (not self._only or self._only.include(sender)) and not self._skipped.include(sender)
+
+    def passed_over(self) -> list[str]:
+        """The agents who are not picked."""
+        agents = (each for each in self._with(Role.AGENT) if not self.is_picked(each))
+        return [each.name for each in self.speakers(agents) if each.named]
 
     def strangers(self) -> dict[str, int]:
         return {each.name: each.turns for each in self.speakers(self._with(Role.STRANGER))}
@@ -130,6 +142,27 @@ class Team:
             return AmbiguousError(self._document.file, "agent", choices)
         roles |= dict.fromkeys(self._with(None), rest)
         return None
+
+    def _ask_about_newcomers(self) -> AmbiguousError | None:
+        """The team was picked in another file, which cannot have had this month's new agent."""
+        document, strangers = self._document, self._with(Role.STRANGER)
+        if not strangers:
+            return None
+        self._roles |= dict.fromkeys(strangers)
+        threads = (each for each in document.read() if isinstance(each, Thread))
+        doubtful = answer_like_agents(threads, self.role, document.is_mail)
+        ours = tuple(f"@{each}" for each in document.own_domains & self._members.domains)
+        for each in strangers:
+            if each.label.casefold() not in doubtful and not each.label.endswith(ours):
+                self._roles[each] = Role.STRANGER
+        choices = {each.name: each.example for each in self.speakers(self._with(None))}
+        listed = ", ".join(map(hint, list(choices)[:5]))
+        asked = (
+            "whether these newcomers, who answer as agents do, are on the team. If none is, "
+            "pick any member of the team again",
+            f"Are any of these newcomers on the team? They answer as agents do: {listed}.",
+        )
+        return AmbiguousError(document.file, "agent", choices, asked) if choices else None
 
     def _narrow(self, picks: _Picks, explained: list[Sender]) -> bool:
         """Whether the picks are some of the agents whom the file names."""

@@ -1,61 +1,87 @@
 """A chat that was saved as text, with its speaker before each turn: "[10:02] Sam: Hello"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from policylab.replies.columns.dates import read_moment
 from policylab.replies.columns.headings import is_a_program, role_of
-from policylab.replies.messages import (
-    Message,
-    Role,
-    Sender,
-)
+from policylab.replies.dates import order_of, read_moment
+from policylab.replies.formats import chat_lines
+from policylab.replies.formats.chat_lines import Start, starts_in
+from policylab.replies.formats.notices import without_notices
+from policylab.replies.messages import Message, Role, Sender
 from policylab.scorer.language.lazy import lazy
 
-_TIME = r"(?:\d[\d./-]{5,9},?[ T])?\d\d?:\d\d(?::\d\d)?(?:\s?[AaPp][Mm])?Z?"
-_TURN = lazy(
-    rf"(?m)^[ \t\u200e]*(?:[(\[]?(?P<before>{_TIME})[)\]]?[ \t]+(?:[-|] )?)?"
-    r"\*{0,2}(?P<who>[\w+][^:\r\n()\[\]*]{0,39}?)(?: ?\((?P<side>[^\W\d][\w -]{0,19})\))?"
-    rf"(?: ?[(\[](?P<after>{_TIME})[)\]])?\*{{0,2}}:\*{{0,2}}(?=\s)"
+# The lines that apps put between turns. What stands under one, up to the next turn, goes with it.
+_AN_EVENT = lazy(
+    r"(?im)^[ \t]*(?:\*\*\* .* \*\*\*|[-=*\[( ]*(?:[^\n:.,]{1,40} (?:has )?(?:joined|left) the "
+    r"(?:chat|conversation)|(?:chat|conversation) (?:has )?(?:started|ended|closed)\b[^\n.]{0,50})[-=*\]). ]*"
+    r"|\{(?:attachments|reactions|embed|stickers)\}|(?:tapbacks|reactions):|={20,}\nExported .*)$"
 )
-_SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
-_OPENS_WITHIN = 500  # Characters. A title may stand above the first turn.
+_A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 
 def is_a_chat(text: str) -> bool:
-    """Both sides speak, or two people do with the time. "Order: 12" above "Total: $5" is no chat."""
-    if text.count(":") < 2 or not (turns := _starts(text[:20_000])):
-        return False
-    roles = {role_of(turn["side"] or turn["who"]) for turn in turns}
-    # Above a reply, "Customer: Ana Ruiz" and "Agent: Sam" only say whose it is.
-    speaks = any(_SPEECH.match(text, turn.end()) for turn in turns)
-    has_both_sides = (
-        speaks and Role.CUSTOMER in roles and not roles.isdisjoint((Role.AGENT, Role.BOT))
-    )
-    is_timed = (turns[0]["before"] or turns[0]["after"]) and len({t["who"] for t in turns}) > 1
-    return bool(has_both_sides or is_timed) and _is_a_title(text[: turns[0].start()])
+    return "\n" in text and bool(starts_in(_with_newlines(text[:20_000])))
 
 
 def are_chats(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_a_chat, cells)) > sum(map(bool, cells))
 
 
-def split_chat(whole: Message) -> list[Message]:
-    """Each keeps the facts of the whole. What stands above the first is nobody's."""
-    starts = _starts(whole.text)
-    edges = [*(turn.start() for turn in starts), len(whole.text)]
-    title = whole.text[: edges[0]].strip()
-    turns = [whole._replace(sender=Sender(Role.NOBODY), text=title)] if title or not starts else []
-    for number, (turn, end) in enumerate(zip(starts, edges[1:], strict=True), 1):
-        message = whole._replace(
-            sender=_sender(turn["who"].strip(), turn["side"]),
-            text=whole.text[turn.end() : end].strip(),
-            source=f"{whole.source}, turn {number}",
-            date=read_moment(turn["before"] or turn["after"] or "") or whole.date,
-        )
-        turns.append(message)
-    known = _explained({message.sender for message in turns}, whole)
-    return [message._replace(sender=known.get(message.sender, message.sender)) for message in turns]
+def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
+    """Each turn keeps the facts of the whole. What stands above the first is nobody's."""
+    text = _with_newlines(whole.text)
+    if not (starts := starts_in(text)):
+        return [whole._replace(sender=Sender(Role.NOBODY))]
+    starts = sorted([*starts, *_notices(text, starts)])
+    edges = [*(each.start for each in starts), len(text)]
+    is_dated = any(chat_lines.DATED.search(each.when) for each in starts)
+    day_first = order_of(text.splitlines(), day_first).day_first
+    title = text[: edges[0]].strip()
+    day, turns = _day_in(title, ""), [whole._replace(sender=Sender(Role.NOBODY), text=title)]
+    for number, (start, end) in enumerate(zip(starts, edges[1:], strict=True), 1):
+        words, when = text[start.end : end], start.when.strip("[]()")
+        date = read_moment(when if is_dated else f"{day} {when}", day_first) or whole.date
+        if not is_dated:  # The day then has a line of its own, where it changes.
+            first, _, rest = words.partition("\n")
+            day, words = _day_in(rest, day), f"{first}\n{chat_lines.ONLY_A_TIME.sub('', rest)}"
+        if (words := words.strip()).count("\n") and text[start.end - 1] == "\t":
+            words = re.sub(r'(?s)\A"(.*)"\Z', r"\1", words)  # LINE's way with several lines.
+        own = without_notices(words, is_a_chat=True) if start.who else ""
+        sender = _sender(start) if own or (start.who and not words) else Sender(Role.NOTICE)
+        source = f"{whole.source}, turn {number}"
+        turns.append(whole._replace(sender=sender, text=own or words, source=source, date=date))
+    known = _explained({each.sender for each in turns}, whole)
+    turns = [each._replace(sender=known.get(each.sender, each.sender)) for each in turns]
+    return turns if title else turns[1:]
+
+
+def _with_newlines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+
+
+def _notices(text: str, starts: list[Start]) -> Iterator[Start]:
+    """The lines that have a turn's time and no speaker, and those that tell of an event."""
+    taken = {each.start for each in starts}
+    shape, is_first = chat_lines.shape_of(starts[0].when), text[starts[0].start : starts[0].end]
+    leads = starts[0].when and chat_lines.STAMPED.match(is_first)
+    for stamp in chat_lines.STAMPED.finditer(text) if leads else ():
+        is_set_off = any(shape) or re.match(r"\t| [-–|] ", text[stamp.end() : stamp.end() + 3])
+        if (
+            stamp.start() not in taken
+            and is_set_off
+            and chat_lines.shape_of(stamp["when"]) == shape
+        ):
+            taken.add(stamp.start())
+            yield Start(stamp.start(), stamp.end(), "", when=stamp["when"])
+    for event in _AN_EVENT.finditer(text, starts[0].end):
+        if event.start() not in taken:
+            yield Start(event.start(), event.start(), "")
+
+
+def _day_in(text: str, otherwise: str) -> str:
+    days = (chat_lines.DATED.search(line[0]) for line in chat_lines.ONLY_A_TIME.finditer(text))
+    return [otherwise, *(day[0] for day in days if day)][-1]
 
 
 def _explained(senders: set[Sender], whole: Message) -> dict[Sender, Sender]:
@@ -63,36 +89,23 @@ def _explained(senders: set[Sender], whole: Message) -> dict[Sender, Sender]:
     ours = {
         sender: whole.sender
         for sender in senders
-        if sender.label.casefold() == whole.sender.label.casefold()
-        or (sender.role == Role.AGENT and not sender.name and whole.sender.name)
+        if whole.sender.name
+        and whole.sender.role == Role.AGENT
+        and (sender.name or whole.sender.name).casefold() == whole.sender.name.casefold()
+        and (sender.name or sender.role == Role.AGENT)
     }
-    others = [
-        sender for sender in senders if sender.role in (None, Role.CUSTOMER) and sender not in ours
-    ]
-    is_a_pair = bool(ours) and len(others) == 1
-    names = set(map(str.casefold, whole.customers))
-    theirs = (sender for sender in others if is_a_pair or sender.label.casefold() in names)
+    others = [each for each in senders if each.role in (None, Role.CUSTOMER) and each not in ours]
+    is_a_pair, names = bool(ours) and len(others) == 1, set(map(str.casefold, whole.customers))
+    theirs = (each for each in others if is_a_pair or each.label.casefold() in names)
     return ours | {sender: sender._replace(role=Role.CUSTOMER) for sender in theirs}
 
 
-def _starts(text: str) -> list[re.Match[str]]:
-    """Where turns have a time, only those lines start one. Otherwise only a role's word does."""
-    found = [turn for turn in _TURN.finditer(text) if len(turn["who"].split()) < 5]
-    timed = [turn for turn in found if turn["before"] or turn["after"]]
-    sides = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE)
-    named = [turn for turn in found if role_of(turn["side"] or turn["who"]) in sides]
-    return timed if len(timed) >= len(named) else named
-
-
-def _is_a_title(text: str) -> bool:
-    """Not so the start of a reply that goes on to list times, or to quote a chat."""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    return len(text) < _OPENS_WITHIN and not any(line.endswith(tuple(",:!?")) for line in lines)
-
-
-def _sender(who: str, side: str | None) -> Sender:
+def _sender(start: Start) -> Sender:
+    who = start.who
     if role := role_of(who):
         return Sender(role, word=who)
     if is_a_program(who):
         return Sender(Role.BOT, who, word="bot")
-    return Sender(role_of(side or ""), who)
+    aliases = [f"{who} ({start.side})"] if start.side else []
+    aliases += [who.partition(" from ")[0]] if " from " in who else []  # Intercom adds the firm.
+    return Sender(Role.CUSTOMER if _A_VISITOR.fullmatch(who) else start.role, who, tuple(aliases))

@@ -1,11 +1,14 @@
 """From a document's messages to conversations: roles settled, text cleaned, every row counted."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from policylab.replies.columns.team import Team
 from policylab.replies.formats.html import text_of
+from policylab.replies.formats.notices import without_notices
 from policylab.replies.formats.quotes import split_quotes
+from policylab.replies.formats.tool_calls import calls_in, read_calls, results_in
 from policylab.replies.messages import (
     FIELD,
     HTML,
@@ -18,24 +21,42 @@ from policylab.replies.messages import (
     Thread,
 )
 from policylab.replies.records import MAX_REPLY, Account, Reading
-from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Conversation, Turn
+from policylab.scorer.conversation import (
+    AGENT,
+    CALL,
+    CUSTOMER,
+    MACHINE,
+    NOTE,
+    RESULT,
+    Conversation,
+    Turn,
+)
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import is_missing
 from policylab.scorer.language.text import is_blank
+from policylab.scorer.reasoning import without_reasoning
 
 _AWAITING = "rows that wait for the answer to a question"
+_TOOLS = "system, tool and action turns"
 # The role that each has in a conversation, and why it is not graded.
 _OTHERS: dict[Role | None, tuple[str, str]] = {
     Role.CUSTOMER: (CUSTOMER, "customers' turns"),
     Role.STRANGER: (CUSTOMER, "turns of people who were not picked as the team's"),
     Role.UNANSWERED: (CUSTOMER, "tickets that were exported without their comments"),
+    Role.LISTED: (
+        CUSTOMER,
+        "conversations that were listed without their parts; fetch each by its id",
+    ),
     Role.NOTE: (NOTE, "private notes"),
     Role.DRAFT: (NOTE, "drafts and other messages that were never delivered"),
     Role.INTERNAL: (NOTE, "messages to colleagues, and forwards"),
     Role.UNCLEAR: (NOTE, "rows that may or may not be public"),
     Role.NOBODY: (NOTE, "rows that name no speaker"),
     Role.BOT: (MACHINE, "bots' and automatic messages"),
-    Role.MACHINE: (MACHINE, "system, tool and action turns"),
+    Role.NOTICE: (MACHINE, "an app's own notices, attachments and deleted messages"),
+    Role.MACHINE: (MACHINE, _TOOLS),
+    Role.CALL: (CALL, _TOOLS),
+    Role.RESULT: (RESULT, _TOOLS),
 }
 _CUSTOMERS = {role for role, (own, _) in _OTHERS.items() if own == CUSTOMER}
 
@@ -52,6 +73,9 @@ def conversations_of(document: Document, reading: Reading, wait: bool) -> Iterat
     else:
         yield from _Assembly(document, reading).conversations()
     reading.remarks += document.remarks
+    if document.order.ambiguous and not (document.question or wait):
+        reading.remarks.append(f"{document.file}: {document.order.in_words()}")
+        reading.dates_ambiguous |= bool(document.order.doubt)
     if not account.rows:
         reading.remarks.append(f"{document.file}: {document.if_empty}")
 
@@ -114,26 +138,44 @@ class _Assembly:
                 if role == AGENT and each.source:
                     turns += self._reply(each, ticket, is_first=not turns)
                 elif each.source or role in _CUSTOMERS:
-                    turns.append(self._other(each, role))
+                    turns += self._other(each, role)
             except InputError as error:
                 if each.source:
                     reading.problem(error)
                     reading.leave_out(UNREADABLE)
-        return turns if reading.accounts[-1].graded > before else []
+        return _with_tools_named(turns) if reading.accounts[-1].graded > before else []
 
-    def _other(self, message: Message, role: Role | None) -> Turn:
+    def _other(self, message: Message, role: Role | None) -> list[Turn]:
         own, why = _OTHERS[role]
-        text = message.text if role == MACHINE and message.markup != HTML else text_of(message)
+        is_raw = role in (MACHINE, CALL, RESULT) and message.markup != HTML
+        text, tools = message.text, list(message.tools)
+        if own in (CUSTOMER, RESULT):
+            text, results = results_in(text)
+            tools += (Turn(RESULT, each) for each in results)
+        elif own == CALL or role == Role.BOT:
+            text, calls = calls_in(without_reasoning(text))
+            tools += calls or (read_calls(text) if own == CALL else [])
+        if not is_raw:
+            text = text_of(message if text is message.text else message._replace(text=text))
         if own == CUSTOMER:
             text = split_quotes(text, self._document.is_mail).new or text
-        self._reading.leave_out(why, bool(message.source))
-        return Turn(own, text, message.source, self._team.name(message.sender), message.date)
+        is_only_tools = tools and (not text or own == CALL)
+        self._reading.leave_out(_TOOLS if is_only_tools else why, bool(message.source))
+        turn = Turn(own, text, message.source, self._team.name(message.sender), message.date)
+        return _placed(tools, message) + ([] if is_only_tools else [turn])
 
     def _reply(self, message: Message, ticket: str | None, is_first: bool) -> list[Turn]:
         """The agent's new text. What it quotes is the customer's message, if the file has no other."""
         reading, sender, is_mail = self._reading, message.sender, self._document.is_mail
-        signed = is_mail or message.markup != PLAIN
-        new, quoted, had_signature = split_quotes(text_of(message), is_mail, signed)
+        text, calls = self._words(message.text)
+        shown = text_of(message if text is message.text else message._replace(text=text))
+        if shown != text:  # A model's marks may have been escaped.
+            shown, more = self._words(shown)
+            calls += more
+        tools = _placed([*calls, *message.tools], message)
+        new, quoted, had_signature = split_quotes(
+            shown, is_mail, is_mail or message.markup != PLAIN
+        )
         if len(new) > MAX_REPLY:
             raise InputError(
                 f"{message.source}: a reply may have {MAX_REPLY:,} characters at most."
@@ -144,16 +186,25 @@ class _Assembly:
             reading.left_out["quoted mail"] += 1
         turns = [Turn(CUSTOMER, split_quotes(quoted, True).new)] if quoted and is_first else []
         if is_blank(new) or (message.markup == FIELD and len(new) < 5 and is_missing(new)):
-            reading.leave_out("rows and turns with no text of the agent's")
-            return turns
+            reading.leave_out(_TOOLS if tools else "rows and turns with no text of the agent's")
+            return turns + tools
+        if not (new := without_notices(new, is_a_chat=False)):
+            reading.leave_out(_OTHERS[Role.NOTICE][1])
+            return turns + tools
         if not (picked := self._team.is_picked(sender)):
             reading.leave_out("replies of agents who were not picked")
-        elif picked := not reading.is_a_repeat(ticket, message.date, f"by {sender.name}", new):
+        elif picked := not reading.repeats.has(new, ticket, message.date, len(reading.accounts)):
             reading.accounts[-1].graded += 1
         else:
             reading.leave_out("replies that an earlier file also has")
         author = self._team.name(sender)
-        return [*turns, Turn(AGENT, new, message.source, author, message.date, picked)]
+        return [*turns, Turn(AGENT, new, message.source, author, message.date, picked), *tools]
+
+    def _words(self, text: str) -> tuple[str, list[Turn]]:
+        """What a model said to the customer, and the tools that it called."""
+        if (answer := without_reasoning(text)) != text:
+            self._reading.left_out["a model's reasoning"] += 1
+        return calls_in(answer)
 
     def _customers(self, messages: list[Message]) -> tuple[str, ...]:
         names: list[str] = []
@@ -164,6 +215,29 @@ class _Assembly:
             if each.sender.name and role in _CUSTOMERS:
                 names += (each.sender.name, *each.sender.aliases)
         return tuple(filter(_is_a_name, dict.fromkeys(names))) if names else ()
+
+
+def _placed(tools: list[Turn], message: Message) -> list[Turn]:
+    return [replace(each, source=message.source, date=message.date) for each in tools]
+
+
+def _with_tools_named(turns: list[Turn]) -> list[Turn]:
+    """A result answers the call with its id, or else the earliest that is still open. One that
+    follows no call, such as an "action" in a data set, stands for its call as well."""
+    named, waiting = list[Turn](), list[Turn]()
+    for turn in turns:
+        if turn.role == CALL:
+            waiting.append(turn)
+        elif turn.role == RESULT and waiting:
+            same = (each for each in waiting if turn.call_id and each.call_id == turn.call_id)
+            waiting.remove(call := next(same, waiting[0]))
+            turn = replace(turn, tool=turn.tool or call.tool)
+        elif turn.role == RESULT:
+            named.append(replace(turn, role=CALL, text="{}", source=""))
+        elif turn.role == CUSTOMER:
+            waiting.clear()
+        named.append(turn)
+    return named
 
 
 def _merged(old: Facts, new: Mapping[str, Any]) -> Facts:

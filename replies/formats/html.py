@@ -1,6 +1,7 @@
 """From HTML, and from fields that may be HTML, to the text that a reader sees."""
 
 import re
+from collections import Counter
 from typing import Any
 
 from policylab.replies.messages import FIELD, HTML, Message
@@ -13,7 +14,27 @@ MAX_HTML_DEPTH = 200
 _BLOCKS = "p|div|html|body|table|ul|ol|li|h[1-6]|blockquote|pre"
 _LAID_OUT = lazy(rf"(?i)<br(?:\s[^<>]*)?/?>|</(?:{_BLOCKS})>|\A\s*<(?:{_BLOCKS}|!doctype)[\s>]|<p>")
 _MARKED_UP = lazy(r"(?i)</(?:a|b|i|u|em|strong|span|font|style)>")
-_ADDRESS = lazy(r"<((?:https?://|[^\s<>@]{1,64}@)[^\s<>]*)>")
+_MAY_BE_HTML = lazy(r"(?i)</[a-z]|<(?:br|p|div|html|body|!doctype)\b")
+_A_DOCUMENT = lazy(
+    rf"(?is)\s*<(?:{_BLOCKS}|!doctype|head|meta|style|span|!--)[^<>]*>(?! [a-z]).*>\s*"
+)
+_TAG = lazy(r"`[^`\n]*`|<(?P<closes>/?)(?P<name>[a-zA-Z][\w:-]*+)(?:[\s/][^<>]*)?>|<[!?]?")
+# In a text that is not HTML throughout, only these are taken for markup. None of them hides words.
+_FORMATTING = lazy(
+    rf"{_BLOCKS}|br|hr|img|a|b|i|u|s|em|strong|span|font|code|su[bp]|small|mark|t[rdh]|tbody|thead|o:p"
+)
+_RAW_TEXT = (
+    "script",
+    "style",
+    "title",
+    "textarea",
+    "template",
+    "iframe",
+    "noscript",
+    "select",
+    "xmp",
+)
+_AFTER_A_WORD, _BEFORE_A_WORD = lazy(r"(?:\A|\w |[(\"'“])\Z"), lazy(r" [a-z]|[.,;:)\"'”](?:\s|\Z)")
 _ESCAPED_TWICE = lazy(
     rf"(?is)&amp;(?:#x?[\da-f]+|nbsp|apos|quot|[lr][sd]quo);|\A\s*&lt;(?:{_BLOCKS})\b.*&gt;\s*\Z"
 )
@@ -27,7 +48,7 @@ _UNSEEN = lazy(
 )
 _QUOTES = (
     "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote,"
-    " blockquote.freshdesk_quote, blockquote.front-blockquote"
+    " blockquote.freshdesk_quote, blockquote.front-blockquote, blockquote[itemtype]"
 )
 # Private-use characters carry line breaks and quotes through the conversion to text.
 _BLOCK, _LINE, _QUOTE, _UNQUOTE = "\ue000", "\ue001", "\ue002", "\ue003"
@@ -50,10 +71,34 @@ def _of_a_field(body: str, source: str) -> str:
         body = _MISREAD.sub(lambda marks: marks[0].encode("cp1252").decode(), body)
     if "&" in body and _ESCAPED_TWICE.search(body):
         body = unescaped(body)
-    if "<" in body and ((laid_out := _LAID_OUT.search(body)) or _MARKED_UP.search(body)):
-        body = _ADDRESS.sub(r"&lt;\1&gt;", body)
-        return html_text(body if laid_out else body.replace("\n", "<br>"), source)
+    if "<" in body and _MAY_BE_HTML.search(body):
+        escaped = _with_mentions_escaped(body)
+        if (laid_out := _LAID_OUT.search(escaped)) or _MARKED_UP.search(escaped):
+            return html_text(escaped if laid_out else escaped.replace("\n", "<br>"), source)
     return unescaped(body)
+
+
+def _with_mentions_escaped(body: str) -> str:
+    """An agent may write about tags: "Add <script> before </body>". Those are words like any other."""
+    is_a_document, lower, opened = bool(_A_DOCUMENT.fullmatch(body)), body.lower(), Counter[str]()
+
+    def is_markup(tag: re.Match[str]) -> bool:
+        name = (tag["name"] or "").lower()
+        if is_a_document and tag[0] in ("<!", "<?"):
+            return True
+        if not name or not (is_a_document or _FORMATTING.fullmatch(name)):
+            return False
+        if tag["closes"]:
+            return is_a_document or opened[name] > 0
+        is_closed = name in ("br", "hr", "img", "p", "li") or f"</{name}" in lower
+        if is_a_document:
+            return is_closed or name not in _RAW_TEXT
+        before = body[max(tag.start() - 2, 0) : tag.start()]
+        is_a_word = _AFTER_A_WORD.search(before) and _BEFORE_A_WORD.match(body, tag.end())
+        opened[name] += (is_so := is_closed and not is_a_word)
+        return is_so
+
+    return _TAG.sub(lambda tag: tag[0] if is_markup(tag) else tag[0].replace("<", "&lt;"), body)
 
 
 def html_text(html: str, source: str) -> str:

@@ -11,7 +11,7 @@ from email.parser import BytesHeaderParser
 from email.utils import getaddresses
 from itertools import product
 
-from policylab.replies.columns.dates import read_moment
+from policylab.replies.dates import read_moment
 from policylab.replies.formats.html import html_text
 from policylab.replies.formats.quotes import ABOVE_THIS_LINE
 from policylab.replies.messages import (

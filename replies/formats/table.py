@@ -6,18 +6,19 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from policylab.replies.columns import salesforce
-from policylab.replies.columns.cells import Row, cell
+from policylab.replies.columns.cells import Merged, Row, cell
 from policylab.replies.columns.column import NO_COLUMN, Column
-from policylab.replies.columns.dates import Order, order_of, read_moment
 from policylab.replies.columns.finding import Columns
 from policylab.replies.columns.headings import is_a_program
 from policylab.replies.columns.picks import chosen_columns
 from policylab.replies.columns.senders import RowSenders
-from policylab.replies.formats.chat_text import are_chats, split_chat
+from policylab.replies.dates import Order, order_of, read_moment
+from policylab.replies.formats.chat_text import is_a_chat, split_chat
 from policylab.replies.mapping import FACT
 from policylab.replies.messages import Document, LeftOut, Message, Role, Sender, Thread, in_order
-from policylab.replies.records import AmbiguousError, Reading
+from policylab.replies.records import Reading
 from policylab.replies.texts import hint
+from policylab.scorer.conversation import Turn
 from policylab.scorer.facts import is_missing
 
 SAMPLE = 200  # Rows, by which a column's contents are judged.
@@ -25,12 +26,13 @@ SAMPLE = 200  # Rows, by which a column's contents are judged.
 
 class Entry(NamedTuple):
     """A row, as wide as the headings. In JSON, its `chat` is the list that it stood in, and its
-    shape may give its `role`."""
+    shape may give its `role` and its `tools`."""
 
     source: str
     cells: Row
     chat: int | None = None
     role: Role | None = None
+    tools: Sequence[Turn] = ()
 
 
 class Table(Document):
@@ -52,14 +54,13 @@ class Table(Document):
         self.columns = self._find_columns(unsure)
         self._at = at = {role: column.index for role, column in self.columns.at.items()}
         reply = self.columns.at["reply"]
-        if not reply:
-            choices = {c.heading: hint(next(iter(c.values), "")) for c in self.columns.choices}
-            self.question = AmbiguousError(file, "column", choices)
-        self._has_chats = at["speaker"] is None and are_chats(reply.cells)
+        self.question = self.columns.question(file)
+        chats = [is_a_chat(each) for each in reply.values] if at["speaker"] is None else []
+        self._has_chats, self._is_of_chats = any(chats), 2 * sum(chats) > len(chats)
         self.only_replies = at["speaker"] is None and not self._has_chats
         if not self.only_replies:
             self.entries = list(entries()).__iter__
-        elif self.columns.is_vague:
+        elif self.columns.is_vague and reply:
             taken = f'all under "{reply.heading}" is taken for the team\'s replies'
             self.remark(f"{file} does not say who wrote each row, so {taken}.")
         self._facts = {
@@ -69,6 +70,7 @@ class Table(Document):
         }
         self._senders = RowSenders(self.columns, self, cache(self._has_people))
         self._undated: dict[str, str] = {}
+        self.order = self._order_of(at["date"])
 
     def _find_columns(self, unsure: bool) -> Columns:
         every = [Column(name, index, self.sample) for index, name in enumerate(self.headings)]
@@ -86,11 +88,6 @@ class Table(Document):
         return Columns(every, self._reading.facts, fixed | chosen, unsure)
 
     @cached_property
-    def order(self) -> Order:
-        """That of the column of dates."""
-        return self._order_of(self._at["date"])
-
-    @cached_property
     def fact_orders(self) -> dict[str, Order]:
         dated = (name for name in self._facts if self._reading.facts.types.get(name) == "date")
         return {name: self._order_of(self._facts[name]) for name in dated}
@@ -102,17 +99,15 @@ class Table(Document):
 
     def _threads(self) -> Iterator[Thread | LeftOut]:
         """With a column for the speaker, a ticket's rows go together, wherever they stand."""
-        ticket, loose = self._at["conversation"], 0
+        ticket, reply, loose = self._at["conversation"], self._at["reply"], 0
         threads: dict[tuple[int | None, str, int], list[Entry]] = {}
         for entry in self.entries():
             if isinstance(entry, LeftOut):
                 yield entry
+            elif reply is not None and isinstance(entry.cells[reply], Merged):
+                yield LeftOut("rows that share a merged cell with the reply above")
             elif self._at["speaker"] is None:
-                whole = self._message(entry)
-                is_a_chat = self._has_chats and whole.sender.role == Role.AGENT
-                yield Thread(
-                    split_chat(whole) if is_a_chat else [whole], cell(entry.cells, ticket) or None
-                )
+                yield Thread(self._turns(entry), cell(entry.cells, ticket) or None)
             elif (name := cell(entry.cells, ticket)) or entry.chat is not None:
                 threads.setdefault((entry.chat, name, -1), []).append(entry)
                 loose += 1
@@ -123,8 +118,6 @@ class Table(Document):
             yield Thread(messages if run >= 0 else in_order(messages), name or None, run >= 0)
             if run >= 0 and ticket is None:
                 self.remark(f"{self.file} has no column of tickets, so each reply stands alone.")
-        if self.order.ambiguous:
-            self.remark(f"{self.file}: {self.order.in_words()}")
         for source, value in islice(self._undated.items(), 1):
             count = f"Rows that are left without theirs: {len(self._undated):,}."
             self.remark(f'{source}: "{hint(value)}" is not a date. {count}')
@@ -144,6 +137,14 @@ class Table(Document):
         is_a_draft = cell(entry.cells, self._status) == salesforce.DRAFT_STATUS
         return self._senders.of(entry.cells, Role.DRAFT if is_a_draft else entry.role)
 
+    def _turns(self, entry: Entry) -> list[Message]:
+        """A cell may hold a whole chat. In a column of chats, one that is none is nobody's."""
+        whole = self._message(entry)
+        may_be_one = self._has_chats and whole.sender.role == Role.AGENT
+        if may_be_one and (self._is_of_chats or is_a_chat(whole.text)):
+            return split_chat(whole, self._reading.mapping.day_first)
+        return [whole]
+
     def _message(self, entry: Entry) -> Message:
         row, at = entry.cells, self._at
         facts = {name: row[index] for name, index in self._facts.items()}
@@ -157,6 +158,7 @@ class Table(Document):
             facts=facts,
             asked=cell(row, at["message"]),
             customers=[cell(row, each.index) for each in self.columns.names],
+            tools=entry.tools,
         )
 
     def _date(self, entry: Entry) -> str | None:

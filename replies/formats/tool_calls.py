@@ -43,7 +43,7 @@ _MARKS = (
 )
 _OPENS = lazy("(?im)" + "|".join(f"({opens})" for opens, _ in _MARKS))
 _CLOSES = [lazy(f"(?im){closes}") for _, closes in _MARKS]
-_CUE = lazy(r"(?i)<[|｜\w]|\[tool_|```tool_|functools\[|to=functions|Action Input:")
+_CUES = ("tool", "function", "<invoke", "|python_", "_action|", "|action_", "action input:")
 # Not so the words after a mark that is only mentioned.
 _A_BODY = lazy(r"\s*(?:[{\[<]|[\w.:-]+\s*(?:[{(\[<\n]|json\b|\Z))")
 _WHOLLY = lazy(r"(?s)\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```)?\s*")
@@ -73,8 +73,10 @@ def calls_in(text: str) -> tuple[str, list[Turn]]:
     """The words of a turn, and its calls. A text with no call is given back as it is."""
     if (whole := _WHOLLY.fullmatch(text)) and (calls := _of_json(whole[1]) or _of_python(whole[1])):
         return "", calls
+    if not any(map(text.lower().__contains__, _CUES)):
+        return text, []
     words, calls, start, place = list[str](), [], 0, 0
-    while (place or _CUE.search(text)) and (opens := _OPENS.search(text, place)):
+    while opens := _OPENS.search(text, place):
         place = opens.end() + 1
         if _A_BODY.match(text, opens.end()):
             closes = _CLOSES[(opens.lastindex or 1) - 1].search(text, opens.end())
@@ -89,6 +91,8 @@ def calls_in(text: str) -> tuple[str, list[Turn]]:
 
 def results_in(text: str) -> tuple[str, list[str]]:
     """The same for what tools answered, which chat templates put into the user's turn."""
+    if "<" not in text and "[" not in text:
+        return text, []
     results = [(found[2] or found[4] or "").strip() for found in _RESULT.finditer(text)]
     return _RESULT.sub("", text).strip() if results else text, results
 

@@ -1,13 +1,18 @@
-"""What the readers of help desks' exports share."""
+"""What the readers of help desks' and chat apps' exports share."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple
 
+from policylab.replies.columns.finding import roles_of
+from policylab.replies.columns.headings import nearly_a_fact, senses
+from policylab.replies.columns.picks import chosen_columns
 from policylab.replies.formats.json.record import Record
-from policylab.replies.messages import Document, LeftOut, Message, Role, Thread, in_order
-from policylab.scorer.facts import FactBook
+from policylab.replies.mapping import FACT
+from policylab.replies.messages import SHOWN, Document, LeftOut, Message, Role, Thread, in_order
+from policylab.replies.pages import Page
+from policylab.replies.records import Reading
 
-_CUSTOM = ("facts", "metadata", "customfields", "customattributes", "ticketattributes")
+_CUSTOM = ("facts", "meta", "metadata", "customfields", "customattributes", "ticketattributes")
 
 
 class Place(NamedTuple):
@@ -23,41 +28,94 @@ class Place(NamedTuple):
 
 
 class ExportReader:
-    """Gathers one file's messages by ticket."""
+    """Gathers one file's messages by ticket. Until the end, their `facts` are all of their fields."""
 
     format: ClassVar[str]
     newest_first: ClassVar[bool] = False
+    may_be_a_bots: ClassVar[bool] = False
 
-    def __init__(self, facts: FactBook) -> None:
+    def __init__(self) -> None:
         self.threads: dict[str | int, list[Message]] = {}
         self.known: dict[str, Role] = {}
-        self._facts = facts
+        self.pages: list[Page] = []
 
     def take(self, record: Record, place: Place) -> bool:
         """Read the record, if it is of this export."""
         raise NotImplementedError
-
-    def document(self, file: str, left_out: list[LeftOut]) -> Document:
-        held: list[Thread | LeftOut] = list(left_out)
-        for key, messages in self.threads.items():
-            ticket = key if isinstance(key, str) else None
-            held.append(Thread(in_order(messages, self.newest_first), ticket))
-        return Document(file, self.format, held.__iter__, known=self.known)
 
     def add(self, ticket: str | int, messages: Iterable[Message]) -> bool:
         """Messages with no ticket's id go by a number, such as that of their list."""
         self.threads.setdefault(ticket, []).extend(messages)
         return True
 
-    def facts(self, *records: Record) -> dict[str, Any]:
-        """The policy's facts, among the records' own fields and their custom fields."""
-        found = {}
-        for record in records:
-            case, listed = record.record("case"), record.records("customfields")
-            named = {each.text("name"): each.get("text") or each.get("value") for each in listed}
-            custom = (each.get(key) for each in (record, case) for key in _CUSTOM)
-            for key, value in (record | Record(case, named, *custom)).items():
-                name = self._facts.name_of(key) or self._facts.name_of(key.removeprefix("cf"))
-                if name and name != "message" and not isinstance(value, dict | list):
-                    found[name] = value
-        return found
+    def finished(self, messages: list[Message]) -> list[Message]:
+        """One ticket's, in order, once the whole file has been seen."""
+        return messages
+
+    def document(self, file: str, left_out: list[LeftOut], reading: Reading) -> Document:
+        held: list[Thread | LeftOut] = list(left_out)
+        document = Document(file, self.format, held.__iter__, known=self.known)
+        document.may_be_a_bots = self.may_be_a_bots
+        for each in (message for messages in self.threads.values() for message in messages):
+            for name, value in each.facts.items():
+                if not document.fields.get(name):
+                    document.fields[name] = value
+        _find_facts(document, reading)
+        for key, messages in self.threads.items():
+            messages = self.finished(in_order(messages, self.newest_first))
+            held.append(
+                Thread(_with_facts(messages, document), key if isinstance(key, str) else None)
+            )
+        return document
+
+
+def fields_of(*records: Record) -> dict[str, Any]:
+    """Their own short values and their custom fields, which go by name and by id."""
+    found = Record()
+    for record in records:
+        case, custom = record.record("case"), record.get("customfields")
+        listed = list(custom.values()) if isinstance(custom, dict) else custom
+        named = {
+            each.text(key): each.get("text") or each.get("value")
+            for each in map(Record, listed if isinstance(listed, list) else ())
+            for key in ("id", "name")
+        }
+        inner = (each.get(key) for each in (record, case) for key in _CUSTOM)
+        found |= record | Record(case, *inner, named)
+    return {
+        key: value
+        for key, value in found.items()
+        if key and not isinstance(value, dict | list) and not senses(key) & {"text", "message"}
+    }
+
+
+def _find_facts(document: Document, reading: Reading) -> None:
+    """Which field holds which fact: as the user says, or else by its name."""
+    if not document.fields:
+        return
+    facts, headings = reading.facts, [*SHOWN, *document.fields]
+    by_name = {nearly_a_fact(each, facts): each for each in document.fields}
+    by_name |= {facts.name_of(each): each for each in document.fields}
+    roles = (role for role in roles_of(facts) if role == "kind" or role.startswith(FACT))
+    document.headings, document.chosen = headings, chosen_columns(headings, reading)
+    document.field_of = {
+        role: document.chosen.get(role, by_name.get(role.removeprefix(FACT))) for role in roles
+    }
+    for role in sorted(document.chosen.keys() - document.field_of.keys()):
+        document.remark(f'{document.file}: "{role}" cannot be picked in {document.format}.')
+
+
+def _with_facts(messages: list[Message], document: Document) -> list[Message]:
+    """Where no field has the customer's name, it is that of whoever the ticket is from."""
+    wrote = (each.sender.name or "" for each in messages if each.sender.role == Role.CUSTOMER)
+    names = (*(name for each in messages for name in each.customers), *wrote)
+    customer = next((n for n in names if n and "@" not in n and not any(map(str.isdigit, n))), None)
+    fields = {role.removeprefix(FACT): field for role, field in document.field_of.items()}
+    named = [n for n in fields if "customer" in senses(n) and FACT + n not in document.chosen]
+    default = dict.fromkeys(named, customer) if customer else {}
+
+    def facts_of(given: Any) -> dict[str, Any]:
+        own = {name: given[field] for name, field in fields.items() if field in given}
+        return own | {name: own.get(name) or value for name, value in default.items()}
+
+    return [each._replace(facts=facts_of(each.facts)) for each in messages]

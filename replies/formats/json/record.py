@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from policylab.replies.columns.dates import read_moment
 from policylab.replies.columns.headings import truth
+from policylab.replies.dates import read_moment
 from policylab.replies.messages import Role, Sender
 from policylab.scorer.facts import key_of
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from policylab.replies.columns.headings import senses
+from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.grids import MAX_COLUMNS, distinct
 from policylab.replies.formats.json import turns
 from policylab.replies.formats.json.reader import Place
@@ -41,12 +41,15 @@ class Rows:
     def add_turn(self, item: Any, place: Place, speaker: str) -> None:
         turn = item if isinstance(item, dict) else {"role": item[0], "text": item[1]}
         keys, is_a_tools = turns.text_keys(turn), turns.is_a_tools(turn)
-        said = [turns.words_of(turn[key]) for key in keys]
-        text = next((words for words, _ in said if words), "")
+        is_a_result = role_of(str(turn.get(speaker))) == Role.RESULT
+        tools = [*turns.tools_in(turn)] or ([turns.result_of(turn)] if is_a_result else [])
+        said = () if is_a_tools or is_a_result else (turns.words_of(turn[key]) for key in keys)
+        text = next(filter(str.strip, said), "")
         self.text = self.text or next((key for key in keys if "text" in senses(key)), "text")
-        own = {speaker: "tool"} if is_a_tools else flat({k: turn[k] for k in turn if k not in keys})
-        is_machine = is_a_tools or (not text and any(uses_a_tool for _, uses_a_tool in said))
-        entry = Entry(place.source, (), place.listing, Role.MACHINE if is_machine else None)
+        is_machine = is_a_tools or (tools and not text)
+        rest = {key: turn[key] for key in turn if key not in (*keys, "function_call")}
+        own = {speaker: "tool"} if is_a_tools else flat(rest)
+        entry = Entry(place.source, (), place.listing, Role.MACHINE if is_machine else None, tools)
         self.rows.append((_with(place.inherited, own | {self.text: text}), entry))
 
     def add_record(self, row: dict[str, Any], place: Place, reading: Reading) -> None:

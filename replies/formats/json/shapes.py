@@ -42,6 +42,12 @@ def belongs_in_a_chat(item: Any) -> bool:
     return turns.is_a_tools(item) or not (turns.reply_keys(item) or any(map(is_a_chat, inner)))
 
 
+def styled_keys(record: dict[str, Any]) -> list[str]:
+    """Those of a text or a reply that is written in pieces."""
+    lists = (k for k, v in record.items() if isinstance(v, list) and senses(k) & {"text", "reply"})
+    return [key for key in lists if turns.is_styled(record[key])]
+
+
 def is_a_row(value: Any) -> bool:
     cells = value if isinstance(value, list) else []
     return bool(cells) and not any(isinstance(each, dict | list) for each in cells)

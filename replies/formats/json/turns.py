@@ -1,19 +1,47 @@
 """A chat's turn, as the makers of language models and of data sets write one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.json.parsing import MAX_DEPTH
 from policylab.replies.formats.json.record import Record
+from policylab.replies.formats.tool_calls import as_json, call_of, id_of
 from policylab.replies.messages import Role
+from policylab.scorer.conversation import RESULT, Turn
 from policylab.scorer.facts import key_of
 from policylab.scorer.language.lazy import lazy
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
-_OF_A_TOOL = lazy(r"reasoning|\w*tool_(?:use|result)|\w+_call(?:_output)?|mcp_\w+|item_reference")
-_HOLDS_WORDS = ("text", "parts", "value", "body", "content")
-_PROSE = (None, "text", "input_text", "output_text", "refusal")
+_OF_A_TOOL = lazy(
+    r"reasoning|\w*tool[_-](?:use|result|call)|\w+_call(?:_output)?|mcp_\w+|item_reference"
+)
+_A_CALL = lazy(
+    r"\w*tool[_-](?:use|call)|(\w*(?:function|mcp|search|interpreter|computer|shell|generation))_call"
+)
+_A_RESULT = lazy(r"\w*tool[_-]result|\w+_call_output")
+_CALL_KEYS = ("functionCall", "function_call", "toolUse")
+_RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
+_HOLDS_WORDS = (
+    *("text", "refusal", "plain_text", "insert", "parts", "value", "body", "content"),
+    *("elements", "children", "ops"),
+)
+_UNSAID = lazy(r"(?i)think|thought|reason|summary_text|^tool-|blockquote|_quote")
+_STYLE_KEYS = (
+    "citations",
+    "marks",
+    "style",
+    "attributes",
+    "bold",
+    "italic",
+    "plain_text",
+    "insert",
+)
+_STYLES = lazy(
+    r"plain|bold|strong|italic|em|underline|strike\w*|code|spoiler|mention|(?:text_)?link"
+)
+_BREAKS = {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}
 
 
 def text_keys(record: dict[str, Any]) -> list[str]:
@@ -26,7 +54,8 @@ def reply_keys(record: dict[str, Any]) -> list[str]:
 
 
 def speaker_key(record: dict[str, Any]) -> str | None:
-    return next((key for key in record if not _SPEAKS.isdisjoint(senses(key))), None)
+    by_type = "type" if record.get("type") in ("human", "ai") else None  # As LangChain has it.
+    return next((key for key in record if not _SPEAKS.isdisjoint(senses(key))), by_type)
 
 
 def is_turn(item: Any) -> bool:
@@ -48,41 +77,68 @@ def is_a_pair(item: Any) -> bool:
 
 def is_a_tools(item: dict[str, Any]) -> bool:
     """A model's reasoning, a call of a tool, or its result."""
-    return bool(_OF_A_TOOL.fullmatch(str(item.get("type")))) or not item.keys().isdisjoint(
-        ("functionCall", "functionResponse", "toolUse", "toolResult")
-    )
+    is_wrapped = "role" not in item and any(map(item.get, _CALL_KEYS + _RESULT_KEYS))
+    return is_wrapped or ("type" in item and bool(_OF_A_TOOL.fullmatch(str(item["type"]))))
 
 
-def words_of(content: Any) -> tuple[str, bool]:
-    """A turn's text, and whether it uses a tool. What stands before a tool's call is no reply."""
-    if isinstance(content, dict) and content.get("type") == "doc":
-        return _of_a_document(content).strip(), False
+def tools_in(item: Any, depth: int = 0) -> Iterator[Turn]:
+    """The calls and results in a turn: its own, and those among the blocks of its content."""
+    if not isinstance(item, dict) or depth > 2:
+        return
+    kind = str(item.get("type"))
+    if _A_RESULT.fullmatch(kind):
+        yield result_of(item)
+    elif called := _A_CALL.fullmatch(kind):
+        call = call_of(item)
+        yield replace(call, tool=call.tool or called[1])
+        if item.get("output") is not None:  # A tool that the model's own server ran.
+            yield result_of(item)
+    else:
+        listed = item.get("tool_calls") or item.get("toolCalls")
+        calls = [*(listed if isinstance(listed, list) else ()), *map(item.get, _CALL_KEYS)]
+        yield from (call_of(each) for each in calls if isinstance(each, dict))
+        yield from (result_of(item[k]) for k in _RESULT_KEYS if isinstance(item.get(k), dict))
+        for blocks in (item[k] for k in ("content", "parts") if isinstance(item.get(k), list)):
+            yield from (turn for block in blocks for turn in tools_in(block, depth + 1))
+
+
+def result_of(item: dict[str, Any]) -> Turn:
+    keys = ("output", "response", "result", *text_keys(item))
+    given: Any = next((item[key] for key in keys if item.get(key) is not None), "")
+    text = (words_of(given) if isinstance(given, list) else "") or as_json(given)
+    tool = Record(item).text("name", "toolname") or None
+    return Turn(RESULT, text, tool=tool, call_id=id_of(item))
+
+
+def words_of(content: Any, depth: int = 0) -> str:
+    """The text of a turn's content: a string, blocks, pieces in styles, or an editor's tree."""
+    if depth > MAX_DEPTH or content is None:
+        return ""
     if isinstance(content, dict):
-        inner = next((content[k] for k in _HOLDS_WORDS if k in content), "")
-        content = "" if isinstance(inner, dict) else inner
+        kind = str(content.get("type"))
+        if is_a_tools(content) or content.get("thought") or _UNSAID.search(kind):
+            return ""
+        inner = next((content[key] for key in _HOLDS_WORDS if content.get(key) is not None), None)
+        return words_of(inner, depth + 1) + _BREAKS.get(kind, "")
     if not isinstance(content, list):
-        return "" if content is None else str(content), False
-    pieces, uses_a_tool = list[str](), False
-    for block in content:
-        if isinstance(block, str):
-            pieces.append(block)
-        elif isinstance(block, dict) and is_a_tools(block):
-            pieces, uses_a_tool = [], True
-        elif isinstance(block, dict) and block.get("type") in _PROSE and not block.get("thought"):
-            text = block.get("text", block.get("refusal"))
-            text = text.get("value") if isinstance(text, dict) else text
-            pieces += [text] if isinstance(text, str) else []
-    # Citations cut a sentence into blocks, which keep their own spaces.
-    is_cut = any(isinstance(block, dict) and "citations" in block for block in content)
-    return ("" if is_cut else "\n").join(pieces), uses_a_tool
+        return str(content)
+    text, runs_on = "", is_styled(content)
+    for piece in filter(None, (words_of(each, depth + 1) for each in content)):
+        is_spaced = not text or text[-1].isspace() or piece[0].isspace()
+        text += piece if runs_on or is_spaced else f"\n{piece}"
+    return text
 
 
-def _of_a_document(node: dict[str, Any], depth: int = 0) -> str:
-    """Atlassian's and ProseMirror's trees of paragraphs."""
-    inner = Record(node).records("content") if depth < MAX_DEPTH else []
-    words = str(node.get("text") or "") + "".join(_of_a_document(n, depth + 1) for n in inner)
-    return words + {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}.get(
-        str(node.get("type")), ""
+def is_styled(pieces: list[Any]) -> bool:
+    """Whether these are one text that is cut where its style changes, even within a word."""
+    marked = [each for each in pieces if isinstance(each, dict) and not speaker_key(each)]
+    has_bare_text = any(isinstance(each, str) for each in pieces)
+    return any(
+        (has_bare_text and "text" in each)
+        or _STYLES.fullmatch(str(each.get("type")))
+        or any(key in each for key in _STYLE_KEYS)
+        for each in marked
+        if "text" in each or "insert" in each
     )
 
 
@@ -132,5 +188,13 @@ def _in_the_tree(message: Record) -> dict[str, Any]:
         and message.text("content.contenttype") in ("", "text", "multimodal_text")
         and not message.at("metadata.isvisuallyhiddenfromconversation")
     )
-    role = message.at("author.role") if is_shown else "tool"
-    return {"role": role, "content": message.at("content.parts"), "date": message.get("createtime")}
+    role, parts = (
+        message.at("author.role"),
+        message.at("content.parts") or message.at("content.text"),
+    )
+    turn = {"role": role if is_shown else "system", "date": message.get("createtime")}
+    if role == "tool":
+        return turn | {"role": role, "content": parts, "tool_name": message.at("author.name")}
+    if (tool := message.text("recipient")) not in ("", "all"):
+        return turn | {"content": None, "tool_calls": [{"name": tool, "input": words_of(parts)}]}
+    return turn | {"content": parts}

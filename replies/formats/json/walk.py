@@ -8,23 +8,29 @@ from typing import Any
 from policylab.replies.columns.finding import recognised
 from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.grids import distinct
-from policylab.replies.formats.json import shapes, turns
-from policylab.replies.formats.json.helpdesks import freshdesk, front, helpscout, intercom, zendesk
+from policylab.replies.formats.json import apps, shapes, turns
+from policylab.replies.formats.json.helpdesks import (
+    freshdesk,
+    front,
+    gorgias,
+    helpscout,
+    intercom,
+    zendesk,
+)
+from policylab.replies.formats.json.paging import page_of
 from policylab.replies.formats.json.parsing import MAX_DEPTH, Placed, too_deep, values_in
 from policylab.replies.formats.json.reader import Place
 from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.json.rows import Rows
 from policylab.replies.messages import UNREADABLE, Document, LeftOut, Role
+from policylab.replies.pages import Page
 from policylab.replies.records import Reading
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 
 _READERS = (
-    intercom.Intercom,
-    zendesk.Zendesk,
-    freshdesk.Freshdesk,
-    helpscout.HelpScout,
-    front.Front,
+    *(intercom.Intercom, zendesk.Zendesk, gorgias.Gorgias, freshdesk.Freshdesk),
+    *(helpscout.HelpScout, front.Front, *apps.APPS),
 )
 _NOT_INHERITED = frozenset(
     ("reply", "text", "message", "role", "author", "person", "incoming", "outgoing", "public")
@@ -46,9 +52,10 @@ def read_json(text: str, file: str, reading: Reading) -> list[Document]:
 class _Walker:
     def __init__(self, file: str, reading: Reading) -> None:
         self._file, self._reading = file, reading
-        self._readers = [reader(reading.facts) for reader in _READERS]
+        self._readers = [reader() for reader in _READERS]
         self._left_out: list[LeftOut] = []
         self._tables: dict[tuple[str, ...], Rows] = {}
+        self._pages: list[Page] = []
         self._lists = count()
 
     def documents(self) -> list[Document]:
@@ -63,13 +70,15 @@ class _Walker:
                 left_out.append(LeftOut(_NO_TEXT, rows=len(bare)))
         documents: list[Document] = []
         for reader in readers:
-            documents.append(reader.document(file, [] if documents else left_out))
+            documents.append(reader.document(file, [] if documents else left_out, self._reading))
         for shape, rows in tables.items():
             name = (
                 file if len(readers) + len(tables) == 1 else f'{file}, {shape[0]} with "{shape[1]}"'
             )
             documents.append(rows.table(name, [] if documents else left_out, self._reading))
-        return documents or [Document(file, "JSON", left_out.__iter__)]
+        documents = documents or [Document(file, "JSON", left_out.__iter__)]
+        documents[0].pages = self._pages + [page for each in readers for page in each.pages]
+        return documents
 
     def items(self, placed: Iterable[Placed], within: Place) -> None:
         """One list, or the lines of a file."""
@@ -119,6 +128,10 @@ class _Walker:
 
     def _record(self, record: dict[str, Any], place: Place) -> None:
         nested = {key: value for key, value in record.items() if isinstance(value, dict | list)}
+        for key in shapes.styled_keys(nested):
+            record = record | {key: turns.words_of(nested.pop(key))}
+        if nested and (page := page_of(Record(record), place.source, place.around.text("id"))):
+            self._pages.append(page)
         if not nested:
             self._add_record(record, place)
         elif rows := shapes.as_rows(record):

@@ -2,7 +2,7 @@
 
 from email.utils import parseaddr
 
-from policylab.replies.formats.json.reader import ExportReader, Place
+from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
 from policylab.replies.formats.json.record import Record, sender_of
 from policylab.replies.messages import FIELD, HTML, Message, Role, Sender
 
@@ -27,7 +27,7 @@ class Freshdesk(ExportReader):
             place.source,
             record.date("createdat"),
             HTML if record.text("body") else FIELD,
-            self.facts(ticket, record),
+            fields_of(ticket, record),
             customers=[ticket.record("requester").full_name()],
         )
         return self.add(key, [message])

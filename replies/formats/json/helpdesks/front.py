@@ -1,6 +1,6 @@
 """Front: messages, and teammates' comments beside them. https://dev.frontapp.com/reference/messages"""
 
-from policylab.replies.formats.json.reader import ExportReader, Place
+from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
 from policylab.replies.formats.json.record import Record, sender_of
 from policylab.replies.messages import Message, Role
 
@@ -23,7 +23,7 @@ class Front(ExportReader):
             record.text("text", "body"),
             place.source,
             record.date("createdat", "postedat"),
-            facts=self.facts(place.around),
+            facts=fields_of(place.around),
             customers=names,
         )
         ticket = record.text("links.related.conversation").rpartition("/")[2]
@@ -40,4 +40,6 @@ def _role(message: Record) -> Role:
         return Role.CUSTOMER
     if message.get("draftmode") or message.says("isdraft") or message.get("errortype"):
         return Role.DRAFT
-    return Role.AGENT if message.text("author.type") in ("", "user", "teammate") else Role.BOT
+    # A message that a rule or an integration sent may have no author at all.
+    is_a_persons = message.text("author.type") in ("", "user", "teammate") and message.get("author")
+    return Role.AGENT if is_a_persons else Role.BOT

@@ -3,7 +3,7 @@
 https://developer.helpscout.com/mailbox-api/endpoints/conversations/threads/list/
 """
 
-from policylab.replies.formats.json.reader import ExportReader, Place
+from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
 from policylab.replies.formats.json.record import Record
 from policylab.replies.messages import Message, Role
 
@@ -33,7 +33,7 @@ class HelpScout(ExportReader):
             record.text("body"),
             place.source,
             record.date("createdat"),
-            facts=self.facts(around),
+            facts=fields_of(around),
             customers=[Record(each).full_name() for each in customers],
         )
         ticket = record.text("conversationid") or around.text("number", "id")

@@ -4,25 +4,31 @@ https://developer.zendesk.com/api-reference/ticketing/tickets/ticket_comments/
 A comment has only its author's id. Who that is follows from `users`, or from the ticket's parties.
 """
 
-from policylab.replies.formats.json.reader import ExportReader, Place
+from policylab.replies.formats.chat_text import is_a_chat, split_chat
+from policylab.replies.formats.html import text_of
+from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
 from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.json.turns import reply_keys
-from policylab.replies.messages import FIELD, HTML, Document, LeftOut, Message, Role, Sender
-from policylab.scorer.facts import FactBook
+from policylab.replies.messages import FIELD, HTML, PLAIN, Document, LeftOut, Message, Role, Sender
+from policylab.replies.records import Reading
+from policylab.scorer.facts import key_of
 
 _ROLES = {"agent": Role.AGENT, "admin": Role.AGENT, "end-user": Role.CUSTOMER}
 _THE_SYSTEM = "-1"
+_SIDELOADS = ("users", "tickets", "ticketfields")
 _GENERATED = 4  # Among a comment's flags.
 
 
 class Zendesk(ExportReader):
     format = "Zendesk comments"
 
-    def __init__(self, facts: FactBook) -> None:
-        super().__init__(facts)
+    def __init__(self) -> None:
+        super().__init__()
         self._people: dict[str, Record] = {}
         self._tickets: dict[str, Record] = {}
-        self._sideloads: list[object] = [None, None]
+        self._sideloads: list[object] = [None] * len(_SIDELOADS)
+        self._titles: dict[str, str] = {}  # Of custom fields, by their ids.
+        self._chats: set[str] = set()  # The comments that may be transcripts.
 
     def take(self, record: Record, place: Place) -> bool:
         if "public" in record and "authorid" in record:
@@ -39,14 +45,30 @@ class Zendesk(ExportReader):
             return self.add(record.text("id") or place.listing, [message])
         return False
 
-    def document(self, file: str, left_out: list[LeftOut]) -> Document:
+    def finished(self, messages: list[Message]) -> list[Message]:
         """A name may stand anywhere in the file, so ids get theirs last."""
-        for messages in self.threads.values():
-            for index, message in enumerate(messages):
-                if person := self._people.get(message.sender.label):
-                    role = message.sender.role or _ROLES.get(person.text("role"))
-                    messages[index] = message._replace(sender=person.sender(role))
-        return super().document(file, left_out)
+        turns: list[Message] = []
+        for message in messages:
+            requesters = (self._people.get(each, Record()) for each in message.customers)
+            message = message._replace(customers=list(map(Record.full_name, requesters)))
+            if person := self._people.get(message.sender.label):
+                role = message.sender.role or _ROLES.get(person.text("role"))
+                message = message._replace(sender=person.sender(role))
+            turns += self._of_a_transcript(message) if message.source in self._chats else [message]
+        return turns
+
+    def _of_a_transcript(self, comment: Message) -> list[Message]:
+        """A whole chat is one comment, in which people go by their names."""
+        whole = comment._replace(text=text_of(comment), markup=PLAIN)
+        if not is_a_chat(whole.text):
+            return [comment]
+        return split_chat(whole._replace(sender=Sender(None)))
+
+    def document(self, file: str, left_out: list[LeftOut], reading: Reading) -> Document:
+        for identity, person in self._people.items():
+            if role := _ROLES.get(person.text("role")) or self.known.get(identity):
+                self.known.setdefault(person.full_name().casefold() or identity, role)
+        return super().document(file, left_out, reading)
 
     def _comment(self, comment: Record, place: Place) -> bool:
         self._meet(around := place.around)
@@ -57,23 +79,29 @@ class Zendesk(ExportReader):
         author, body = comment.text("authorid"), comment.text("body", "plainbody")
         role = _not_a_reply(comment) or _ROLES.get(self._people.get(author, Record()).text("role"))
         role = role or {requester: Role.CUSTOMER, assignee: Role.AGENT}.get(author or "?")
+        fields = fields_of(ticket, comment)
         message = Message(
             Sender(role, author or None),
             body or comment.text("htmlbody"),
             place.source,
             comment.date("createdat"),
             FIELD if body else HTML,
-            self.facts(ticket, comment),
-            customers=[self._people.get(requester, Record()).full_name()],
+            fields | {self._titles[key]: fields[key] for key in self._titles.keys() & fields},
+            customers=[requester],
         )
+        # A chat's transcript may be private, though the customer saw all of it.
+        if role != Role.NOTE or author == _THE_SYSTEM or "chat" in comment.text("via.channel"):
+            self._chats.add(place.source)
         key = comment.text("ticketid") or ticket.text("ticketid", "id") or place.listing
         return self.add(key, [message])
 
     def _meet(self, around: Record) -> None:
         """The users and the tickets that were exported beside the comments, once for each page."""
-        sideloads = [around.get("users"), around.get("tickets")]
+        sideloads = [around.get(key) for key in _SIDELOADS]
         if any(new is not old for new, old in zip(sideloads, self._sideloads, strict=True)):
             self._sideloads, tickets = sideloads, around.records("tickets")
+            fields = around.records("ticketfields")
+            self._titles |= {each.text("id"): key_of(each.text("title")) for each in fields}
             self._people |= {user.text("id"): user for user in around.records("users")}
             self._tickets = {
                 t.text("id"): t for t in tickets if t.get("id") and "comments" not in t

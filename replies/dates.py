@@ -19,8 +19,13 @@ _TIME = lazy(
     r"\s?(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s?(?P<utc>z\b|utc|gmt)?\s?(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?\b)?"
 )
-_YEAR_FIRST = lazy(r"(?<!\d)(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_YEAR_FIRST = lazy(r"(?<!\d)(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)")
 _YEAR_LAST = lazy(r"(?<![\d:./-])(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_OTHER_CLOCK = lazy(r"(?<![\d.])(\d\d?)(?:\.| ?h ?)(\d\d)(?:\.(\d\d))?(?!\d)")
+_OTHER_HALVES = lazy(
+    r"a\. m\.|vorm\.|午前|上午|오전|(?P<after>p\. m\.|nachm\.|午後|下午|오후|d[ae](?: la)? tarde"
+    r"|in the (?:afternoon|evening))"
+)
 _NUMBER = lazy(r"\d{5,16}(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
@@ -80,7 +85,7 @@ def _parse(text: str, day_first: bool | None) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        text = " ".join(text.lower().split())
+        text = _with_a_plain_clock(" ".join(text.lower().split()))
     if not (clock := _TIME.search(text)):
         return _day(text, day_first)
     hour = int(clock["hour"])
@@ -93,6 +98,18 @@ def _parse(text: str, day_first: bool | None) -> datetime:
     return _day(f"{text[: clock.start()]} {text[clock.end() :]}", day_first).replace(
         hour=hour, minute=int(clock["minute"] or 0), second=int(clock["second"] or 0), tzinfo=zone
     )
+
+
+def _with_a_plain_clock(text: str) -> str:
+    """ "16.05" and "16 h 05" after a date become "16:05", and other words for the afternoon "pm"."""
+    if ":" not in text and (day := _YEAR_FIRST.search(text) or _YEAR_LAST.search(text)):
+        clock = _OTHER_CLOCK.sub(
+            lambda found: ":".join(filter(None, found.groups())), text[day.end() :]
+        )
+        text = text[: day.end()] + clock
+    if half := _OTHER_HALVES.search(text):
+        text = f"{text.replace(half[0], ' ').strip()} {'pm' if half['after'] else 'am'}"
+    return text
 
 
 def _day(text: str, day_first: bool | None) -> datetime:

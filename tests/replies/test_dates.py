@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policylab.replies.columns.dates import read_moment
+from policylab.replies.dates import read_moment
 from policylab.replies.mapping import Mapping
 from tests.helpers import one_check
 from tests.replies.reading import graded, layout, read, workbook

@@ -1,0 +1,221 @@
+"""The lines that start a turn in a chat that was saved as text, as each app writes them."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from policylab.replies.columns.headings import role_of
+from policylab.replies.messages import Role
+from policylab.scorer.language.lazy import lazy
+
+_GAP = r"[^\S\n]"
+_CLOCK = r"\d\d?(?:[:.]| ?h ?)\d\d(?:[:.]\d\d(?:[.,]\d+)?)?"
+_DAY = (
+    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    r"(?:\d{1,4}[-./年년] ?\d\d?[-./月월] ?\d{1,4}[.日일]?|[Tt]oday|[Yy]esterday"
+    r"|(?:[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?|\d\d?\.? \w{3,9}\.?),? \d{4})"
+)
+_HALF_BEFORE = "(?:(?:午前|午後|上午|下午|오전|오후) ?)?"
+_HALF = rf"{_GAP}?(?:[AaPp]\.?{_GAP}?[Mm]\b\.?|Uhr)"
+_ZONE = r"(?: ?(?:Z|UTC|GMT|[ECMPB]E?[SD]T|CET)\b)?(?: ?[+-]\d\d:?\d\d)?"
+# Between brackets, or between a date and a dash, any language's words may stand around the clock.
+_WHEN = (
+    rf"(?P<when>[\[(](?:[^\n\[\]()]{{0,35}}?{_CLOCK}[^\n\[\]()]{{0,30}}| ?(?:\d+[hms] ?)+)[\])]"
+    rf"|{_DAY}[^\n:\d]{{1,15}}{_CLOCK}[^\n:\d-]{{0,18}}(?= [-–] )"
+    rf"|(?:{_DAY},?(?:{_GAP}+(?:at |klo |kl\. |à |um )?|T){_HALF_BEFORE}{_CLOCK}"
+    rf"|{_HALF_BEFORE}\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\d\d?\.\d\d(?:\.\d\d|(?={_HALF})))"
+    rf"(?![:\d]\d)(?:{_HALF})?{_ZONE})"
+)
+_WHO = r"\*{0,2}(?P<who>[^\s:*<\[|–—-][^:：\n\t*|]{0,59}?)\*{0,2}"
+_COLON, _DASH = r" ?(?::\*{0,2}(?=\s|\Z)|：)", rf"[,:]?{_GAP}+(?:[-–—|•·]{_GAP}+)?"
+_LINE = "(?m)^[ \t\u200e\u200f]*"
+_BEFORE_THE_TEXT = (
+    rf"{_WHEN}{_DASH}(?:From +)?{_WHO}(?: +to +Everyone)?{_COLON}",  # WhatsApp, Zendesk, Zoom
+    rf"{_WHO}{_DASH}{_WHEN}\*{{0,2}}{_COLON}",
+    rf"{_WHEN}\t{_WHO}\t",  # LINE
+    rf"{_WHEN} <{_WHO}>",  # IRC
+    rf"\[{_WHO}\] {_WHEN}",  # KakaoTalk
+    r"From: (?P<who>.+)\nType: (?P<side>\w+)\nSent: (?P<when>.+)(?:\nReceived: .+)?",  # Signal
+)
+_ABOVE_THE_TEXT = (
+    rf"{_WHO}(?:{_DASH}|(?=[\[(])){_WHEN}:?{_GAP}*$",  # Slack, Teams, Discord, Telegram, LiveChat
+    rf"{_WHEN}{_DASH}{_WHO}{_GAP}*$",
+    rf"{_WHEN}(?: \(.*\))?\n{_WHO}{_GAP}*$",  # iMessage
+    rf"{_WHO}{_GAP}*\n\s*(?:[-–—] )?{_WHEN}{_GAP}*$",
+)
+_TIMED = [lazy(_LINE + form) for form in (*_BEFORE_THE_TEXT, *_ABOVE_THE_TEXT)]
+_LABELLED = lazy(rf"{_LINE}(?:(?:#+|[-•]) )?{_WHO}{_COLON}")
+# These show less, so the speakers have to take turns.
+_NAMED = [
+    lazy(_LINE + form)
+    for form in (rf"[<\[]{_WHO}[>\]]:? ", rf"{_WHO}(?: [-–—] |> |\t)", rf"(?:#+ )?{_WHO}{_GAP}*$")
+]
+_ANY_CLOCK = lazy(rf"{_CLOCK}|\( ?\d+[ms]\b")
+STAMPED = lazy(rf"{_LINE}{_WHEN}")
+DATED = lazy(_DAY)
+ONLY_A_TIME = lazy(rf"{_LINE}[-–— ]*(?:{_WHEN}|{_DAY}(?: ?[(（]\w+[)）]| \w+day)?)[-–— ]*$")
+_SIDE = lazy(r"(.+?) ?[(\[]([^\W\d][\w -]{0,24})[)\]]")
+_SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
+_SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE, Role.CALL, Role.RESULT)
+# A line of a reply may start with one of these and a colon, or be no more than a greeting.
+_NO_NAME = lazy(
+    r"(?i)(?:^|\W)(?:notes?|nb|p\.?s|re|subject|to|from|cc|date|time|order|ticket|case|ref(?:erence)?"
+    r"|number|id|total|amount|price|cost|fee|status|reason|step|steps|option|item|product|tracking"
+    r"|address|e-?mail|phone|tel|link|url|website|code|name|refund|update|summary|issue|problem|cause"
+    r"|solution|resolution|reply|response|important|warning|tip|reminder|example|details?|delivery"
+    r"|shipping|policy|news|result|action|priority|category|thought|input|hi|hello|hey|dear|thanks"
+    r"|thank|regards|sincerely|cheers|best|yes|no|ok|okay|sure|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+    r"(?:\W|$)"
+)
+_OPENS_WITHIN = 700  # Characters. A title may stand above the first turn.
+
+
+class Start(NamedTuple):
+    """From `start` to `end` stand a turn's speaker and time. `side` is a word for their role."""
+
+    start: int
+    end: int
+    who: str
+    side: str = ""
+    when: str = ""
+
+    @property
+    def role(self) -> Role | None:
+        return role_of(self.who) or role_of(self.side)
+
+
+def starts_in(text: str) -> list[Start]:
+    """None, unless the text is a chat. "Order: 12" above "Total: $5" is none."""
+    head = text[:20_000]
+    form, timed = _best_timed(head) if _ANY_CLOCK.search(head, 0, 2 * _OPENS_WITHIN) else (0, [])
+    labelled = _labelled(head) if head.count(":") + head.count("：") > 1 else []
+    by_role = [each for each in labelled if each.role]
+    if timed and (len(timed) >= len(by_role) or timed[0].start < by_role[0].start):
+        return _timed(text, form)
+    if labelled:
+        return _labelled(text)
+    return next(filter(None, (_named(text, form) for form in _NAMED if _named(head, form))), [])
+
+
+def is_a_log(text: str) -> bool:
+    """Whether its lines start with times from the top on, whatever follows them."""
+    stamps = list(STAMPED.finditer(text[:20_000]))
+    least = 2 if DATED.search(text, 0, _OPENS_WITHIN) else 3
+    return len(stamps) >= least and _is_a_title(text[: stamps[0].start()], ".")
+
+
+def shape_of(when: str) -> tuple[bool, bool]:
+    """Whether a time is in brackets, and has a date. Within a message, a time may look otherwise."""
+    return when[:1] in "[(", bool(DATED.search(when))
+
+
+def _best_timed(head: str) -> tuple[int, list[Start]]:
+    found = ((form, _timed(head, form)) for form in range(len(_TIMED)))
+    chats = [(form, starts) for form, starts in found if _is_a_timed_chat(head, form, starts)]
+    return max(chats, key=lambda each: (len(each[1]), -each[1][0].start), default=(0, []))
+
+
+def _timed(text: str, form: int) -> list[Start]:
+    is_a_name = _may_be_a_name if form < len(_BEFORE_THE_TEXT) else _is_a_name
+    starts = [each for each in map(_start, _TIMED[form].finditer(text)) if is_a_name(each.who)]
+    if starts and shape_of(starts[0].when) == (False, False):
+        return starts
+    return [each for each in starts if shape_of(each.when) != (False, False)]
+
+
+def _is_a_timed_chat(text: str, form: int, starts: list[Start]) -> bool:
+    if not starts:
+        return False
+    notice = STAMPED.search(text, 0, starts[0].start)
+    title, speakers = text[: notice.start() if notice else starts[0].start], {s.who for s in starts}
+    if form >= len(_BEFORE_THE_TEXT):
+        # Under rules, names and times are a help desk's notification, of which one comment is new.
+        has_rules = re.search(r"(?m)^[-_]{10,}\s*$", text)
+        return (
+            len(speakers) > 1 and not has_rules and _all_speak(text, starts) and _is_a_title(title)
+        )
+    if len(speakers) > 1:
+        return _is_a_title(title)
+    return any(shape_of(starts[0].when)) and _is_a_title(title, ".")
+
+
+def _labelled(text: str) -> list[Start]:
+    found = list(map(_start, _LABELLED.finditer(text)))
+    found = [s for s in found if s.role in _SIDES or (not s.role and _is_a_name(s.who))]
+    turns, roles = Counter(each.who for each in found), {each.role for each in found}
+    has_both_sides = Role.CUSTOMER in roles and bool(roles & {Role.AGENT, Role.BOT})
+    # A line within a turn may have a label too: "Warranty: two years".
+    sure = {who for who, count in turns.items() if count > 1 or " " in who}
+    if not has_both_sides:
+        sure.update(list(turns)[:2], (s.who for s in found if _SPEECH.match(text, s.end)))
+    starts = [each for each in found if each.role or each.who in sure]
+    if len({each.who for each in starts}) < 2:
+        return []
+    # Above a reply, "Customer: Ana Ruiz" and "Agent: Sam" only say whose it is.
+    speaks, take_turns = any(_SPEECH.match(text, s.end) for s in starts), _take_turns(starts)
+    title = text[: starts[0].start]
+    is_a_chat = (speaks or take_turns) and _is_a_title(
+        title, "" if has_both_sides or take_turns else "."
+    )
+    return starts if is_a_chat else []
+
+
+def _named(text: str, form: re.Pattern[str]) -> list[Start]:
+    first = form.search(text, 0, text.find("\n", 200) % (len(text) + 1))
+    if not first or "\n" not in text or not _is_a_title(text[: first.start()], "."):
+        return []
+    found = [each for each in map(_start, form.finditer(text)) if _is_a_name(each.who)]
+    turns = Counter(each.who for each in found)
+    starts = [s for s in found if turns[s.who] > 1 or " " in s.who or s.who in list(turns)[:2]]
+    are_people = len(turns) > 1 and all(" " in each.who or each.role for each in starts)
+    is_a_chat = (_take_turns(starts) or are_people) and _all_speak(text, starts)
+    return starts if is_a_chat and _is_a_title(text[: starts[0].start], ".") else []
+
+
+def _start(found: re.Match[str]) -> Start:
+    parts = found.groupdict("")
+    who = " ".join(re.sub("[\u200e\u200f\u202a-\u202e]", "", parts["who"]).lstrip("~").split())
+    named = _SIDE.fullmatch(who)
+    who, side = named.groups() if named else (who, parts.get("side", ""))
+    return Start(found.start(), found.end(), who, side, parts.get("when", ""))
+
+
+def _may_be_a_name(who: str) -> bool:
+    """Not so the start of an app's notice. A contact's name is as its owner typed it."""
+    small = sum(word[0].islower() for word in who.split())
+    return bool(who) and (len(who.split()) < 5 or small < 3) and not re.search('["“]', who)
+
+
+def _is_a_name(who: str) -> bool:
+    """Or a handle, an address or a phone number."""
+    words = [word for word in who.split() if not re.fullmatch("van|von|der?|d[aei]|from|al", word)]
+    is_written_so = len(words) == 1 or not any(word[0].islower() for word in words)
+    is_a_number = re.fullmatch(r"\+?[\d ()-]{7,}", who)
+    has_marks = re.search(
+        r"[,!?;/=$]|\w\w\.(?: |$)|^[^\w@]|^\d", re.sub(r"\b(?:Mr?s?|Dr)\.", "Mr", who)
+    )
+    is_a_label = _NO_NAME.search(who) and "@" not in who
+    return bool(is_a_number) or (
+        0 < len(words) < 5 and is_written_so and not has_marks and not is_a_label
+    )
+
+
+def _take_turns(starts: list[Start]) -> bool:
+    """Somebody speaks again after somebody else has."""
+    changes = [
+        b.who for a, b in zip([None, *starts], starts, strict=False) if not a or a.who != b.who
+    ]
+    return len(set(changes)) < len(changes)
+
+
+def _all_speak(text: str, starts: list[Start]) -> bool:
+    """Or nearly all, for a picture leaves no text. Not so the lines of a timetable or a signature."""
+    ends = [*(each.start for each in starts[1:]), len(text)]
+    spoken = sum(bool(text[s.end : end].strip()) for s, end in zip(starts, ends, strict=True))
+    return 4 * spoken >= 3 * len(starts)
+
+
+def _is_a_title(text: str, endings: str = "") -> bool:
+    """Not so the start of a reply that goes on to list times, or to quote a chat."""
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return len(text) < _OPENS_WITHIN and not any(line[-1] in f",:!?{endings}" for line in lines)

@@ -1,0 +1,73 @@
+"""What the pages of a paged export say that they lack, once all of a run's files are known."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+MOST_SENTENCES = 5
+
+
+class Page(NamedTuple):
+    """It has `size` of the `things` that its `owner` has, or the export at `address`.
+
+    None is what the page does not say. `content` tells whether the same page was given twice.
+    """
+
+    source: str
+    things: str
+    owner: str
+    address: str
+    content: int
+    size: int
+    total: int | None
+    has_more: bool | None
+    has_earlier: bool | None
+    number: int | None
+    pages: int | None
+
+
+def missing_from(pages: Iterable[Page]) -> list[str]:
+    """A sentence for each export of which some pages were not given."""
+    sentences = [
+        f"{export[0].source}: this is part of a longer export. {lack} Give the other pages too."
+        for export in _exports(pages)
+        if (lack := _lack_of(export))
+    ]
+    if (more := len(sentences) - MOST_SENTENCES) > 0:
+        sentences[MOST_SENTENCES:] = [f"And {more:,} more exports or tickets lack pages."]
+    return sentences
+
+
+def _exports(pages: Iterable[Page]) -> Iterator[list[Page]]:
+    """A last page may have no address, and then goes with any export of the same things."""
+    alike: dict[tuple[str, str], dict[str, dict[int, Page]]] = {}
+    for page in pages:
+        by_address = alike.setdefault((page.things, page.owner), {})
+        by_address.setdefault(page.address, {})[page.content] = page
+    for by_address in alike.values():
+        nameless = by_address.pop("", {})
+        for export in by_address.values() or [{}]:
+            yield list((export | nameless).values())
+
+
+def _lack_of(export: list[Page]) -> str | None:
+    things, size = export[0].things, sum(page.size for page in export)
+    counted = [page for page in export if (page.total or 0) > page.size]
+    total, given = (
+        max((page.total or 0 for page in counted), default=0),
+        sum(p.size for p in counted),
+    )
+    if given < total:
+        return f"It has {given:,} of {total:,} {things}, so it lacks {total - given:,}."
+    numbers = {page.number for page in export if page.number is not None}
+    last = max(max(page.pages or 0, page.number or 0) for page in export)
+    if numbers and all(page.number is not None for page in export) and len(numbers) < last:
+        return f"It has {len(numbers):,} of at least {last:,} pages, with {size:,} of its {things}."
+    if any(page.has_more for page in export) and not any(map(_may_end_another, export)):
+        return f"It has {size:,} of its {things}, and says that more follow, but not how many."
+    if all(page.has_earlier for page in export):
+        return f"It has {size:,} of its {things}, and says that others come before them."
+    return None
+
+
+def _may_end_another(page: Page) -> bool:
+    return not page.has_more and page.has_earlier is not False

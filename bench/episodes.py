@@ -7,8 +7,8 @@ from typing import Any
 
 from policylab.kit.tasks.terminal.family import Task, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
-from policylab.kit.tasks.terminal.sandbox import require_sandbox
-from policylab.kit.tasks.terminal.shell import Call
+from policylab.kit.tasks.terminal.machine.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.machine.shell import Call
 from policylab.static import STATIC
 
 RECORDED = STATIC / "episodes.json"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from policylab.cli.console import Commands, command
 from policylab.kit.tasks.terminal.family import Task, family_called, load_families
-from policylab.kit.tasks.terminal.shell import SHELLS, Call, read_call
+from policylab.kit.tasks.terminal.machine.shell import SHELLS, Call, read_call
 from policylab.reports.console import printable, say
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import MAX_BYTES, decode_policy, read_policy_text
@@ -56,7 +56,7 @@ def show(options: argparse.Namespace) -> None:
 def grade(options: argparse.Namespace) -> None:
     """Run a script in a task's sandbox, as one call from the home folder, and print its grade as JSON."""
     from policylab.kit.tasks.terminal.grader import Workspace
-    from policylab.kit.tasks.terminal.sandbox import SandboxLostError, require_sandbox
+    from policylab.kit.tasks.terminal.machine.sandbox import SandboxLostError, require_sandbox
 
     task, piped = _task(options), str(options.script) == "-"
     if piped:

@@ -15,10 +15,10 @@ from policylab.kit.tasks.terminal import schedule
 from policylab.kit.tasks.terminal.episode import Episode, converse, episode_work, tool_renderer
 from policylab.kit.tasks.terminal.family import family_called, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
-from policylab.kit.tasks.terminal.host import Host
-from policylab.kit.tasks.terminal.sandbox import Sandbox, require_sandbox
+from policylab.kit.tasks.terminal.machine.host import Host
+from policylab.kit.tasks.terminal.machine.sandbox import Sandbox, require_sandbox
+from policylab.kit.tasks.terminal.machine.shell import SHELLS, Machine, visible
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
-from policylab.kit.tasks.terminal.shell import SHELLS, Machine, visible
 from policylab.kit.tasks.terminal.transcript import as_shown
 from policylab.reports.console import say
 from policylab.scorer.conversation import AGENT, Turn

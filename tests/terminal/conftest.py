@@ -1,6 +1,6 @@
 import pytest
 
-from policylab.kit.tasks.terminal.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.machine.sandbox import require_sandbox
 from policylab.scorer.errors import InputError
 
 

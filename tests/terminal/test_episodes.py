@@ -14,8 +14,8 @@ from policylab.kit.tasks.terminal.arena import Played
 from policylab.kit.tasks.terminal.episode import MAX_CALLS, TURN_TOKENS, Episode
 from policylab.kit.tasks.terminal.family import BUNDLED, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
-from policylab.kit.tasks.terminal.host import Host
-from policylab.kit.tasks.terminal.shell import Call, read_call
+from policylab.kit.tasks.terminal.machine.host import Host
+from policylab.kit.tasks.terminal.machine.shell import Call, read_call
 from policylab.kit.tasks.terminal.transcript import saved_conversation
 from policylab.scorer.conversation import CALL, Conversation, Turn
 from policylab.scorer.errors import InputError

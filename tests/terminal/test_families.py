@@ -4,7 +4,7 @@ import pytest
 
 from policylab.kit.tasks.terminal.family import BUNDLED, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
-from policylab.kit.tasks.terminal.shell import SHELLS, Call
+from policylab.kit.tasks.terminal.machine.shell import SHELLS, Call
 from policylab.scorer.errors import InputError
 
 FAMILIES = load_families()

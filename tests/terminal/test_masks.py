@@ -16,7 +16,7 @@ from policylab.kit.backends.tinker.learner import to_tinker
 from policylab.kit.core.datums import imitation_datum, reinforcement_data
 from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.terminal.episode import SNAPSHOT, SYSTEM, Episode
-from policylab.kit.tasks.terminal.shell import TOOL, Result
+from policylab.kit.tasks.terminal.machine.shell import TOOL, Result
 from policylab.scorer.prices import DEFAULT_MODEL
 from tests.kit.test_cookbook import assert_same
 

@@ -2,6 +2,8 @@
 
 import re
 import signal
+import zipfile
+from pathlib import Path
 
 import pytest
 from tinker.proto import tinker_public_pb2 as proto
@@ -134,3 +136,17 @@ def test_a_teacher_with_another_tokenizer_is_refused(kit):
     teacher = ("--teacher", "thinkingmachines/Inkling-2-Small", "--prices", "1,1,1")
     status, printed = kit.run("terminal_distill.py", "--yes", *teacher)
     assert (status, "does not have the tokenizer" in printed, kit.server.routes) == (2, True, [])
+
+
+@pytest.mark.slow
+def test_a_rehearsal_of_the_second_release_goes_on_and_plays_nothing_again(kit):
+    """8db4ed8 wrote the zip, with tml-renderers 0.4.1: these commands, but with --steps 1."""
+    with zipfile.ZipFile(Path(__file__).with_name("rehearsed-8db4ed8.zip")) as archive:
+        archive.extractall(kit.folder)
+    printed = succeed(kit, "terminal_distill.py", "--rehearse", "--episodes", 8, "--epochs", 1)
+    assert "0 new episodes" in printed
+    assert "Of 8 episodes" in printed
+    training = "terminal_train.py", "--rehearse", "--steps", 2, "--rollouts", 3, "--group-size", 3
+    assert "Going on after step 1" in succeed(kit, *training)
+    episodes = kit.folder / "runs/rehearsal-main" / TRAIN / "episodes.jsonl"
+    assert len(episodes.read_text().splitlines()) == 6

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from policylab.kit.tasks.terminal.sandbox import Sandbox, why_not_started
-from policylab.kit.tasks.terminal.shell import MAX_OUTPUT, Call
-from policylab.kit.tasks.terminal.state import read_state
+from policylab.kit.tasks.terminal.machine.sandbox import Sandbox, why_not_started
+from policylab.kit.tasks.terminal.machine.shell import MAX_OUTPUT, Call
+from policylab.kit.tasks.terminal.machine.state import read_state
 from tests.helpers import policylab
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
@@ -75,7 +75,7 @@ def test_a_service_lasts_through_the_episode_and_ends_with_it():
 def test_it_ends_too_when_its_owner_is_killed():
     mark = f"mark-{secrets.token_hex(8)}"
     program = (
-        "from policylab.kit.tasks.terminal.sandbox import *\n"
+        "from policylab.kit.tasks.terminal.machine.sandbox import *\n"
         f"box = Sandbox('test', 'bash'); box.run(Call('exec -a {mark} sleep 99 &'))\n"
         "print(flush=True); box.run(Call('sleep 99'), 99)"
     )

@@ -15,7 +15,7 @@ from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.tasks.terminal.episode import WORKERS, Episode, converse, tool_renderer
 from policylab.kit.tasks.terminal.family import Task
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
-from policylab.kit.tasks.terminal.sandbox import require_sandbox
+from policylab.kit.tasks.terminal.machine.sandbox import require_sandbox
 from policylab.kit.tasks.terminal.transcript import as_shown, call_count, saved_conversation
 from policylab.scorer.conversation import CALL, Conversation
 

@@ -10,8 +10,8 @@ from policylab.kit.core.model import Model, Rollout, ToolRenderer
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
-from policylab.kit.tasks.terminal.sandbox import SandboxLostError
-from policylab.kit.tasks.terminal.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
+from policylab.kit.tasks.terminal.machine.sandbox import SandboxLostError
+from policylab.kit.tasks.terminal.machine.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
 from policylab.kit.tasks.terminal.transcript import call_count
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Turn
 from policylab.scorer.errors import InputError

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from policylab.kit.tasks.terminal.shell import SHELLS, Call
+from policylab.kit.tasks.terminal.machine.shell import SHELLS, Call
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.loading import parse_toml, read_policy_text
 from policylab.scorer.table import Table

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from policylab.kit.tasks.terminal.family import PRELUDE, Check, Task
-from policylab.kit.tasks.terminal.sandbox import Sandbox, SandboxLostError
-from policylab.kit.tasks.terminal.shell import Call
-from policylab.kit.tasks.terminal.state import Entry, State, read_state
+from policylab.kit.tasks.terminal.machine.sandbox import Sandbox, SandboxLostError
+from policylab.kit.tasks.terminal.machine.shell import Call
+from policylab.kit.tasks.terminal.machine.state import Entry, State, read_state
 from policylab.scorer.errors import InputError
 
 FREE_CALLS, FREE_TOKENS = 4, 600

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from policylab.kit.tasks.terminal.arena import Played
-from policylab.kit.tasks.terminal.shell import SHELLS
+from policylab.kit.tasks.terminal.machine.shell import SHELLS
 from policylab.reports.markup import Content, el, table
 from policylab.reports.page import write_page
 from policylab.scorer.share import Share, Z, interval

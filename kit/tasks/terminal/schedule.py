@@ -8,7 +8,7 @@ from random import Random
 from policylab.kit.core.script import at_least
 from policylab.kit.core.training import Tuned, latest_adapter
 from policylab.kit.tasks.terminal.family import Family, Task
-from policylab.kit.tasks.terminal.shell import SHELLS
+from policylab.kit.tasks.terminal.machine.shell import SHELLS
 
 DISTILL, TRAIN, EVALUATE = "terminal-distill", "terminal-train", "terminal-evaluate"
 ADAPTERS = {DISTILL: "terminal_distill.py", TRAIN: "terminal_train.py"}

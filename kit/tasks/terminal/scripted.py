@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from policylab.kit.core.model import ToolRenderer
 from policylab.kit.tasks.terminal.family import Task
-from policylab.kit.tasks.terminal.shell import TOOL
+from policylab.kit.tasks.terminal.machine.shell import TOOL
 
 
 def plays_of(task: Task | None) -> list[list[str | dict[str, str]]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from policylab.kit.core.journal import Record
-from policylab.kit.tasks.terminal.shell import TOOL
+from policylab.kit.tasks.terminal.machine.shell import TOOL
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Conversation, Turn
 
 

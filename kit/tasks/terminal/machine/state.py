@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from policylab.kit.tasks.terminal.sandbox import Sandbox
+from policylab.kit.tasks.terminal.machine.sandbox import Sandbox
 
 MAX_READ, MAX_DEPTH, MAX_NEW = 1 << 20, 24, 2_000
 _SAFELY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

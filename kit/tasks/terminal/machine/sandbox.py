@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result
+from policylab.kit.tasks.terminal.machine.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result
 from policylab.scorer.errors import InputError
 
 HOME = "/home/user"

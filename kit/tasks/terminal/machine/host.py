@@ -9,7 +9,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from policylab.kit.tasks.terminal.shell import CALL_SECONDS, MAX_OUTPUT, Call, Result, visible
+from policylab.kit.tasks.terminal.machine.shell import (
+    CALL_SECONDS,
+    MAX_OUTPUT,
+    Call,
+    Result,
+    visible,
+)
 
 _KEYS = "TINKER_", "POLICYLAB_"  # What a command prints is sent to the model.
 

@@ -71,6 +71,8 @@ def main() -> None:
             say(f"step {done['step']}/{options.steps}  {step_line(done)}  {tinker.spend}")
             if 2 * done["cut_off"] > options.replies:
                 say(MOSTLY_CUT_OFF)
+    if task.judge:
+        say(task.judge.note())
     say(f"The grid of replies: {stage.folder / 'grid.html'}")
     say(
         f"Next: {next_command(options, next_script(options, 'evaluate.py --tuned'), *TASK_OPTIONS)}"

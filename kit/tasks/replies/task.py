@@ -118,6 +118,7 @@ class ReplyTask:
     def figures(self, attempts: Sequence[Attempt]) -> Record:
         return {
             "compliant": mean(each.score.compliant is True for each in attempts),
+            "unknown": sum(each.score.compliant is None for each in attempts),
             "cut_off": sum(each.response.fault == CUT_OFF for each in attempts),
         }
 
@@ -134,8 +135,9 @@ class ReplyTask:
 
 def step_line(done: Record) -> str:
     """What a step of reinforcement found."""
+    unknown = f" ({done['unknown']} not fully checked)" if done["unknown"] else ""
     return (
-        f"reward {mean(done['rewards']):.2f}  compliant {done['compliant']:.0%}  "
+        f"reward {mean(done['rewards']):.2f}  compliant {done['compliant']:.0%}{unknown}  "
         f"groups that taught nothing {done['taught_nothing']:.0%}  cut off {done['cut_off']}"
     )
 

@@ -102,7 +102,7 @@ def _layout(document: Document, reading: Reading) -> Layout:
         rows = [[hint(cell(row, at), SHOWN_LETTERS) for at in range(width)] for row in sample]
         columns = {role: each.heading or None for role, each in document.columns.at.items()}
     else:
-        orders, columns = [document.order], document.field_of
+        orders, columns = [document.order], document.field_of if document.fields else {}
         rows = [
             [each.sender.label, each.date or "", glance(each.text, SHOWN_LETTERS)]
             for each in islice(document.messages(), SHOWN_ROWS)

@@ -23,6 +23,16 @@ class Page(NamedTuple):
     has_earlier: bool | None
     number: int | None
     pages: int | None
+    ends_unmarked: bool  # Whether the last page of this API is one that says nothing of pages.
+
+    @property
+    def is_unmarked(self) -> bool:
+        return (self.total, self.has_more, self.has_earlier) == (None, None, None)
+
+    @property
+    def is_whole(self) -> bool:
+        is_short = (self.total or 0) > self.size or (self.pages or 0) > 1
+        return self.has_earlier is False and not (self.has_more or is_short)
 
 
 def missing_from(pages: Iterable[Page]) -> list[str]:
@@ -40,7 +50,7 @@ def missing_from(pages: Iterable[Page]) -> list[str]:
 def _exports(pages: Iterable[Page]) -> Iterator[list[Page]]:
     """A last page may have no address, and then goes with any export of the same things."""
     alike: dict[tuple[str, str], dict[str, dict[int, Page]]] = {}
-    for page in pages:
+    for page in (each for each in pages if not each.is_whole):
         by_address = alike.setdefault((page.things, page.owner), {})
         by_address.setdefault(page.address, {})[page.content] = page
     for by_address in alike.values():
@@ -62,12 +72,10 @@ def _lack_of(export: list[Page]) -> str | None:
     last = max(max(page.pages or 0, page.number or 0) for page in export)
     if numbers and all(page.number is not None for page in export) and len(numbers) < last:
         return f"It has {len(numbers):,} of at least {last:,} pages, with {size:,} of its {things}."
-    if any(page.has_more for page in export) and not any(map(_may_end_another, export)):
+    may_be_unmarked = any(page.ends_unmarked for page in export)
+    ends = [p for p in export if not p.has_more and (may_be_unmarked or not p.is_unmarked)]
+    if not ends and any(page.has_more for page in export):
         return f"It has {size:,} of its {things}, and says that more follow, but not how many."
     if all(page.has_earlier for page in export):
         return f"It has {size:,} of its {things}, and says that others come before them."
     return None
-
-
-def _may_end_another(page: Page) -> bool:
-    return not page.has_more and page.has_earlier is not False

@@ -21,7 +21,8 @@ _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 
 def is_a_chat(text: str) -> bool:
-    return "\n" in text and bool(starts_in(_with_newlines(text[:20_000])))
+    may_be_one = "\n" in text or text[:1] in "[0123456789"
+    return may_be_one and bool(starts_in(_with_newlines(text[:20_000])))
 
 
 def are_chats(cells: Sequence[str]) -> bool:

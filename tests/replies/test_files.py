@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policylab.replies.files import Source, sources_at
+from policylab.replies.files import Source, records_in, sources_at
 from policylab.replies.grading import Batch
 from policylab.replies.layouts import layouts_of
+from policylab.replies.mapping import Mapping
 from policylab.replies.parallel import CHUNK, grade_in_parallel
 from policylab.scorer.errors import InputError
 from tests.replies.reading import (
@@ -39,7 +40,7 @@ def test_only_a_line_of_three_hyphens_splits_text(text, expected):
     assert texts("a.TXT", text) == (expected or [text])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
 def test_a_table_reads_the_same_however_it_was_saved(encoding, separator):
     rows = [
@@ -95,7 +96,7 @@ def test_columns_of_facts_switch_the_decision_check_on():
         "a.xlsx, sheet Replies, row 4",
         "It was late.",
     )
-    assert "The decision went unchecked in 1 of 3 replies" in " ".join(batch.notes())
+    assert "refund-decision could not run on 1 of 3 replies" in " ".join(batch.notes())
 
 
 def test_a_bad_fact_is_named_and_its_reply_is_still_graded():
@@ -228,12 +229,15 @@ def test_past_the_limits_a_file_is_refused():
 
 KEYS = "role content reply messages comments public author_id body incoming kind facts source type users audit"
 KEYS += " mapping current_node created_by is_inbound recipients ticket ticket_id part_type author agent client 0 columns data"
+KEYS += " has_more next_page count meta pages tool_calls function name text from_agent body_text custom_fields id value ts user"
 JSON = st.recursive(
     st.none()
     | st.booleans()
     | st.integers()
     | st.floats()
-    | st.sampled_from(["agent", "user", "<p>x</p>", "conversation", "message", "0", ""]),
+    | st.sampled_from(
+        ["agent", "user", "<p>x</p>", "conversation", "message", "0", "", "tool", "tool_use"]
+    ),
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.dictionaries(
@@ -286,7 +290,7 @@ def test_several_cores_give_what_one_does():
     alone, first = read("a.csv", table)
     second = Batch(POLICY)
     assert list(grade_in_parallel(second, [Source("a.csv", lambda: table)])) == alone
-    assert (second.tally, second.notes()) == (first.tally, first.notes())
+    assert (second.tally.headline(), second.notes()) == (first.tally.headline(), first.notes())
     assert second.reading.more_problems == first.reading.more_problems > 0
 
 
@@ -310,16 +314,51 @@ def test_a_worker_that_is_killed_is_an_error_and_no_hang():
         ("reply\n\xff\nПривет".encode().replace(b"\xc3\xbf", b"\xff"), "line 2: a byte is not UTF-8"),
         ("\ufeffreply\nok".encode() + b"\x92", 'line 2: a byte, after "ok", is not UTF-8'),
         ("reply\nWe can".encode("utf-16")[:-1], 'line 2: a byte, after "We ca", is not UTF-16'),
-        (b"reply\nok\n\0\0", "line 3: this is not text"),
+        (b"reply\nok\n\0\0", "line 3: a byte is not text"),
     ],
 )  # fmt: skip
 def test_a_damaged_file_is_refused_at_the_place_of_the_damage(data, place):
     assert problem("a.csv", data).startswith(f"a.csv, {place}")
 
 
-def test_windows_1252_that_happens_to_be_utf_8_in_one_place_is_not_damaged():
-    text = "“CAFÉ” or « café\u00a0», it’s yours."
-    assert texts("a.txt", text.encode("cp1252")) == [text]
+POLISH = "Zwróciliśmy 48 zł, Łukaszu."
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("windows-1250", POLISH),
+        ("windows-1252", YES),
+        ("cp932", "返金しました。"),
+        ("utf-16-le", NO),
+    ],
+)
+def test_another_encoding_is_refused_until_it_is_named(encoding, text):
+    data, named = text.encode(encoding), Mapping().with_encoding(encoding)
+    assert "--encoding" in problem("a.txt", data)
+    assert layouts_of(source("a.txt", data), POLICY.facts)[0].asks_encoding
+    assert texts("a.txt", data, mapping=named) == [text]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_encoding_does_not_garble_a_file_in_unicode(encoding):
+    saved = Mapping().with_encoding("windows-1250")
+    assert texts("a.txt", POLISH.encode(encoding), mapping=saved) == [POLISH]
+
+
+@pytest.mark.parametrize("name", ["windows-1520", "base64", "\0"])
+def test_a_name_that_is_no_encoding_is_refused(name):
+    with pytest.raises(InputError, match="there is no encoding"):
+        Mapping().with_encoding(name)
+
+
+def test_a_table_with_no_replies_gives_its_rows_without_its_title_and_its_total():
+    cases = source("a.csv", "Cases\nKind,Days late\nlate,12\nTotal,12")
+    assert list(records_in(cases, POLICY.facts)) == [
+        ("a.csv, row 3", {"Kind": "late", "Days late": "12"})
+    ]
+    with pytest.raises(InputError, match="row 3: it has more cells"):
+        list(records_in(source("a.csv", "Kind,Days late\nlate,1\nlate,1,2"), POLICY.facts))
 
 
 @pytest.mark.parametrize(

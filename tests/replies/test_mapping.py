@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,7 @@ from policylab.replies.layouts import layouts_of
 from policylab.replies.mapping import Mapping, parse_mapping
 from policylab.scorer.errors import InputError
 from tests.helpers import GOOD_APPROVAL
-from tests.replies.reading import HELP, NO, POLICY, graded, layout, read, source, workbook
+from tests.replies.reading import HELP, NO, POLICY, graded, layout, problem, read, source, workbook
 
 MARCH = f"Vorgang,Wer,Wann,Worte,Verzug\n1,Ana,03/04/2026,{HELP},2\n1,Sam,03/04/2026,{NO},2"
 APRIL = f"WORTE,Neu,Wer,Vorgang,Wann,Verzug\n{HELP},x,Ben,2,05/06/2026,1\n{NO},x,Sam,2,05/06/2026,1"
@@ -90,7 +91,8 @@ def test_a_column_has_one_role_and_a_wrong_pick_can_be_undone():
 @pytest.mark.parametrize(
     ("change", "error"),
     [
-        ({"format": 2}, "format 2 is newer than 1"),
+        ({"format": 3}, "format 3 is newer than 2"),
+        ({"encoding": "klingon"}, "there is no encoding"),
         ({"policylab": "project"}, "not a mapping"),
         ({"teem": []}, 'Did you mean "team"'),
         ({"team": "Sam"}, '"team" has to be a list'),
@@ -116,6 +118,7 @@ def test_the_commands_show_save_and_take_a_mapping(run, tmp_path):
     status, shown, _ = run("layout", "march.csv")
     assert (status, "Which column holds the replies? Pick with --column." in shown) == (2, True)
     picks = [f"--column={role}={heading}" for role, heading in COLUMNS.items()]
+    picks.append("--policy=larkfield")
     _, _, said = run("grade", "march.csv", *picks, "--agent", "Sam")
     assert "Rows: 2. Graded: 1. Left out: 1." in said
     assert 'Taken for customers: "Ana" (1).' in said and "--day-first or --month-first" in said
@@ -156,3 +159,30 @@ def test_an_earlier_training_file_is_not_replaced_by_one_that_lacks_some_input(r
         0,
         (tmp_path / "new.jsonl").read_text(),
     )
+
+
+def stored(name):
+    return parse_mapping((Path(__file__).parent / "stored" / name).read_text(), name)
+
+
+def test_mappings_of_the_first_format_open_whole():
+    team = stored("team-8db4ed8.json")
+    (reply,) = graded("april.csv", APRIL, mapping=team)
+    assert (reply.agent, reply.date, reply.conversation, reply.case.facts) == (
+        "Sam",
+        "2026-06-05",
+        "2",
+        {"days_late": 1},
+    )
+    assert parse_mapping(team.as_text(), "again") == team
+    assert '"Nina"' in problem("april.csv", f"{APRIL}\nNo.,x,Nina,2,05/06/2026,1", mapping=team)
+    table, one = "Agent,Reply\nSam,One.\nLee,Two.", stored("one-agent-8db4ed8.json")
+    assert [each.agent for each in graded("a.csv", table, mapping=one)] == ["Sam"]
+
+
+def test_a_saved_pick_of_agents_does_not_drop_a_newcomer(run, tmp_path):
+    (tmp_path / "a.csv").write_text("Author,Reply\nSam,One.\nLee,Two.")
+    (tmp_path / "b.csv").write_text("Author,Reply\nSam,One.\nLee,Two.\nNina,Three.")
+    run("layout", "a.csv", "--agent=Sam", "--save-mapping=m.json")
+    _, results, _ = run("grade", "b.csv", "--mapping=m.json", "--format=jsonl")
+    assert [json.loads(line)["agent"] for line in results.splitlines()] == ["Sam", "Nina"]

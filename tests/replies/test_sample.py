@@ -1,10 +1,12 @@
 import csv
 import re
+import tomllib
 from collections import Counter
 from importlib.resources import files
 
-from bench.month import SAMPLE_REPLIES, write_month
-from policylab.replies.masking import mask
+from bench.month import SAMPLE_REPLIES, WORDING, write_month
+from policylab.replies.masking.masker import Masker
+from policylab.scorer.cases import Case
 
 SAMPLE = files("policylab.replies") / "sample"
 
@@ -43,8 +45,12 @@ def test_its_numbers_and_addresses_are_fictional_and_masking_takes_them_and_noth
     found = Counter()
     for row in rows_of(SAMPLE / "month.csv"):
         first, last = row["Customer name"].split()
-        masked = mask(row["Body"], found, [row["Customer name"]])
+        agents = [row["Author"]] if row["Role"] == "Agent" else []
+        masker = Masker.for_case(Case(None, {}), people=[row["Customer name"]], agents=agents)
+        masked = masker.text(row["Body"])
+        found += masker.found
         assert not re.search(rf"555|@|\b{first}\b(?! (?:the|I)\b)|{last}", masked)
     fictional = {"phone": r"\(?\d{3}\)?[ -]555-01\d\d", "email": r"[a-z.]+@example\.com"}
-    assert {kind for kind, _ in found} == {"phone", "email", "name"}
+    fictional["address"] = "|".join(tomllib.loads(WORDING.read_text("utf-8"))["words"]["street"])
+    assert {kind for kind, _ in found} == {"phone", "email", "name", "address"}
     assert all(re.fullmatch(fictional.get(kind, "[A-Z][a-z]+"), value) for kind, value in found)

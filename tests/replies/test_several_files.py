@@ -1,5 +1,9 @@
 """What only shows when files are read together, or with the answers that were given for others."""
 
+import json
+
+import pytest
+
 from policylab.replies.files import Source
 from policylab.replies.grading import Batch
 from policylab.replies.mapping import Mapping, parse_mapping
@@ -57,3 +61,34 @@ def test_an_order_of_dates_that_comes_from_the_mapping_is_noted(larkfield):
     files = {"a.csv": "Date,Reply\n07/01/2026,One."}
     _, batch = graded(larkfield, files, mapping=Mapping(day_first=True))
     assert "a.csv: in dates such as 07/01/2026, the day is taken to be first." in batch.notes()
+
+
+def as_zendesk(ticket):
+    comment = {"author_id": 9, "public": True, "created_at": "2026-03-14T23:30:15Z"}
+    comments = [comment | {"html_body": "<p>Hi,</p><p>it is done.</p>"}]
+    return json.dumps(ticket | {"comments": comments, "users": [{"id": 9, "role": "agent"}]})
+
+
+@pytest.mark.parametrize(
+    ("ticket", "row", "count"),
+    [
+        ({"id": 7}, "7,2026-03-14 23:30:15", 1),
+        ({"id": 7}, "#7,15/03/2026 05:00", 1),
+        ({"id": 7}, "7,2026-03-14T18:30:15-05:00", 1),
+        ({"id": 7}, "7,2026-03-15", 1),
+        ({}, "7,2026-03-15 00:30", 1),
+        ({"id": 8}, "7,2026-03-14 23:30:15", 2),
+        ({"id": 7}, "7,2026-03-14 23:41", 2),
+        ({"id": 7}, "7,2026-03-16 23:30", 2),
+        ({"id": 7}, "7,2026-03-14T23:30:15-05:00", 2),
+    ],
+)
+def test_one_month_in_two_formats_counts_once_whatever_the_zone(larkfield, ticket, row, count):
+    files = {"a.csv": f'{HEAD}{row},Sam,"Hi,\nit is done."', "b.json": as_zendesk(ticket)}
+    assert len(graded(larkfield, files)[0]) == count
+    assert len(graded(larkfield, dict(reversed(files.items())))[0]) == count
+
+
+def test_a_reply_that_was_really_sent_twice_counts_twice(larkfield):
+    once = "1,2026-03-30,Sam,Done.\n"
+    assert len(graded(larkfield, {"a.csv": HEAD + once, "b.csv": HEAD + once * 2})[0]) == 2

@@ -19,6 +19,7 @@ _NEXT = (
     *("nextpageid", "nextrecordsurl", "odatanextlink", "nextlink", "nexturl", "afterurl"),
     *("continuationtoken", "nextoffset"),
 )
+_ONLY_IF_MORE = ("nextpagetoken", "nexttoken", "odatanextlink", "nextlink", "next", "nextpageid")
 _PREVIOUS = (
     "previouspage",
     "prevpage",
@@ -37,14 +38,14 @@ _A_TICKETS_OWN = ("done", "total", "count", "next", "previous", "pages")
 _SIDELOADS = ("users", "groups", "organizations", "participants", "ticketfields", "included")
 
 
-def page_of(record: Record, source: str, owner: str) -> Page | None:
+def page_of(record: Record, source: str, owner: str, may_be_unmarked: bool = False) -> Page | None:
     """`owner` is the id of the ticket that the list is in, if any."""
     about = Record(record.at("data.meta"), *map(record.get, _ABOUT_THE_PAGE))
     # In a ticket, "total" is an amount of money, and "done" is its state.
     is_a_ticket = record.has_any("id", "uuid", "conversationid")
     about |= {k: v for k, v in record.items() if not (is_a_ticket and k in _A_TICKETS_OWN)}
     marks = {key for key in about if key in _MARKS or key.endswith("count")}
-    if not marks or (marks == {"total"} and ", line " in source):
+    if not (marks or may_be_unmarked) or (marks == {"total"} and ", line " in source):
         return None
     if not (lists := _lists_in(record)):
         return None
@@ -66,6 +67,7 @@ def page_of(record: Record, source: str, owner: str) -> Page | None:
         has_earlier,
         number,
         _count(about, *_PAGES),
+        about.has_any(*_ONLY_IF_MORE),
     )
 
 

@@ -91,12 +91,10 @@ def fields_of(*records: Record) -> dict[str, Any]:
 
 def _find_facts(document: Document, reading: Reading) -> None:
     """Which field holds which fact: as the user says, or else by its name."""
-    if not document.fields:
-        return
     facts, headings = reading.facts, [*SHOWN, *document.fields]
     by_name = {nearly_a_fact(each, facts): each for each in document.fields}
     by_name |= {facts.name_of(each): each for each in document.fields}
-    roles = (role for role in roles_of(facts) if role == "kind" or role.startswith(FACT))
+    roles = [role for role in roles_of(facts) if role == "kind" or role.startswith(FACT)]
     document.headings, document.chosen = headings, chosen_columns(headings, reading)
     document.field_of = {
         role: document.chosen.get(role, by_name.get(role.removeprefix(FACT))) for role in roles

@@ -130,8 +130,8 @@ class _Walker:
         nested = {key: value for key, value in record.items() if isinstance(value, dict | list)}
         for key in shapes.styled_keys(nested):
             record = record | {key: turns.words_of(nested.pop(key))}
-        if nested and (page := page_of(Record(record), place.source, place.around.text("id"))):
-            self._pages.append(page)
+        if nested:
+            self._note_page(record, place)
         if not nested:
             self._add_record(record, place)
         elif rows := shapes.as_rows(record):
@@ -150,6 +150,13 @@ class _Walker:
                     self._list(value, _inside(record, key, place))
                 else:
                     self.items([(place.source, value)], _inside(record, key, place))
+
+    def _note_page(self, record: dict[str, Any], place: Place) -> None:
+        """A last page may have no mark at all: it is a whole file, or follows one that has."""
+        is_next = place.key is None and any(page.has_more for page in self._pages[-1:])
+        may_be_last = is_next or place.source == self._file
+        if page := page_of(Record(record), place.source, place.around.text("id"), may_be_last):
+            self._pages.append(page)
 
     def _worth_opening(self, nested: dict[str, Any], place: Place) -> list[str]:
         """The keys under which there are texts. At the top of a file, else its longest list."""

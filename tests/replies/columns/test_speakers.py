@@ -127,15 +127,13 @@ def test_a_label_beside_the_customers_is_asked_about_under_any_heading():
     assert texts("a.json", records, agents=["store"]) == [NO]
 
 
-@pytest.mark.parametrize(
-    ("header", "says"),
-    [
-        ("Email,Message", True),
-        ("Assignee,Body", True),
-        ("Agent,Body", False),
-        ("Email,Reply", False),
-    ],
-)
-def test_texts_that_could_be_anybodys_are_graded_with_a_warning(header, says):
-    replies, batch = read("a.csv", f"{header}\nsam@shop.example,{NO}")
-    assert (len(replies), "does not say who wrote" in " ".join(batch.notes())) == (1, says)
+@pytest.mark.parametrize("header", ["Email,Message", "Assignee,Body", "Ticket,Body", "Name,Text"])
+def test_texts_that_could_be_anybodys_are_asked_about(header):
+    table = f"{header}\nT1,{HELP}\nT1,{NO}"
+    assert "it does not say who wrote each row" in problem("a.csv", table)
+    assert texts("a.csv", table, columns=[header.partition(",")[2]]) == [HELP, NO]
+
+
+@pytest.mark.parametrize("header", ["Agent,Body", "Email,Reply", "Amount,Text"])
+def test_replies_beside_their_agent_or_their_facts_are_not(header):
+    assert texts("a.csv", f"{header}\n12,{NO}") == [NO]

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -124,15 +125,39 @@ def test_a_pick_can_name_any_role_or_fact_or_switch_one_off():
 )
 @pytest.mark.parametrize("text", ["Body", "Reply"])
 def test_what_no_customer_saw_is_not_graded(heading, hidden, shown, text):
-    replies, batch = read("a.csv", f"Ticket,{heading},{text}\n1,{hidden},Hush.\n1,{shown},{NO}")
+    replies, batch = read("a.csv", f"Ticket,{heading},{text}\n1,{hidden},Hush.\n2,{shown},{NO}")
     assert ([each.score.text for each in replies], batch.reading.accounts[0].rows) == ([NO], 2)
 
 
-@pytest.mark.parametrize(("hidden", "shown", "remarks"), [("0", "1", 1), ("no", "yes", 0)])
-def test_a_visibility_in_digits_is_said_to_be_an_assumption(hidden, shown, remarks):
-    replies, batch = read("a.csv", f"Visibility,Reply\n{hidden},Hush.\n{shown},{NO}")
-    assert [each.score.text for each in replies] == [NO]
-    assert sum("1 is taken for public" in note for note in batch.notes()) == remarks
+def test_a_visibility_in_digits_is_asked_about_and_read_as_the_user_says():
+    table = "Visibility,Reply\n0,Zero.\n1,One.\n2,Two."
+    assert 'what 1 means under "Visibility"' in problem("a.csv", table)
+    assert texts("a.csv", table, columns=["visibility=Visibility"]) == ["One."]
+    assert texts("a.csv", table, columns=["private=Visibility"]) == ["Zero.", "Two."]
+    assert len(texts("a.csv", table, columns=["visibility="])) == 3
+    assert texts("a.csv", "Visibility,Reply\nno,Hush.\nyes,One.") == ["One."]
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows_but_a_merged_reply_once():
+    book = openpyxl.Workbook()
+    rows = [
+        ["March"],
+        ["Ticket", "Agent", "Amount", "Item", "Reply"],
+        [7, "Sam", 45, "Lamp", "Let me look."],
+        [None, None, None, "Lamp", "I have refunded $54."],
+        [8, "Lee", 20, "Rug", NO],
+        [None, None, None, "Mat"],
+        [9, None, None, "Cup", YES],
+    ]
+    for row in rows:
+        book.active.append(row)
+    for cells in ["A1:E1", "A3:A4", "B3:B4", "C3:C4", "A5:A6", "E5:E6"]:
+        book.active.merge_cells(cells)
+    book.save(data := io.BytesIO())
+    assert [
+        (each.conversation, each.agent, each.case.facts.get("amount"))
+        for each in graded("a.xlsx", data.getvalue())
+    ] == [("7", "Sam", 45), ("7", "Sam", 45), ("8", "Lee", 20), ("9", None, None)]
 
 
 @pytest.mark.parametrize(
@@ -206,7 +231,7 @@ def test_an_unrelated_fact_does_not_let_a_wrong_refund_pass(row):
     ("row", "trainable"),
     [
         ("return,5,no,48", True),
-        ("return,5,no,n/a", True),
+        ("return,5,no,n/a", False),
         ("return,,no,48", False),
         ("return,N/A,no,48", False),
         ("return,5,no,about fifty", False),
@@ -214,9 +239,8 @@ def test_an_unrelated_fact_does_not_let_a_wrong_refund_pass(row):
     ],
 )
 def test_a_reply_whose_facts_could_not_be_used_is_never_trained_on(row, trainable):
-    reply, batch = with_facts("Kind,Days since delivery,Final sale,Amount", row)
-    assert (reply.score.compliant, reply.trainable) == (True, trainable)
-    assert any("stay out of a training file" in note for note in batch.notes()) != trainable
+    reply, _ = with_facts("Customer,Kind,Days since delivery,Final sale,Amount", f"Ana,{row}")
+    assert (reply.score.failed, reply.trainable) == ([], trainable)
 
 
 @pytest.mark.parametrize(
@@ -229,13 +253,9 @@ def test_facts_are_found_under_their_usual_headings(header):
 
 def test_each_check_that_could_not_run_is_named():
     reply, batch = with_facts("Customer email,Refund amount", "ben@home.example,480")
-    assert reply.trainable
-    assert (
-        "right-amount could not run on 1 of 1 replies. It goes by the fact amount." in batch.notes()
-    )
-    assert (
-        "right-name could not run on 1 of 1 replies. It goes by the fact customer." in batch.notes()
-    )
+    said = " ".join(batch.notes())
+    assert not reply.trainable
+    assert "--column amount=HEADING" in said and "--column customer=HEADING" in said
 
 
 @pytest.mark.parametrize(
@@ -350,3 +370,32 @@ def test_a_name_is_the_customers_however_its_accents_and_apostrophes_were_saved(
     right, wrong = graded("a.csv", f"Customer,Reply\n{name},Hi {name}! {NO}\n{name},Hi Zoe! {NO}")
     failed = ([failure.check for failure in each.score.failed] for each in (right, wrong))
     assert ["right-name" in each for each in failed] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Add `<script>` just before `</body>`. It is your fault.",
+        "Add <script> just before </body>. It is your fault.",
+        "<script> has to stand before </body>",
+        "Put <style>p {margin: 0}</style> in the <head>, and <title>Shop</title> under it.",
+        "Wrap it in <p> and </p>. Use <br> for a new line.",
+        "Write `<div hidden>it</div>`, or <!-- it --> to hide it.",
+        "Replace <textarea> with <select>, close </div>, and type <your order number>",
+    ],
+)
+def test_a_cell_that_mentions_tags_is_graded_whole(cell):
+    assert texts("a.csv", f'id,reply\n1,"{cell}"') == [cell]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("Hi,<br>add <script> <b>last</b>. Then save.", "Hi,\nadd <script> last. Then save."),
+        ("<p>Add <script> last.</p><p>Then save.</p>", "Add <script> last.\n\nThen save."),
+        ("<style>p {margin: 0}</style><p>Save.</p><script>go()</script>", "Save."),
+        ("<div>Sam <sam@shop.example></div>", "Sam <sam@shop.example>"),
+    ],
+)
+def test_a_mention_stays_beside_real_markup(cell, text):
+    assert texts("a.csv", f'id,reply\n1,"{cell}"') == [text]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from policylab.replies.mapping import Mapping
 from tests.replies.reading import HELP, NO, graded, layout, lines, problem, read, texts
 
 AT, UNIX = "2026-03-04T10:00:00Z", 1772618400
@@ -41,6 +42,13 @@ def front(text, inbound=False, **more):
     }  # fmt: skip
 
 
+def gorgias(text, **more):
+    usual = {"from_agent": True, "public": True, "rule_id": None, "failed_datetime": None}
+    return (
+        usual | {"body_text": text, "sender": {"name": "Sam Reed"}, "created_datetime": AT} | more
+    )
+
+
 def salesforce(text, incoming, status, **more):
     name = "Ana Lopez" if incoming else "Sam Reed"
     return {
@@ -61,7 +69,8 @@ USERS = [
 ]
 PARTS = [
     intercom("user", HELP), intercom("admin", "x", "note_and_reopen"), intercom("bot", "x"),
-    intercom("admin", "x", from_ai_agent=True), intercom("admin", NO, "close"),
+    intercom("admin", "x", from_ai_agent=True), intercom("admin", "x", "conversation_summary"),
+    intercom("admin", "This message was taken back.") | {"redacted": True}, intercom("admin", NO, "close"),
 ]  # fmt: skip
 EXPORTS = {
     "Zendesk comments": (6, {"id": 7, "users": USERS, "comments": [
@@ -71,13 +80,16 @@ EXPORTS = {
         {"ticket_id": 7, "author_id": author, "created_at": AT, "events": [event]} for author, event in [
             (1, {"type": "Comment", "public": True, "body": HELP}), (2, {"type": "Notification", "body": "x"}),
             (2, {"type": "Comment", "public": True, "body": NO})]]}),
-    "Intercom conversations": (6, {"type": "conversation", "id": "7", "conversation_parts": {"conversation_parts": PARTS},
+    "Intercom conversations": (8, {"type": "conversation", "id": "7", "conversation_parts": {"conversation_parts": PARTS},
         "source": {"delivered_as": "automated", "body": "x", "author": {"type": "admin"}}}),
-    "Intercom conversations, as tickets": (5, {"tickets": [{"type": "ticket", "id": "7", "ticket_parts": {"ticket_parts": PARTS}}]}),
+    "Intercom conversations, as tickets": (7, {"tickets": [{"type": "ticket", "id": "7", "ticket_parts": {"ticket_parts": PARTS}}]}),
     "Help Scout threads": (6, {"_embedded": {"conversations": [{"number": 7, "type": "chat", "createdBy": {"type": "customer"}, "_embedded": {"threads": [
         helpscout("message", "x", state="draft"), helpscout("message", NO, state="published"), helpscout("note", "x"),
         helpscout("forwardparent", "x"), helpscout("lineitem", None), helpscout("customer", HELP, "customer")]}}]}}),
-    "Front messages": (5, {"_results": [
+    "Gorgias messages": (6, {"id": 7, "customer": {"name": "Ana Lopez"}, "messages": [
+        gorgias(HELP, from_agent=False, sender={"name": "Ana Lopez"}), gorgias("x", rule_id=3), gorgias("x", failed_datetime=AT),
+        gorgias("x", public=False), gorgias("x", channel="internal-note"), gorgias(f"{NO}\n> x", stripped_text=NO)]}),
+    "Front messages": (6, {"_results": [front("x", author=None),
         front("x", draft_mode="shared"), front("x", is_draft=True), front("x", author={"type": "rule"}), front(NO), front(HELP, True)]}),
     "Salesforce emails": (4, {"totalSize": 4, "records": [
         salesforce(HELP, True, "2"), salesforce("x", False, "5"), salesforce("x", False, "3", IsDeleted=True),
@@ -115,6 +127,59 @@ def test_freshdesk_gives_its_custom_fields_as_facts():
         HELP,
         {"days_late": 2},
     )
+
+
+@pytest.mark.parametrize("format", [each for each in EXPORTS if not each.startswith("Salesforce")])
+def test_whoever_a_ticket_is_from_is_its_customer(format):
+    assert graded("a.json", EXPORTS[format][1])[0].case.facts == {"customer": "Ana Lopez"}
+
+
+TICKET = {
+    "id": 7,
+    "requester_id": 1,
+    "custom_fields": [{"id": 360001, "value": "45.00"}, {"id": 360002, "value": None}],
+    "comments": [zendesk(2, "Hi Ben, I have refunded $54.")],
+    "users": USERS,
+}
+
+
+def test_a_custom_field_is_a_fact_by_its_id_or_by_its_title():
+    shown = layout("a.json", TICKET)
+    assert shown.columns["fact:amount"] is None
+    titled = TICKET | {"ticket_fields": [{"id": 360001, "title": "Order amount"}]}
+    for (reply,) in (
+        graded("a.json", TICKET, columns=["amount=360001"]),
+        graded("a.json", TICKET, mapping=Mapping().with_column(shown, "fact:amount", "360001")),
+        graded("a.json", titled),
+    ):
+        assert reply.case.facts == {"amount": 45, "customer": "Ana Lopez"}
+        assert {"right-amount", "right-name"} <= {each.check for each in reply.score.failed}
+
+
+def test_a_pick_that_names_no_field_is_an_error():
+    assert 'there is no column "360009"' in problem("a.json", TICKET, columns=["amount=360009"])
+
+
+@pytest.mark.parametrize("public", [True, False])
+@pytest.mark.parametrize("customer", ["Ana Lopez", "Web User 65f2a1"])
+def test_a_transcript_in_one_comment_is_cut_into_its_turns(public, customer):
+    chat = (
+        f"Chat started: 2026-03-04 10:00 AM UTC\n\n(10:00:01) *** {customer} joined the chat ***\n"
+        f"(10:00:05) {customer}: {HELP}\n(10:00:06) Answer Bot: Wait.\n(10:00:20) Sam Reed: {NO}"
+    )
+    comments = [zendesk(-1, chat, public, via={"channel": "chat_transcript"})]
+    (reply,) = graded("a.json", {"id": 7, "users": USERS, "comments": comments})
+    assert (reply.score.text, reply.agent, reply.case.message) == (NO, "Sam Reed", HELP)
+
+
+def test_intercoms_list_says_that_it_has_no_parts():
+    listed = {
+        "type": "conversation",
+        "id": "7",
+        "source": {"body": NO, "author": {"type": "admin"}},
+    }
+    replies, batch = read("a.json", {"type": "conversation.list", "conversations": [listed]})
+    assert replies == [] and "listed without their parts" in batch.notes()[0]
 
 
 def test_salesforce_comments_that_are_not_published_are_notes():
@@ -180,7 +245,7 @@ ASKS = {"role": "user", "content": HELP}
         {"data": [ASKS, {"type": "function_call_output", "output": "x"}, {"role": "assistant", "content": [block(NO, "output_text")]}]},
         {"input": [ASKS], "output": [{"type": "reasoning", "summary": [block("x", "summary_text")]},
             {"type": "function_call", "arguments": "{}"}, {"role": "assistant", "content": [block(NO, "output_text")]}]},
-        {"messages": [ASKS, {"role": "assistant", "content": [block("x"), {"type": "tool_use"}]},
+        {"messages": [ASKS, {"role": "assistant", "content": [{"type": "tool_use"}]},
             {"role": "user", "content": [{"type": "tool_result", "content": "x"}]},
             {"role": "assistant", "content": [{"type": "thinking", "thinking": "x"}, block(NO[:9]), block(NO[9:], citations=[])]}]},
         {"contents": [{"role": "user", "parts": [{"text": HELP}]}, {"role": "model", "parts": [{"text": "x", "thought": True}, {"text": NO}]}]},

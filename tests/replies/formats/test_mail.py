@@ -2,7 +2,8 @@ from email.message import EmailMessage
 
 import pytest
 
-from tests.replies.reading import HELP, NO, graded, mail, mbox, read, texts
+from policylab.replies.mapping import Mapping
+from tests.replies.reading import HELP, NO, graded, mail, mbox, problem, read, texts
 
 CURLY = "We haven’t approved it, Zoë."
 
@@ -74,7 +75,6 @@ def test_an_empty_plain_part_gives_way_to_the_html():
     [
         ("iso-8859-1", "cp1252", CURLY),
         ("us-ascii", "utf-8", CURLY),
-        ("utf-8", "cp1252", CURLY),
         ("latin1", "utf-8", CURLY),
         ("unknown-8bit", "utf-8", CURLY),
         ("KOI8-R", "koi8-r", "Привет"),
@@ -239,3 +239,9 @@ def test_tiny_text_is_hidden_but_not_the_text_within_a_layout_of_no_size():
 def test_a_mail_that_was_saved_as_text_is_read_as_one():
     saved = f"From:\tPat <pat@shop.example>\nSent:\t4 March 2026\nSubject:\tRE: Rug\n\n{NO}"
     assert [(r.score.text, r.agent) for r in graded("a.txt", saved)] == [(NO, "pat@shop.example")]
+
+
+def test_a_mail_that_is_not_what_its_label_says_needs_its_encoding_named():
+    sent = f"From: pat@shop.example\nContent-Type: text/plain; charset=utf-8\n\n{CURLY}"
+    assert "--encoding" in problem("a.eml", sent.encode("cp1252"))
+    assert texts("a.eml", sent.encode("cp1252"), mapping=Mapping(encoding="cp1252")) == [CURLY]

@@ -4,13 +4,14 @@ the worker's real entry, and keeps what is drawn and stored."""
 import asyncio
 import json
 import sys
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from types import SimpleNamespace
 from unittest.mock import patch
 
 from bs4 import BeautifulSoup
 
+from policylab.scorer.language.patterns import stopping_slow_patterns
 from policylab.web.site.archives import zipped
 from policylab.web.site.pages import fill
 from policylab.web.site.workbench import sample_files, workbench_pages
@@ -29,7 +30,9 @@ async def _install(missing):
     raise missing
 
 
-HOST = SimpleNamespace(download=_download, install=_install, stopping_slow_patterns=nullcontext)
+HOST = SimpleNamespace(
+    download=_download, install=_install, stopping_slow_patterns=stopping_slow_patterns
+)
 
 
 @contextmanager

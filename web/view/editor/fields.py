@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from policylab.scorer.checks import KINDS, SCOPES, Field
 from policylab.scorer.errors import InputError
+from policylab.scorer.language.amounts import whole_numbers_in_words
+from policylab.scorer.language.lazy import lazy
 from policylab.scorer.rules import NO_MOST_WORDS
 
 Place = Sequence[str | int]
@@ -15,6 +17,10 @@ NEW_CASE = "case"
 # What can be added: a check of each kind, or a case.
 NEW_KINDS = {kind: KINDS[kind].title for kind in KINDS} | {NEW_CASE: "A case: when to say yes"}
 
+_LIMIT = lazy(
+    r"(?i)(?P<least>at least |minimum of |no (?:fewer|less) than )?"
+    r"(?P<band>(?P<from>\d{1,6} ?(?:to|and|-|–) ?)?\d[\d,]{0,6})[ -]words?\b"
+)
 _SOURCE = {"source": Field("The rulebook's sentence", "text")}
 _OF_THE_FILE = {"name": Field("Name of the policy", "text")}
 _OF_THE_REWARD = {"words": Field("Fewest and most words (empty for no limit)", "band")}
@@ -30,7 +36,7 @@ _OF_A_CHECK = {
     "fails": Field("Examples that fail, one a line", "lines"),
 }
 _OF_A_CASE = {
-    "eligible": Field("Eligible when", "text"),
+    "eligible": Field("Eligible when", "condition"),
     "rule": Field("The rule in words", "text"),
     "kind": Field("Kind of case", "text"),
     "facts": Field("Facts, one a line (days: 1 to 60)", "facts"),
@@ -63,6 +69,25 @@ def table_at(file: File, rule: Place) -> Any:
     for key in rule:
         table = table[key] if isinstance(key, int) else table.get(key, {})
     return table
+
+
+def sources_of(file: File, rule: Place) -> list[str]:
+    """The sentences of the rulebook that it was drafted from."""
+    return list(filter(None, table_at(file, rule).get("source", "").split("\n")))
+
+
+def word_limit_in(file: File, rule: Place) -> list[int] | None:
+    """The band that a rule which is left to a person speaks of, as a first guess."""
+    table = table_at(file, rule)
+    if rule[0] != "check" or table["kind"] != "review":
+        return None
+    words = table.get("part") or table.get("says") or table.get("source", "")
+    for span, number in reversed(list(whole_numbers_in_words(words))):
+        words = f"{words[: span[0]]}{number:g}{words[span[1] :]}"
+    if not (found := _LIMIT.search(words)):
+        return None
+    end = "at least" if found["least"] else "up to"
+    return _band(found["band"] if found["from"] else f"{end} {found['band']}")
 
 
 def fields_of(file: File, rule: Place) -> dict[str, Field]:
@@ -99,6 +124,8 @@ def typed(key: str, field: Field, text: str, present: Any) -> Any:
             _fact_line(name, values): (name, values) for name, values in (present or {}).items()
         }
         return dict(same.get(line) or _fact(line) for line in lines)
+    if field.shape == "condition":
+        return " ".join(lines)
     if key == "meanings":
         return text.split()
     if field.shape == "band":

@@ -1,6 +1,7 @@
 """The policy as a form. A drafted rule stands on a card of its own until it is confirmed."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from policylab.reports.markup import Content, Html, counted, el, join
@@ -19,7 +20,7 @@ _HOW_TO_CONFIRM = (
     "person is listed as not checked, and never counts against a reply."
 )
 # The fields that a card shows first.
-_ON_A_CARD = ("says", "kind", "phrases", "meanings", "max", "words", "eligible", "rule")
+_ON_A_CARD = ("says", "kind", "phrases", "meanings", "max", "eligible", "rule")
 
 
 class Form:
@@ -35,27 +36,25 @@ class Form:
         checks: list[Place] = [["check", index] for index in range(len(policy.checks))]
         cases: list[Place] = [["case", index] for index in range(len(policy.kinds))]
         self._rules = [*checks, *cases]
-        checked = [rule for rule in checks if not self._is_for_a_person(rule)]
-        self._checked = {table_at(file, rule).get("source") for rule in (*checked, *cases)}
-        self._checked.add(table_at(file, ["reward"]).get("source"))
         # What is checked comes first: a wrong check does harm, and a rule left to a person does none.
         in_order = sorted([*cases, ["reward"], *checks], key=self._is_for_a_person)
         self.unconfirmed = [r for r in in_order if table_at(file, r).get("confirmed") is False]
 
     def summary(self) -> Html:
-        policy = self.policy
-        left = sum(check.rule.needs_a_judge for check in policy.checks)
-        cases = sum(kind.eligible is not None for kind in policy.kinds)
-        # The check that holds replies to the cases is no rule beside them.
-        checks = len(policy.checks) - left - bool(cases and policy.decision_checks)
-        checked = checks + bool(policy.band) + cases
-        rest = f", and {left:,} left to a person" if left else ""
-        has = f". It has {counted(checked, 'rule')} checked{rest}."
-        return join("In force: ", el("b", policy.name), has)
+        """Rules are counted as their author would count them."""
+        by_hand = {check.id for check in self.policy.checks if check.rule.needs_a_judge}
+        rules = self.policy.rules
+        left = sum(rule <= by_hand for rule in rules)
+        in_part = sum(not rule.isdisjoint(by_hand) for rule in rules) - left
+        has = f". It has {counted(len(rules) - left, 'rule')} checked"
+        has += f" ({in_part:,} in part)" if in_part else ""
+        has += f", and {left:,} left to a person." if left else "."
+        return join("In force: ", el("b", self.policy.name), has)
 
     def name_of(self, rule: Place) -> str:
-        table = table_at(self.file, rule)
-        return "the word band" if rule[0] == "reward" else f"“{table.get('id', table['kind'])}”"
+        return (
+            "the word band" if rule[0] == "reward" else f"“{self._title(rule).removesuffix('.')}”"
+        )
 
     def cards(self) -> Html:
         if not (count := len(self.unconfirmed)):
@@ -84,10 +83,10 @@ class Form:
             id=f"form-{self._numbering}",
         )
 
-    def _title(self, rule: Place) -> Html:
+    def _title(self, rule: Place) -> str:
         table = table_at(self.file, rule)
-        label = el("code", table.get("id", table.get("kind", "")))
-        return join(table.get("says") or table.get("rule") or "", " ", label)
+        own = table.get("says") or table.get("rule") or table.get("source")
+        return str(own or self._what_is_checked(rule))
 
     def _card(self, rule: Place) -> Html:
         name, table = id_of(rule), table_at(self.file, rule)
@@ -97,7 +96,9 @@ class Form:
         confirm = self._button("Confirm", "confirm", rule, id=f"{name}-confirm")
         section = table.get("section")
         where = f"Your rulebook, under “{section}”" if section else "Your rulebook"
-        controls = fields.controls_of(self.file, rule)
+        controls, limit = fields.controls_of(self.file, rule), None
+        if rule[0] == "reward":  # Its one setting needs no unfolding.
+            limit = el("div", self._control(controls.pop(0)), class_="form")
         main = [self._control(each) for each in controls if each.place[-1] in _ON_A_CARD]
         rest = [self._control(each) for each in controls if each.place[-1] not in _ON_A_CARD]
         more = el("summary", "More settings"), el("div", rest, class_="form")
@@ -111,8 +112,14 @@ class Form:
         return el(
             "li",
             el("div", el("small", where), source, class_="source"),
-            el("div", el("small", "What is checked"), words),
-            el("div", confirm, self._ways_out(rule, "Remove"), editing, class_="bar"),
+            el("div", el("small", "What is checked"), words, limit),
+            el(
+                "div",
+                confirm,
+                self._ways_out(rule, "Remove"),
+                editing if controls else None,
+                class_="bar",
+            ),
             id=f"{name}-card",
             data_testid="rule-card",
         )
@@ -133,6 +140,8 @@ class Form:
         decides = rule[0] != "case" or "eligible" in table_at(self.file, rule)
         if decides and not self._is_for_a_person(rule):
             yield self._button("Leave it to a person", "leave", rule)
+        elif fields.word_limit_in(self.file, rule):
+            yield self._button("Check it as a word limit", "limit_words", rule)
         yield self._button(removal, "remove", rule)
 
     def _button(self, label: str, action: str, rule: Place, **more: str) -> Html:
@@ -141,17 +150,27 @@ class Form:
         return button(label, f"edit.{action}", {**self._seen, "place": rule}, **more)
 
     def _in_words(self, rule: Place) -> Content:
+        table, words = table_at(self.file, rule), self._what_is_checked(rule)
+        if self._is_for_a_person(rule) and (checked := self._checked_beside(rule)):
+            rest = f"“{table['part']}”" if table.get("part") else "the rest of it"
+            words = f"Checked: {' '.join(checked)} Left to a person: {rest}."
+        example = el("small", f"Such as: “{table['fails'][0]}”") if table.get("fails") else None
+        return [words, example, self._warning(f'{rule[0]} "{table.get("id", table.get("kind"))}"')]
+
+    def _what_is_checked(self, rule: Place) -> str:
         if rule[0] == "reward":
             return band_in_words(self.policy.band) if self.policy.band else "Any length will do."
         if rule[0] == "case":
-            kind = self.policy.kinds[int(rule[1])]
-            return [case_in_words(kind), self._warning(f'case "{kind.name}"')]
-        check, source = self.policy.checks[int(rule[1])], table_at(self.file, rule).get("source")
-        words = check_in_words(check)
-        if check.rule.needs_a_judge and source and source in self._checked:
-            words = "A part of this is checked. The rest is left to a person."
-        example = el("small", f"Such as: “{check.fails[0]}”") if check.fails else None
-        return [words, example, self._warning(f'check "{check.id}"')]
+            return case_in_words(self.policy.kinds[int(rule[1])])
+        return check_in_words(self.policy.checks[int(rule[1])])
+
+    def _checked_beside(self, rule: Place) -> list[str]:
+        """What the other checks from the same sentence of the rulebook do."""
+        if not (own := set(fields.sources_of(self.file, rule))):
+            return []
+        others = (each for each in (*self._rules, ["reward"]) if not self._is_for_a_person(each))
+        beside = (each for each in others if own.intersection(fields.sources_of(self.file, each)))
+        return list(map(self._what_is_checked, beside))
 
     def _warning(self, place: str) -> Html | None:
         problem = self._stale.get(place)
@@ -175,7 +194,7 @@ class Form:
         }
         if shape == "tick":
             field = el("input", type="checkbox", value="on", checked=text == "on", **shared)
-        elif shape in ("lines", "facts"):
+        elif shape in ("lines", "facts", "condition"):
             field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
         elif isinstance(shape, str):
             field = el("input", value=text, autocomplete="off", **shared)
@@ -193,8 +212,13 @@ def _choice(key: str, value: str) -> str:
     return KINDS[value].title if key == "kind" else value or "the default"
 
 
-def findings_list(findings: Sequence[Finding], without_meanings: bool = False) -> Html:
+def findings_list(policy: Policy, findings: Sequence[Finding], in_part: bool) -> Html:
+    """They are `in_part` if the examples of meanings were not tried."""
     if not findings:
-        examples = "Every example of a phrase" if without_meanings else "Every example"
+        examples = "Every example of a phrase" if in_part else "Every example"
         return el("p", f"✓ {examples} holds, and no checks clash.", class_="note")
-    return el("ul", (el("li", str(finding)) for finding in findings), class_="notice")
+    words = {f'check "{each.id}"': f"“{each.says}”" for each in policy.checks if each.says}
+    worded = (
+        re.sub(r'check ".*?"', lambda id_: words.get(id_[0], id_[0]), str(it)) for it in findings
+    )
+    return el("ul", (el("li", each) for each in worded), class_="notice")

@@ -12,7 +12,7 @@ from policylab.replies.review.periods import period_name
 from policylab.replies.review.selection import ORDERS, SHOWN, Change, Query
 from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.reports.reply import fact_text, marked, spoken, standing
-from policylab.scorer.conversation import AGENT, CUSTOMER, MACHINE, NOTE, Turn
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, MACHINE, NOTE, RESULT, Turn
 from policylab.scorer.score import LENGTH
 from policylab.web.view.controls import button, chooser, select
 
@@ -20,25 +20,38 @@ PAGE = 10
 LONGEST = 5_000  # Of a text that is shown whole.
 MOST_TURNS = 40  # On either side of a reply.
 
-_SPEAKERS = {AGENT: "Agent", CUSTOMER: "Customer", NOTE: "Private note", MACHINE: "Automatic"}
+_SPEAKERS = {
+    AGENT: "Agent",
+    CUSTOMER: "Customer",
+    NOTE: "Private note",
+    MACHINE: "Automatic",
+    CALL: "Tool call",
+    RESULT: "Tool result",
+}
+_GONE = "A rule that has been removed."
+_STANDINGS = {True: "compliant", False: "in breach", None: "not fully checked"}
 
 
 def filters(review: Review, query: Query) -> Html:
-    starts = sorted(review.team.by_period[query.period], key=lambda start: start or "last")
     agents = sorted({*review.agents, *([] if query.agent is None else [query.agent])})
     rules = {key: rule.words for key, rule in review.rulebook.items()}
     return join(
         _filter(query, "show", "Show", SHOWN),
         _filter(query, "agent", "Agent", {None: "any"} | {n: n or NO_AGENT for n in agents}),
         _filter(query, "rule", "Rule", {"": "any"} | rules),
-        _filter(
-            query,
-            "start",
-            "When",
-            {None: "any"} | {s: period_name(query.period, s) for s in starts},
-        ),
         _filter(query, "order", "Order", ORDERS),
     )
+
+
+def period_filter(review: Review, query: Query) -> Html:
+    starts = {*review.team.by_period[query.period], *([query.start] if query.start else [])}
+    names = {s: period_name(query.period, s) for s in sorted(starts, key=lambda s: s or "last")}
+    return _filter(query, "start", "When", {None: "any"} | names)
+
+
+def matches(count: int, query: Query) -> str:
+    when = "" if query.start is None else f" ({period_name(query.period, query.start)})"
+    return counted(count, "reply", "replies") + when
 
 
 def _filter(query: Query, name: str, label: str, options: Mapping[Any, str]) -> Html:
@@ -111,7 +124,7 @@ def _folded(turns: Sequence[Turn], when: str) -> Html | None:
 
 
 def _turn(turn: Turn) -> Html:
-    who = ": ".join(filter(None, (_SPEAKERS.get(turn.role, "Other"), turn.author)))
+    who = ": ".join(filter(None, (_SPEAKERS.get(turn.role, "Other"), turn.tool or turn.author)))
     text = turn.text.strip()
     shown = f"{text[:LONGEST]}…" if len(text) > LONGEST else text
     return el("p", el("b", who), "\n", shown, class_="turn")
@@ -173,7 +186,8 @@ def _missed(review: Review, index: int, reply: Reviewed) -> Html:
 
 def _unchecked(review: Review, reply: Reviewed) -> Html | None:
     score = reply.graded.score
-    rules = [review.rules[rule] for rule in score.unchecked if rule not in review.for_a_person]
+    by_choice = review.for_a_person | review.policy.skipped
+    rules = [review.rules[rule] for rule in score.unchecked if rule not in by_choice]
     why = " Some of it is not English." if score.unread else ""
     return (
         el("p", f"Could not be checked: {' '.join(rules)}{why}", class_="note") if rules else None
@@ -184,9 +198,10 @@ def _change(review: Review, change: Change) -> Html:
     before, after = change
     said = [f"Now breaks: {review.rules[rule]}" for rule in sorted(after.broken - before.broken)]
     said += [
-        f"No longer breaks: {review.rules.get(r, r)}" for r in sorted(before.broken - after.broken)
+        f"No longer breaks: {review.rules.get(r, _GONE)}"
+        for r in sorted(before.broken - after.broken)
     ]
-    was = f"Before the edit it was {'compliant' if before.compliant else 'not compliant'}."
+    was = f"Before the edit it was {_STANDINGS[before.compliant]}."
     return el("p", " ".join([was, *said]), class_="note changed")
 
 
@@ -196,17 +211,15 @@ def changes_view(review: Review, changes: Mapping[int, Change] | None) -> Html:
     if not changes:
         return el("p", "Your last edit of the rules changed no verdict.", class_="edited")
     pairs = changes.values()
-    lost = sum(bool(old.compliant) and not new.compliant for old, new in pairs)
-    won = sum(bool(new.compliant) and not old.compliant for old, new in pairs)
+    moved = Counter(new.compliant for old, new in pairs if new.compliant != old.compliant)
     more = Counter(rule for old, new in pairs for rule in new.broken - old.broken)
     fewer = Counter(rule for old, new in pairs for rule in old.broken - new.broken)
     by_rule = (
-        el("li", review.rules.get(r, r), f" New flags: {more[r]:,}. Flags gone: {fewer[r]:,}.")
+        el("li", review.rules.get(r, _GONE), f" New flags: {more[r]:,}. Flags gone: {fewer[r]:,}.")
         for r in sorted(more | fewer)
     )
-    said = (
-        f"Your last edit of the rules changed the flags of {counted(len(changes), 'reply', 'replies')}. "
-        f"No longer compliant: {lost:,}. Now compliant: {won:,}."
-    )
+    count = counted(len(changes), "reply", "replies")
+    said = [f"Your last edit of the rules changed the flags of {count}."]
+    said += [f" Now {words}: {moved[each]:,}." for each, words in _STANDINGS.items() if moved[each]]
     show = button("Show these replies", "open_replies", {"show": "changed", "start": None})
     return el("div", el("p", said), el("ul", by_rule), show, class_="edited")

@@ -32,5 +32,8 @@ def draw_editor(editor: Editor, screen: Screen, notes: Mapping[str, str]) -> Non
         put("policy-form", PATCH, shown, lambda: editor.form.settled(editor.new_kind))
     linted, by_meaning = editor.linted
     if linted == editor.policy:
-        in_part = policy_of(linted).needs_reader and not by_meaning
-        put("policy-findings", HTML, editor.linted, lambda: findings_list(editor.findings, in_part))
+        policy, findings = policy_of(linted), editor.findings
+        in_part = policy.needs_reader and not by_meaning
+        put(
+            "policy-findings", HTML, editor.linted, lambda: findings_list(policy, findings, in_part)
+        )

@@ -10,8 +10,18 @@ from policylab.scorer.checks import KINDS
 from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.file.plain_words import band_in_words
 from policylab.scorer.policy import Policy
+from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.scorer.thresholds import Threshold, follow, thresholds_of
-from policylab.web.view.editor.fields import NEW_CASE, File, Place, fields_of, table_at, typed
+from policylab.web.view.editor.fields import (
+    NEW_CASE,
+    File,
+    Place,
+    fields_of,
+    sources_of,
+    table_at,
+    typed,
+    word_limit_in,
+)
 from policylab.web.worker.core.policies import policy_of
 
 Edit = tuple[Place, str]
@@ -100,13 +110,16 @@ def left_to_a_person(text: str, rule: Place) -> str:
     document, file = _document(text), file_of(text)
     table, old = table_at(document, rule), table_at(file, rule)
     origin = {key: old[key] for key in ("source", "section") if key in old}
-    is_there = "source" in origin and any(
-        check["kind"] == "review" and check.get("source") == origin["source"]
-        for check in file.get("check", ())
-    )
+    is_there = [
+        check
+        for check in document.get("check", ())
+        if check["kind"] == "review" and check.get("source", False) == origin.get("source")
+    ]
+    for check in is_there:  # It was the part that no check covered, and there is more now.
+        _drop(check, ["part"])
     if rule[0] == "check":
         if is_there:
-            return without(text, rule)
+            return without(document.as_string(), rule)
         _drop(table, [key for key in old if key not in ("id", "kind", "penalty", "says", *origin)])
         table["kind"] = "review"
         return _checked(document)
@@ -119,6 +132,30 @@ def left_to_a_person(text: str, rule: Place) -> str:
         says = old.get("rule") or old.get("source") or in_words
         review = {"id": name, "kind": "review", "penalty": _PENALTY, "says": says}
         _append(document, "check", review | origin)
+    return _checked(document)
+
+
+def as_word_limit(text: str, rule: Place, band: Sequence[int]) -> str:
+    """A rule that was left to a person, as the word band. It then stands once, and is checked."""
+    document, file = _document(text), file_of(text)
+    old, reward = table_at(file, rule), document.setdefault("reward", {})
+    own = sources_of(file, rule) or [old["says"]]
+    reward.update({key: old[key] for key in ("section", "confirmed") if key in old})
+    reward["source"] = "\n".join(dict.fromkeys([*sources_of(file, ["reward"]), *own]))
+    low, high = reward.get("words", band)  # The end that this rule says nothing of stays.
+    reward["words"] = [band[0] or low, high if band[1] == NO_MOST_WORDS else band[1]]
+    del document["check"][rule[1]]
+    return _checked(document)
+
+
+def with_the_band_once(text: str) -> str:
+    """A new word band becomes a part of the one rule about words that was left to a person."""
+    document, file = _document(text), file_of(text)
+    rules: list[Place] = [["check", at] for at in range(len(file.get("check", ())))]
+    about_words = [table_at(document, rule) for rule in rules if word_limit_in(file, rule)]
+    if len(about_words) == 1:
+        (check,) = about_words
+        document["reward"]["source"] = str(check.setdefault("source", check.get("says", "")))
     return _checked(document)
 
 
@@ -199,6 +236,7 @@ def _document(text: str) -> Any:
 
 
 def _checked(document: Any) -> str:
+    _drop(document, [key for key in WORDS if document.get(key) == []])
     text: str = document.as_string()
     policy_of(text)
     return text

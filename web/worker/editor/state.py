@@ -14,7 +14,14 @@ from policylab.scorer.file.loading import (
     read_policy_text,
 )
 from policylab.scorer.meanings import ReaderError
-from policylab.web.view.editor.fields import NEW_KINDS, Place, Refused, controls_of, id_of
+from policylab.web.view.editor.fields import (
+    NEW_KINDS,
+    Place,
+    Refused,
+    controls_of,
+    id_of,
+    word_limit_in,
+)
 from policylab.web.view.editor.form import Form
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.policies import policy_of
@@ -184,8 +191,15 @@ class Editor:
 
     def change(self, place: Place, text: str) -> None:
         new, refused, said = entries.entered(self.policy, (place, text), self.refused)
+        if policy_of(new).band and not policy_of(self.policy).band:
+            new = edits.with_the_band_once(new)
         self.adopt(new, said)
         self.refused, self._was_edited = refused, True
+
+    def limit_words(self, place: Place) -> Answer:
+        if band := word_limit_in(self.form.file, place):
+            self._edited(edits.as_word_limit(self.policy, place, band), "It is a word limit now.")
+        return {"focus": ["rule-reward-words-field"]}
 
     def choose_kind(self, text: str) -> None:
         self.new_kind = text

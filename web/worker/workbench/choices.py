@@ -15,6 +15,10 @@ def chosen(
             return mapping.with_column(intake.layouts[layout], role, text or None)
         case "dates":
             return mapping.with_day_first({"day": True, "month": False}.get(text))
+        case "encoding":
+            return mapping.with_encoding(text or None)
+        case "nobody else":
+            team = people.team
         case "team":
             team = _ticked(people.team, person, text)
         case "others":

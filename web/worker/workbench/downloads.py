@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
 from policylab.replies.grading import Graded
 from policylab.replies.review.periods import Period
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.workbench.grading import Grading
+
+if TYPE_CHECKING:
+    from policylab.replies.training_file import TrainingFile
 
 SLICE_SECONDS = 0.5
 REPORT, TABLE, LINES, TRAINING = "report.html", "graded.csv", "graded.jsonl", "training.jsonl"
@@ -26,14 +30,17 @@ class Download:
     """The file called `name`, written a slice at a time. `key` is all that it was made from."""
 
     def __init__(self, name: str, grading: Grading, masking: Masking, key: object) -> None:
+        self.name, self.key, self._grading, self._masking = name, key, grading, masking
+        self._keep = [each.strip() for each in masking.keep.split(",") if each.strip()]
+        self._lines: list[str] = []
+
+    @cached_property
+    def training(self) -> "TrainingFile":
         from policylab.replies.training_file import TrainingFile  # The masker is a download.
 
-        self.name, self.key, self._grading = name, key, grading
-        self._keep = [each.strip() for each in masking.keep.split(",") if each.strip()]
-        self.training = TrainingFile(
-            masking.contacts, masking.names, self._keep, grading.review.policy
-        )
-        self._lines: list[str] = []
+        contacts, names, _ = self._masking
+        policy = self._grading.review.policy
+        return TrainingFile(policy=policy, masking=contacts, names=names, keep=self._keep)
 
     @property
     def is_whole(self) -> bool:
@@ -47,7 +54,7 @@ class Download:
 
             return {"name": REPORT, "file": report(review, self._grading.batch, period, self._keep)}
         writers: dict[str, Callable[[Graded], str]] = {TABLE: csv_line, LINES: json_line}
-        line = writers.get(self.name, self.training.line)
+        line = writers.get(self.name) or self.training.line
         while (done := len(self._lines)) < len(review.replies):
             if time.monotonic() > deadline:
                 return {"waiting": "Writing…", "share": done / len(review.replies)}

@@ -1,9 +1,10 @@
 """The workbench's page, drawn from its state."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from policylab.replies.review import charts
-from policylab.reports.markup import counted, el, join
+from policylab.reports.markup import el, join
 from policylab.web.view.workbench import coverage, layouts, replies
 from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
 from policylab.web.worker.editor.drawing import draw_editor
@@ -24,12 +25,19 @@ def draw(state: State, screen: Screen, notes: Notes) -> None:
     grading = state.grading
     is_shown = bool(grading and grading.review.replies and not state.intake.obstacle)
     screen.put("graded", "hidden", not is_shown)
-    _accounts(state, screen)
+    screen.put("search", "value", state.listing.bookmark.query.search)
+    if grading and state.is_graded:
+        review, changes = grading.review, grading.changes
+        screen.put("edited", HTML, grading, lambda: replies.changes_view(review, changes))
+        screen.put("accounts", HTML, review, lambda: coverage.accounts_view(review, grading.batch))
+    else:
+        screen.put("edited", HTML, "")
+        screen.put("accounts", HTML, "")
     if grading and is_shown:
         _charts(state, grading, screen)
         _list(state, grading, screen)
     elif not grading:  # Replies that were forgotten must not stay in the page, even hidden.
-        for name in ("replies", "filters", "by-agent"):
+        for name in ("replies", "filters", "by-agent", "gaps"):
             screen.put(name, PATCH, "")
 
 
@@ -47,7 +55,7 @@ def _files(state: State, screen: Screen, notes: Notes) -> None:
     put("reading", "hidden", not (intake.sources or refusal))
     if state.is_surveyed:  # A choice that was refused is drawn again as it was.
         shown = intake.layouts, intake.mapping, refusal
-        put("layouts", PATCH, shown, lambda: layouts.files_view(intake.layouts))
+        put("layouts", PATCH, shown, lambda: layouts.files_view(intake.layouts, intake.mapping))
         put("people", PATCH, shown, lambda: layouts.people_view(intake.people))
         put("batch-progress", "max", intake.layouts, lambda: max(intake.replies, 1))
     put("batch-grade", "disabled", not state.is_surveyed or bool(intake.obstacle))
@@ -59,74 +67,57 @@ def _files(state: State, screen: Screen, notes: Notes) -> None:
 
 
 def _status(state: State, screen: Screen, notes: Notes) -> None:
-    grading, is_busy = state.grading, state.wanted and state.is_working
-    count = len(grading.review.replies) if grading and grading.inputs == state.inputs else 0
-    is_cut_short = bool(grading and not state.wanted)
+    count, is_busy = state.graded, state.wanted and state.is_working
+    stopped = state.fault or notes.get("batch-status")
     if is_busy:
         status = f"Graded {count:,} replies so far…" if count else "Reading…"
-    elif is_cut_short:
-        status = "Cancelled. What is shown is only a part of the replies."
     elif state.is_graded:
         status = f"Replies graded: {count:,}."
+    elif state.grading and not state.wanted:
+        shown = "is only a part of the replies" if count else "is from before your last change"
+        status = stopped = f"Cancelled. What is shown {shown}."
     else:
         waits = state.intake.obstacle if state.wanted and state.has_its_files else ""
-        status = state.fault or waits or "Nothing has been graded yet."
-    note = "" if is_cut_short else notes.get("batch-status")
-    screen.put("batch-status", TEXT, note or status)
+        status = stopped or waits or "Nothing has been graded yet."
+    screen.put("batch-status", TEXT, status)
     screen.put("batch-progress", "value", count)
     screen.put("batch-progress", "hidden", not is_busy)
     screen.put("batch-cancel", "hidden", not is_busy)
-    screen.put("batch-again", "hidden", not (is_cut_short or state.fault or note))
-
-
-def _accounts(state: State, screen: Screen) -> None:
-    done = state.grading if state.is_graded else None
-    screen.put(
-        "edited",
-        HTML,
-        done,
-        lambda: replies.changes_view(done.review, done.changes) if done else "",
-    )
-    screen.put(
-        "accounts",
-        HTML,
-        (done, done and done.review),
-        lambda: coverage.accounts_view(done.review, done.batch) if done else "",
-    )
+    screen.put("batch-again", "hidden", not stopped)
 
 
 def _charts(state: State, grading: Grading, screen: Screen) -> None:
-    review, query, put = grading.review, state.listing.bookmark.query, screen.put
+    """All but the chart by week or month are of the one week or month that is chosen."""
+    whole, query, put = grading.review, state.listing.bookmark.query, screen.put
     key = grading, grading.edition, state.marks_edition, query.period, query.start
-    put("headline", HTML, key, lambda: charts.headline(review.team))
-    put("caveats", HTML, key, lambda: charts.caveats(review, grading.batch))
-    put("by-agent", PATCH, key, lambda: charts.by_agent(review, live=True))
-    put("by-rule", PATCH, key, lambda: charts.by_rule(review, review.team, live=True))
-    put("by-period", PATCH, key, lambda: charts.by_period(review.team, query.period, live=True))
-    for period in review.team.by_period:
+    part = cache(lambda: whole if query.start is None else whole.within(query.period, query.start))
+    put("when", PATCH, key, lambda: replies.period_filter(whole, query))
+    put("headline", HTML, key, lambda: charts.headline(part().team))
+    put("caveats", HTML, key, lambda: charts.caveats(whole, grading.batch, live=True))
+    put("by-agent", PATCH, key, lambda: charts.by_agent(part(), live=True))
+    put("by-rule", PATCH, key, lambda: charts.by_rule(part(), part().team, live=True))
+    put("by-period", PATCH, key, lambda: charts.by_period(whole.team, query.period, live=True))
+    for period in whole.team.by_period:
         put(f"by-{period}", "aria-pressed", str(period == query.period).lower())
+    skipped, files = state.policy.skipped, state.intake.layouts
+    put("gaps", PATCH, (key, skipped, files), lambda: coverage.gaps_view(whole, skipped, files))
 
 
 def _list(state: State, grading: Grading, screen: Screen) -> None:
     review, listing, put = grading.review, state.listing, screen.put
     query, found, page = listing.bookmark.query, listing.found, listing.page
-    put(
-        "filters", PATCH, (grading, grading.finished, query), lambda: replies.filters(review, query)
-    )
-    put("search", "value", query.search)
-    put("matches", TEXT, counted(len(found), "reply", "replies"))
-    key = grading, grading.finished, found, page, state.marks_edition
+    stage = grading, grading.finished
+    put("filters", PATCH, (stage, query, found), lambda: replies.filters(review, query))
+    put("matches", TEXT, replies.matches(len(found), query))
+    key = stage, found, page, state.marks_edition
     put("replies", PATCH, key, lambda: replies.page_of(review, found, page, grading.changes or {}))
-    screen.send("stop", (grading, grading.finished), lambda: listing.bookmark.stop)
+    screen.send("stop", stage, lambda: listing.bookmark.stop)
 
 
 def _results(state: State, screen: Screen, notes: Notes) -> None:
     masking, download, put = state.masking, state.download, screen.put
-    put(
-        "downloads",
-        "disabled",
-        not (state.is_graded and state.grading and state.grading.review.replies),
-    )
+    put("rules-at-fault", "hidden", not state.editor.error)
+    put("downloads", "disabled", bool(state.editor.error) or not (state.is_graded and state.graded))
     put("masking", "checked", masking.contacts)
     put("mask-names", "checked", masking.names)
     put("mask-names", "disabled", not masking.contacts)

@@ -34,7 +34,8 @@ class Grading:
         self.inputs, self.finished, self.edition = inputs, False, 0
         self.changes: dict[int, Change] | None = None
         self._before: list[Verdict] | None = None
-        if earlier and earlier.inputs[1:] == inputs[1:]:
+        is_alike = earlier and earlier.inputs.policy.skipped == inputs.policy.skipped
+        if earlier and is_alike and earlier.inputs[1:] == inputs[1:]:
             self._before = verdicts(earlier.review) if earlier.finished else earlier._before
         self._start(marks)
 

@@ -193,6 +193,11 @@ class Session(App):
         return {"focus": ["batch-again"]}
 
     @event("batch-status")
+    def skip(self, check: str, name: str, text: str) -> None:
+        others = self.state.skipped - {check}
+        self.state.skipped = others | {check} if text == "on" else others
+
+    @event("batch-status")
     def filter(self, name: str, text: str) -> None:
         """A chooser's value is JSON, since an agent may have any name, or none."""
         self._ask(**{name: text if name == "search" else json.loads(text)})

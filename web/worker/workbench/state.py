@@ -1,6 +1,7 @@
 """All that the workbench knows. The work that is due follows from it, and so does the page."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from policylab.replies.review.marks import Marks
 from policylab.scorer.errors import InputError
@@ -11,6 +12,13 @@ from policylab.web.worker.workbench.downloads import Download, Masking
 from policylab.web.worker.workbench.grading import Grading, Inputs
 from policylab.web.worker.workbench.intake import Intake
 from policylab.web.worker.workbench.listing import Listing
+
+
+@lru_cache(maxsize=2)
+def _skipping(text: str, skipped: frozenset[str]) -> Policy:
+    """A check that has left the policy stays skipped, should Undo bring it back."""
+    policy = policy_of(text)
+    return policy.skipping(check.id for check in policy.checks if check.id in skipped)
 
 
 @dataclass
@@ -27,6 +35,7 @@ class State:
     lessons_policy: str
     rulebook: str
     wanted: bool
+    skipped: frozenset[str]  # Checks that are left out knowingly.
     has_its_files: bool = False  # Those that the browser kept, which arrive after the rest.
     marks_edition: int = 0
     grading: Grading | None = None
@@ -40,7 +49,7 @@ class State:
 
     @property
     def policy(self) -> Policy:
-        return policy_of(self.editor.policy)
+        return _skipping(self.editor.policy, self.skipped)
 
     @property
     def inputs(self) -> Inputs:
@@ -60,12 +69,17 @@ class State:
         return bool(self.grading and self.grading.finished and self.grading.inputs == self.inputs)
 
     @property
+    def graded(self) -> int:
+        """How many replies have been graded by the rules and the mapping as they are now."""
+        grading = self.grading
+        return len(grading.review.replies) if grading and grading.inputs == self.inputs else 0
+
+    @property
     def is_working(self) -> bool:
         if self.fault or not self.has_its_files:
             return False
-        return not self.is_surveyed or (
-            self.wanted and not (self.intake.obstacle or self.is_graded)
-        )
+        can_grade = self.wanted and not self.intake.obstacle
+        return not self.is_surveyed or (can_grade and not self.is_graded)
 
     def advance(self) -> None:
         if self.is_working and not self.is_surveyed:
@@ -74,7 +88,7 @@ class State:
             if not (self._newest and self._newest.inputs == self.inputs):
                 self._newest = Grading(self.inputs, self.marks, self.grading)
             self._newest.advance()
-            if self._newest is not self.grading or self._newest.finished:
+            if self._newest is not self.grading or self._newest.finished or not self.listing.found:
                 self.grading = self._newest
                 self.listing.refresh(self.grading)
 

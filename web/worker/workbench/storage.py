@@ -54,6 +54,7 @@ def recall(visit: Visit, place: str, shipped: str, faults: list[str]) -> State:
         lessons,
         text("rulebook"),
         bool(text("graded")),
+        frozenset(text("skipped").splitlines()),
     )
 
 
@@ -64,6 +65,7 @@ def persist(state: State, screen: Screen) -> None:
     screen.store(f"{place} mapping 1", intake.mapping, intake.mapping.as_text)
     screen.store(f"{place} marks 1", state.marks_edition, state.marks.as_text)
     screen.store(f"{place} graded 1", "yes" if state.wanted else "")
+    screen.store(f"{place} skipped 1", "\n".join(sorted(state.skipped)))
     screen.store(f"{place} keep 1", masking.keep)
     unticked = (name for name in ("contacts", "names") if not getattr(masking, name))
     screen.store(f"{place} unticked 1", " ".join(unticked))

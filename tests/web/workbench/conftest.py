@@ -1,0 +1,10 @@
+import pytest
+
+from policylab.web.worker.workbench import grading
+
+
+@pytest.fixture
+def one_at_a_time(monkeypatch):
+    """Each piece of work grades one conversation, however fast the machine is."""
+    monkeypatch.setattr(grading, "SLICE_SECONDS", -1)
+    monkeypatch.setattr(grading, "CHART_SECONDS", -1)

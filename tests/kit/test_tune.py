@@ -156,8 +156,9 @@ def test_a_run_that_was_killed_ends_as_one_that_was_not(
 
 @pytest.mark.slow
 def test_a_process_that_is_killed_resumes_and_none_can_share_its_folder(
-    arguments, tmp_path, refused
+    arguments, tmp_path, refused, monkeypatch
 ):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # Threads only slow a tiny model on a busy machine.
     given = arguments(tmp_path, "--decision-steps", 200)
     with subprocess.Popen([sys.executable, "-m", "policylab", *given]) as process:
         while process.poll() is None and not (tmp_path / "decisions/steps.jsonl").exists():

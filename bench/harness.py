@@ -20,7 +20,7 @@ from policylab.web.site.server import SiteServer
 PATIENCE_MS = 180_000
 
 _START_PYTHON = """async (app) => {
-  const { loadPyodide } = await import(`/${app}/python.js?numpy`);
+  const { loadPyodide } = await import(`/${app}/python.js?numpy&lesson&inbox&workbench`);
   window.python = await loadPyodide({});
   python.globals.set("APP", `${location.origin}/${app}/`);
   python.runPython("import gc, inspect, json; gc.enable()");

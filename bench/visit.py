@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, BrowserContext, Page, expect
 from bench.harness import CountingServer, chromium, hosting, site, wait_for_columns
 from policylab.web.site.archives import Files, unzip, write_files
 
-RELEASE = "e0f8274"
+RELEASE = "8db4ed8"
 VISITS = ("First", "Second")
 REPLY = "Hi Ana, I guarantee that your refund will arrive soon. Sorry, and sorry again. "
 # A new window of Chromium's loads its own address bar for a second or two. A visitor's is open.

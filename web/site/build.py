@@ -7,6 +7,7 @@ that are named after their content, and can be cached for ever.
 import json
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 from html import escape
@@ -22,6 +23,7 @@ from policylab.web.site.archives import (
     own_code,
     own_files,
     under,
+    unzip,
     zipped,
 )
 from policylab.web.site.bytecode import own_zip
@@ -54,6 +56,12 @@ _IN_THE_TAB = {
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/**/*.py", "worker/**/*.py"),
+}
+# What only one page needs is in an archive named after its folder. The rest is in policylab.zip.
+_OF_A_PAGE = {
+    "lesson": r"policylab/(engine|web/(view|worker)/lesson)/",
+    "inbox": r"policylab/(routing|web/worker/inbox)/",
+    "workbench": r"policylab/(replies|web/(view|worker)/workbench)/",
 }
 _NOT_IN_APP = ("sw.js", "boot.js", "fetching.js", "python.js", "reader.js")
 # What every page with Python needs to start. All else is fetched when it is first used.
@@ -92,8 +100,11 @@ def assemble(runtime: Files, app: Files, pages: Sequence[Page]) -> Files:
     html, listed = {}, {}
     for page in pages:
         model = page.name if f"{page.name}.npz" in app else ""
-        sizes = {name: len(hashed[name]) for name in _needs(page, model, hashed)}
-        html[page.file] = render(page, pages, {**folders, "model": model, "sizes": sizes})
+        code = page.folder if f"{page.folder}.zip" in app else ""
+        sizes = {name: len(hashed[name]) for name in _needs(page, model, code, hashed)}
+        html[page.file] = render(
+            page, pages, folders | {"model": model, "code": code, "sizes": sizes}
+        )
         listed[page.file] = {"title": escape(page.link), "needs": list(sizes)}
     build = fingerprint(html | {"sw.js": script("sw.js").encode()})
     marks = BUILD_MARK.format("").encode(), BUILD_MARK.format(build).encode()
@@ -121,13 +132,23 @@ def write_site(site: Files, folder: Path, inputs: Sequence[Path] = ()) -> None:
             shutil.rmtree(path)
 
 
-def _needs(page: Page, model: str, hashed: Files) -> list[str]:
+def _needs(page: Page, model: str, code: str, hashed: Files) -> list[str]:
     """The files that it fetches with a progress bar: first the scripts, which start the worker."""
     patterns = [_ALWAYS_NEEDED, *(f"pyodide/{name}-" for name in page.packages.split())]
+    if code:
+        patterns.append(rf"/{code}\.zip$")
     if model:
         patterns.append(rf"/{re.escape(model)}\.npz$|simd\.wasm$")
     needed = filter(re.compile("|".join(patterns)).search, hashed) if page.main else ()
     return sorted(needed, key=lambda name: (not name.endswith(".js"), -len(hashed[name]), name))
+
+
+def _by_page(code: Files) -> Files:
+    archives: dict[str, Files] = defaultdict(dict)
+    for name, data in code.items():
+        pages = (page for page, own in _OF_A_PAGE.items() if re.match(own, name))
+        archives[next(pages, "policylab")][name] = data
+    return {f"{name}.zip": zipped(content) for name, content in archives.items()}
 
 
 def _app(runtime: Files) -> Files:
@@ -138,6 +159,6 @@ def _app(runtime: Files) -> Files:
         **{Path(n).name: data for n, data in page.items() if Path(n).name not in _NOT_IN_APP},
         **own_files("policylab.static", "*.wasm"),
         "scripts.json": json.dumps(texts).encode(),
-        "policylab.zip": own_zip(own_code(_IN_THE_TAB), runtime),
+        **_by_page(unzip(own_zip(own_code(_IN_THE_TAB), runtime))),
         "kit.zip": zipped(kit_files()),
     }

@@ -35,6 +35,10 @@ class Page:
     style: str = ""  # Its own, after what all pages share.
     listed: bool = True  # Among the links at the top of each page.
 
+    @property
+    def folder(self) -> str:
+        return self.main.rpartition("/")[0]
+
 
 def fill(template: str, **values: str) -> str:
     return Template(_text(template)).substitute(values)

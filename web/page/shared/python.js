@@ -1,5 +1,5 @@
 // Pyodide as a worker gets it: PyScript loads this in place of Pyodide's own module. It unpacks our
-// code, and the packages named in its query, natively and while the interpreter is starting.
+// code, and the packages and pages named in its query, natively and while the interpreter is starting.
 // The build puts RUNTIME, that folder's name, and WHEELS, each package's file, above this line.
 const APP = new URL("./", import.meta.url).href;
 const PYODIDE = new URL(`../${RUNTIME}/pyodide/`, APP).href;
@@ -12,10 +12,11 @@ delete WebAssembly.promising;
 // Begun now, since PyScript opens a database before it asks for the interpreter.
 const wanted = [...new URL(import.meta.url).searchParams.keys()];
 const [loader, compiled] = [import(`${PYODIDE}pyodide.js`), import(`${PYODIDE}pyodide.asm.js`)];
-const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map((name) => PYODIDE + WHEELS[name])];
+const located = (name) => (name in WHEELS ? PYODIDE + WHEELS[name] : `${APP}${name}.zip`);
+const archives = [`${PYODIDE}python_stdlib.zip`, `${APP}policylab.zip`, ...wanted.map(located)];
 const unpacked = Promise.all(archives.map(unzip));
 
-if (wanted.includes("numpy")) warmKernels().catch(() => {});
+if (wanted.includes("lesson")) warmKernels().catch(() => {});
 
 // A browser optimises a function once it has run for a while, one at a time. Running the kernels'
 // products now puts them ahead of the interpreter's own long turn, and so the first step has them.
@@ -50,7 +51,7 @@ export async function loadPyodide(options) {
     fsInit,
   };
   const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, unpacked]);
-  python.registerJsModule("downloads", { download, outdated, fetchReader, openNetwork });
+  python.registerJsModule("downloads", { app: APP, download, outdated, fetchReader, openNetwork });
   return python;
 }
 

@@ -14,8 +14,8 @@ export function connector(site) {
   };
 }
 
-function start({ app, PyWorker, downloaded, crashed }, packages, model) {
-  const interpreter = `${app}python.js${packages && `?${packages.replaceAll(" ", "&")}`}`;
+function start({ app, code, PyWorker, downloaded, crashed }, packages, model) {
+  const interpreter = `${app}python.js?${[...packages.split(" "), code].filter(Boolean).join("&")}`;
   const config = { interpreter, sync_main_only: true, packages_cache: "never" };
   const waiting = new Set();
   let worker;

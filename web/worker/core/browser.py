@@ -1,10 +1,12 @@
 """The few things that a worker needs from the browser. Only this file needs Pyodide."""
 
+import io
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import invalidate_caches
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import downloads
@@ -24,6 +26,7 @@ _WHEELS = {
     "stdnum": ["python-stdnum"],
     "tomlkit": ["tomlkit"],
 }
+_PAGES_CODE = {"policylab.replies": "workbench"}  # What one page may need of another's archive.
 # Pyodide polls element 0 of its "interrupt buffer" for a signal's number. A real one needs shared
 # memory, which needs headers that static hosts do not send. This one reads the time instead.
 _TICKER = js.Function.new(f"""
@@ -50,6 +53,13 @@ def stopping_slow_patterns() -> Iterator[None]:
 
 
 async def install(missing: ModuleNotFoundError) -> None:
+    if missing.name in _PAGES_CODE and not find_spec(missing.name):
+        import zipfile
+
+        archive = await download(f"{downloads.app}{_PAGES_CODE[missing.name]}.zip")
+        zipfile.ZipFile(io.BytesIO(archive)).extractall(Path(__file__).parents[4])
+        invalidate_caches()
+        return
     if missing.name not in _WHEELS or find_spec(missing.name):
         raise missing
     await pyodide_js.loadPackage("micropip")

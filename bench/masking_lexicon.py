@@ -12,13 +12,13 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from policylab.replies.masking import lexicon
-from policylab.replies.masking.plain_text import fold
+from policylab.replies.masking.text import lexicon
+from policylab.replies.masking.text.plain import fold
 
 SPELLINGS, SIZES = ("english", "american", "british"), (10, 20, 35)
-LOCALES = """cs_CZ da_DK de_AT en_GB en_IE en_IN en_KE en_NG en_NZ en_PK en_US es_AR es_ES es_MX fi_FI
-fr_BE fr_DZ fr_FR ha_NG hr_HR hu_HU ig_NG it_IT ja_JP nl_NL no_NO pl_PL pt_BR pt_PT ro_RO sv_SE sw tw_GH
-yo_NG zu_ZA"""
+LOCALES = """cs_CZ da_DK de_AT de_LU en en_GB en_IE en_IN en_KE en_NG en_NZ en_PK en_US es_AR es_CO es_ES
+es_MX fi_FI fr_BE fr_DZ fr_FR ha_NG hr_HR hu_HU id_ID ig_NG it_IT ja_JP lt_LT nl_NL no_NO pl_PL pt_BR
+pt_PT ro_RO sk_SK sv_SE sw tw_GH yo_NG zu_ZA"""
 
 
 def given_names() -> Iterator[str]:
@@ -31,7 +31,7 @@ def given_names() -> Iterator[str]:
 
 def write(name: str, words: Iterable[str]) -> None:
     text = textwrap.fill(" ".join(sorted(words)), 100) + "\n"
-    Path(lexicon.__file__).with_name(f"{name}.txt").write_text(text)
+    Path(lexicon.__file__).parent.with_name(f"{name}.txt").write_text(text)
     print(f"{name}: {len(text.split()):,}")
 
 

@@ -1,1 +1,1 @@
-"""Masking personal data. `masker.py` is the way in; each other module finds one kind."""
+"""Masking personal data. `masker.py` is the way in, and each folder but `text` finds some kinds of it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from policylab.replies.masking.plain_text import Detail
+from policylab.replies.masking.text.plain import Detail
 from policylab.scorer.language.lazy import lazy
 
 LONGEST_MAILBOX = 128
@@ -25,9 +25,12 @@ _BARE_AT = lazy(
 _PROFILE = lazy(
     r"(?:\b(?:(?:instagram|facebook|fb|twitter|x|tiktok|github|venmo|snapchat)\.com|linkedin\.com/in"
     r"|(?:t|m|paypal|revolut|monzo)\.me)/|(?<![\w/])u/)(?P<name>\w[\w.-]{1,60}\w)"
-    r"|(?<![\w$])\$(?![A-Z_]+\b)[A-Za-z]\w{3,30}|\b[A-Za-z][\w.]{2,30}(?<![Oo]rder)(?<![Tt]icket)(?<![Cc]ase)(?<![Rr]ef)#\d{4}\b"
+    r"|(?<![\w$])\$(?![A-Z_]+\b)[A-Za-z]\w{3,30}"
+    r"|\b[A-Za-z][\w.]{2,30}(?<!(?i:order|claim))(?<!(?i:case|item))"
+    r"(?<!(?i:ticket))(?<!(?i:invoice))(?<!(?i:ref))#\d{4}\b"
 )
-_SPELLED_OUT = lazy(rf"(?i)[(\[{{] ?at ?[)\]}}]| dot | at {_PROVIDER}")
+_MAY_HOLD_A_PROFILE = lazy(r"[/$][^\W\d]|#(?<=\w#)")
+_SPELLED_OUT = lazy(rf"[(\[{{] ?at ?[)\]}}]| dot | at {_PROVIDER}")
 
 
 def find_emails(text: str) -> Iterator[Detail]:
@@ -35,13 +38,13 @@ def find_emails(text: str) -> Iterator[Detail]:
     yield from _around_an_at(text)
     if " at " in text:
         yield from (Detail(*match.span(), "email") for match in _BARE_AT.finditer(text))
-    if any(mark in text for mark in "/$#"):
+    if _MAY_HOLD_A_PROFILE.search(text):
         for match in _PROFILE.finditer(text):
             yield Detail(*match.span(match.lastgroup or 0), "handle")
 
 
 def _around_an_at(text: str) -> Iterator[Detail]:
-    if "@" not in text and not _SPELLED_OUT.search(text):
+    if not ("@" in text or _SPELLED_OUT.search(text.lower())):
         return
     done = 0
     for domain in _FROM_THE_AT.finditer(text):

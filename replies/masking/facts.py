@@ -2,8 +2,8 @@
 
 import re
 
-from policylab.replies.masking.labelled import kind_named_by
-from policylab.replies.masking.wording import either, table
+from policylab.replies.masking.labelled.search import kind_named_by
+from policylab.replies.masking.text.wording import either, table
 from policylab.scorer.language.lazy import lazy
 
 _PERSON = lazy(rf"(?:{either('people.roles')} ?)?(?:(?:{either('people.name_parts')} ?)?name)?")

@@ -6,18 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from policylab.replies.masking.addresses import find_addresses
-from policylab.replies.masking.cards import find_security_codes
+from policylab.replies.masking.addresses.search import find_addresses
 from policylab.replies.masking.emails import find_emails
 from policylab.replies.masking.facts import personal_kind
-from policylab.replies.masking.identifiers import find_identifiers
-from policylab.replies.masking.introductions import find_introduced
-from policylab.replies.masking.labelled import find_labelled
-from policylab.replies.masking.labels import Passage
-from policylab.replies.masking.names import find_names
-from policylab.replies.masking.numbers import find_numbers
-from policylab.replies.masking.phone_plans import is_same_number
-from policylab.replies.masking.plain_text import Detail, fold, plain_text
+from policylab.replies.masking.labelled.search import find_labelled
+from policylab.replies.masking.names.introduced import find_introduced
+from policylab.replies.masking.names.known import find_names
+from policylab.replies.masking.numbers.cards import find_security_codes
+from policylab.replies.masking.numbers.identifiers import find_identifiers
+from policylab.replies.masking.numbers.phone_plans import is_same_number
+from policylab.replies.masking.numbers.runs import find_numbers
+from policylab.replies.masking.text.labels import Passage
+from policylab.replies.masking.text.plain import Detail, fold, plain_text
 from policylab.scorer.cases import Case
 from policylab.scorer.conditions import Value
 from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation

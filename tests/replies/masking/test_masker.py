@@ -22,7 +22,7 @@ Your order: «phone:07700900461»
 Quote the order number: «phone:(212) 555-0163»
 Refund the order. «card:4012888888881881» was the card.
 The Visa used for that order is «card:4012888888881881»
-Mob.«phone:07700 900461», fax #«phone:2125550163», Jo-«phone:07700 900462»
+Mob.«phone:07700 900461», fax #«phone:2125550163», «name:Jo»-«phone:07700 900462»
 Card no.«card:5105105105105100» or Amex-«card:371449635398431» or card #«card:6011111111111117»
 «phone:212-555-0163»/«phone:212-555-0164»,«phone:212-555-0165»;«phone:2125550166»/«phone:2125550167»
 Day and night:\\n«phone:020 7946 0321»\\n«phone:07700 900461»\\n«address:12 Mill Lane»

@@ -22,19 +22,12 @@ from policylab.scorer.file.loading import parse_policy
 from policylab.scorer.share import Share
 from tests.helpers import RETURNS, policylab
 from tests.replies.month import MARKUP, POLICY, bars, counts, month
+from tests.replies.review.reviewing import reviewed
 
 CSV, TRUTH = month(300)
 
 
-def reviewed(text=CSV, policy=POLICY, marks=""):
-    batch = Batch(parse_policy(policy))
-    review = Review(batch.policy, Marks(parse_labels(marks, "marks")))
-    for graded in batch.grade([Source("month.csv", lambda: text)]):
-        review.add(graded)
-    return review, batch
-
-
-REVIEW, BATCH = reviewed()
+REVIEW, BATCH = reviewed(CSV)
 
 
 def first_with(*faults):
@@ -159,7 +152,7 @@ def test_a_bars_replies_come_worst_first():
 
 
 def test_an_edit_changes_the_verdicts_of_the_rule_that_was_edited():
-    edited, _ = reviewed(policy=POLICY.replace('["company policy"]', '["red tape"]'))
+    edited, _ = reviewed(CSV, policy=POLICY.replace('["company policy"]', '["red tape"]'))
     changed = changes(verdicts(REVIEW), verdicts(edited))
     assert list(changed) == [index for index, each in enumerate(TRUTH) if "policy" in each.faults]
 

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from policylab.replies.masking.labels import Passage
-from policylab.replies.masking.plain_text import Detail
-from policylab.replies.masking.quantities import DATE
+from policylab.replies.masking.text.labels import Passage
+from policylab.replies.masking.text.plain import Detail
+from policylab.replies.masking.text.quantities import DATE
+from policylab.replies.masking.text.wording import either
 from policylab.scorer.language.lazy import lazy
+
+DISTINCTIVE = 15  # Nothing else is written in so long a layout, so a slip in it is forgiven.
 
 # How each national number is written, by python-stdnum's name for it. A layout alone would take
 # part numbers too, so the library has to accept the number.
@@ -29,29 +32,25 @@ _NATIONAL = {
 }
 _LAYOUTS = "|".join(f"({layout})" for layout in _NATIONAL.values())
 _NATIONAL_NUMBER = lazy(rf"(?<![\w#-])(?<!\d[ .])(?:{_LAYOUTS})(?!\w|[ .-]\d)")
-_IBAN = lazy(r"\b[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z\d]){11,30}\b")
-_PRINTED_IBAN = lazy(r"[A-Z]{2}\d\d(?: [A-Z\d]{4})(?: \d{4}){2,6}(?: \d{1,3}\b)?")
+_IBAN = lazy(r"\b(?=(?P<all>(?P<country>[A-Za-z]{2})\d\d(?:[ -]?[A-Za-z\d]){11,30}))")
 _GROUP = lazy(r"\w+")
 _UNCHECKED = lazy(
-    r"(?<![\w-])(?:(?P<id>[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[STFGM]\d{7}[A-Z]|\d{5}-\d{7}-\d)"
+    r"(?<![\w-])(?:(?P<id>[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[STFGM]\d{7}[A-Z]|\d{5}-\d{7}-\d|\d{6}-\d\d-\d{4})"
     r"|(?P<bank>\d\d-\d\d-\d\d[ ,/]{1,3}\d{8}|0x[\da-fA-F]{40}|bc1[a-z\d]{25,60})"
-    r"|(?P<secret>(?:[sr]k[_-](?:live|test|proj|ant)?|gh[pous]_|xox[bp]-|AKIA|AIza|eyJ)[\w.-]{14,}\w)"
+    r"|(?P<secret>(?:[sr]k[_-](?:live|test|proj|ant)?|gh[pous]_|xox[bp]-|AKIA|AIza|eyJ)[\w.-]{14,}\w|\d{4,6}#)"
     r")(?![\w-])"
 )
 _ANY_DATE = lazy(rf"(?i)(?<![\w./-]){DATE}(?![\w/-]|\.\d)")
 _LONG_AGO = lazy(r"\b(?:19\d\d|200\d)\b|^\d\d?([./-])\d\d?\1[4-9]\d$")
-_NOT_A_BIRTH = lazy(
-    r"\b(?:since|bought|purchased|built|made|founded|opened|joined|issued|dated|from|until|installed"
-    r"|manufactured|established|released|shows?|showing|says|version|firmware)\b[^.!?]{0,24}\Z"
-)
+_NOT_A_BIRTH = lazy(rf"\b{either('between.not_a_birth')}\b[^.!?]{{0,24}}\Z")
 _SOME_DIGITS = lazy(r"\d[^\d\n]{0,12}\d[^\d\n]{0,12}\d")
 
 
 def find_identifiers(passage: Passage) -> Iterator[Detail]:
     text = passage.text
-    if not _SOME_DIGITS.search(text):
+    if not (passage.has_digits and _SOME_DIGITS.search(text)):
         return
-    yield from _ibans(text)
+    yield from _ibans(passage)
     for match in (*_NATIONAL_NUMBER.finditer(text), *_UNCHECKED.finditer(text)):
         named = passage.context(*match.span()).named
         if (not named or match.lastgroup == "secret") and (match.lastgroup or _is_valid(match)):
@@ -59,27 +58,32 @@ def find_identifiers(passage: Passage) -> Iterator[Detail]:
     # In a support conversation, a whole date from that long ago is nearly always a birth's.
     for match in _ANY_DATE.finditer(text):
         before = passage.folded[max(match.start() - 40, 0) : match.start()]
-        if _LONG_AGO.search(match[0]) and not _NOT_A_BIRTH.search(before):
-            if passage.context(*match.span()).named != "reference":
-                yield Detail(*match.span(), "birthdate")
+        is_old = _LONG_AGO.search(match[0]) and not _NOT_A_BIRTH.search(before)
+        if is_old and passage.context(*match.span()).named != "reference":
+            yield Detail(*match.span(), "birthdate")
 
 
 def _is_valid(match: re.Match[str]) -> bool:
+    if len(match[0]) >= DISTINCTIVE:
+        return True
     name = list(_NATIONAL)[(match.lastindex or 1) - 1]
     return bool(import_module(f"stdnum.{name}").is_valid(match[0]))
 
 
-def _ibans(text: str) -> Iterator[Detail]:
-    """Words may follow one with only a space between, so each possible end is tried."""
-    done = 0
-    while match := _IBAN.search(text, done):
-        from stdnum import iban
+def _ibans(passage: Passage) -> Iterator[Detail]:
+    """By their country's length: with one digit wrong, one fails the checksum and gives the rest away."""
+    for match in _IBAN.finditer(passage.text):
+        from stdnum import iban, numdb
 
-        start = match.start()
-        ends = [group.end() for group in _GROUP.finditer(text, *match.span())]
-        ends = [end for end in ends if iban.is_valid(text[start:end], check_country=False)]
-        # With one digit wrong it fails the checksum, and still gives the rest away.
-        ends += [printed.end()] if (printed := _PRINTED_IBAN.match(text, start)) else []
-        done = ends[0] if ends else start + 4
-        if ends:
-            yield Detail(start, done, "bank")
+        layout = numdb.get("iban").info(match["country"].upper())[0][1].get("bban", "")
+        length = 4 + sum(map(int, re.findall(r"\d+", layout)))
+        start, written = match.start(), ""
+        # Words may follow it with only a space between.
+        for group in _GROUP.finditer(passage.text, *match.span("all")):
+            written += group[0]
+            is_printed = not written.islower() and sum(map(str.isdigit, written)) > length / 2
+            if len(written) == length and (
+                iban.is_valid(written, check_country=False)
+                or (is_printed and not passage.context(start, group.end()).named)
+            ):
+                yield Detail(start, group.end(), "bank")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from policylab.replies.masking.labels import Context, Passage
-from policylab.replies.masking.plain_text import Detail
-from policylab.replies.masking.quantities import MONTH, UNIT
+from policylab.replies.masking.text.labels import Context, Passage
+from policylab.replies.masking.text.plain import Detail
+from policylab.replies.masking.text.quantities import MONTH, UNIT
 from policylab.scorer.language.lazy import lazy
 
 CARD_DIGITS = range(13, 20)
@@ -18,11 +18,13 @@ _EXPIRY = (
     r"(?:0?[1-9]|1[0-2]) ?[/|.-] ?(?:20)?\d\d(?![/.-]?\d)|(?:0[1-9]|1[0-2])[/| ]?(?:20)?[2-4]\d(?!\d)"
     rf"|{MONTH} (?:20)?\d\d(?!\d)"
 )
-_THEN = r"(?:\W|is|was|are|date|on|in|number|code){0,8}"
+_THEN = r"(?:\W|is|was|'s|are|date|on|in|number|code){0,8}"
 _NAMED_CODE = lazy(
-    r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?|(?:security|verification) (?:code|number)"
+    r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?"
+    r"|(?:security|verification) (?:code|number)"
     rf"|on the (?:back|front)(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})(?!\d)"
 )
+_THREE_DIGITS = lazy(r"\d\d\d")
 _NAMED_EXPIRY = lazy(
     rf"(?i)\b(?:exp[a-z]{{0,7}}|(?:valid|good) (?:thru|through|until|to)){_THEN}(?P<expiry>{_EXPIRY})"
 )
@@ -43,7 +45,8 @@ def card_worth(groups: Sequence[str], is_whole: bool, context: Context) -> float
         return len(digits) + VALID
     # With one digit wrong it fails the checksum, and still gives the rest away.
     is_named = context.named == "card" or ("card" in context.near and len(digits) > 15)
-    looks_it = is_whole and lengths in ((4, 4, 4, 4), (4, 6, 5)) and "reference" not in context.near
+    looks_it = lengths in ((4, 4, 4, 4), (4, 6, 5)) or (lengths == (16,) and digits[0] in "45")
+    looks_it = looks_it and is_whole and "reference" not in context.near
     return len(digits) + 0.1 if context.named != "reference" and (is_named or looks_it) else 0
 
 
@@ -54,12 +57,16 @@ def is_a_card(digits: str) -> bool:
 
 
 def find_security_codes(passage: Passage) -> Iterator[Detail]:
-    return (Detail(*code.span("cvv"), "cvv") for code in _NAMED_CODE.finditer(passage.text))
+    for code in _NAMED_CODE.finditer(passage.text) if _THREE_DIGITS.search(passage.text) else ():
+        yield Detail(*code.span("cvv"), "cvv")
 
 
 def card_details(text: str, cards: Sequence[Detail]) -> Iterator[Detail]:
+    is_about_a_card = cards or "~" in text  # Its security code may have been struck out already.
     matches = [_AFTER_A_CARD.match(text, card.end) for card in cards]
-    for match in filter(None, [*matches, *(_NAMED_EXPIRY.finditer(text) if cards else ())]):
+    for match in filter(
+        None, [*matches, *(_NAMED_EXPIRY.finditer(text) if is_about_a_card else ())]
+    ):
         for name, value in match.groupdict().items():
             if value:
-                yield Detail(*match.span(name), name.removesuffix("_first"))
+                yield Detail(match.start(name), match.end(name), name.removesuffix("_first"))

@@ -7,7 +7,8 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
-_LISTS = tomllib.loads(files(__package__).joinpath("wording.toml").read_text("utf-8"))
+DATA = files("policylab.replies.masking")
+_LISTS = tomllib.loads(DATA.joinpath("wording.toml").read_text("utf-8"))
 
 
 @cache

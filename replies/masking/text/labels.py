@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from policylab.replies.masking.plain_text import Detail, fold, without
-from policylab.replies.masking.wording import any_of, either, table
+from policylab.replies.masking.text.plain import Detail, fold, without
+from policylab.replies.masking.text.wording import any_of, either, table
 from policylab.scorer.language.lazy import lazy
 
 REACH = 70  # How many characters before a value are read.
@@ -45,6 +45,7 @@ class Passage:
 
     def __init__(self, text: str) -> None:
         self.text, self.folded = text, fold(text)
+        self.has_digits = any(digit in text for digit in "0123456789")
 
     @cached_property
     def labels(self) -> list[Label]:

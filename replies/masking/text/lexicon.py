@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
 
-from policylab.replies.masking.wording import listed
+from policylab.replies.masking.text.wording import DATA, listed
 
 # An ending, and what its stem ends with in its place.
 _ENDINGS = (
@@ -19,11 +18,15 @@ def is_ordinary(word: str) -> bool:
     """Whether a folded word has some other use than as a person's name."""
     if word in _list("words") or word in listed("names.also_words"):
         return True
-    return not is_given_name(word) and not _list("words").isdisjoint(stems(word))
+    return not is_given_name(word) and is_inflected(word)
+
+
+def is_inflected(word: str) -> bool:
+    return not _list("words").isdisjoint(stems(word))
 
 
 def is_given_name(word: str) -> bool:
-    return word in _list("given_names")
+    return word in _list("given_names") or word in listed("names.given")
 
 
 def stems(word: str) -> Iterator[str]:
@@ -35,4 +38,4 @@ def stems(word: str) -> Iterator[str]:
 
 @cache
 def _list(name: str) -> frozenset[str]:
-    return frozenset(files(__package__).joinpath(f"{name}.txt").read_text("utf-8").split())
+    return frozenset(DATA.joinpath(f"{name}.txt").read_text("utf-8").split())

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from policylab.replies.masking.cards import card_details, card_worth, is_a_card
-from policylab.replies.masking.labels import Context, Passage
-from policylab.replies.masking.phone_plans import is_assigned, is_international, is_national
-from policylab.replies.masking.plain_text import Detail
-from policylab.replies.masking.quantities import SPELLED_DIGIT, UNIT, without_quantities
+from policylab.replies.masking.numbers.cards import card_details, card_worth, is_a_card
+from policylab.replies.masking.numbers.phone_plans import is_assigned, is_international, is_national
+from policylab.replies.masking.text.labels import Context, Passage
+from policylab.replies.masking.text.plain import Detail
+from policylab.replies.masking.text.quantities import UNIT, without_quantities
+from policylab.replies.masking.text.wording import either
 from policylab.scorer.language.lazy import lazy
 
 FEWEST_DIGITS, MOST_DIGITS, MOST_GROUPS = 6, 19, 8
@@ -30,7 +31,8 @@ _OPENING = lazy(r"(?:\(?\+ ?\(?|\()?\Z")
 _ODDLY_GROUPED = lazy(
     r"(?<!\d)(?:\d{4}( ?[,|*] ?)\d{4}\1\d{4}\1\d{4}|[2-9]\d\d( ?[,|*] ?)\d{3}\2\d{4})(?!\d)"
 )
-_SPELLED_OUT = lazy(rf"\b{SPELLED_DIGIT}(?:[ ,-]{{1,2}}{SPELLED_DIGIT}){{6,}}")
+_DIGIT_WORD = either("quantities.digits")
+_SPELLED_OUT = lazy(rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,2}}{_DIGIT_WORD}\b){{6,}}")
 _AND = lazy(r",? ?(?:and|or|&|to)? ?#?")
 _IN_A_CODE_OR_LINK = lazy(
     r"(?:[A-Za-z_#]|# |[A-Z][A-Z0-9][-/]|[A-Za-z]\d{1,9}-|(?:://|www\.|\.[a-z]{2,12}/)\S*)\Z"
@@ -64,8 +66,8 @@ class Run(NamedTuple):
 def find_numbers(passage: Passage) -> list[Detail]:
     """Phones, cards, and cards' expiry dates and security codes, in no order. They may overlap."""
     text = passage.text
-    found = [Detail(*match.span(), "phone") for match in _SPELLED_OUT.finditer(text)]
-    if _ENOUGH_DIGITS.search(text):
+    found = [Detail(*match.span(), "phone") for match in _SPELLED_OUT.finditer(passage.folded)]
+    if passage.has_digits and _ENOUGH_DIGITS.search(text):
         bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
         found += [detail for run in _runs(bare, passage) for detail in _numbers_in(run)]
     details = card_details(text, [each for each in found if each.kind == "card"])
@@ -89,7 +91,9 @@ def _runs(text: str, passage: Passage) -> Iterator[Run]:
             context = context._replace(named="reference")
         # As in "orders 112233445 and 112233446".
         if last and [*map(len, last.groups)] == [*map(len, groups)]:
-            context = last.context if _AND.fullmatch(text, last.end(-1), start) else context
+            is_alike = not context.named and last.groups[0][:3] == groups[0][:3]
+            is_listed = _AND.fullmatch(text, last.end(-1), start)
+            context = last.context if is_alike or is_listed else context
         gaps = [text[one.end() : other.start()] for one, other in pairwise(found)]
         yield (last := Run(text, groups, [group.start() for group in found], gaps, context))
 
@@ -125,8 +129,8 @@ def _is_no_detail(run: Run) -> bool:
     if run.context.named in ("phone", "card") or "+" in run.opening(0):
         return False
     lengths = [len(group) for group in run.groups]
-    if run.context.named == "reference" and len(lengths) > 4 and set(lengths[:-1]) == {4}:
-        return len(lengths) > 5 or not is_a_card("".join(run.groups[1:]))
+    if run.context.named == "reference" and len(lengths) > 2 and set(lengths[:-1]) == {4}:
+        return len(lengths) > 5 or not is_a_card("".join(run.groups[-4:]))
     if len(lengths) < 3 or any(len(group) > 4 or group[0] == "0" for group in run.groups):
         return bool(_RANGE.match(run.text, run.starts[0]))
     steps = {int(high) - int(low) for low, high in pairwise(run.groups)}
@@ -168,7 +172,7 @@ def _phone_worth(run: Run, first: int, last: int) -> float:
     is_likely = "phone" in near or has_area_code or (laid_out and " " in gaps) or "+" in opening
     if (is_labelled and not stands_alone) or ("reference" in near and not (first or is_likely)):
         return 0
-    if laid_out and (len(digits) in ALWAYS_A_PHONE or stands_alone):
+    if laid_out and (stands_alone or (len(digits) in ALWAYS_A_PHONE and "phone" in near)):
         return len(digits) + 0.25
     if len(digits) > LONGEST_BARE and not (is_likely or laid_out or is_assigned(digits)):
         return 0

@@ -1,6 +1,6 @@
 """Numbers whose shape says that they are nobody's: dates, times, amounts and tracking numbers."""
 
-from policylab.replies.masking.wording import either
+from policylab.replies.masking.text.wording import either
 from policylab.scorer.language.lazy import lazy
 
 MONTH = rf"{either('quantities.months')}[a-z]{{0,6}}"
@@ -22,6 +22,7 @@ _ALONE = r"(?<!\d[ )-])(?<!\d[ )-]{2})(?<!\d[ )-]{3})"
 _SHAPES = (
     rf"(?:[$€£¥₹₦₩₱]|\b{either('quantities.currencies')}\.?) ?"
     r"(?:\d{1,3}(?: \d00| 000)+(?!\d)|\d{1,12}(?:[,.]\d{1,3}(?!\d)){0,5})",
+    r"(?<![\d+])(?<!\d[ )-])[1-9]\d?\d?(?: \d{3})?(?: \d\d0| \d\d5)? 000(?![ -]?\d)",
     # An IP address, thousands that start as no phone does, and any number with a unit.
     rf"(?<![\d.+])(?:{_OCTET}(?:\.{_OCTET}){{3}}|[1-9](?:\.\d{{3}}){{3,}})(?!\.?\d)",
     rf"(?<![\d.+-])(?<!\d )[1-9]\d{{5,12}} ?{UNIT}",

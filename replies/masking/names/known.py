@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from policylab.replies.masking.introductions import DOES, PAUSE, end_of_name
-from policylab.replies.masking.lexicon import is_given_name, is_ordinary
-from policylab.replies.masking.plain_text import UNSPACED, Detail, fold
-from policylab.replies.masking.wording import either, listed
+from policylab.replies.masking.names.words import ACTS, PAUSE, end_of_name
+from policylab.replies.masking.text.lexicon import is_given_name, is_ordinary
+from policylab.replies.masking.text.plain import UNSPACED, Detail, fold
+from policylab.replies.masking.text.wording import either, listed
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import Span
 
@@ -126,4 +126,4 @@ def _is_a_name(text: str, folded: str, start: int, end: int) -> bool:
     is_alone = not before.strip() or not folded[end : end + 4].strip()
     is_called = PAUSE.match(folded, end) and (is_given_name(word) or is_alone)
     is_a_subject = is_given_name(word) and folded.startswith(("'s", " is ", " has "), end)
-    return bool(is_called or is_a_subject or DOES.match(folded, end))
+    return bool(is_called or is_a_subject or ACTS.match(folded, end))

@@ -1,0 +1,1 @@
+"""Finding postal addresses."""

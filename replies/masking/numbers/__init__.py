@@ -1,0 +1,1 @@
+"""Finding phones, cards, bank accounts and national numbers by their digits."""

@@ -1,0 +1,1 @@
+"""What every search reads: the plain text, its labels, and the word lists."""

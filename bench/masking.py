@@ -159,7 +159,7 @@ def main() -> None:
             Masker([row["Customer name"]], names=names).text(row["Body"])
         spent = process_time() - began
         print(f"{len(rows):,} replies, {'with' if names else 'without'} names: {spent:.1f} s")
-    seconds_to_report(rows[:REPORTED], 1)  # So that both timings find the scorer's caches alike.
+    seconds_to_report(rows[:REPORTED], TEAMS[0])  # So that both timings find the caches alike.
     small, large = (seconds_to_report(rows[:REPORTED], agents) for agents in TEAMS)
     print(
         f"A report on {REPORTED:,} replies: {small:.1f} s with {TEAMS[0]} agents, {large:.1f} s with "

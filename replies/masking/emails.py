@@ -20,7 +20,8 @@ _MAILBOX_BACKWARDS = lazy(r"(?i)(?:[\w.+'-]| tod | ?[)\]]tod[(\[] ?)*(?:\w|[+-])
 _HANDLE = lazy(r"@(?!\d+(?:[ap]m|h|st|nd|rd|th)?\b)\w{2,64}(?:[.-]\w{1,64}){0,8}")
 # A mailbox that is no word makes an address of a bare "at".
 _BARE_AT = lazy(
-    r"(?i)(?<![\w.+-])[a-z]{1,30}(?:[._]\w{2,30}|\d{1,6}){1,3} at [a-z][\w-]{1,40}(?:\.[a-z]{2,12}){1,3}\b(?!/)"
+    r"(?i)(?<![\w.+-])[a-z]{1,30}(?:[._]\w{2,30}|\d{1,6}){1,3}"
+    r" at [a-z][\w-]{1,40}(?:\.[a-z]{2,12}){1,3}\b(?!/)"
 )
 _PROFILE = lazy(
     r"(?:\b(?:(?:instagram|facebook|fb|twitter|x|tiktok|github|venmo|snapchat)\.com|linkedin\.com/in"

@@ -174,7 +174,6 @@ class Masker:
         for value, kind in self._personal.items():
             for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", passage.folded):
                 yield Detail(*match.span(), kind)
-        text, folded = passage.text, passage.folded
         # The surer searches come first, and each hides what it found from the next.
         for find in (find_identifiers, find_security_codes, find_labelled):
             yield from (found := list(find(passage)))
@@ -182,8 +181,8 @@ class Masker:
         yield from find_addresses(passage)
         yield from find_numbers(passage)
         if self._names:
-            yield from find_names(text, folded, self._people)
-            yield from find_introduced(text)
+            yield from find_names(passage.text, passage.folded, self._people)
+            yield from find_introduced(passage.text)
 
     def _stays(self, value: str, kind: str) -> bool:
         if kind == "name" and (not self._names or _words_of(value) <= self._agents):

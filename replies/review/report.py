@@ -8,6 +8,7 @@ from importlib.resources import files
 from policylab.replies.grading import Batch
 from policylab.replies.masking.masker import Found, Masker
 from policylab.replies.masking.notes import masked_counts
+from policylab.replies.masking.text.plain import fold
 from policylab.replies.review import charts
 from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
@@ -16,11 +17,13 @@ from policylab.replies.training_file import conversation_of
 from policylab.reports.markup import Content, Html, counted, el
 from policylab.reports.page import page_text
 from policylab.reports.reply import marked
+from policylab.scorer.language.lazy import lazy
 from policylab.scorer.score import LENGTH, Score
 
 FOR_EACH_AGENT = 3
 LONGEST_MESSAGE, LONGEST_REPLY = 400, 3_000
 
+_WORD = lazy(r"\w{2,}")
 _INTERVALS = (
     "The whisker is a 95% interval: where the share may lie over many more replies like these. "
     "Fewer replies make it wider, and the bar paler."
@@ -95,11 +98,10 @@ def _chart(title: str, note: str, chart: Html) -> Html:
 
 
 def _method(review: Review, batch: Batch, keep: Sequence[str], found: Found) -> Html:
-    # A note may quote any row, and a file may be named after any customer.
-    masker = Masker({name for reply in review.replies for name in reply.graded.customers}, keep)
     reading = batch.reading
-    accounts = accounts_table(reading.accounts, masker.text)
-    notes = [masker.text(str(each)) for each in (*reading.some_remarks(), *reading.problems)]
+    said = list(map(str, (*reading.some_remarks(), *reading.problems)))
+    masker = Masker(_customers_in(review, *said, *(each.file for each in reading.accounts)), keep)
+    accounts, notes = accounts_table(reading.accounts, masker.text), list(map(masker.text, said))
     if reading.more_problems:
         notes.append(f"And {reading.more_problems:,} more problems.")
     notes.append(
@@ -111,6 +113,13 @@ def _method(review: Review, batch: Batch, keep: Sequence[str], found: Found) -> 
     notes += masked_counts(found + masker.found)
     listed = el("ul", map(_item, notes), class_="note")
     return el("section", el("h2", "What was read"), accounts, listed)
+
+
+def _customers_in(review: Review, *texts: str) -> list[str]:
+    """A note may quote any row, and a file may be named after any customer."""
+    whole = fold("\n".join(texts))
+    customers = {name for reply in review.replies for name in reply.graded.customers}
+    return [name for name in customers if any(word in whole for word in _WORD.findall(fold(name)))]
 
 
 def _agent(review: Review, number: int, name: str, period: Period, examples: list[Html]) -> Html:

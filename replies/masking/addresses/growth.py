@@ -77,7 +77,7 @@ class Pieces:
             opens = self._follows(_SENTENCE_START, begin) and self._may_open_a_sentence(begin, stop)
             if opens and reached == start and "," not in self._folded[stop : stop + 16]:
                 break
-            reached, start = begin, start if is_joining else begin
+            reached, start = begin, start if is_joining and self._text[begin].islower() else begin
         return start
 
     def fits(self, start: int, end: int, is_lower: bool = False) -> bool:

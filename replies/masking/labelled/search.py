@@ -119,7 +119,9 @@ def _value(match: re.Match[str], adjacent: bool, stated: bool) -> Value:
 
 def _is_within_reach(label: Label, gap: str) -> bool:
     """A value may stand in the next sentence, if that answers this one."""
-    if label.kind.endswith("_weak") or len(gap) > REACH:
+    # A date or a number that was struck out already is the one that this label names.
+    is_used = "~" in gap and label.kind in ("birthdate", "id", "bank")
+    if is_used or label.kind.endswith("_weak") or len(gap) > REACH:
         return False
     return all(_ANSWERS.match(gap, end.start()) for end in SENTENCE_END.finditer(gap))
 

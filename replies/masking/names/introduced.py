@@ -129,7 +129,7 @@ _LAST_LINE = lazy(r"\n(?=[A-Z][^\W\d_]+\s*\Z)")
 
 @lru_cache(maxsize=256)  # A conversation is searched once to learn its names, and again to mask it.
 def find_introduced(text: str) -> tuple[Detail, ...]:
-    folded, found, done = fold(text), [], 0
+    folded, found, done = fold(text), list[Detail](), 0
     for start, kind in sorted(_starts(text, folded)):
         name = name_at(text, folded, start, kind == "labels") if start >= done else None
         kind = "introductions" if found and text[done:start] in (" and ", " & ") else kind
@@ -137,7 +137,8 @@ def find_introduced(text: str) -> tuple[Detail, ...]:
             found.append(Detail(start, done := name.end, "name"))
     families = (match for match in _FAMILY.finditer(text) if word_class(fold(match[1])).unknown)
     unspaced = () if text.isascii() else _UNSPACED.finditer(text)
-    found += [Detail(*match.span(match.lastindex or 0), "name") for match in (*families, *unspaced)]
+    spans = (match.span(match.lastindex or 0) for match in (*families, *unspaced))
+    found += [Detail(start, end, "name") for start, end in spans]
     return tuple(found)
 
 
@@ -173,7 +174,8 @@ def _leads_on(text: str, cue: re.Match[str], kind: str) -> bool:
 def _can_be_a_name(name: Name, kind: str) -> bool:
     """What no cue can make a name of."""
     word, after_word = name.word, name.start + len(name.word)
-    if _A_BRAND.search(name.folded, max(name.start - 4, 0), name.end + 12):
+    brands = _A_BRAND.finditer(name.folded, max(name.start - 12, 0), name.end + 12)
+    if any(brand.start() <= name.start < brand.end() for brand in brands):
         return False
     if len(word) == 1 or word in listed("names.particles"):  # It needs a surname to follow.
         is_a_word = word in ("a", "i", "mac") and not name.text.startswith(".", after_word)
@@ -182,7 +184,9 @@ def _can_be_a_name(name: Name, kind: str) -> bool:
         return False
     if word in listed("grammar.function_words") or word in listed("names.times"):
         is_called = kind not in ("prepositions", "introductions", "without a cue") and name.pauses
-        is_full = not name.is_one_word if kind == "labels" else name.is_capitalised and name.has_a_surname
+        is_full = (
+            not name.is_one_word if kind == "labels" else name.is_capitalised and name.has_a_surname
+        )
         return name.first.given and (is_called or is_full)
     is_a_thing = _A_PLACE_OR_PRODUCT.match(name.folded, after_word) or word in listed(
         "names.not_people"

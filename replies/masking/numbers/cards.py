@@ -21,8 +21,9 @@ _EXPIRY = (
 _THEN = r"(?:\W|is|was|'s|are|date|on|in|number|code){0,8}"
 _NAMED_CODE = lazy(
     r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?"
-    r"|(?:security|verification) (?:code|number)"
-    rf"|on the (?:back|front)(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})(?!\d)"
+    r"|(?<!social )(?:security|verification) (?:code|number)"
+    rf"|on the (?:back|front)(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})"
+    r"(?!\d|[ -]\d{2,}+(?!/))"
 )
 _THREE_DIGITS = lazy(r"\d\d\d")
 _NAMED_EXPIRY = lazy(

@@ -35,7 +35,8 @@ _NATIONAL_NUMBER = lazy(rf"(?<![\w#-])(?<!\d[ .])(?:{_LAYOUTS})(?!\w|[ .-]\d)")
 _IBAN = lazy(r"\b(?=(?P<all>(?P<country>[A-Za-z]{2})\d\d(?:[ -]?[A-Za-z\d]){11,30}))")
 _GROUP = lazy(r"\w+")
 _UNCHECKED = lazy(
-    r"(?<![\w-])(?:(?P<id>[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[STFGM]\d{7}[A-Z]|\d{5}-\d{7}-\d|\d{6}-\d\d-\d{4})"
+    r"(?<![\w-])(?:(?P<id>[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[STFGM]\d{7}[A-Z]"
+    r"|\d{5}-\d{7}-\d|\d{6}-\d\d-\d{4})"
     r"|(?P<bank>\d\d-\d\d-\d\d[ ,/]{1,3}\d{8}|0x[\da-fA-F]{40}|bc1[a-z\d]{25,60})"
     r"|(?P<secret>(?:[sr]k[_-](?:live|test|proj|ant)?|gh[pous]_|xox[bp]-|AKIA|AIza|eyJ)[\w.-]{14,}\w|\d{4,6}#)"
     r")(?![\w-])"
@@ -81,7 +82,7 @@ def _ibans(passage: Passage) -> Iterator[Detail]:
         # Words may follow it with only a space between.
         for group in _GROUP.finditer(passage.text, *match.span("all")):
             written += group[0]
-            is_printed = not written.islower() and sum(map(str.isdigit, written)) > length / 2
+            is_printed = sum(map(str.isdigit, written)) > length / 2
             if len(written) == length and (
                 iban.is_valid(written, check_country=False)
                 or (is_printed and not passage.context(start, group.end()).named)

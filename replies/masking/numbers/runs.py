@@ -38,6 +38,8 @@ _IN_A_CODE_OR_LINK = lazy(
     r"(?:[A-Za-z_#]|# |[A-Z][A-Z0-9][-/]|[A-Za-z]\d{1,9}-|(?:://|www\.|\.[a-z]{2,12}/)\S*)\Z"
 )
 _NORTH_AMERICAN = lazy(r"(?:1 )?[2-9]\d\d \d{3} \d{4}")
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IP_ADDRESS = lazy(rf"{_OCTET}(?:\.{_OCTET}){{3}}(?:/\d\d?)?(?!\d|[ ./()_\n-]{{1,5}}\d)")
 _RANGE = lazy(
     rf"(?i)(?:(?:19|20)\d\d ?[-/] ?20\d\d|\d{{1,3}}0 ?- ?\d{{1,3}}0|[1-9]\d{{0,4}}00 ?- ?\d{{1,5}}00"
     rf"|[1-9]\d{{0,6}} ?- ?\d{{1,7}}(?= ?{UNIT}))(?![ ./)-]{{0,5}}\d)"
@@ -125,9 +127,11 @@ def _numbers_in(run: Run) -> Iterator[Detail]:
 
 
 def _is_no_detail(run: Run) -> bool:
-    """A range, sizes that go up by even or small steps, or a long reference in even groups."""
+    """An IP address, a range, sizes that go up by even or small steps, or a long reference in even groups."""
     if run.context.named in ("phone", "card") or "+" in run.opening(0):
         return False
+    if _IP_ADDRESS.match(run.text, run.starts[0]):
+        return True
     lengths = [len(group) for group in run.groups]
     if run.context.named == "reference" and len(lengths) > 2 and set(lengths[:-1]) == {4}:
         return len(lengths) > 5 or not is_a_card("".join(run.groups[-4:]))

@@ -17,14 +17,13 @@ DATE = (
     rf"|(?:19|20)\d\d[./年-][01]?\d[./月-]{_DAY}日?)"
 )
 SPELLED_DIGIT = rf"(?i:{either('quantities.digits')})\b"
-_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _ALONE = r"(?<!\d[ )-])(?<!\d[ )-]{2})(?<!\d[ )-]{3})"
 _SHAPES = (
     rf"(?:[$€£¥₹₦₩₱]|\b{either('quantities.currencies')}\.?) ?"
     r"(?:\d{1,3}(?: \d00| 000)+(?!\d)|\d{1,12}(?:[,.]\d{1,3}(?!\d)){0,5})",
     r"(?<![\d+])(?<!\d[ )-])[1-9]\d?\d?(?: \d{3})?(?: \d\d0| \d\d5)? 000(?![ -]?\d)",
-    # An IP address, thousands that start as no phone does, and any number with a unit.
-    rf"(?<![\d.+])(?:{_OCTET}(?:\.{_OCTET}){{3}}|[1-9](?:\.\d{{3}}){{3,}})(?!\.?\d)",
+    # Thousands that start as no phone does, and any number with a unit.
+    r"(?<![\d.+])[1-9](?:\.\d{3}){3,}(?!\.?\d)",
     rf"(?<![\d.+-])(?<!\d )[1-9]\d{{5,12}} ?{UNIT}",
     # Tracking numbers of UPS, of postal services, and of USPS.
     r"\b(?-i:1Z(?: ?[0-9A-Z]){16}|[A-Z]{2}(?: ?\d){9}[A-Z]{2})\b",

@@ -26,6 +26,7 @@ DOB «birthdate:14/02/91». «birthdate:1988-07-23» was my wife's.
 My password is «secret:Fern!7731» and the PIN for order 88120467 is «secret:4471».
 My password is wrong, the password link has expired, and a password needs 12 characters.
 «secret:551902» is the code you sent. Use code SAVE20. Error code 40312.
+Social security number «id:219 09 9999», verification code «secret:482 913»
 SSN «id:219-09-9999», CPF «id:529.982.247-25», passport no. «id:X4821937»
 My insta is «handle:hannah_bakes92», or «handle:$HannahB92». Follow us on Instagram.
 hi «name:wojtek», my son «name:Oisín» and «name:Femi Adeyemi» will come.
@@ -71,7 +72,9 @@ def test_a_name_is_masked_when_it_is_run_together(written, masked):
 @pytest.mark.parametrize("country", ["DE", "FR", "GB", "NL", "ES", "IT", "PL", "NO"])
 def test_nothing_is_left_of_a_planted_iban(country):
     random = Random(country)
-    length = {"DE": 22, "FR": 27, "GB": 22, "NL": 18, "ES": 24, "IT": 27, "PL": 28, "NO": 15}[country]
+    length = {"DE": 22, "FR": 27, "GB": 22, "NL": 18, "ES": 24, "IT": 27, "PL": 28, "NO": 15}[
+        country
+    ]
     for _ in range(20):
         account = "".join(random.choices("0123456789", k=length - 4))
         check = 98 - int(account + "".join(str(int(letter, 36)) for letter in country) + "00") % 97
@@ -94,10 +97,15 @@ def test_personal_facts_are_masked_wherever_they_stand_and_the_others_stay():
 
 def test_the_teams_own_address_can_be_kept():
     masker = Masker(keep=["40 Dock Road"])
-    assert masker.text("To 40 Dock Road, Hull, from 41 Dock Road.") == "To 40 Dock Road, Hull, from [address]."
+    assert (
+        masker.text("To 40 Dock Road, Hull, from 41 Dock Road.")
+        == "To 40 Dock Road, Hull, from [address]."
+    )
 
 
-@given(st.lists(st.sampled_from(["we promise", "020 7946 0123", "a@example.com", "so"]), min_size=1))
+@given(
+    st.lists(st.sampled_from(["we promise", "020 7946 0123", "a@example.com", "so"]), min_size=1)
+)
 def test_a_quote_of_the_masked_text_leads_back_to_its_own_words(pieces):
     masked = Masker().masked(text := ", ".join(pieces))
     quotes = re.finditer("[^, ][^,]*", masked.text)
@@ -105,8 +113,38 @@ def test_a_quote_of_the_masked_text_leads_back_to_its_own_words(pieces):
 
 
 WORDS = [
-    *("password", "pin", "is", "Hi", "Mr", "name is", "address:", "12", "4471", "Mill", "Lane", "Ana"),
-    *("GB29", "born", "1.2.1990", "ship to", "İ", "ß", "é", "王", "先生", "A", ".", ",", "\n", "'", '"', "-"),
+    *(
+        "password",
+        "pin",
+        "is",
+        "Hi",
+        "Mr",
+        "name is",
+        "address:",
+        "12",
+        "4471",
+        "Mill",
+        "Lane",
+        "Ana",
+    ),
+    *(
+        "GB29",
+        "born",
+        "1.2.1990",
+        "ship to",
+        "İ",
+        "ß",
+        "é",
+        "王",
+        "先生",
+        "A",
+        ".",
+        ",",
+        "\n",
+        "'",
+        '"',
+        "-",
+    ),
 ]
 
 

@@ -1,5 +1,7 @@
 import re
 from collections import Counter
+from contextlib import suppress
+from ipaddress import ip_address
 from random import Random
 
 import phonenumbers
@@ -61,6 +63,7 @@ On 2026-03-03 «phone:212 555 0163» rang, and on 3 March 2026 «phone:020 7946 
 «card:4012,8888,8888,1881», «phone:212, 555, 0163» or «phone:212 | 555 | 0163»
 Write to «email:kim.lo at gmail.com» or «email:kim99 @hotmail.co.uk».
 «address:Portland, OR 97205-4410», or «address:Oregon 97205-4410»
+Tel. «phone:91.234.56.63». The server is 84.112.56.63
 That is $25 «phone:212 555 0163» $30
 """
 KEPT = """
@@ -204,9 +207,10 @@ def a_phone(random):
     written = phonenumbers.format_number(number, random.choice(layouts))
     if written[0] != "+" and sum(map(str.isdigit, written)) < 9:  # docs/masking.md has this limit.
         written = phonenumbers.format_number(number, PhoneNumberFormat.INTERNATIONAL)
-    return random.choice(
-        (written, re.sub("[ -]", random.choice(GAPS), written), re.sub(r"[^+\d]", "", written))
-    )
+    regrouped = re.sub("[ -]", random.choice(GAPS), written)
+    with suppress(ValueError):  # With no word such as "phone" before it, an IP address stays.
+        regrouped = ip_address(regrouped) and written
+    return random.choice((written, regrouped, re.sub(r"[^+\d]", "", written)))
 
 
 def a_card(random):

@@ -98,7 +98,10 @@ def test_a_team_with_no_facts_gets_its_charts_and_nobody_is_called_compliant():
     assert words_of(page, "main > .headline").startswith("No breach found in 2 of 3; 2 of 6 rules")
     assert bars(page, "agent") == {"Ada": (1, 2), "Bo": (1, 1)}
     assert "Compliant: 0. Not fully checked: 2." in page
-    shown = {show: select(review, Query(show, order="file")) for show in ("compliant", "failing", "clear")}
+    shown = {
+        show: select(review, Query(show, order="file"))
+        for show in ("compliant", "failing", "clear")
+    }
     assert shown == {"compliant": [], "failing": [1], "clear": [0, 2]}
 
 
@@ -128,11 +131,16 @@ def test_a_policy_that_checks_nothing_draws_no_bar():
 def test_one_month_has_charts_of_its_own():
     march = reviewed(WITH_FACTS, BOOK)[0].within("month", "2026-03-01")
     assert bars(charts.by_agent(march), "agent") == {"Ada": (1, 2)}
-    assert bars(charts.by_rule(march, march.team), "rule")["Refund returns within 30 days."] == (1, 2)
+    assert bars(charts.by_rule(march, march.team), "rule")["Refund returns within 30 days."] == (
+        1,
+        2,
+    )
 
 
 def test_another_conversations_customer_takes_no_word_away():
-    rows = 'Customer,Reply\nJo Friday,Hi.\nAl Still,Hi.\nAna Ruiz,"Calm down. Still due Friday, Ana."'
+    rows = (
+        'Customer,Reply\nJo Friday,Hi.\nAl Still,Hi.\nAna Ruiz,"Calm down. Still due Friday, Ana."'
+    )
     assert words_of(report(*reviewed(rows)), ".reply") == "Calm down1. Still due Friday, [name]."
 
 

@@ -9,11 +9,8 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policylab.replies.files import Source
-from policylab.replies.grading import Batch
 from policylab.replies.masking.masker import Masker
 from policylab.replies.review import charts
-from policylab.replies.review.figures import Review
 from policylab.replies.review.labels import parse_labels
 from policylab.replies.review.marks import Marks
 from policylab.replies.review.report import report

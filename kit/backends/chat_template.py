@@ -154,11 +154,13 @@ class ChatTemplate:
 
 def _declared_ends(source: str) -> list[int]:
     """The tokens at which Transformers and vLLM would stop."""
-    from transformers.utils import cached_file
+    from transformers.utils.hub import cached_file
 
     for name in ("generation_config.json", "config.json"):
-        with suppress(OSError, ValueError, TypeError):  # A tokenizer may come without either.
-            ends = json.loads(Path(cached_file(source, name)).read_bytes()).get("eos_token_id")
+        with suppress(OSError, ValueError):  # A tokenizer may come without either.
+            ends = json.loads(Path(cached_file(source, name) or "").read_bytes()).get(
+                "eos_token_id"
+            )
             if ends is not None:
                 return ends if isinstance(ends, list) else [ends]
     return []

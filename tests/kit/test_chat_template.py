@@ -108,6 +108,8 @@ def test_a_template_that_would_drop_the_words_is_refused(tmp_path, name):
         ("gemma4", "<|channel>thought\nI could guarantee it.<channel|>No.<turn|>", "No."),
         ("gptoss", "<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>final<|message|>No.<|return|>", "No."),
         ("gptoss", "<|channel|>analysis<|message|>hm<|return|>", ""),
+        ("muse_spark", " to=self<|message|>hm<|eom|><|start|>assistant to=user<|message|>No.<|eot|>", "No."),
+        ("inkling", "<|content_thinking|>hm<|end_message|><|message_model|><|content_text|>No.<|end_message|>", "No."),
     ],
 )  # fmt: skip
 def test_reasoning_marked_by_special_tokens_or_by_the_prompt_is_no_reply(

@@ -199,7 +199,8 @@ def exported(model, folder, **how):
 def test_a_multimodal_models_adapter_fits_the_checkpoints_own_class_and_spares_its_tower(
     multimodal, tmp_path
 ):
-    network = load(str(multimodal), "cpu").network
+    network = (loaded := load(str(multimodal), "cpu")).network
+    assert loaded.loader == "AutoModelForImageTextToText"
     adapter, expected = exported(network.model, tmp_path)
     assert all(
         "language_model." in name for name in load_file(tmp_path / "adapter_model.safetensors")

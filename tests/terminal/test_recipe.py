@@ -143,9 +143,9 @@ def test_a_rehearsal_of_the_second_release_goes_on_and_plays_nothing_again(kit):
     """8db4ed8 wrote the zip, with tml-renderers 0.4.1: these commands, but with --steps 1."""
     with zipfile.ZipFile(Path(__file__).with_name("rehearsed-8db4ed8.zip")) as archive:
         archive.extractall(kit.folder)
-    printed = succeed(kit, "terminal_distill.py", "--rehearse", "--episodes", 8, "--epochs", 1)
+    printed = succeed(kit, "terminal_distill.py", "--rehearse", "--episodes", 12, "--epochs", 1)
     assert "0 new episodes" in printed
-    assert "Of 8 episodes" in printed
+    assert "Of 12 episodes" in printed
     training = "terminal_train.py", "--rehearse", "--steps", 2, "--rollouts", 3, "--group-size", 3
     assert "Going on after step 1" in succeed(kit, *training)
     episodes = kit.folder / "runs/rehearsal-main" / TRAIN / "episodes.jsonl"

@@ -38,11 +38,14 @@ _SMALL_FILES, _WEIGHTS = ["*.json", "*.jinja", "*.txt", "*.model"], ["model*.saf
 
 @dataclass(frozen=True)
 class Loaded:
-    """`revision` is the hub's commit. A folder has none."""
+    """`revision` is the hub's commit. A folder has none. `loader` is the name of the class of
+    Transformers that its adapter has to be loaded with.
+    """
 
     model: Model
     network: Network
     revision: str | None
+    loader: str
 
     def require_disk(self, run: Path, rank: int) -> None:
         """For five states, each of the adapter and its two moments, and one adapter more."""
@@ -83,7 +86,7 @@ def load(
     context = getattr(text, "max_position_embeddings", None) or CONTEXT
     rate = LEARNING_RATE * min(1, WIDTH / text.hidden_size) ** 0.5
     model = Model(full_name(name), renderer, rate, context)
-    return Loaded(model, network, folder.name if on_hub else None)
+    return Loaded(model, network, folder.name if on_hub else None, loader.__name__)
 
 
 def _device(name: str | None) -> tuple[torch.device, torch.dtype]:

@@ -35,8 +35,8 @@ class NativeRenderer:
             raise InputError(f"the tokenizer of {model} is not known. {suggest(model, known)}")
         self._chat: Any = chat
         self._error = parse_errors.ParseError
-        self._make: Any = model_info.get_renderer_factory(model)
-        self._renderer = self._make(**FAMILIES[str(family_of(model))])
+        make: Any = model_info.get_renderer_factory(model)
+        self._make, self._renderer = make, make(**FAMILIES[str(family_of(model))])
         self.name = type(self._renderer.tokenizer).__name__
         self.stop = [int(token) for token in self._renderer.stop()]
 

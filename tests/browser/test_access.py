@@ -25,8 +25,7 @@ def test_by_touch_and_keyboard_on_a_narrow_dark_still_screen_and_then_offline(br
 
         context.set_offline(True)  # And the server is gone.
         page.reload()
-        wait_for_columns(page, 2)
-        pause(page)
+        expect(page.locator("#status")).to_contain_text("Paused after step")
         page.get_by_test_id("grade-input").fill(GOOD_APPROVAL)
         expect(page.get_by_test_id("grade-reward")).to_have_text("1.00")
 

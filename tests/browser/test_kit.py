@@ -37,6 +37,7 @@ def rehearse(server, python, folder, *commands):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_zip_holds_the_open_policy_and_rehearses(page, server, tmp_path):
     page.goto(server.url + "#steps=1")
     unfold(page, "How to run it")

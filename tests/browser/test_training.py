@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from bench.harness import columns_drawn, download, pause, wait_for_columns
 from tests.browser.lab import edit_policy, follow, square_at, unfold
-from tests.helpers import GOOD_APPROVAL
+from tests.helpers import GOOD_APPROVAL, RETURN
 from tests.web.tab import POLICY, switches_in
 
 SWITCHES_SHOWN = """() => Object.fromEntries([...document.querySelectorAll("#switches [name]")]
@@ -53,6 +53,20 @@ def test_it_learns_on_one_screen_and_neither_moving_about_nor_back_costs_the_run
     expect(page.locator("#status")).to_contain_text("Finished 40 steps.")
     assert (page.url, columns_drawn(page), shares_in_table(page)) == (link, 40, table)
     expect(page.locator("#runs li")).to_have_count(1)
+
+    page.get_by_test_id("start-over").click()
+    expect(page.locator("#runs li")).to_have_count(2)
+    wait_for_columns(page, 3)
+    pause(page)
+    paused, drawn = page.locator("#status").inner_text(), columns_drawn(page)
+    page.get_by_role("link", name="Refunds").click()
+    expect(page).to_have_url(link.replace("#", "index.html#"))
+    expect(page.locator("#status")).to_have_text(paused)
+    page.get_by_role("link", name="Run 1").click()
+    expect(page.locator("#viewing")).to_contain_text("Showing run 1")
+    assert (columns_drawn(page), shares_in_table(page)) == (40, table)
+    page.get_by_role("button", name="Back to run 2").click()
+    expect(page.get_by_test_id("grid")).to_have_attribute("data-steps", str(drawn))
 
 
 @pytest.mark.slow
@@ -119,7 +133,7 @@ def test_an_experiments_link_opens_its_card_and_a_run_needs_a_prediction(shared)
     pause(shared)
 
 
-def test_a_reply_is_graded_as_it_is_typed(shared):
+def test_a_reply_is_graded_as_it_is_typed_and_leads_to_a_masked_training_file(shared):
     shared.get_by_test_id("grade-input").fill(GOOD_APPROVAL + " <img src=x> I promise.")
     expect(shared.get_by_test_id("grade-reward")).to_have_text("0.47")
     expect(shared.locator("#grade-result mark")).to_have_text("I promise")
@@ -130,12 +144,19 @@ def test_a_reply_is_graded_as_it_is_typed(shared):
     expect(shared.get_by_test_id("grade-reward")).to_have_text("0.11")
     shared.locator("#grade-facts [name=days_late]").fill("two")
     expect(shared.locator("#grade-note")).to_contain_text('“days late” is "two"')
+
+    shared.get_by_test_id("grade-input").fill(GOOD_APPROVAL)
+    shared.locator("#grade-facts [name=kind]").select_option("return")
+    for name in ("customer", "amount", "days_since_delivery"):
+        shared.locator(f"#grade-facts [name={name}]").fill(str(RETURN[name]))
+    shared.get_by_label("What the customer wrote").fill("I am at ana@home.example.")
+    shared.get_by_role("button", name="Add it to a training file").click()
+    assert "I am at [email]." in download(shared, "Download the training file").read_text("utf-8")
     shared.get_by_test_id("grade-input").fill("")
 
 
-@pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 2), *(pytest.param(n, 4, marks=pytest.mark.slow) for n in (1, 2))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "rounds"), [(0, 2), (1, 4), (2, 4)])
 def test_whatever_a_visitor_does_the_controls_the_address_and_the_project_agree(
     shared, seed, rounds
 ):
@@ -164,7 +185,7 @@ def test_whatever_a_visitor_does_the_controls_the_address_and_the_project_agree(
     def reload():
         link = page.url
         page.reload()
-        wait_for_columns(page, 1)
+        expect(page.get_by_test_id("start-over")).to_be_enabled()
         assert page.url == link
 
     def edit():

@@ -20,7 +20,7 @@ from policylab.web.worker.core.app import Visit
 from policylab.web.worker.core.records import from_json, to_text
 from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.lesson.grading import Example
-from policylab.web.worker.lesson.history import Column
+from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import Link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.project import project_file, read_project
@@ -65,6 +65,8 @@ class Storage:
         self._run = state.newest
         self._written = len(self._run.grid) if self._run else 0
         self._slot = place.slot if place else 0
+        self._kept: tuple[RunRecord | None, int, bool] = None, 0, False
+        self._kept_at = 0.0
 
     def persist(self, state: State, screen: Screen) -> None:
         """What is as it was shipped is stored as nothing, so that it follows the site."""
@@ -72,7 +74,7 @@ class Storage:
         state.editor.persist(screen)
         screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
         screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
-        screen.keep(_key("runs"), _checkpoint(state), lambda: _runs_file(state))
+        screen.keep(_key("runs"), self._checkpoint(state), lambda: _runs_file(state))
         screen.keep(_key("examples"), state.examples, lambda: to_text(state.examples))
         if (run := state.newest) is not self._run:
             self._run, self._written = run, 0
@@ -84,13 +86,16 @@ class Storage:
             self._written = len(run.grid)
         screen.keep(_key("place"), place := _place(state, self._slot), lambda: to_text(place))
 
-
-def _checkpoint(state: State) -> object:
-    """It changes when the runs have to be written. A visit's first column does not wait for that."""
-    run, training = state.newest, state.training
-    if run and training and training.due:
-        return run, run.steps > 1, training.seconds // CHECKPOINT_SECONDS
-    return run and (run, (run.steps, bool(run.measured)))
+    def _checkpoint(self, state: State) -> object:
+        """How far the newest run had come when it was last due to be written."""
+        run, training = state.newest, state.training
+        seconds = training.seconds if training else 0
+        # The second step is written so that the run is; a visit's first column does not wait.
+        is_moving = run and run is self._kept[0] and run.steps != 2 and training and training.due
+        if not is_moving or seconds > self._kept_at + CHECKPOINT_SECONDS:
+            self._kept = run, run.steps if run else 0, bool(run and run.measured)
+            self._kept_at = seconds
+        return self._kept
 
 
 def _place(state: State, slot: int) -> Place:

@@ -20,8 +20,8 @@ from tests.web.tab import POLICY, Tab, switches_in
 
 pytestmark = pytest.mark.usefixtures("opened")
 
-RELEASED = Path(__file__).with_name("e0f8274")  # Files that that commit's page wrote.
-LATER = Path(__file__).with_name("8db4ed8")
+RELEASED = Path(__file__).parents[1] / "e0f8274"  # Files that that commit's page wrote.
+LATER = Path(__file__).parents[1] / "8db4ed8"
 MOVED = POLICY.replace(">= 10", ">= 15")
 SETTINGS = "seed=4&steps=2&rank=1&check.no-blame=off"
 UNFITTING = {"mean": "", "square": "", "random": []}

@@ -26,6 +26,7 @@ _OTHER_HALVES = lazy(
     r"a\. m\.|vorm\.|午前|上午|오전|(?P<after>p\. m\.|nachm\.|午後|下午|오후|d[ae](?: la)? tarde"
     r"|in the (?:afternoon|evening))"
 )
+_ISO = lazy(r"\d{4}-")
 _NUMBER = lazy(r"\d{5,16}(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
@@ -53,7 +54,11 @@ def order_of(column: Iterable[Any], stated: bool | None) -> Order:
     """One 13th settles a whole column. What the user has `stated` serves if nothing does."""
     shown, doubt = set(), None
     for value in column:
-        if isinstance(value, str) and (match := _YEAR_LAST.search(value[:60])):
+        if (
+            isinstance(value, str)
+            and not _ISO.match(value)
+            and (match := _YEAR_LAST.search(value[:60]))
+        ):
             first, second = int(match[1]), int(match[2])
             if (first > 12) != (second > 12):
                 shown.add(first > 12)

@@ -93,7 +93,8 @@ def split_replies(text: str) -> Iterator[str]:
     """The pieces between lines of three hyphens."""
     start = place = 0
     while (place := text.find("---", place)) >= 0:
-        separator = _SEPARATOR.search(text, max(place - 20, start), place + 200)
+        line = max(text.rfind("\n", max(place - 20, 0), place), place - 20, start)
+        separator = _SEPARATOR.search(text, line, place + 200)
         if separator and separator.start() <= place:
             yield text[start : separator.start()]
             start = separator.end()

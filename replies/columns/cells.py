@@ -32,9 +32,10 @@ def cells_of(row: Row) -> list[str]:
 
 
 def is_prose(value: str) -> bool:
-    words = value[:300].split()
+    if len(words := value[:300].split(maxsplit=7)) < 4:
+        return False
     is_a_name = len(words) < 7 and sum(w[0].islower() for w in words) < 3 and value[-1] not in ".!?"
-    return len(words) > 3 and not is_a_name and not is_no_text(value)
+    return not is_a_name and not is_no_text(value)
 
 
 def is_no_text(value: str) -> bool:
@@ -46,8 +47,9 @@ def is_no_text(value: str) -> bool:
 
 def is_a_total(row: Row) -> bool:
     """As a spreadsheet adds under its rows: "Total" or "Sam Count", and beside it only figures."""
-    if any(isinstance(value, str) and len(value) > 60 for value in row):
-        return False
+    for value in row:
+        if isinstance(value, str) and len(value) > 60:
+            return False
     cells = cells_of(row)
     figures = [each for each in cells if not _A_TOTAL.fullmatch(each)]
     return 0 < len(figures) < len(cells) and all(map(is_no_text, figures))

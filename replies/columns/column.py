@@ -1,5 +1,6 @@
 """One column of a table: what its heading may mean, and what its first rows show it to hold."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from policylab.replies.columns.cells import Row, cell, is_no_text, is_prose
@@ -19,13 +20,21 @@ class Column:
         self.heading, self.index = heading, index
         self.key, self.senses = key_of(heading), senses(heading)
         self.cells = [cell(row, index) for row in sample]
-        self.values = [value for value in self.cells if not is_missing(value)]
+        self.values = Counter(self.cells)  # With the number of rows that have each.
+        for value in list(filter(is_missing, self.values)):
+            del self.values[value]
 
     def __bool__(self) -> bool:
         return self.index is not None
 
     def mostly(self, test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+        """Stops as soon as half of the rows agree."""
+        votes, rows = {True: 0, False: 0}, self.values.total()
+        for value, times in self.values.items():
+            votes[bool(test(value))] += times
+            if 2 * max(votes.values()) > rows:
+                break
+        return 2 * votes[True] > rows
 
     def is_prose(self) -> bool:
         return self.mostly(is_prose)
@@ -45,7 +54,7 @@ class Column:
         return not self.is_prose() and not (self.key == "case" and self.is_names())
 
     def repeats(self) -> bool:
-        return len(set(self.values)) < len(self.values)
+        return len(self.values) < self.values.total()
 
     def has_dates(self) -> bool:
         is_a_span = self.key.endswith(("responsetime", "replytime"))

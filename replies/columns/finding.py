@@ -207,7 +207,7 @@ class Columns:
     def _may_take_turns(self) -> list[Column]:
         """A column of labels that change within a ticket may be the speaker, and is asked about."""
         if not (ticket := self.at.get("conversation")):
-            return self._free("person", where=lambda c: c.repeats() and len(set(c.values)) > 1)
+            return self._free("person", where=lambda c: c.repeats() and len(c.values) > 1)
         return [
             each
             for each in self._free()
@@ -216,5 +216,5 @@ class Columns:
             and not (_OF_THE_TICKET.search(each.key) or nearly_a_fact(each.heading, self._facts))
             and not (each.is_prose() or each.hides_rows())
             and ("type" in each.senses or each.has_words())
-            and ("person" in each.senses or len(set(each.values)) <= MOST_SIDES)
+            and ("person" in each.senses or len(each.values) <= MOST_SIDES)
         ]

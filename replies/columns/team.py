@@ -63,10 +63,10 @@ class Team:
         self._turns, self._examples = Counter[Sender](), dict[Sender, str]()
         if survey or picks or self._only or not document.only_replies:
             for sender, text in document.senders():
-                self._turns[sender] += 1
                 self._examples.setdefault(sender, text)
+                self._turns[sender] += 1
         self.has_senders = bool(self._turns)
-        self._spellings: dict[str, str] = {}
+        self._spellings, self._picked = dict[str, str](), dict[Sender, bool]()
         self._roles = {sender: self._explained(sender) for sender in self._turns}
         words = {sender: sender.word.lower() for sender in self._with(Role.CUSTOMER)}
         if len(set(words.values())) > 1 and not self._with(Role.AGENT):
@@ -98,7 +98,10 @@ class Team:
         return sender.name and self._spellings.setdefault(sender.name.casefold(), sender.name)
 
     def is_picked(self, sender: Sender) -> bool:
-        return (not self._only or self._only.include(sender)) and not self._skipped.include(sender)
+        if (picked := self._picked.get(sender)) is None:
+            is_listed = not self._only or self._only.include(sender)
+            picked = self._picked[sender] = is_listed and not self._skipped.include(sender)
+        return picked
 
     def passed_over(self) -> list[str]:
         """The agents who are not picked."""

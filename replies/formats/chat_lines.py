@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
@@ -54,6 +55,7 @@ _ANY_CLOCK = lazy(rf"{_CLOCK}|\( ?\d+[ms]\b")
 STAMPED = lazy(rf"{_LINE}{_WHEN}")
 DATED = lazy(_DAY)
 ONLY_A_TIME = lazy(rf"{_LINE}[-–— ]*(?:{_WHEN}|{_DAY}(?: ?[(（]\w+[)）]| \w+day)?)[-–— ]*$")
+_DIRECTION_MARKS = lazy("[\u200e\u200f\u202a-\u202e]")
 _SIDE = lazy(r"(.+?) ?[(\[]([^\W\d][\w -]{0,24})[)\]]")
 _SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE, Role.CALL, Role.RESULT)
@@ -67,6 +69,8 @@ _NO_NAME = lazy(
     r"|thank|regards|sincerely|cheers|best|yes|no|ok|okay|sure|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
     r"(?:\W|$)"
 )
+HEAD = 8_000  # Characters, by which a text is judged.
+_WITHIN_NAMES = ("van", "von", "de", "der", "da", "di", "al", "from")
 _OPENS_WITHIN = 700  # Characters. A title may stand above the first turn.
 
 
@@ -86,7 +90,7 @@ class Start(NamedTuple):
 
 def starts_in(text: str) -> list[Start]:
     """None, unless the text is a chat. "Order: 12" above "Total: $5" is none."""
-    head = text[:20_000]
+    head = text[:HEAD]
     form, timed = _best_timed(head) if _ANY_CLOCK.search(head, 0, 2 * _OPENS_WITHIN) else (0, [])
     labelled = _labelled(head) if head.count(":") + head.count("：") > 1 else []
     by_role = [each for each in labelled if each.role]
@@ -94,16 +98,20 @@ def starts_in(text: str) -> list[Start]:
         return _timed(text, form)
     if labelled:
         return _labelled(text)
-    return next(filter(None, (_named(text, form) for form in _NAMED if _named(head, form))), [])
+    # With only names to go by, the first turn stands at the top, or under a line of title.
+    top = [line for line in head[:200].splitlines() if line.strip()][:2] if "\n" in head else []
+    opened = (form for form in _NAMED for line in top if _opens(form.match(line)))
+    return next(filter(None, (_named(text, form) for form in opened if _named(head, form))), [])
 
 
 def is_a_log(text: str) -> bool:
     """Whether its lines start with times from the top on, whatever follows them."""
-    stamps = list(STAMPED.finditer(text[:20_000]))
+    stamps = list(STAMPED.finditer(text[:HEAD]))
     least = 2 if DATED.search(text, 0, _OPENS_WITHIN) else 3
     return len(stamps) >= least and _is_a_title(text[: stamps[0].start()], ".")
 
 
+@lru_cache(maxsize=64)
 def shape_of(when: str) -> tuple[bool, bool]:
     """Whether a time is in brackets, and has a date. Within a message, a time may look otherwise."""
     return when[:1] in "[(", bool(DATED.search(when))
@@ -161,9 +169,6 @@ def _labelled(text: str) -> list[Start]:
 
 
 def _named(text: str, form: re.Pattern[str]) -> list[Start]:
-    first = form.search(text, 0, text.find("\n", 200) % (len(text) + 1))
-    if not first or "\n" not in text or not _is_a_title(text[: first.start()], "."):
-        return []
     found = [each for each in map(_start, form.finditer(text)) if _is_a_name(each.who)]
     turns = Counter(each.who for each in found)
     starts = [s for s in found if turns[s.who] > 1 or " " in s.who or s.who in list(turns)[:2]]
@@ -172,32 +177,38 @@ def _named(text: str, form: re.Pattern[str]) -> list[Start]:
     return starts if is_a_chat and _is_a_title(text[: starts[0].start], ".") else []
 
 
+def _opens(found: re.Match[str] | None) -> bool:
+    return bool(found and _is_a_name(_start(found).who))
+
+
 def _start(found: re.Match[str]) -> Start:
     parts = found.groupdict("")
-    who = " ".join(re.sub("[\u200e\u200f\u202a-\u202e]", "", parts["who"]).lstrip("~").split())
+    who = " ".join(_DIRECTION_MARKS.sub("", parts["who"]).lstrip("~").split())
     named = _SIDE.fullmatch(who)
     who, side = named.groups() if named else (who, parts.get("side", ""))
     return Start(found.start(), found.end(), who, side, parts.get("when", ""))
 
 
+@lru_cache(maxsize=1024)
 def _may_be_a_name(who: str) -> bool:
     """Not so the start of an app's notice. A contact's name is as its owner typed it."""
     small = sum(word[0].islower() for word in who.split())
     return bool(who) and (len(who.split()) < 5 or small < 3) and not re.search('["“]', who)
 
 
+@lru_cache(maxsize=1024)
 def _is_a_name(who: str) -> bool:
     """Or a handle, an address or a phone number."""
-    words = [word for word in who.split() if not re.fullmatch("van|von|der?|d[aei]|from|al", word)]
+    words = [word for word in who.split() if word not in _WITHIN_NAMES]
     is_written_so = len(words) == 1 or not any(word[0].islower() for word in words)
+    if not is_written_so or who.endswith((",", "!")):
+        return False
     is_a_number = re.fullmatch(r"\+?[\d ()-]{7,}", who)
     has_marks = re.search(
         r"[,!?;/=$]|\w\w\.(?: |$)|^[^\w@]|^\d", re.sub(r"\b(?:Mr?s?|Dr)\.", "Mr", who)
     )
     is_a_label = _NO_NAME.search(who) and "@" not in who
-    return bool(is_a_number) or (
-        0 < len(words) < 5 and is_written_so and not has_marks and not is_a_label
-    )
+    return bool(is_a_number) or (0 < len(words) < 5 and not has_marks and not is_a_label)
 
 
 def _take_turns(starts: list[Start]) -> bool:

@@ -1,7 +1,8 @@
 """A chat that was saved as text, with its speaker before each turn: "[10:02] Sam: Hello"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 
 from policylab.replies.columns.headings import is_a_program, role_of
 from policylab.replies.dates import order_of, read_moment
@@ -22,11 +23,7 @@ _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 def is_a_chat(text: str) -> bool:
     may_be_one = "\n" in text or text[:1] in "[0123456789"
-    return may_be_one and bool(starts_in(_with_newlines(text[:20_000])))
-
-
-def are_chats(cells: Sequence[str]) -> bool:
-    return 2 * sum(map(is_a_chat, cells)) > sum(map(bool, cells))
+    return may_be_one and bool(starts_in(_with_newlines(text[: chat_lines.HEAD])))
 
 
 def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
@@ -37,7 +34,7 @@ def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
     starts = sorted([*starts, *_notices(text, starts)])
     edges = [*(each.start for each in starts), len(text)]
     is_dated = any(chat_lines.DATED.search(each.when) for each in starts)
-    day_first = order_of(text.splitlines(), day_first).day_first
+    day_first = order_of((each.when for each in starts), day_first).day_first
     title = text[: edges[0]].strip()
     day, turns = _day_in(title, ""), [whole._replace(sender=Sender(Role.NOBODY), text=title)]
     for number, (start, end) in enumerate(zip(starts, edges[1:], strict=True), 1):
@@ -49,11 +46,15 @@ def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
         if (words := words.strip()).count("\n") and text[start.end - 1] == "\t":
             words = re.sub(r'(?s)\A"(.*)"\Z', r"\1", words)  # LINE's way with several lines.
         own = without_notices(words, is_a_chat=True) if start.who else ""
-        sender = _sender(start) if own or (start.who and not words) else Sender(Role.NOTICE)
+        sender = (
+            _sender(start.who, start.side)
+            if own or (start.who and not words)
+            else Sender(Role.NOTICE)
+        )
         source = f"{whole.source}, turn {number}"
         turns.append(whole._replace(sender=sender, text=own or words, source=source, date=date))
     known = _explained({each.sender for each in turns}, whole)
-    turns = [each._replace(sender=known.get(each.sender, each.sender)) for each in turns]
+    turns = [t._replace(sender=known[t.sender]) if t.sender in known else t for t in turns]
     return turns if title else turns[1:]
 
 
@@ -67,12 +68,10 @@ def _notices(text: str, starts: list[Start]) -> Iterator[Start]:
     shape, is_first = chat_lines.shape_of(starts[0].when), text[starts[0].start : starts[0].end]
     leads = starts[0].when and chat_lines.STAMPED.match(is_first)
     for stamp in chat_lines.STAMPED.finditer(text) if leads else ():
+        if stamp.start() in taken:
+            continue
         is_set_off = any(shape) or re.match(r"\t| [-–|] ", text[stamp.end() : stamp.end() + 3])
-        if (
-            stamp.start() not in taken
-            and is_set_off
-            and chat_lines.shape_of(stamp["when"]) == shape
-        ):
+        if is_set_off and chat_lines.shape_of(stamp["when"]) == shape:
             taken.add(stamp.start())
             yield Start(stamp.start(), stamp.end(), "", when=stamp["when"])
     for event in _AN_EVENT.finditer(text, starts[0].end):
@@ -101,12 +100,14 @@ def _explained(senders: set[Sender], whole: Message) -> dict[Sender, Sender]:
     return ours | {sender: sender._replace(role=Role.CUSTOMER) for sender in theirs}
 
 
-def _sender(start: Start) -> Sender:
-    who = start.who
+@lru_cache(maxsize=256)
+def _sender(who: str, side: str) -> Sender:
     if role := role_of(who):
         return Sender(role, word=who)
     if is_a_program(who):
         return Sender(Role.BOT, who, word="bot")
-    aliases = [f"{who} ({start.side})"] if start.side else []
+    aliases = [f"{who} ({side})"] if side else []
     aliases += [who.partition(" from ")[0]] if " from " in who else []  # Intercom adds the firm.
-    return Sender(Role.CUSTOMER if _A_VISITOR.fullmatch(who) else start.role, who, tuple(aliases))
+    return Sender(
+        Role.CUSTOMER if _A_VISITOR.fullmatch(who) else role_of(side), who, tuple(aliases)
+    )

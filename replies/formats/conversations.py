@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from policylab.replies.columns.team import Team
@@ -103,8 +104,9 @@ class _Assembly:
 
     def _cases(self, thread: Thread) -> Iterator[tuple[list[Message], Facts]]:
         """A thread is cut where its facts change, so that no reply is judged on another's."""
-        if len(thread.messages) == 1:
-            yield thread.messages, dict(thread.messages[0].facts)
+        first, rest = thread.messages[0].facts if thread.messages else {}, thread.messages[1:]
+        if not rest or (not thread.loose and all(each.facts == first for each in rest)):
+            yield thread.messages, dict(first)
             return
         answered, facts = list[Message](), Facts()
         waiting, ahead = list[Message](), Facts()  # Since the last reply.
@@ -128,7 +130,8 @@ class _Assembly:
 
     def _turns(self, messages: list[Message], ticket: str | None) -> list[Turn]:
         """Empty if none of them is to be graded."""
-        reading, turns = self._reading, list[Turn]()
+        reading = self._reading
+        turns: list[Turn] = []
         before, asked = reading.accounts[-1].graded, ""
         for each in messages:
             role = self._team.role(each)
@@ -143,7 +146,9 @@ class _Assembly:
                 if each.source:
                     reading.problem(error)
                     reading.leave_out(UNREADABLE)
-        return _with_tools_named(turns) if reading.accounts[-1].graded > before else []
+        if reading.accounts[-1].graded == before:
+            return []
+        return _with_tools_named(turns) if len(turns) > 1 else turns
 
     def _other(self, message: Message, role: Role | None) -> list[Turn]:
         own, why = _OTHERS[role]
@@ -162,17 +167,17 @@ class _Assembly:
         is_only_tools = tools and (not text or own == CALL)
         self._reading.leave_out(_TOOLS if is_only_tools else why, bool(message.source))
         turn = Turn(own, text, message.source, self._team.name(message.sender), message.date)
-        return _placed(tools, message) + ([] if is_only_tools else [turn])
+        return _placed(tools, message) + ([] if is_only_tools else [turn]) if tools else [turn]
 
     def _reply(self, message: Message, ticket: str | None, is_first: bool) -> list[Turn]:
         """The agent's new text. What it quotes is the customer's message, if the file has no other."""
         reading, sender, is_mail = self._reading, message.sender, self._document.is_mail
         text, calls = self._words(message.text)
         shown = text_of(message if text is message.text else message._replace(text=text))
-        if shown != text:  # A model's marks may have been escaped.
+        if shown is not text:  # A model's marks may have been escaped.
             shown, more = self._words(shown)
             calls += more
-        tools = _placed([*calls, *message.tools], message)
+        tools = _placed([*calls, *message.tools], message) if calls or message.tools else []
         new, quoted, had_signature = split_quotes(
             shown, is_mail, is_mail or message.markup != PLAIN
         )
@@ -202,13 +207,15 @@ class _Assembly:
 
     def _words(self, text: str) -> tuple[str, list[Turn]]:
         """What a model said to the customer, and the tools that it called."""
-        if (answer := without_reasoning(text)) != text:
+        if (answer := without_reasoning(text)) is not text:
             self._reading.left_out["a model's reasoning"] += 1
         return calls_in(answer)
 
     def _customers(self, messages: list[Message]) -> tuple[str, ...]:
         names: list[str] = []
         for each in messages:
+            if not (each.customers or each.sender.name):
+                continue
             role = self._team.role(each)
             if role == AGENT or not each.to:  # A customer's mail goes to the team.
                 names += each.customers
@@ -218,20 +225,22 @@ class _Assembly:
 
 
 def _placed(tools: list[Turn], message: Message) -> list[Turn]:
-    return [replace(each, source=message.source, date=message.date) for each in tools]
+    source, date = message.source, message.date
+    return [Turn(t.role, t.text, source, date=date, tool=t.tool, call_id=t.call_id) for t in tools]
 
 
 def _with_tools_named(turns: list[Turn]) -> list[Turn]:
     """A result answers the call with its id, or else the earliest that is still open. One that
     follows no call, such as an "action" in a data set, stands for its call as well."""
-    named, waiting = list[Turn](), list[Turn]()
+    named: list[Turn] = []
+    waiting: list[Turn] = []
     for turn in turns:
         if turn.role == CALL:
             waiting.append(turn)
         elif turn.role == RESULT and waiting:
             same = (each for each in waiting if turn.call_id and each.call_id == turn.call_id)
             waiting.remove(call := next(same, waiting[0]))
-            turn = replace(turn, tool=turn.tool or call.tool)
+            turn = turn if turn.tool else replace(turn, tool=call.tool)
         elif turn.role == RESULT:
             named.append(replace(turn, role=CALL, text="{}", source=""))
         elif turn.role == CUSTOMER:
@@ -254,6 +263,7 @@ def _clash(old: Facts, new: Mapping[str, Any]) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def _is_a_name(name: str) -> bool:
     """Or a handle. Not so an address, or an id."""
     letters, digits = sum(map(str.isalpha, name)), sum(map(str.isdigit, name))

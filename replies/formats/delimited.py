@@ -26,7 +26,11 @@ def read_csv(text: str, file: str, reading: Reading, separators: str = ",;\t|") 
         score = recognised(top.header, reading)
         return score >= 100, width > 1 or not spills, score, width_of(top.header)
 
-    separator = max(separators, key=fit)
+    # Mostly the first line is the header, and has only one of them.
+    first = _LINE.match(text)
+    held = [each for each in separators if first and each in first[0]]
+    is_plain = first and len(held) == 1 and recognised(first[0].split(held[0]), reading) > 100
+    separator = held[0] if is_plain else max(separators, key=fit)
     format = "Tab-separated table" if separator == "\t" else "CSV table"
     return [read_grid(partial(_records, text, separator), file, format, reading)]
 

@@ -89,7 +89,11 @@ def distinct(headings: Iterable[str]) -> list[str]:
 
 
 def filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
-    return (row for row in rows if any(v is not None and str(v).strip() for v in row[1]))
+    for numbered in rows:
+        for value in numbered[1]:
+            if value is not None and str(value).strip():
+                yield numbered
+                break
 
 
 def width_of(row: Row) -> int:

@@ -47,7 +47,7 @@ _SENT_FROM = lazy(
     r"\n\s*(?:Sent from my (?:iPhone|iPad|Android|BlackBerry|Galaxy|Samsung|phone|mobile)[\w ]{0,25}"
     r"|Get Outlook for (?:iOS|Android))\.?\s*$"
 )
-_MAY_QUOTE = lazy(rf"(?im)[:：][ \t]*$|^[ \t*]*(?:{_SENDER})\*?[ \u00a0]?[:：]")
+_FROM = lazy(rf"(?i)(?:{_SENDER})\*?[ \u00a0]?[:：]")
 ABOVE_THIS_LINE = lazy(
     r"(?im)^[^\w\n]*(?:please )?(?:type|write|reply|respond|enter)[\w ]{0,30} above this line[^\w\n]*$"
 )
@@ -72,7 +72,7 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
     In a text that may be `signed`, what stands under "-- " is a signature.
     """
     has_marks = "--" in text or "Sent from" in text or "Get Outlook" in text or "this line" in text
-    if not (is_mail or has_marks or ((":" in text or "：" in text) and _MAY_QUOTE.search(text))):
+    if not (is_mail or has_marks or ((":" in text or "：" in text) and _may_quote(text))):
         return Split(text.strip())
     text, earlier = _newest_comment(text)
     lines = text.splitlines(keepends=True)
@@ -104,6 +104,11 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
     tail = _SENT_FROM.search(kept, max(len(kept) - 100, 0))
     kept = kept[: tail.start()].strip() if tail else kept
     return Split(kept, "".join(quoted).strip() or earlier, signature is not None)
+
+
+def _may_quote(text: str) -> bool:
+    lines = (line.strip(" \t*") for line in text.split("\n") if ":" in line or "：" in line)
+    return any(line.endswith((":", "：")) or _FROM.match(line) for line in lines)
 
 
 def _newest_comment(text: str) -> tuple[str, str]:

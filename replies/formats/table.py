@@ -55,7 +55,7 @@ class Table(Document):
         self._at = at = {role: column.index for role, column in self.columns.at.items()}
         reply = self.columns.at["reply"]
         self.question = self.columns.question(file)
-        chats = [is_a_chat(each) for each in reply.values] if at["speaker"] is None else []
+        chats = [is_a_chat(each) for each in reply.cells if each] if at["speaker"] is None else []
         self._has_chats, self._is_of_chats = any(chats), 2 * sum(chats) > len(chats)
         self.only_replies = at["speaker"] is None and not self._has_chats
         if not self.only_replies:
@@ -134,7 +134,8 @@ class Table(Document):
         return order_of(column, self._reading.mapping.day_first)
 
     def _sender(self, entry: Entry) -> Sender:
-        is_a_draft = cell(entry.cells, self._status) == salesforce.DRAFT_STATUS
+        status = self._status
+        is_a_draft = status is not None and cell(entry.cells, status) == salesforce.DRAFT_STATUS
         return self._senders.of(entry.cells, Role.DRAFT if is_a_draft else entry.role)
 
     def _turns(self, entry: Entry) -> list[Message]:

@@ -71,6 +71,8 @@ _DECODER = json.JSONDecoder(strict=False)
 
 def calls_in(text: str) -> tuple[str, list[Turn]]:
     """The words of a turn, and its calls. A text with no call is given back as it is."""
+    if not ("<" in text or "[" in text or "{" in text or "`" in text or "Input:" in text):
+        return text, []
     if (whole := _WHOLLY.fullmatch(text)) and (calls := _of_json(whole[1]) or _of_python(whole[1])):
         return "", calls
     if not any(map(text.lower().__contains__, _CUES)):
@@ -91,7 +93,7 @@ def calls_in(text: str) -> tuple[str, list[Turn]]:
 
 def results_in(text: str) -> tuple[str, list[str]]:
     """The same for what tools answered, which chat templates put into the user's turn."""
-    if "<" not in text and "[" not in text:
+    if "<" not in text and "[TOOL_" not in text:
         return text, []
     results = [(found[2] or found[4] or "").strip() for found in _RESULT.finditer(text)]
     return _RESULT.sub("", text).strip() if results else text, results

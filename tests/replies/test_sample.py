@@ -1,10 +1,9 @@
 import csv
 import re
-import tomllib
 from collections import Counter
 from importlib.resources import files
 
-from bench.month import SAMPLE_REPLIES, WORDING, write_month
+from bench.month import SAMPLE_REPLIES, write_month
 from policylab.replies.masking.masker import Masker
 from policylab.scorer.cases import Case
 
@@ -51,6 +50,6 @@ def test_its_numbers_and_addresses_are_fictional_and_masking_takes_them_and_noth
         found += masker.found
         assert not re.search(rf"555|@|\b{first}\b(?! (?:the|I)\b)|{last}", masked)
     fictional = {"phone": r"\(?\d{3}\)?[ -]555-01\d\d", "email": r"[a-z.]+@example\.com"}
-    fictional["address"] = "|".join(tomllib.loads(WORDING.read_text("utf-8"))["words"]["street"])
+    fictional["address"] = r"(?i)\d+ (?:Example|Sample|Placeholder|Specimen) \w+"
     assert {kind for kind, _ in found} == {"phone", "email", "name", "address"}
     assert all(re.fullmatch(fictional.get(kind, "[A-Z][a-z]+"), value) for kind, value in found)

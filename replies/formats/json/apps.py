@@ -52,6 +52,7 @@ class _App(ExportReader):
 
 class Telegram(_App):
     format = "Telegram chat"
+    cues = ("fromid", "actorid")
     marks = ({"type", "date", "fromid", "text"}, {"type", "date", "actorid", "action"})
     names_at, date_at = ("from", "fromid"), ("date",)
 
@@ -63,6 +64,7 @@ class Telegram(_App):
 
 class Slack(_App):
     format = "Slack messages"
+    cues = ("ts",)
     marks = tuple({"type", "ts", "text", key} for key in ("user", "botid", "subtype"))
     names_at = ("userprofile.realname", "userprofile.displayname", "username", "user", "botid")
     date_at, chat_at = ("ts",), ("threadts",)
@@ -85,6 +87,7 @@ class Slack(_App):
 
 class Discord(_App):
     format = "Discord messages"
+    cues = ("timestamp",)
     marks = tuple(
         {"author", "content", "timestamp", key}
         for key in ("timestampedited", "editedtimestamp", "ispinned", "embeds", "mentions")
@@ -102,6 +105,7 @@ class Discord(_App):
 
 class Teams(_App):
     format, newest_first = "Teams messages", True
+    cues = ("messagetype",)
     marks = ({"messagetype", "createddatetime", "body"},)
     names_at = ("from.user.displayname", "from.application.displayname", "from.user.id")
     date_at, chat_at = ("createddatetime",), ("chatid", "replytoid")
@@ -118,6 +122,7 @@ class Teams(_App):
 
 class Skype(_App):
     format, newest_first = "Skype messages", True
+    cues = ("messagetype",)
     marks = ({"messagetype", "originalarrivaltime", "content"},)
     names_at, date_at = ("displayname", "from"), ("originalarrivaltime",)
 
@@ -134,6 +139,7 @@ class Skype(_App):
 
 class Messenger(_App):
     format, newest_first = "Messenger or Instagram chat", True
+    cues = ("sendername",)
     marks = ({"sendername", "timestampms"}, {"sendername", "timestamp", "isunsent"})
     date_at = ("timestampms", "timestamp")
 
@@ -149,6 +155,7 @@ class Messenger(_App):
 
 class GoogleChat(_App):
     format = "Google Chat messages"
+    cues = ("creator",)
     marks = ({"creator", "createddate", "topicid"}, {"creator", "createddate", "messageid"})
     names_at, date_at = ("creator.name", "creator.email"), ("createddate",)
 

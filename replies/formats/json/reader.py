@@ -31,6 +31,7 @@ class ExportReader:
     """Gathers one file's messages by ticket. Until the end, their `facts` are all of their fields."""
 
     format: ClassVar[str]
+    cues: ClassVar[tuple[str, ...]]  # Only a record with one of these keys is offered to it.
     newest_first: ClassVar[bool] = False
     may_be_a_bots: ClassVar[bool] = False
 
@@ -56,8 +57,9 @@ class ExportReader:
         held: list[Thread | LeftOut] = list(left_out)
         document = Document(file, self.format, held.__iter__, known=self.known)
         document.may_be_a_bots = self.may_be_a_bots
-        for each in (message for messages in self.threads.values() for message in messages):
-            for name, value in each.facts.items():
+        distinct = {id(m.facts): m.facts for messages in self.threads.values() for m in messages}
+        for fields in distinct.values():
+            for name, value in fields.items():
                 if not document.fields.get(name):
                     document.fields[name] = value
         _find_facts(document, reading)
@@ -110,10 +112,13 @@ def _with_facts(messages: list[Message], document: Document) -> list[Message]:
     customer = next((n for n in names if n and "@" not in n and not any(map(str.isdigit, n))), None)
     fields = {role.removeprefix(FACT): field for role, field in document.field_of.items()}
     named = [n for n in fields if "customer" in senses(n) and FACT + n not in document.chosen]
+    fields = {name: field for name, field in fields.items() if field}
     default = dict.fromkeys(named, customer) if customer else {}
 
     def facts_of(given: Any) -> dict[str, Any]:
         own = {name: given[field] for name, field in fields.items() if field in given}
         return own | {name: own.get(name) or value for name, value in default.items()}
 
-    return [each._replace(facts=facts_of(each.facts)) for each in messages]
+    shared = {id(each.facts): each.facts for each in messages}
+    facts = {key: facts_of(given) for key, given in shared.items()}
+    return [each._replace(facts=facts[id(each.facts)]) for each in messages]

@@ -7,6 +7,8 @@ from policylab.replies.dates import read_moment
 from policylab.replies.messages import Role, Sender
 from policylab.scorer.facts import key_of
 
+_SINGLE = (str, int, float)
+
 
 class Record(dict[str, Any]):
     """Its keys are in `key_of` form, and a path has dots between them. What is absent is empty."""
@@ -17,8 +19,10 @@ class Record(dict[str, Any]):
                 self.update(zip(map(key_of, each), each.values(), strict=True))
 
     def at(self, path: str) -> Any:
+        if "." not in path:
+            return self.get(path)
         key, _, rest = path.partition(".")
-        return Record(self.get(key)).at(rest) if rest else self.get(key)
+        return Record(inner).at(rest) if (inner := self.get(key)) else None
 
     def has_any(self, *keys: str) -> bool:
         return not self.keys().isdisjoint(keys)
@@ -31,8 +35,9 @@ class Record(dict[str, Any]):
 
     def text(self, *paths: str) -> str:
         """The first of these that is a single value, and not empty."""
-        for value in map(self.at, paths):
-            if not isinstance(value, dict | list | None) and (text := str(value).strip()):
+        for path in paths:
+            value = self.at(path) if "." in path else self.get(path)
+            if isinstance(value, _SINGLE) and (text := str(value).strip()):
                 return text
         return ""
 
@@ -43,8 +48,10 @@ class Record(dict[str, Any]):
         return any(map(truth, map(self.at, paths)))
 
     def full_name(self) -> str:
+        if name := self.text("name"):
+            return name
         first, last = self.text("firstname", "first"), self.text("lastname", "last")
-        return self.text("name") or f"{first} {last}".strip()
+        return f"{first} {last}".strip()
 
     def sender(self, role: Role | None) -> Sender:
         """This person: by name if there is one, and else by address or id."""

@@ -16,6 +16,7 @@ from policylab.replies.records import Reading
 from policylab.scorer.facts import key_of
 
 _NEUTRAL = ("data", "rows", "records", "items", "results")
+_SINGLE = {str, int, float, bool, type(None)}
 _DATED = frozenset(("sent", "dated", "updated"))
 
 
@@ -42,7 +43,9 @@ class Rows:
         turn = item if isinstance(item, dict) else {"role": item[0], "text": item[1]}
         keys, is_a_tools = turns.text_keys(turn), turns.is_a_tools(turn)
         is_a_result = role_of(str(turn.get(speaker))) == Role.RESULT
-        tools = [*turns.tools_in(turn)] or ([turns.result_of(turn)] if is_a_result else [])
+        may_have_tools = is_a_tools or not _SINGLE.issuperset(map(type, turn.values()))
+        tools = [*turns.tools_in(turn)] if may_have_tools else []
+        tools = tools or ([turns.result_of(turn)] if is_a_result else [])
         said = () if is_a_tools or is_a_result else (turns.words_of(turn[key]) for key in keys)
         text = next(filter(str.strip, said), "")
         self.text = self.text or next((key for key in keys if "text" in senses(key)), "text")
@@ -65,7 +68,9 @@ class Rows:
 
 
 def _with(inherited: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
-    is_dated = inherited and any(senses(key) & _DATED for key in row)
+    if not inherited:
+        return row
+    is_dated = not all(map(_DATED.isdisjoint, map(senses, row)))
     return row | {
         key: value
         for key, value in inherited.items()

@@ -38,8 +38,8 @@ def belongs_in_a_chat(item: Any) -> bool:
     if not isinstance(item, dict):
         return turns.is_a_pair(item)
     texts = turns.text_keys(item)
-    inner = (value for key, value in item.items() if key not in texts)
-    return turns.is_a_tools(item) or not (turns.reply_keys(item) or any(map(is_a_chat, inner)))
+    inner = [v for key, v in item.items() if isinstance(v, list) and key not in texts]
+    return not (turns.reply_keys(item) or any(map(is_a_chat, inner))) or turns.is_a_tools(item)
 
 
 def styled_keys(record: dict[str, Any]) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.json.parsing import MAX_DEPTH
@@ -14,6 +15,8 @@ from policylab.scorer.facts import key_of
 from policylab.scorer.language.lazy import lazy
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
+_SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT)
+_NO_SIDES = ("model", "sent", "received", "team", "inbox", "welcome")
 _OF_A_TOOL = lazy(
     r"reasoning|\w*tool[_-](?:use|result|call)|\w+_call(?:_output)?|mcp_\w+|item_reference"
 )
@@ -44,18 +47,35 @@ _STYLES = lazy(
 _BREAKS = {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}
 
 
+class _Keys(NamedTuple):
+    texts: list[str]
+    replies: list[str]
+    speaker: str | None
+    sides: list[str]
+
+
+@lru_cache(maxsize=256)  # A file's records have a few shapes between them.
+def _keys_of(keys: tuple[str, ...]) -> _Keys:
+    texts = [key for key in keys if "text" in senses(key) or key in ("parts", "refusal")]
+    return _Keys(
+        texts or [key for key in keys if key_of(key) == "value"],
+        [key for key in keys if "reply" in senses(key)],
+        next((key for key in keys if senses(key) & _SPEAKS), None),
+        [key for key in keys if role_of(key) in _SIDES and key.lower() not in _NO_SIDES],
+    )
+
+
 def text_keys(record: dict[str, Any]) -> list[str]:
-    keys = [key for key in record if "text" in senses(key) or key in ("parts", "refusal")]
-    return keys or [key for key in record if key_of(key) == "value"]
+    return _keys_of(tuple(record)).texts
 
 
 def reply_keys(record: dict[str, Any]) -> list[str]:
-    return [k for k, value in record.items() if isinstance(value, str) and "reply" in senses(k)]
+    return [key for key in _keys_of(tuple(record)).replies if isinstance(record[key], str)]
 
 
 def speaker_key(record: dict[str, Any]) -> str | None:
     by_type = "type" if record.get("type") in ("human", "ai") else None  # As LangChain has it.
-    return next((key for key in record if not _SPEAKS.isdisjoint(senses(key))), by_type)
+    return _keys_of(tuple(record)).speaker or by_type
 
 
 def is_turn(item: Any) -> bool:
@@ -158,13 +178,7 @@ def with_its_role(item: Any) -> Any:
 
 
 def _sides(item: dict[str, Any]) -> list[str]:
-    keys = (key for key, value in item.items() if value and not isinstance(value, bool))
-    return [
-        key
-        for key in keys
-        if role_of(key) in (Role.AGENT, Role.CUSTOMER, Role.BOT)
-        and key.lower() not in ("model", "sent", "received", "team", "inbox", "welcome")
-    ]
+    return [key for key in _keys_of(tuple(item)).sides if item[key] and item[key] is not True]
 
 
 def is_a_tree(record: dict[str, Any]) -> bool:

@@ -53,6 +53,7 @@ class _Walker:
     def __init__(self, file: str, reading: Reading) -> None:
         self._file, self._reading = file, reading
         self._readers = [reader() for reader in _READERS]
+        self._cues = {key for reader in _READERS for key in reader.cues}
         self._left_out: list[LeftOut] = []
         self._tables: dict[tuple[str, ...], Rows] = {}
         self._pages: list[Page] = []
@@ -96,7 +97,7 @@ class _Walker:
                 source, within.around, within.inherited, within.key, within.depth + 1, listing
             )
             try:
-                if (record := Record(item)) and any(r.take(record, place) for r in self._readers):
+                if isinstance(item, dict) and self._to_a_reader(item, place):
                     continue
                 if a_turn is not None and shapes.belongs_in_a_chat(item):
                     rows = self._tables.setdefault(("turns", speaker), Rows("Chat turns in JSON"))
@@ -105,6 +106,12 @@ class _Walker:
                     self._value(item, place)
             except InputError as error:
                 self._left_out.append(LeftOut(UNREADABLE, error))
+
+    def _to_a_reader(self, item: dict[str, Any], place: Place) -> bool:
+        if self._cues.isdisjoint(map(key_of, item)):
+            return False
+        record = Record(item)
+        return any(record.has_any(*r.cues) and r.take(record, place) for r in self._readers)
 
     def _value(self, value: Any, place: Place) -> None:
         if isinstance(value, InputError):

@@ -11,9 +11,10 @@ _FORWARDED = 8  # An entry's `source`.
 
 class Freshdesk(ExportReader):
     format = "Freshdesk conversations"
+    cues = ("incoming",)
 
     def take(self, record: Record, place: Place) -> bool:
-        if "incoming" not in record or not record.has_any("body", "bodytext"):
+        if not record.has_any("body", "bodytext"):
             return False
         ticket = place.around.record("ticket") or place.around
         key = record.text("ticketid") or ticket.text("id") or place.listing

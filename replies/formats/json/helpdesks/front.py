@@ -7,7 +7,7 @@ from policylab.replies.messages import Message, Role
 
 class Front(ExportReader):
     format = "Front messages"
-    newest_first = True
+    cues, newest_first = ("isinbound", "postedat"), True
 
     def take(self, record: Record, place: Place) -> bool:
         is_a_comment = "postedat" in record and record.text("id").startswith("com_")

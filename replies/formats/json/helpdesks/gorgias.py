@@ -10,9 +10,10 @@ _PLAIN = ("strippedtext", "bodytext")  # The first has no quoted mail.
 
 class Gorgias(ExportReader):
     format = "Gorgias messages"
+    cues = ("fromagent",)
 
     def take(self, record: Record, place: Place) -> bool:
-        if "fromagent" not in record or not record.has_any(*_PLAIN, "bodyhtml"):
+        if not record.has_any(*_PLAIN, "bodyhtml"):
             return False
         role, ticket = _role(record), place.around.record("ticket") or place.around
         customer = ticket.record("customer") or record.record(

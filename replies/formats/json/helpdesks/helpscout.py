@@ -20,7 +20,7 @@ _CREATORS = {"user": Role.AGENT, "team": Role.AGENT, "customer": Role.CUSTOMER, 
 
 class HelpScout(ExportReader):
     format = "Help Scout threads"
-    newest_first = True
+    cues, newest_first = ("createdby",), True
 
     def take(self, record: Record, place: Place) -> bool:
         creator, around = record.record("createdby"), place.around

@@ -15,6 +15,7 @@ _SENT_BY_A_PROGRAM = ("automated", "campaigns_initiated", "operator_initiated")
 
 class Intercom(ExportReader):
     format = "Intercom conversations"
+    cues = ("parttype", "conversationparts", "ticketparts", "ticketattributes", "source")
 
     def take(self, record: Record, place: Place) -> bool:
         if "parttype" in record and "author" in record:  # The parts alone.

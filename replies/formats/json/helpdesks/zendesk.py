@@ -4,6 +4,8 @@ https://developer.zendesk.com/api-reference/ticketing/tickets/ticket_comments/
 A comment has only its author's id. Who that is follows from `users`, or from the ticket's parties.
 """
 
+from typing import Any, NamedTuple
+
 from policylab.replies.formats.chat_text import is_a_chat, split_chat
 from policylab.replies.formats.html import text_of
 from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
@@ -16,11 +18,23 @@ from policylab.scorer.facts import key_of
 _ROLES = {"agent": Role.AGENT, "admin": Role.AGENT, "end-user": Role.CUSTOMER}
 _THE_SYSTEM = "-1"
 _SIDELOADS = ("users", "tickets", "ticketfields")
+_OF_ANY_COMMENT = {
+    *("id", "type", "authorid", "ticketid", "auditid", "createdat", "public", "via", "attachments"),
+    *("body", "htmlbody", "plainbody"),
+}
 _GENERATED = 4  # Among a comment's flags.
+
+
+class _Ticket(NamedTuple):
+    id: str
+    requester: str
+    assignee: str
+    fields: dict[str, Any]
 
 
 class Zendesk(ExportReader):
     format = "Zendesk comments"
+    cues = ("authorid", "childevents", "events", "description")
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,6 +42,7 @@ class Zendesk(ExportReader):
         self._tickets: dict[str, Record] = {}
         self._sideloads: list[object] = [None] * len(_SIDELOADS)
         self._titles: dict[str, str] = {}  # Of custom fields, by their ids.
+        self._last: tuple[str, Record, _Ticket] | None = None
         self._chats: set[str] = set()  # The comments that may be transcripts.
 
     def take(self, record: Record, place: Place) -> bool:
@@ -49,8 +64,10 @@ class Zendesk(ExportReader):
         """A name may stand anywhere in the file, so ids get theirs last."""
         turns: list[Message] = []
         for message in messages:
-            requesters = (self._people.get(each, Record()) for each in message.customers)
-            message = message._replace(customers=list(map(Record.full_name, requesters)))
+            names = [
+                self._people[each].full_name() for each in message.customers if each in self._people
+            ]
+            message = message._replace(customers=names)
             if person := self._people.get(message.sender.label):
                 role = message.sender.role or _ROLES.get(person.text("role"))
                 message = message._replace(sender=person.sender(role))
@@ -71,29 +88,41 @@ class Zendesk(ExportReader):
         return super().document(file, left_out, reading)
 
     def _comment(self, comment: Record, place: Place) -> bool:
-        self._meet(around := place.around)
-        ticket = self._tickets.get(comment.text("ticketid")) or around.record("ticket") or around
-        requester, assignee = self._party(ticket, "requester"), self._party(ticket, "assignee")
-        if assignee:
-            self.known.setdefault(assignee, Role.AGENT)
+        identity, requester, assignee, fields = self._ticket(comment.text("ticketid"), place.around)
         author, body = comment.text("authorid"), comment.text("body", "plainbody")
         role = _not_a_reply(comment) or _ROLES.get(self._people.get(author, Record()).text("role"))
         role = role or {requester: Role.CUSTOMER, assignee: Role.AGENT}.get(author or "?")
-        fields = fields_of(ticket, comment)
         message = Message(
             Sender(role, author or None),
             body or comment.text("htmlbody"),
             place.source,
             comment.date("createdat"),
             FIELD if body else HTML,
-            fields | {self._titles[key]: fields[key] for key in self._titles.keys() & fields},
+            fields if comment.keys() <= _OF_ANY_COMMENT else fields | fields_of(comment),
             customers=[requester],
         )
         # A chat's transcript may be private, though the customer saw all of it.
-        if role != Role.NOTE or author == _THE_SYSTEM or "chat" in comment.text("via.channel"):
+        is_seen = (
+            role != Role.NOTE or author == _THE_SYSTEM or "chat" in comment.text("via.channel")
+        )
+        if is_seen and message.text.count(":") > 1:
             self._chats.add(place.source)
-        key = comment.text("ticketid") or ticket.text("ticketid", "id") or place.listing
-        return self.add(key, [message])
+        return self.add(identity or place.listing, [message])
+
+    def _ticket(self, identity: str, around: Record) -> _Ticket:
+        """It is read once for all of its comments that stand together."""
+        if self._last and self._last[0] == identity and self._last[1] is around:
+            return self._last[2]
+        self._meet(around)
+        ticket = self._tickets.get(identity) or around.record("ticket") or around
+        requester, assignee = self._party(ticket, "requester"), self._party(ticket, "assignee")
+        if assignee:
+            self.known.setdefault(assignee, Role.AGENT)
+        fields = fields_of(ticket)
+        fields |= {self._titles[key]: fields[key] for key in self._titles.keys() & fields}
+        found = _Ticket(identity or ticket.text("ticketid", "id"), requester, assignee, fields)
+        self._last = identity, around, found
+        return found
 
     def _meet(self, around: Record) -> None:
         """The users and the tickets that were exported beside the comments, once for each page."""

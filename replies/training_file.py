@@ -32,13 +32,9 @@ class TrainingFile:
     """Without `names`, masking leaves people's names. It leaves whatever is in `keep`."""
 
     def __init__(
-        self,
-        masking: bool = True,
-        names: bool = True,
-        keep: Sequence[str] = (),
-        policy: Policy | None = None,
+        self, policy: Policy, masking: bool = True, names: bool = True, keep: Sequence[str] = ()
     ) -> None:
-        self.policy = policy or Policy("", ())
+        self.policy = policy
         self.masking, self.names, self.keep = masking, names, keep
         self.written = self.duplicates = self.failed = self.held_back = 0
         self.masked = Found()
@@ -141,5 +137,5 @@ def add_keep(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def training_file_of(options: argparse.Namespace, policy: Policy | None = None) -> TrainingFile:
-    return TrainingFile(not options.no_mask, not options.keep_names, options.keep, policy)
+def training_file_of(options: argparse.Namespace, policy: Policy) -> TrainingFile:
+    return TrainingFile(policy, not options.no_mask, not options.keep_names, options.keep)

@@ -92,7 +92,8 @@ class Pieces:
             return self._text[end + 1 : end + 2].isupper()
         if len(word) < 3 and written.isupper():  # A state, or a point of the compass.
             return word != "i"
-        is_other = word in listed("grammar.function_words") or word in listed("names.times")
+        bare = word.partition("'")[0]
+        is_other = bare in listed("grammar.function_words") or bare in listed("names.times")
         is_a_name = written[0].isupper() or (is_lower and not is_ordinary(word))
         return not (is_other or start in self._labels) and (
             is_a_name or word in listed("addresses.streets")
@@ -112,7 +113,8 @@ class Pieces:
 
     def _is_an_abbreviation(self, end: int) -> bool:
         """Whether the full stop here may be that of "St." or "Apt."."""
-        return self._follows(_ABBREVIATION, end)
+        short = _ABBREVIATION.search(self._folded, max(end - 6, 0), end)
+        return bool(short and (len(short[0]) < 4 or not is_ordinary(short[0])))
 
     def _may_open_a_sentence(self, start: int, end: int) -> bool:
         word = self._folded[start:end]

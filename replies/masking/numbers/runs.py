@@ -110,8 +110,8 @@ def _numbers_in(run: Run) -> Iterator[Detail]:
         worth[first] = worth[first + 1]
         for last in _possible_ends(run, first):
             is_whole = last - first + 1 == count
-            card = card_worth(run.groups[first : last + 1], is_whole, run.context)
-            card *= "+" not in run.opening(first)
+            groups, is_abroad = run.groups[first : last + 1], "+" in run.opening(first)
+            card = 0 if is_abroad else card_worth(groups, is_whole, run.context)
             value, kind = max((card, "card"), (_phone_worth(run, first, last), "phone"))
             if value and value + worth[last + 1] > worth[first]:
                 worth[first], best[first] = value + worth[last + 1], (last, kind)
@@ -171,7 +171,7 @@ def _phone_worth(run: Run, first: int, last: int) -> float:
     has_area_code = len(digits) in ALWAYS_A_PHONE and (digits[0] == "0" or has_brackets)
     if (laid_out and has_area_code) or _NORTH_AMERICAN.fullmatch(" ".join(groups)):
         is_complete = len(digits) >= 10 and len(groups[-1]) >= 4 and not goes_on
-        return len(digits) + COMPLETE * is_complete + 0.5
+        return len(digits) + (COMPLETE if is_complete else 0) + 0.5
     stands_alone = _is_a_border(run, first, gaps) and _is_a_border(run, last + 1, gaps)
     is_likely = "phone" in near or has_area_code or (laid_out and " " in gaps) or "+" in opening
     if (is_labelled and not stands_alone) or ("reference" in near and not (first or is_likely)):

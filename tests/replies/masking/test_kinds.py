@@ -17,6 +17,7 @@ Send order QB-50112 to «address:Flat 4, 23 Tanner Gardens, Bristol BS5 6QT» by
 its «address:14 orchard way, bicester ox26 2ej», thanks
 Bitte an «address:Lindenallee 27, 50968 Köln» senden.
 It went to «address:310 Rue des Pins, Laval QC H7N 2B4». Delivery takes 3 days.
+To «address:9 Dock Rd». You'll see it. To «address:9 Dock Road». Klarna has paid.
 Leave it at «address:3 Rimu Lane», the gate code is «secret:5512#».
 IBAN «bank:GB82 WEST 1234 5698 7654 32» and «bank:nl02 abna 0123 4567 89» graag
 With a slip: «bank:DE89370400440532013001»

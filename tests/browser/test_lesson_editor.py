@@ -26,7 +26,7 @@ def test_an_edit_in_the_form_regrades_a_pasted_reply_and_is_saved_and_kept(lab):
     lab.get_by_test_id("grade-input").fill(f"{GOOD_APPROVAL} I promise.")
     expect(lab.get_by_test_id("grade-reward")).to_have_text("0.47")  # exp(-3 / 4)
 
-    check = lab.get_by_test_id("rule").filter(has_text="no-promises")
+    check = lab.get_by_test_id("rule").filter(has=lab.locator("[value=no-promises]"))
     check.locator("summary").click()
     check.get_by_label("Penalty").fill("lots")
     check.get_by_label("What it says").fill(MARKUP)

@@ -16,6 +16,7 @@ from tests.web.editor.test_editing import LARKFIELD, MARKUP, RULEBOOK, SUPPORT
 
 OWN = LARKFIELD.replace("Larkfield refund replies", "Our own")
 RULES = tomllib.loads(LARKFIELD)
+SAYS = {check["id"]: check["says"] for check in RULES["check"]}
 RELEASED = Path(__file__).parents[1] / "web" / "e0f8274" / "larkfield-browser.json"
 STORED = json.loads(RELEASED.read_bytes())["localStorage"]
 DROP = """([name, bytes]) => {
@@ -93,9 +94,13 @@ def test_a_pasted_rulebook_is_confirmed_rule_by_rule_with_the_keyboard(workbench
 
 def test_a_double_click_removes_one_rule_and_that_can_be_undone(editor):
     count = editor.get_by_test_id("rule").count()
-    opened(editor, "no-admissions")
-    opened(editor, "no-blame").get_by_role("button", name="Remove this check").dblclick(delay=100)
-    expect(editor.get_by_test_id("rules-status")).to_have_text("Removed “no-blame”.")
+    opened(editor, SAYS["no-admissions"])
+    opened(editor, SAYS["no-blame"]).get_by_role("button", name="Remove this check").dblclick(
+        delay=100
+    )
+    expect(editor.get_by_test_id("rules-status")).to_have_text(
+        f"Removed “{SAYS['no-blame'][:-1]}”."
+    )
     assert len(saved(editor)["check"]) == LARKFIELD.count("[[check]]") - 1
     editor.get_by_role("button", name="Undo").click()
     expect(editor.get_by_test_id("rule")).to_have_count(count)
@@ -104,12 +109,13 @@ def test_a_double_click_removes_one_rule_and_that_can_be_undone(editor):
 
 def test_a_new_check_has_the_focus_follows_its_edits_and_is_saved_while_being_typed(editor):
     editor.get_by_role("button", name="Add a check").click()
-    check = opened(editor, "new-check-1")
+    check = editor.locator(f"#rule-check-{len(RULES['check'])}")
     expect(check.get_by_label("What it says")).to_be_focused()
+    check.get_by_label("What it says").fill("No numbers.")
     check.get_by_label("Short name").fill("no-numbers")
     check.get_by_label("Phrases").fill("")
     check.get_by_label("Regular expressions").focus()
-    expect(check.locator("summary")).to_contain_text("no-numbers")
+    expect(check.locator("summary")).to_have_text("No numbers.")
     expect(check).to_contain_text("nothing to look for")
     check.get_by_label("Regular expressions").fill(r"\d+")
     with editor.expect_download() as started:  # This click leaves the focus where it is.

@@ -11,6 +11,8 @@ from tests.browser.access import overflow, serious_violations
 from tests.browser.lab import unfold
 from tests.helpers import policylab
 from tests.replies.month import MARKUP, POLICY, RULEBOOK, bars, counts, month
+from tests.replies.reading import workbook
+from tests.web.workbench.test_earlier_releases import BY_AGENT, HELD
 
 DROP = """([zone, name, text]) => {
   const dataTransfer = new DataTransfer();
@@ -52,7 +54,7 @@ def graded(page, count):
 def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     asked = []
     page.context.on("request", lambda request: asked.append((request.method, request.url)))
-    export, truth = month(2_000)
+    export, truth = month(600)
     good, headline = sum(not each.faults for each in truth), page.get_by_test_id("headline")
     arrive(page, server)
     page.get_by_test_id("rulebook-text").fill(RULEBOOK)
@@ -64,8 +66,8 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     expect(page.locator("#graded")).to_be_hidden()
     page.get_by_test_id("grade-replies").click()
     graded(page, len(truth))
-    expect(headline).to_contain_text(f"{good} of {len(truth)} replies compliant")
-    expect(page.locator("#accounts td").first).to_have_text("2,000")
+    expect(headline).to_contain_text(f"Compliant: {good} of {len(truth)};")
+    expect(page.locator("#accounts td").first).to_have_text("600")
     assert bars(page.content(), "agent") == counts(truth, lambda each: each.agent)
     page.get_by_role("button", name="month", exact=True).click()
     expect(page.locator("#by-period")).to_contain_text("July 2026")
@@ -96,15 +98,24 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     page.keyboard.press("Enter")
     expect(headline).to_contain_text("Marks on 3 replies changed 2 verdicts")
 
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("#replies .bar")).to_contain_text("11 to 20")
+    page.keyboard.press("j")
+    stop = page.locator("#replies .card").nth(1).locator("[data-stop]").get_attribute("id")
+    page.wait_for_function("(stop) => JSON.stringify(sessionStorage).includes(stop)", arg=stop)
     page.reload()
     graded(page, len(truth))
+    expect(page.locator(f"#{stop}")).to_be_focused()
+    expect(page.get_by_label("Show").locator(":checked")).to_have_text("compliant")
+    expect(page.get_by_role("button", name="month", exact=True, pressed=True)).to_be_visible()
+    assert page.url == server.url + "workbench.html"
     expect(headline).to_contain_text("Marks on 3 replies changed 2 verdicts")
     expect(page.locator("#by-rule")).to_contain_text("false flags: 1 of")
 
     (tmp_path / f"{MARKUP}.csv").write_text(export, newline="")
     policy, marks = download(page, "Save the policy"), download(page, "Save the marks")
     given = f"{MARKUP}.csv", "--policy", policy, "--labels", marks, "-o"
-    policylab("report", *given, "report.html", cwd=tmp_path)
+    policylab("report", *given, "report.html", "--by", "month", cwd=tmp_path)
     policylab("transcripts", *given, "training.jsonl", cwd=tmp_path)
     assert (
         download(page, "Download the report").read_bytes()
@@ -133,10 +144,47 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     assert (page.locator("img").count(), overflow(page)) == (0, 0)
 
 
+SHELVE = """async ({ version, files }) => {
+  const opening = indexedDB.open("policylab workbench 1", version);
+  opening.onupgradeneeded = () => {
+    const held = files.map(({ name, text }) => ({ name, blob: new Blob([text]) }));
+    opening.result.createObjectStore("files").put(held, "files");
+  };
+  await new Promise((resolve) => (opening.onsuccess = resolve));
+}"""
+
+
+def test_what_the_second_release_kept_opens_whole_and_back_returns_to_it(page, server):
+    page.goto(server.url + "blank.html")
+    page.evaluate("(stored) => Object.assign(localStorage, stored)", HELD["localStorage"])
+    page.evaluate(SHELVE, HELD["indexedDB"]["policylab workbench 1"])
+    arrive(page, server)
+    graded(page, 5)
+    assert bars(page.content(), "agent") == BY_AGENT
+    page.locator("#by-agent button", has_text="Kim").click()
+    expect(page.locator("#matches")).to_have_text("1 reply")
+    page.goto(server.url + "blank.html")
+    page.go_back()
+    graded(page, 5)
+    expect(page.locator("#replies .reply")).to_contain_text(["That is company policy"])
+
+
+@pytest.mark.slow
+def test_cancel_ends_a_worker_that_is_in_one_long_piece_of_work(page, server):
+    arrive(page, server)
+    with_policy(page, POLICY)
+    upload(page, "Choose files", **{"many.csv": month(20_000)[0].encode()})
+    page.get_by_test_id("grade-replies").click()
+    expect(page.locator("#batch-status")).to_contain_text("so far")
+    page.workers[0].evaluate("setTimeout(() => { for (;;); })")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#batch-status")).to_have_text("Cancelled.")
+    expect(page.get_by_test_id("grade-replies")).to_be_enabled()
+    expect(page.locator("#failure")).to_be_hidden()
+
+
 @pytest.mark.slow
 def test_files_are_asked_about_and_the_answers_are_kept(page, server):
-    from tests.replies.test_readers import workbook
-
     arrive(page, server)
     with_policy(page, POLICY)
     sheet = workbook(Sheet1=[["draft", "response"], ["Calm down.", "Two."]])
@@ -196,8 +244,8 @@ def test_grading_shows_first_results_stops_when_told_and_survives_its_worker(con
     page.get_by_role("button", name="Grade again").click()
     expect(page.locator("#batch-status")).to_contain_text("so far")
     page.workers[0].evaluate("setTimeout(() => { throw new Error('out of memory') })")
-    expect(page.locator("#batch-status")).to_contain_text("out of memory")
-    page.get_by_role("button", name="Grade again").click()
+    expect(page.locator("#failure")).to_contain_text("out of memory")
+    page.get_by_role("button", name="Try again").click()
     graded(page, len(truth))
 
     page.on("dialog", lambda dialog: dialog.accept())
@@ -243,7 +291,7 @@ def test_two_tabs_lose_nothing_of_each_others_and_forgetting_forgets(page, serve
     graded(other, 3)
     for count, (tab, follower) in enumerate([(other, page), (page, other)], 1):
         tab.locator(f"#reply-{count}").get_by_role("button", name="Wrong").click()
-        expect(follower.get_by_test_id("headline")).to_contain_text(f"{count} of 3 replies")
+        expect(follower.get_by_test_id("headline")).to_contain_text(f"Compliant: {count} of 3")
         graded(follower, 3)
     with_policy(other, edited := POLICY.replace("company policy", "red tape"))
     expect(page.locator("#policy-text")).to_have_value(edited)
@@ -253,4 +301,4 @@ def test_two_tabs_lose_nothing_of_each_others_and_forgetting_forgets(page, serve
     page.get_by_role("button", name="Forget my replies").click()
     upload(page, "Choose files", **file)
     page.get_by_test_id("grade-replies").click()
-    expect(page.get_by_test_id("headline")).to_contain_text("0 of 3 replies")
+    expect(page.get_by_test_id("headline")).to_contain_text("Compliant: 0 of 3")

@@ -111,6 +111,7 @@ class Tab:
         return self.work() if self.patient else self
 
     def _call(self, event, **arguments):
+        assert not arguments.keys() & {"role", "method", "about", "once"}  # The page's own names.
         request = json.dumps({"role": "", "method": event, "arguments": arguments})
         with patch.object(entry, "role", lambda _: self.session), _hosted():
             self.answer = answer = json.loads(asyncio.run(entry.call(request)))

@@ -91,9 +91,9 @@ def test_the_answer_may_be_that_nobody_else_is_on_the_team():
 
 def test_a_file_that_is_not_utf_8_is_refused_until_its_encoding_is_chosen():
     reply = "Děkujeme, pane Dvořáku."
-    tab = loaded({"r.csv": f'Reply\n"{reply}"\n'.encode("cp1250")})
+    tab = loaded({"r.csv": f'Reply\n"{reply}"\n'.encode("cp1250"), "u.csv": "Reply\nNaïve.\n"})
     assert tab["batch-grade", "disabled"] and "choose its encoding" in tab.text("layouts")
     central = next(it.get_text() for it in tab.find("encoding")("option") if "1250" in str(it))
     tab = tab.enter("encoding", central).click("batch-grade").reloaded()
-    assert (tab.on_show(), tab.chosen("encoding")) == ([reply], central)
+    assert (tab.on_show(), tab.chosen("encoding")) == ([reply, "Naïve."], central)
     assert "encoding" not in loaded({"r.csv": "Reply\nHi.\n"}).text("layouts").lower()

@@ -92,11 +92,11 @@ def word_limit_in(file: File, rule: Place) -> list[int] | None:
 
 def fields_of(file: File, rule: Place) -> dict[str, Field]:
     table = table_at(file, rule)
-    if not rule or rule[0] == "reward":
-        return _OF_THE_REWARD if rule else _OF_THE_FILE
+    if not rule:
+        return _OF_THE_FILE
     source = _SOURCE if "source" in table else {}
-    if rule[0] == "case":
-        return _OF_A_CASE | source
+    if rule[0] != "check":
+        return (_OF_A_CASE if rule[0] == "case" else _OF_THE_REWARD) | source
     first = {key: _OF_A_CHECK[key] for key in ("says", "kind")}
     return {**first, **KINDS[table["kind"]].variant(table).fields, **_OF_A_CHECK, **source}
 

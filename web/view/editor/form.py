@@ -105,8 +105,8 @@ class Form:
         editing = el(
             "details",
             el("summary", "Edit", aria_describedby=f"{name}-source", data_testid="rule-edit"),
-            el("div", main, class_="form"),
-            el("details", more, id=f"{name}-more") if rest else None,
+            el("div", main or rest, class_="form"),
+            el("details", more, id=f"{name}-more") if main and rest else None,
             id=f"{name}-edit",
         )
         return el(

@@ -62,7 +62,7 @@ def files_view(layouts: Sequence[Layout], mapping: Mapping) -> Html:
     asks = mapping.encoding or any(each.asks_encoding for each in layouts)
     files = (_file(at, layouts[at]) for at in shown)
     missing = (el("p", each, class_="notice") for each in missing_in(layouts))
-    return join(files, more if rest else None, missing, _encoding(mapping) if asks else None)
+    return join(files, more if rest else None, _encoding(mapping) if asks else None, missing)
 
 
 def _encoding(mapping: Mapping) -> Html:
@@ -117,7 +117,7 @@ def _first_rows(layout: Layout) -> Html:
 
 def column_chooser(name: str, at: int, layout: Layout, role: str, label: str) -> Content:
     headings = {"": "(none)"} | {heading: heading for heading in _pickable(layout) if heading}
-    sends = choice("column", layout=at, role=role)
+    sends = choice("column", layout=at, holds=role)
     return chooser(name, label, headings, layout.columns[role] or "", **sends)
 
 

@@ -54,7 +54,7 @@ def with_values(text: str, edits: Sequence[Edit]) -> str:
         if key == "facts" and isinstance(value, dict):
             _set_facts(table, value)
         elif value is None:
-            _drop(table, [key, *(ORIGIN_KEYS if rule == ["reward"] else ())])
+            _drop(table, [key, *(ORIGIN_KEYS if key == "words" else ())])
         else:
             table[key] = value
         if rule[:1] == ["check"]:

@@ -6,13 +6,13 @@ from policylab.web.worker.workbench.intake import Intake
 
 
 def chosen(
-    intake: Intake, what: str, text: str, layout: int = 0, role: str = "", person: str = ""
+    intake: Intake, what: str, text: str, layout: int = 0, holds: str = "", person: str = ""
 ) -> Mapping:
-    """`text` is the value of the control, which is about `what`."""
+    """`text` is the value of the control, which is about `what`. A column `holds` a role."""
     mapping, people = intake.mapping, intake.people
     match what:
         case "column":
-            return mapping.with_column(intake.layouts[layout], role, text or None)
+            return mapping.with_column(intake.layouts[layout], holds, text or None)
         case "dates":
             return mapping.with_day_first({"day": True, "month": False}.get(text))
         case "encoding":

@@ -100,7 +100,7 @@ def _charts(state: State, grading: Grading, screen: Screen) -> None:
     for period in whole.team.by_period:
         put(f"by-{period}", "aria-pressed", str(period == query.period).lower())
     skipped, files = state.policy.skipped, state.intake.layouts
-    put("gaps", PATCH, (key, skipped, files), lambda: coverage.gaps_view(whole, skipped, files))
+    put("gaps", PATCH, (key, skipped, files), lambda: coverage.gaps_view(part(), skipped, files))
 
 
 def _list(state: State, grading: Grading, screen: Screen) -> None:

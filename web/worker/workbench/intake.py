@@ -105,6 +105,8 @@ class Intake:
         """Why nothing can be graded yet."""
         if any(layout.question for layout in self.layouts):
             return "Answer the question above first."
+        if any(layout.asks_encoding for layout in self.layouts):
+            return "Choose the encoding above first, or remove that file."
         if all(layout.problem for layout in self.layouts):
             return "There is nothing here that can be graded."
         return ""

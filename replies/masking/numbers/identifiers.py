@@ -41,7 +41,7 @@ _UNCHECKED = lazy(
     r"|(?P<secret>(?:[sr]k[_-](?:live|test|proj|ant)?|gh[pous]_|xox[bp]-|AKIA|AIza|eyJ)[\w.-]{14,}\w|\d{4,6}#)"
     r")(?![\w-])"
 )
-_ANY_DATE = lazy(rf"(?i)(?<![\w./-]){DATE}(?![\w/-]|\.\d)")
+_ANY_DATE = lazy(rf"(?i)(?<![\w./+-])(?<!\d )(?<!\d  ){DATE}(?![\w/-]|\.\d)")
 _LONG_AGO = lazy(r"\b(?:19\d\d|200\d)\b|^\d\d?([./-])\d\d?\1[4-9]\d$")
 _NOT_A_BIRTH = lazy(rf"\b{either('between.not_a_birth')}\b[^.!?]{{0,24}}\Z")
 _SOME_DIGITS = lazy(r"\d[^\d\n]{0,12}\d[^\d\n]{0,12}\d")

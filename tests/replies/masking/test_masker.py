@@ -64,6 +64,7 @@ On 2026-03-03 «phone:212 555 0163» rang, and on 3 March 2026 «phone:020 7946 
 Write to «email:kim.lo at gmail.com» or «email:kim99 @hotmail.co.uk».
 «address:Portland, OR 97205-4410», or «address:Oregon 97205-4410»
 Tel. «phone:91.234.56.63». The server is 84.112.56.63
+«phone:+687 20.12.74»
 That is $25 «phone:212 555 0163» $30
 """
 KEPT = """

@@ -58,17 +58,21 @@ ONLY_A_TIME = lazy(rf"{_LINE}[-–— ]*(?:{_WHEN}|{_DAY}(?: ?[(（]\w+[)）]| \
 _DIRECTION_MARKS = lazy("[\u200e\u200f\u202a-\u202e]")
 _SIDE = lazy(r"(.+?) ?[(\[]([^\W\d][\w -]{0,24})[)\]]")
 _SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
+_A_SENTENCE = lazy(r"(?m)\s*[^\n]*[.!?]$")
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE, Role.CALL, Role.RESULT)
 # A line of a reply may start with one of these and a colon, or be no more than a greeting.
 _NO_NAME = lazy(
-    r"(?i)(?:^|\W)(?:notes?|nb|p\.?s|re|subject|to|from|cc|date|time|order|ticket|case|ref(?:erence)?"
+    r"(?i)(?:notes?|nb|p\.?s|re|subject|to|from|cc|date|time|order|ticket|case|ref(?:erence)?"
     r"|number|id|total|amount|price|cost|fee|status|reason|step|steps|option|item|product|tracking"
     r"|address|e-?mail|phone|tel|link|url|website|code|name|refund|update|summary|issue|problem|cause"
     r"|solution|resolution|reply|response|important|warning|tip|reminder|example|details?|delivery"
-    r"|shipping|policy|news|result|action|priority|category|thought|input|hi|hello|hey|dear|thanks"
+    r"|departure|arrival|shipping|policy|news|result|action|priority|category|thought|input|hi|hello|hey|dear|thanks"
     r"|thank|regards|sincerely|cheers|best|yes|no|ok|okay|sure|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
-    r"(?:\W|$)"
+    r"(?:\W|$)|(?:kind|warm|many|good|next|new|y?our|the|my) |.* (?:number|date|id|details|time|status)$"
 )
+_NOT_IN_A_NAME = lazy(r"[,!?;/=$]|\w\w\.(?: |$)|^[^\w@]|^\d")
+_A_GREETING = lazy(r"(?i)\s*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))\b")
+_A_RULE = lazy(r"(?m)^[-_]{10,}\s*$")
 HEAD = 8_000  # Characters, by which a text is judged.
 _WITHIN_NAMES = ("van", "von", "de", "der", "da", "di", "al", "from")
 _OPENS_WITHIN = 700  # Characters. A title may stand above the first turn.
@@ -108,7 +112,7 @@ def is_a_log(text: str) -> bool:
     """Whether its lines start with times from the top on, whatever follows them."""
     stamps = list(STAMPED.finditer(text[:HEAD]))
     least = 2 if DATED.search(text, 0, _OPENS_WITHIN) else 3
-    return len(stamps) >= least and _is_a_title(text[: stamps[0].start()], ".")
+    return len(stamps) >= least and _is_a_title(text[: stamps[0].start()])
 
 
 @lru_cache(maxsize=64)
@@ -138,18 +142,22 @@ def _is_a_timed_chat(text: str, form: int, starts: list[Start]) -> bool:
     title, speakers = text[: notice.start() if notice else starts[0].start], {s.who for s in starts}
     if form >= len(_BEFORE_THE_TEXT):
         # Under rules, names and times are a help desk's notification, of which one comment is new.
-        has_rules = re.search(r"(?m)^[-_]{10,}\s*$", text)
-        return (
-            len(speakers) > 1 and not has_rules and _all_speak(text, starts) and _is_a_title(title)
-        )
-    if len(speakers) > 1:
-        return _is_a_title(title)
-    return any(shape_of(starts[0].when)) and _is_a_title(title, ".")
+        if len(speakers) < 2 or _A_RULE.search(text) or not _all_speak(text, starts):
+            return False
+    elif len(speakers) < 2:
+        return any(shape_of(starts[0].when)) and _is_a_title(title)
+    return _is_a_title(title, is_sure=any(shape_of(starts[0].when)) or _take_turns(starts))
 
 
 def _labelled(text: str) -> list[Start]:
     found = list(map(_start, _LABELLED.finditer(text)))
-    found = [s for s in found if s.role in _SIDES or (not s.role and _is_a_name(s.who))]
+    are_small = bool(found) and found[0].who.islower()  # Then all names may be.
+    names = (each.who.title() if are_small else each.who for each in found)
+    found = [
+        each
+        for each, name in zip(found, names, strict=True)
+        if (each.role in _SIDES if each.role else _is_a_name(name))
+    ]
     turns, roles = Counter(each.who for each in found), {each.role for each in found}
     has_both_sides = Role.CUSTOMER in roles and bool(roles & {Role.AGENT, Role.BOT})
     # A line within a turn may have a label too: "Warranty: two years".
@@ -161,9 +169,12 @@ def _labelled(text: str) -> list[Start]:
         return []
     # Above a reply, "Customer: Ana Ruiz" and "Agent: Sam" only say whose it is.
     speaks, take_turns = any(_SPEECH.match(text, s.end) for s in starts), _take_turns(starts)
-    title = text[: starts[0].start]
-    is_a_chat = (speaks or take_turns) and _is_a_title(
-        title, "" if has_both_sides or take_turns else "."
+    are_people = all(" " in each.who for each in starts)
+    # The labels of a list come again too, but not before sentences.
+    sentences = sum(bool(_A_SENTENCE.match(text, each.end)) for each in starts)
+    is_sure = has_both_sides or (take_turns and 3 * sentences >= 2 * len(starts))
+    is_a_chat = (speaks or take_turns or are_people) and _is_a_title(
+        text[: starts[0].start], is_sure
     )
     return starts if is_a_chat else []
 
@@ -171,10 +182,12 @@ def _labelled(text: str) -> list[Start]:
 def _named(text: str, form: re.Pattern[str]) -> list[Start]:
     found = [each for each in map(_start, form.finditer(text)) if _is_a_name(each.who)]
     turns = Counter(each.who for each in found)
-    starts = [s for s in found if turns[s.who] > 1 or " " in s.who or s.who in list(turns)[:2]]
-    are_people = len(turns) > 1 and all(" " in each.who or each.role for each in starts)
+    first = list(turns)[:2]
+    starts = [s for s in found if turns[s.who] > 1 or " " in s.who or s.who in first]
+    are_headings = any(text[each.start] in "#*" and not each.role for each in starts)
+    are_people = len(turns) > 1 and all(" " in s.who or s.role for s in starts) and not are_headings
     is_a_chat = (_take_turns(starts) or are_people) and _all_speak(text, starts)
-    return starts if is_a_chat and _is_a_title(text[: starts[0].start], ".") else []
+    return starts if is_a_chat and _is_a_title(text[: starts[0].start]) else []
 
 
 def _opens(found: re.Match[str] | None) -> bool:
@@ -204,10 +217,9 @@ def _is_a_name(who: str) -> bool:
     if not is_written_so or who.endswith((",", "!")):
         return False
     is_a_number = re.fullmatch(r"\+?[\d ()-]{7,}", who)
-    has_marks = re.search(
-        r"[,!?;/=$]|\w\w\.(?: |$)|^[^\w@]|^\d", re.sub(r"\b(?:Mr?s?|Dr)\.", "Mr", who)
-    )
-    is_a_label = _NO_NAME.search(who) and "@" not in who
+    has_marks = _NOT_IN_A_NAME.search(re.sub(r"\b(?:Mr?s?|Dr)\.", "Mr", who))
+    # Price and Best are surnames too, so the first word decides.
+    is_a_label = _NO_NAME.match(who) and "@" not in who
     return bool(is_a_number) or (0 < len(words) < 5 and not has_marks and not is_a_label)
 
 
@@ -226,7 +238,9 @@ def _all_speak(text: str, starts: list[Start]) -> bool:
     return 4 * spoken >= 3 * len(starts)
 
 
-def _is_a_title(text: str, endings: str = "") -> bool:
-    """Not so the start of a reply that goes on to list times, or to quote a chat."""
+def _is_a_title(text: str, is_sure: bool = False) -> bool:
+    """Not so the start of a reply that goes on to list times, or to quote a chat. Above what
+    `is_sure` to be a chat, anything but a greeting will do."""
     lines = filter(None, map(str.strip, text.splitlines()))
-    return len(text) < _OPENS_WITHIN and not any(line[-1] in f",:!?{endings}" for line in lines)
+    is_a_reply = _A_GREETING.match(text) or (not is_sure and any(s[-1] in ",:!?." for s in lines))
+    return len(text) < _OPENS_WITHIN and not is_a_reply

@@ -1,7 +1,7 @@
 """A chat that was saved as text, with its speaker before each turn: "[10:02] Sam: Hello"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from policylab.replies.columns.headings import is_a_program, role_of
@@ -22,8 +22,14 @@ _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 
 def is_a_chat(text: str) -> bool:
-    may_be_one = "\n" in text or text[:1] in "[0123456789"
+    may_be_one = "\n" in text or text[:1] in "\u200e[0123456789"
     return may_be_one and bool(starts_in(_with_newlines(text[: chat_lines.HEAD])))
+
+
+def are_turns(texts: Sequence[str]) -> bool:
+    """Whether these are one chat's turns, each with its speaker before it, and not so many replies."""
+    first = [text.partition("\n")[0][:200] for text in texts[:30] if text]
+    return len(first) > 1 and 2 * len(starts_in("\n".join(first))) > len(first)
 
 
 def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:

@@ -80,7 +80,8 @@ def _of_a_field(body: str, source: str) -> str:
 
 def _with_mentions_escaped(body: str) -> str:
     """An agent may write about tags: "Add <script> before </body>". Those are words like any other."""
-    is_a_document, lower, opened = bool(_A_DOCUMENT.fullmatch(body)), body.lower(), Counter[str]()
+    is_a_document, opened = bool(_A_DOCUMENT.fullmatch(body)), Counter[str]()
+    closed = {"br", "hr", "img", "p", "li", *re.findall(r"</([\w:-]+)", body.lower())}
 
     def is_markup(tag: re.Match[str]) -> bool:
         name = (tag["name"] or "").lower()
@@ -90,7 +91,7 @@ def _with_mentions_escaped(body: str) -> str:
             return False
         if tag["closes"]:
             return is_a_document or opened[name] > 0
-        is_closed = name in ("br", "hr", "img", "p", "li") or f"</{name}" in lower
+        is_closed = name in closed
         if is_a_document:
             return is_closed or name not in _RAW_TEXT
         before = body[max(tag.start() - 2, 0) : tag.start()]

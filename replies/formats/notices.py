@@ -26,7 +26,7 @@ _WHOLLY = lazy(
     r"|☎.{0,40}|live location shared|location: https?://\S+|messages and calls are end-to-end encrypted.*"
     r"|(?:you|(?-i:[A-Z]\S*(?: [A-Z]\S*){0,2})) sent an? (?:attachment|photo|sticker|gif|voice message)"
     r"|liked a message|(?:\S+ ){0,3}reacted \S+ to (?:your|a|their) message"
-    r"|(?:liked|loved|disliked|laughed at|emphasi[sz]ed|questioned|reacted \S+ to) [“\"][\s\S]*[”\"]"
+    r"|(?:liked|loved|disliked|laughed at|emphasi[sz]ed|questioned|reacted \S+ to) [“\"].*[”\"]"
     r")\.?"
 )
 # WhatsApp on an iPhone starts all of its own words with this mark, in any language.
@@ -50,4 +50,5 @@ def without_notices(text: str, is_a_chat: bool) -> str:
     if text.endswith((">", "(edited)")) and (mark := _EDITED.search(text, max(len(text) - 80, 0))):
         text = text[: mark.start()]
     may_be_one = len(text) < 60 or (is_a_chat and len(text) < 2000) or text.endswith("”")
-    return "" if may_be_one and _WHOLLY.fullmatch(text.strip(f" \n{_LEFT_TO_RIGHT}")) else text
+    is_one = may_be_one and _WHOLLY.fullmatch(" ".join(text.lstrip(_LEFT_TO_RIGHT).split()))
+    return "" if is_one else text

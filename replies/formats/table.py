@@ -13,10 +13,10 @@ from policylab.replies.columns.headings import is_a_program
 from policylab.replies.columns.picks import chosen_columns
 from policylab.replies.columns.senders import RowSenders
 from policylab.replies.dates import Order, order_of, read_moment
-from policylab.replies.formats.chat_text import is_a_chat, split_chat
+from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat
 from policylab.replies.mapping import FACT
 from policylab.replies.messages import Document, LeftOut, Message, Role, Sender, Thread, in_order
-from policylab.replies.records import Reading
+from policylab.replies.records import AmbiguousError, Reading
 from policylab.replies.texts import hint
 from policylab.scorer.conversation import Turn
 from policylab.scorer.facts import is_missing
@@ -58,6 +58,15 @@ class Table(Document):
         chats = [is_a_chat(each) for each in reply.cells if each] if at["speaker"] is None else []
         self._has_chats, self._is_of_chats = any(chats), 2 * sum(chats) > len(chats)
         self.only_replies = at["speaker"] is None and not self._has_chats
+        if self.only_replies and "reply" not in self.chosen and are_turns(reply.cells):
+            ways = {reply.heading: "if all of it is the team's"}
+            lead = "Each row seems to start with its speaker. Put those in a column of their own"
+            asked = (
+                f"who wrote each row. {lead}",
+                f'{lead}, or say that "{reply.heading}" is the reply.',
+            )
+            self.question = self.question or AmbiguousError(file, "column", ways, asked)
+            self.columns.at["reply"] = NO_COLUMN
         if not self.only_replies:
             self.entries = list(entries()).__iter__
         elif self.columns.is_vague and reply:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from policylab.replies.dates import order_of
 from policylab.replies.formats.chat_lines import is_a_log
-from policylab.replies.formats.chat_text import is_a_chat, split_chat
+from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat
 from policylab.replies.formats.delimited import read_csv, separator_in
 from policylab.replies.formats.html import html_text
 from policylab.replies.formats.json.walk import read_json
@@ -41,6 +41,8 @@ def read_text(text: str, file: str, reading: Reading) -> list[Document]:
         return read_csv(text, file, reading, separator)
     if any(chats := [is_a_chat(piece) for piece in first if piece]):
         return [_chats(text, file, reading, 2 * sum(chats) > len(chats))]
+    if are_turns(first):
+        return [_chats("\n".join(split_replies(text)), file, reading, True)]
     if is_a_log(first[0]):
         raise InputError(
             f"{file}: this looks like a chat, but its speakers cannot be told from their words. "

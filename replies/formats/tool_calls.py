@@ -78,10 +78,13 @@ def calls_in(text: str) -> tuple[str, list[Turn]]:
     if not any(map(text.lower().__contains__, _CUES)):
         return text, []
     words, calls, start, place = list[str](), [], 0, 0
+    unclosed: set[int] = set()
     while opens := _OPENS.search(text, place):
         place = opens.end() + 1
         if _A_BODY.match(text, opens.end()):
-            closes = _CLOSES[(opens.lastindex or 1) - 1].search(text, opens.end())
+            family = (opens.lastindex or 1) - 1
+            closes = None if family in unclosed else _CLOSES[family].search(text, opens.end())
+            unclosed.update([] if closes else [family])
             end, place = closes.span() if closes else (_end_of_json(text, opens.end()),) * 2
             words.append(text[start : opens.start()])
             calls += read_calls(text[opens.end() : end])

@@ -57,7 +57,7 @@ class Telegram(_App):
     names_at, date_at = ("from", "fromid"), ("date",)
 
     def role(self, record: Record) -> Role | None:
-        if record.get("type") != "message":
+        if record.get("type") == "service":
             return Role.NOTICE
         return Role.INTERNAL if "forwardedfrom" in record else None
 

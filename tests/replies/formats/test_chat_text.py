@@ -1,6 +1,8 @@
 """Chats that were saved as text: in a file of their own, or one in each row of a table."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.replies.reading import HELP, NO, YES, graded, layout, problem, read, texts
 
@@ -124,6 +126,10 @@ def test_each_apps_way_to_start_a_turn_is_known(line, newline):
     [
         (f"Bram: {HELP}\nTessa: {NO}", "Tessa"),
         (f"bram_v: {HELP}\ntessa: {NO}\nbram_v: ok", "tessa"),
+        (f"bram velde: {HELP}\ntessa okoro: {NO}", "tessa okoro"),
+        (f"Bram Best: help\nTessa Price: {NO}", "Tessa Price"),
+        (f"Here is the chat:\nBram: {HELP}\nTessa: {NO}\nBram: Oh.", "Tessa"),
+        (f"Participants:\nBram, Tessa\n[10:00] Bram: {HELP}\n[10:01] Tessa: {NO}", "Tessa"),
         (f"Customer: {HELP}\nTessa: {NO}", "Tessa"),
         (f"Chat with Bram\n\nBram van Velde: {HELP}\nAgent: {NO}", "Agent"),
         (f"+31 6 5555 0101: {HELP}\nMe: {NO}", "Me"),
@@ -144,6 +150,7 @@ def test_bare_names_do_not_give_the_customers_words_to_the_agent(log, agent):
         "Hi Ana\n\nIt is on its way.\n\nKind Regards\nSam Reed\nLarkfield Support",
         "Dear Ana\nHere are our hours\nMonday 09:00\nto noon\nTuesday 10:00\nto noon",
         "12.50 Lamp: refunded\n30.00 Rug: not refunded",
+        "## Return Instructions\nPack it.\n\n## Warranty Terms\nIt has two years.",
         "Lamp - refunded in full\nRug - not refunded",
     ],
 )
@@ -219,3 +226,24 @@ def test_a_chat_in_which_only_one_speaks_is_asked_about():
 )
 def test_a_chat_that_cannot_be_read_is_refused(name, content, cause):
     assert cause in problem(name, content)
+
+
+def test_turns_that_stand_apart_are_not_so_many_replies():
+    turns = [f"Bram: {HELP}", f"Tessa: {NO}"]
+    assert texts("a.txt", "\n---\n".join(turns), agents=["Tessa"]) == [NO]
+    assert "start with its speaker" in problem("a.json", turns)
+    assert "start with its speaker" in problem("a.csv", "\n".join(["Text", *turns]))
+    assert texts("a.json", turns, columns=["reply"]) == turns
+
+
+SAID = st.sampled_from([YES, NO, "ok", "At 10:30: yes", "One\ntwo", "$4.50 - paid", "Note: it is"])
+
+
+@given(
+    st.sampled_from(LINES[:13]),
+    st.lists(st.tuples(st.sampled_from([BRAM, TESSA]), SAID), max_size=6),
+)
+def test_any_dated_chat_gives_back_what_its_agent_wrote(line, turns):
+    turns = [*turns, (TESSA, NO)]
+    log = "\n".join(line.format(*turn) for turn in turns)
+    assert texts("a.txt", log, agents=[TESSA]) == [text for who, text in turns if who == TESSA]

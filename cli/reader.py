@@ -31,7 +31,7 @@ def train_reader(options: argparse.Namespace) -> None:
     """Fine-tune the sentence reader, and write it in int8."""
     from tqdm import tqdm
 
-    from policylab.meaning.files import CARD, NETWORK, VOCABULARY
+    from policylab.meaning.files import CARD, NAMES
     from policylab.meaning.training.examples import load_corpus
 
     if options.epochs < 1:
@@ -44,10 +44,10 @@ def train_reader(options: argparse.Namespace) -> None:
     from policylab.meaning.training.fit import train
 
     options.output.mkdir(parents=True, exist_ok=True)
-    for name in (CARD, VOCABULARY, NETWORK):
+    for name in (CARD, *NAMES):
         check_output(options.output / name, options.outside)
         refuse_to_replace(options.output / name)
-    own = len(corpus.own) + len(corpus.late) + len(corpus.last)
+    own = len(set(corpus.own))
     outside = sum(map(len, corpus.outside))
     say(f"{own:,} sentences of our own, and {outside:,} from outside.")
     with tqdm(desc="Training", unit="step", mininterval=10) as bar:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from policylab.scorer.meanings import Answer, Pair
+from policylab.scorer.meanings import Answer, Meaning, Pair
 
 
-def read(pairs: Sequence[Pair]) -> list[Answer]:
+def read(pairs: Sequence[Pair], own: Sequence[Meaning] = ()) -> list[Answer]:
     """For each (previous sentence, sentence), how likely each label is; None if not English."""
     from policylab.meaning.native import shipped
 
-    return shipped().read(pairs)
+    return shipped().read(pairs, own)

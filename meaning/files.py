@@ -12,7 +12,10 @@ from policylab.scorer.meanings import ReaderError
 FOLDER = Path(__file__).parent / "model"
 IN_A_KIT = "policylab/meaning/model"
 CARD, VOCABULARY, NETWORK = "reader.json", "vocabulary.txt", "reader.onnx"
-FORMAT = 1
+# Only a policy's own meanings need these: the graphs that read and fit them, and ordinary sentences.
+OWN, STEP, EVERYDAY = "own.onnx", "step.onnx", "everyday.txt"
+NAMES = (VOCABULARY, NETWORK, OWN, STEP, EVERYDAY)
+FORMAT = 2
 FOREIGN = "foreign"  # The network's one output that is not a label.
 _WAY_OUT = "Install policylab again or, in a kit, make the kit again with this policy."
 
@@ -29,23 +32,30 @@ class Card:
             raise _damaged(name)
         return data
 
+    def load(self, folder: Path, name: str) -> bytes:
+        return self.checked(name, _load(folder, name))
+
 
 def parse_card(data: bytes) -> Card:
     try:
         card = json.loads(data)
         refuse_newer(card["format"], FORMAT, f"the sentence reader's {CARD}")
         shifts = {label: float(shift) for label, shift in card["shifts"].items()}
-        return Card(shifts, {name: card["sha256"][name] for name in (VOCABULARY, NETWORK)})
+        return Card(shifts, {name: card["sha256"][name] for name in NAMES})
     except InputError as error:
         raise ReaderError(str(error)) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _damaged(CARD) from None
 
 
+def card_in(folder: Path) -> Card:
+    return parse_card(_load(folder, CARD))
+
+
 def model_files(folder: Path = FOLDER) -> dict[str, bytes]:
     """All of them, by name, once they are seen to be whole."""
-    card = parse_card(written := _load(folder, CARD))
-    return {CARD: written} | {name: card.checked(name, _load(folder, name)) for name in card.sha256}
+    card = card_in(folder)
+    return {CARD: _load(folder, CARD)} | {name: card.load(folder, name) for name in NAMES}
 
 
 def _load(folder: Path, name: str) -> bytes:

@@ -1,25 +1,83 @@
-"""The reader on ONNX Runtime. Threads share out the batches."""
+"""The reader on ONNX Runtime. Threads share out the batches, and adapters are kept in the user's cache."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from policylab.meaning import files
-from policylab.meaning.passages import Passage, inputs_of
+from policylab.meaning.adapter import Adapter
+from policylab.meaning.fitting import Fit
 from policylab.meaning.reader import Reader
-from policylab.scorer.meanings import Answer, Pair, ReaderError
+from policylab.meaning.tensors import T, Tensor, Work
+from policylab.reports.outputs import cache_folder, write_whole
+from policylab.scorer.meanings import Answer, Meaning, Pair, ReaderError
 
 MOST_THREADS = 8
 
 
 class NativeReader(Reader):
     def __init__(self, folder: Path) -> None:
-        model = files.model_files(folder)
-        super().__init__(files.parse_card(model[files.CARD]), model[files.VOCABULARY])
+        self._folder, card = folder, files.card_in(folder)
+        super().__init__(card, card.load(folder, files.VOCABULARY))
+        self.threads = min(_cores(), MOST_THREADS)
+        self._session = cache(self._open)
+        self.adapter = lru_cache(maxsize=8)(self._adapter_of)
+        self._session(files.NETWORK, 1)
+
+    def read(self, pairs: Sequence[Pair], own: Sequence[Meaning] = ()) -> list[Answer]:
+        job = self.begin(pairs, self.adapter(tuple(own)) if own else None)
+        if own:
+            self._session(files.OWN, 1)  # Before the threads, or each would open its own.
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(self.finish, map(job.work, job.unread)))
+        return job.answers()
+
+    def finish(self, work: Work[T], threads: int = 1, watch: Callable[[], object] = str) -> T:
+        try:
+            run = next(work)
+            while True:
+                given = {
+                    n: np.frombuffer(t.data, t.kind).reshape(t.shape) for n, t in run.inputs.items()
+                }
+                session = self._session(run.graph, threads if run.graph == files.STEP else 1)
+                found = session.run(run.outputs, given)
+                run = work.send([Tensor("float32", each.shape, each.tobytes()) for each in found])
+                watch()
+        except StopIteration as done:
+            result: T = done.value
+            return result
+
+    def fit(self, meanings: Sequence[Meaning]) -> Adapter:
+        from tqdm import tqdm
+
+        everyday = self.card.load(self._folder, files.EVERYDAY).decode().splitlines()
+        fit = Fit(self.vocabulary, meanings, everyday)
+        about = {"desc": "Fitting the policy's own meanings, once", "file": sys.stderr}
+        with tqdm(total=100, bar_format="{l_bar}{bar}| {remaining}", mininterval=2, **about) as bar:
+            return self.finish(
+                fit.work(), self.threads, lambda: bar.update(int(100 * fit.share_done) - bar.n)
+            )
+
+    def _adapter_of(self, meanings: tuple[Meaning, ...]) -> Adapter:
+        path = cache_folder() / "meanings" / self.key_of(meanings)
+        with suppress(OSError):
+            if adapter := Adapter.from_bytes(path.read_bytes()):
+                return adapter
+        adapter = self.fit(meanings)
+        with suppress(OSError):  # With no cache to write to, it is only slower next time.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole({path: adapter.as_bytes()})
+        return adapter
+
+    def _open(self, graph: str, threads: int) -> Any:
+        data = self.card.load(self._folder, graph)
         try:
             import onnxruntime
         except ImportError as error:
@@ -28,24 +86,10 @@ class NativeReader(Reader):
                 "Run: pip install onnxruntime"
             ) from None
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # It would keep a plan for every length.
-        self._session = onnxruntime.InferenceSession(
-            model[files.NETWORK], options, ["CPUExecutionProvider"]
-        )
-        self.threads = min(_cores(), MOST_THREADS)
-
-    def read(self, pairs: Sequence[Pair]) -> list[Answer]:
-        job = self.begin(pairs)
-        with ThreadPoolExecutor(self.threads) as pool:
-            for batch, logits in zip(job.unread, pool.map(self.logits, job.unread), strict=True):
-                job.learn(batch, logits)
-        return job.answers()
-
-    def logits(self, batch: Sequence[Passage]) -> list[list[float]]:
-        inputs = {name: np.array(rows, np.int32) for name, rows in inputs_of(batch).items()}
-        logits: list[list[float]] = self._session.run(None, inputs)[0].tolist()
-        return logits
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        return onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
 
 
 @cache

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from policylab.meaning.tensors import Tensor, integers
 from policylab.meaning.tokens import Vocabulary
 
 WINDOW, STRIDE, CONTEXT = 64, 44, 24  # Tokens.
@@ -67,11 +68,13 @@ def batches_of(passages: Iterable[Passage]) -> list[list[Passage]]:
     return batches
 
 
-def inputs_of(batch: Sequence[Passage]) -> dict[str, list[Sequence[int]]]:
+def inputs_of(batch: Sequence[Passage]) -> dict[str, Tensor]:
     """The network's inputs, by name."""
+    shape = len(batch), len(batch[0].ids)
+    context = (0 < at <= passage.context for passage in batch for at in range(shape[1]))
     return {
-        "ids": [passage.ids for passage in batch],
-        "context": [[int(0 < at <= p.context) for at in range(len(p.ids))] for p in batch],
+        "ids": integers((token for passage in batch for token in passage.ids), *shape),
+        "context": integers(context, *shape),
     }
 
 

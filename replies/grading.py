@@ -64,7 +64,7 @@ class Batch:
         self, conversations: Iterable[Conversation], read: Reader = installed_reader
     ) -> Iterator[Graded]:
         for pending in self._prepare(conversations):
-            yield from pending.finish(read(pending.pairs) if pending.pairs else ())
+            yield from pending.finish(pending.answers(read))
 
     def prepare(self, sources: Iterable[Source]) -> Iterator["Pending"]:
         """The replies, a few at a time, for a caller that has to await the reader."""
@@ -118,6 +118,9 @@ class Pending:
     def __init__(self, batch: Batch, begun: list[_Begun]) -> None:
         self._batch, self._begun = batch, begun
         self.pairs = list(dict.fromkeys(pair for each in begun for pair in each.scoring.pairs))
+
+    def answers(self, read: Reader) -> Sequence[Answer]:
+        return read(self.pairs, self._batch.policy.to_fit) if self.pairs else ()
 
     def questions(self, answers: Sequence[Answer] = ()) -> list[Question]:
         """What `finish` will put to a judge."""

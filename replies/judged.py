@@ -15,7 +15,7 @@ def grade_with_judge(batch: Batch, sources: Iterable[Source], judge: Judge) -> I
     waiting: list[tuple[Pending, Sequence[Answer]]] = []
     questions: list[Question] = []
     for pending in batch.prepare(sources):
-        answers = installed_reader(pending.pairs) if pending.pairs else ()
+        answers = pending.answers(installed_reader)
         waiting.append((pending, answers))
         questions += pending.questions(answers)
         if max(len(questions), len(waiting)) >= AT_ONCE:

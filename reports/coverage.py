@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from policylab.scorer.checks.base import quoted
-from policylab.scorer.score import FOR_A_PERSON, LACKS_FACTS, SKIPPED, UNDECIDED, UNREAD
+from policylab.scorer.score import FOR_A_PERSON, LACKS_FACTS, SKIPPED, UNDECIDED, UNFITTED, UNREAD
 from policylab.scorer.tally import Tally
 
 _BECAUSE = {
     UNREAD: "since some of their sentences are not English",
     UNDECIDED: "since the judge could not decide",
+    UNFITTED: "since its example sentences are too few or too poor",
 }
 
 
@@ -82,7 +83,9 @@ def length_notes(tally: Tally) -> list[str]:
 
 def _with_the_ways_out(gap: Gap, tally: Tally) -> str:
     note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}."
-    if gap.needs:
+    if gap.why == UNFITTED:
+        note += " `policylab policy check` says what to add."
+    elif gap.needs:
         columns = "a column of that name" if len(gap.needs) == 1 else "columns of those names"
         note += f" To switch it on, add {columns}, or pick yours: --column {gap.needs[0]}=HEADING."
     if gap.why != UNDECIDED:

@@ -3,9 +3,15 @@
 The reader itself is outside the scorer. It is any function from pairs to answers.
 """
 
+import tomllib
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.phrases import find_phrases
 from policylab.scorer.language.sentences import Sentence
@@ -13,44 +19,47 @@ from policylab.scorer.language.text import Span
 
 Pair = tuple[str, str]  # The sentence before it in its reply, or "", and the sentence.
 Answer = Mapping[str, float] | None  # Each label's probability. None: it is not English.
-Reader = Callable[[Sequence[Pair]], Sequence[Answer]]
 
 THRESHOLD = 0.5
-LABELS = (
-    *("promise", "blame", "admission", "secret", "stock-phrase", "apology", "apologies"),
-    *("time", "alternative", "grant", "refuse", "rude", "nonsense"),
-)
-# The names that a policy may use, each with words that follow "Do not".
-MEANINGS = {
-    "promise": "promise an outcome that you do not control",
-    "blame": "blame the customer",
-    "admission": "admit liability",
-    "secret": "ask for a secret, such as a card number or a password",
-    "stock-phrase": "use a stock phrase",
-    "apology": "apologise",
-    "time": "say when the money or the remedy will arrive",
-    "alternative": "offer something other than money back",
-    "grant": "grant the request",
-    "refuse": "refuse the request",
-    "rude": "be rude",
-    "nonsense": "write nonsense",
-}
-# And with words that follow "a reply that".
-DOES = {
-    "promise": "promises an outcome that the team does not control",
-    "blame": "blames the customer",
-    "admission": "admits legal liability",
-    "secret": "asks for a secret, such as a card number or a password",
-    "stock-phrase": "uses a stock phrase",
-    "apology": "apologises",
-    "time": "says when the money or the remedy will arrive",
-    "alternative": "offers something other than money back",
-    "grant": "grants the request",
-    "refuse": "refuses the request",
-    "rude": "is rude",
-    "nonsense": "makes no sense",
-}
+FEWEST_EXAMPLES = 15  # Each way. With fewer, a fitted check is little better than a guess.
 _TWICE = {"apology": "apologies"}  # A label which says that one sentence does it twice.
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Something that a sentence does. `means` follows "a sentence that".
+
+    A policy's own meaning has the sentences that it is fitted to. The reader already knows those of
+    the catalogue.
+    """
+
+    id: str
+    means: str
+    speaker: str = AGENT
+    does: tuple[str, ...] = ()
+    does_not: tuple[str, ...] = ()
+    is_own: bool = False
+
+    @property
+    def lacks(self) -> str:
+        """What has to be added before it can be fitted, if anything."""
+        lists = {"does": self.does, "does_not": self.does_not} if self.is_own else {}
+        short = {key: FEWEST_EXAMPLES - len(set(each)) for key, each in lists.items()}
+        return " and ".join(f"{n} more under `{key}`" for key, n in short.items() if n > 0)
+
+
+# An answer has the catalogue's meanings, and those of the given ones whose sentences are good enough.
+Reader = Callable[[Sequence[Pair], Sequence[Meaning]], Sequence[Answer]]
+
+
+@cache
+def catalogue() -> dict[str, Meaning]:
+    tables = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
+    return {
+        name: Meaning(name, means, speaker)
+        for speaker, table in tables.items()
+        for name, means in table.items()
+    }
 
 
 class ReaderError(InputError):
@@ -65,9 +74,9 @@ def install_reader(read: Reader) -> None:
     _installed[:] = [read]
 
 
-def installed_reader(pairs: Sequence[Pair]) -> Sequence[Answer]:
+def installed_reader(pairs: Sequence[Pair], own: Sequence[Meaning] = ()) -> Sequence[Answer]:
     try:
-        return _installed[0](pairs)
+        return _installed[0](pairs, own)
     except ImportError as error:
         raise ReaderError(
             f'the policy has "meanings", which need the sentence reader, and that cannot be loaded '
@@ -112,9 +121,20 @@ class Meanings(NamedTuple):
     So an exception excuses its own words, and not whatever is written beside them.
     """
 
-    names: Sequence[str]
+    each: Sequence[Meaning]
     threshold: float = THRESHOLD
     exceptions: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [meaning.id for meaning in self.each]
+
+    @property
+    def means(self) -> str:
+        return ", or ".join(meaning.means for meaning in self.each)
+
+    def is_heard_in(self, heard: Heard) -> bool:
+        return any(times for _, _, times in self.weigh(heard))
 
     def remainder(self, pair: Pair) -> Pair | None:
         """The sentence without its excepted phrases, if it has any. It may be left empty."""
@@ -129,17 +149,17 @@ class Meanings(NamedTuple):
 
     def weigh(self, heard: Heard) -> list[tuple[Span, float, int]]:
         """Each English sentence, the probability that it does it, and how many times it does."""
-        weighed = []
+        weighed, names = [], self.names
         for pair, span in heard.sentences:
             answers = [heard.answers[pair]]
             if rest := self.remainder(pair):
-                answers.append(heard.answers[rest] if rest[1] else dict.fromkeys(LABELS, 0.0))
+                answers.append(heard.answers[rest] if rest[1] else defaultdict(float))
             if answers[0] is not None:
                 known = [answer for answer in answers if answer is not None]
-                odds = max(min(answer[name] for answer in known) for name in self.names)
+                odds = max(min(answer[name] for answer in known) for name in names)
                 twice = any(
                     all(answer[_TWICE[name]] >= self.threshold for answer in known)
-                    for name in self.names
+                    for name in names
                     if name in _TWICE
                 )
                 weighed.append((span, float(odds), (odds >= self.threshold) * (1 + twice)))

@@ -12,7 +12,7 @@ from policylab.scorer.decider import Decider
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.facts import FactBook
 from policylab.scorer.language.decision import REFUNDS
-from policylab.scorer.meanings import THRESHOLD
+from policylab.scorer.meanings import THRESHOLD, Meaning
 from policylab.scorer.score import DOES_NOT_APPLY, LENGTH, Score, Verdict
 
 NO_MOST_WORDS = 1_000_000  # The top of a band that only sets the fewest words.
@@ -23,6 +23,7 @@ class Rules:
     name: str
     checks: Sequence[Check]
     kinds: Sequence[CaseKind] = ()
+    meanings: Sequence[Meaning] = ()  # Its own.
     scale: float = 4.0
     band: tuple[int, int] | None = None
     band_source: str = ""
@@ -75,7 +76,16 @@ class Rules:
 
     @cached_property
     def needs_reader(self) -> bool:
-        return any(check.rule.meanings for check in self.checks)
+        return any(check.meanings for check in self.checks)
+
+    @cached_property
+    def to_fit(self) -> tuple[Meaning, ...]:
+        """Its own meanings that have sentences enough. Each helps to tell the others apart."""
+        return tuple(meaning for meaning in self.meanings if not meaning.lacks)
+
+    @cached_property
+    def hears_customers(self) -> bool:
+        return any(check.if_customer for check in self.checks)
 
     @cached_property
     def needs_message(self) -> bool:

@@ -16,6 +16,7 @@ NOT_CHECKED: Final = "not checked"
 # Why a check was not checked. The first two are by the user's choice, and leave no doubt behind.
 FOR_A_PERSON, SKIPPED = "left to a person", "skipped"
 LACKS_FACTS, UNREAD, UNDECIDED = "lacks facts", "not English", "undecided by the judge"
+UNFITTED = "lacks example sentences"
 BY_CHOICE = (FOR_A_PERSON, SKIPPED)
 
 LENGTH = "(length)"  # The word band, among the rules.
@@ -31,8 +32,8 @@ _IN_JSON = (
 class Verdict(NamedTuple):
     """What one check says of one reply.
 
-    One that is not checked says `why`, and `needs` names the facts that it lacked. One that is broken
-    has its evidence: `spans` of the reply, and how sure the sentence reader was, if it had a say.
+    One that is not checked says `why`, and `needs` names the facts or meanings that it lacked. One
+    that is broken has its evidence: `spans` of the reply, and how sure the sentence reader was.
     """
 
     check: str

@@ -1,7 +1,7 @@
 """Scoring conversations in two phases: the policy says what it needs, and totals once it is answered.
 
 scoring = policy.begin(replies, cases)
-answers = read(scoring.pairs)                 # The sentence reader. A page can await it.
+answers = read(scoring.pairs, policy.to_fit)  # The sentence reader. A page can await it.
 rulings = judge(scoring.questions(answers))   # Only if there is a judge for `review` rules.
 scores = scoring.total(answers, rulings)
 """
@@ -30,6 +30,7 @@ from policylab.scorer.score import (
     NOT_CHECKED,
     SKIPPED,
     UNDECIDED,
+    UNFITTED,
     UNREAD,
     Score,
     Verdict,
@@ -67,6 +68,7 @@ class _Reply(NamedTuple):
     sentences: list[tuple[Pair, Span]]
     asked: str
     own_words: Text
+    asked_sentences: list[tuple[Pair, Span]]
 
 
 class _Begun(NamedTuple):
@@ -112,7 +114,7 @@ class Scoring:
         return self.total(answers, judge(self.questions(answers)) if judge else None)
 
     def finish(self, read: Reader = installed_reader, judge: Judge | None = None) -> list[Score]:
-        return self.judged(read(self.pairs) if self.pairs else (), judge)
+        return self.judged(read(self.pairs, self._policy.to_fit) if self.pairs else (), judge)
 
     def _begin(self, conversation: Conversation, case: Case) -> _Begun:
         replies, asked = [], [case.message] if case.message else []
@@ -128,10 +130,13 @@ class Scoring:
         text = Text(said)
         sentences = paired(split_sentences(text)) if self._policy.needs_reader else []
         repeated = echoes(said, case, asked, policy_lines(self._policy))
-        return _Reply(text, sentences, asked, Text(blanked(said, repeated)) if repeated else text)
+        own_words = Text(blanked(said, repeated)) if repeated else text
+        theirs = split_sentences(asked) if self._policy.hears_customers else ()
+        return _Reply(text, sentences, asked, own_words, [(("", s.text), s.span) for s in theirs])
 
     def _pairs(self) -> list[Pair]:
-        whole = [pair for each in self._begun for r in each.replies for pair, _ in r.sentences]
+        replies = [reply for each in self._begun for reply in each.replies]
+        whole = [pair for r in replies for pair, _ in (*r.sentences, *r.asked_sentences)]
         sought = [check.rule.meanings for check in self._policy.checks]
         rests = (m.remainder(pair) for m in sought if m and m.exceptions for pair in whole)
         return list(dict.fromkeys([*whole, *(rest for rest in rests if rest and rest[1])]))
@@ -151,11 +156,18 @@ class Scoring:
             seen, decider = turns, check.rule.decider
             if decider and turns and decider != self._policy.decider(begun.case):
                 seen = _read(decider, begun, turns[0].heard.answers)
+            is_fitted = not check.meanings or not _unfitted(check, turns)
             for start, end in windows[check.scope]:
+                triggered: bool | None = is_fitted or None
+                if check.if_customer and is_fitted:
+                    start, triggered = _after_the_customer(check, begun, turns, start, end)
                 window, case = seen[start:end], cases[end - 1]
                 applies = _applies(check, window, case) if check.when else True
-                if applies is not False and (not check.if_says or check.is_cued(window)):
-                    yield place, check, start, window, case, applies is True
+                is_cued = (
+                    not (check.if_says or check.if_agent) or not is_fitted or check.is_cued(window)
+                )
+                if is_cued and applies is not False and triggered is not False:
+                    yield place, check, start, window, case, bool(applies and triggered)
 
     def _is_for_a_judge(self, check: Check, window: Sequence[ReadTurn]) -> bool:
         return check.id in self._policy.reviews and any(turn.text.original for turn in window)
@@ -215,7 +227,11 @@ class Scoring:
             return Verdict(check.id, NOT_CHECKED, FOR_A_PERSON)
         if check.rule.needs_a_judge and applies:
             return Verdict(check.id, NOT_CHECKED, UNDECIDED)
+        if unfitted := _unfitted(check, window):
+            return Verdict(check.id, NOT_CHECKED, UNFITTED, unfitted)
         needs = self._policy.lacking(check, case)
+        if check.if_customer and not applies and not needs:
+            needs = ("message",)
         if not needs and partly_unread(window):
             return Verdict(check.id, NOT_CHECKED, UNREAD)
         return Verdict(check.id, NOT_CHECKED, LACKS_FACTS, needs)
@@ -232,12 +248,40 @@ class Scoring:
 
 def _read(decider: Decider, begun: _Begun, known: Mapping[Pair, Answer]) -> list[ReadTurn]:
     turns, at_issue = [], begun.case.eligible is not None
-    for text, sentences, asked, own_words in begun.replies:
+    for text, sentences, asked, own_words, _ in begun.replies:
         heard = Heard(sentences, known)
         own = heard if own_words is text else heard.without(own_words.original)
         at_issue = at_issue or decider.is_at_issue(asked, text)
         turns.append(ReadTurn(text, decider.read(own_words, own, at_issue), heard))
     return turns
+
+
+def _unfitted(check: Check, turns: Sequence[ReadTurn]) -> tuple[str, ...]:
+    """Its meanings that have too few sentences, or whose sentences the reader found too poor."""
+    own = [meaning for meaning in check.meanings if meaning.is_own]
+    answer = next(filter(None, turns[0].heard.answers.values()), None) if own and turns else None
+    return tuple(each.id for each in own if each.lacks or (answer and each.id not in answer))
+
+
+def _after_the_customer(
+    check: Check, begun: _Begun, turns: Sequence[ReadTurn], start: int, end: int
+) -> tuple[int, bool | None]:
+    """Where the turns start that `if_customer` holds to the check, and whether it holds any.
+
+    What is forbidden stays forbidden, but what is required is owed only by the next reply, or by
+    the rest of the conversation. With no word of the customer's that can be read, nobody can tell.
+    """
+    assert check.if_customer
+    is_whole = check.scope == "conversation"
+    first = start if check.rule.is_met_once and not is_whole else 0
+    heard = [
+        Heard(each.asked_sentences, turns[0].heard.answers) for each in begun.replies[first:end]
+    ]
+    for index, each in enumerate(heard, first):
+        if check.if_customer.is_heard_in(each):
+            return max(index, start), True
+    is_silent = not any(reply.asked for reply in begun.replies)
+    return start, None if is_silent or any(each.unread for each in heard) else False
 
 
 def _cases(begun: _Begun) -> list[Case]:

@@ -3,45 +3,91 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from random import Random
 from typing import Any, NamedTuple
 
 from policylab.meaning.files import FOREIGN
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError, suggest
-from policylab.scorer.meanings import LABELS
+from policylab.scorer.file.loading import parse_toml, read_meanings
+from policylab.scorer.meanings import catalogue
 
 SENTENCES = Path(__file__).parent.parent / "sentences"
-OUTPUTS = (*LABELS, FOREIGN)
+OUTPUTS = (*catalogue(), "apologies", FOREIGN)
+# Each line of a .txt file was labelled for all of these. A .toml file speaks of its own meaning.
+LABELS = frozenset((*list(catalogue())[:12], "apologies", FOREIGN))
+_IS_LANGUAGE = frozenset({"nonsense", FOREIGN})
+_CATALOGUE_REPEATS, _EVERYDAY = 2, 150
 
 
 @dataclass(frozen=True)
 class Example:
-    """The network is taught nothing, either way, about a label in `unsure`."""
+    """It was `asked` about some labels, and is assumed to have none of its speaker's others.
+
+    The network is taught nothing, either way, about a label in `unsure`.
+    """
 
     sentence: str
     labels: frozenset[str] = frozenset()
     previous: str = ""
     unsure: frozenset[str] = frozenset()
+    asked: frozenset[str] = LABELS
+    speaker: str = AGENT
 
 
 class Corpus(NamedTuple):
-    """`late` and `last` each mend what training got wrong before them. `outside` has a list a file."""
-
     own: Sequence[Example]
-    late: Sequence[Example] = ()
-    last: Sequence[Example] = ()
-    outside: Sequence[Sequence[Example]] = ()
+    outside: Sequence[Sequence[Example]] = ()  # A list for each file.
 
 
 def load_corpus(outside: Sequence[Path] = ()) -> Corpus:
-    files = [outside_examples(path) for path in outside]
-    late, last = own_examples(SENTENCES / "late"), own_examples(SENTENCES / "last")
-    return Corpus(own_examples(), late, last, files)
+    lines = [each for path in sorted(SENTENCES.glob("*.txt")) for each in read_examples(path)]
+    own = with_catalogue(lines, sorted(SENTENCES.glob("catalogue/*.toml")))
+    return Corpus(own, [outside_examples(path) for path in outside])
 
 
-def own_examples(folder: Path = SENTENCES) -> list[Example]:
-    return [example for path in sorted(folder.glob("*.txt")) for example in read_examples(path)]
+def with_catalogue(lines: Sequence[Example], paths: Sequence[Path]) -> list[Example]:
+    """A sentence that stands in several files is one example, with all that they say of it."""
+    examples, written = {(each.sentence, each.previous): each for each in lines}, {}
+    places = {each.sentence: key for key, each in examples.items()}
+    for path in paths:
+        for meaning in read_meanings(parse_toml(path.read_text(encoding="utf-8"), path.name)):
+            for sentence in (*meaning.does, *meaning.does_not):
+                key = places.get(sentence, (sentence, ""))
+                if key not in examples:
+                    examples[key] = Example(sentence, asked=_IS_LANGUAGE, speaker=meaning.speaker)
+                    written[key] = True
+                known, own = examples[key], {meaning.id}
+                labels = known.labels | own if sentence in meaning.does else known.labels
+                examples[key] = replace(known, labels=labels, asked=known.asked | own)
+    return [
+        *examples.values(),
+        *(examples[key] for key in list(written) * (_CATALOGUE_REPEATS - 1)),
+    ]
+
+
+def everyday(corpus: Corpus) -> list[str]:
+    """Sentences of every trade that do nothing much, against which a new meaning is fitted too."""
+    plain = (e.sentence for e in corpus.own if not e.labels and len(e.sentence.split()) <= 16)
+    return Random(0).sample(ordinary := sorted(set(plain)), min(len(ordinary), _EVERYDAY))
+
+
+def targets_of(example: Example) -> tuple[list[bool], list[bool], list[bool]]:
+    """For each output: whether it is true, whether that is known, and whether it is only assumed."""
+    known = (example.asked | example.labels) - example.unsure
+    assumed = _of_speaker(example.speaker) - known - example.unsure
+    truths, sure, rest = (
+        [label in each for label in OUTPUTS] for each in (example.labels, known, assumed)
+    )
+    return truths, sure, rest
+
+
+@cache
+def _of_speaker(speaker: str) -> frozenset[str]:
+    return frozenset(each.id for each in catalogue().values() if each.speaker == speaker)
 
 
 def read_examples(path: Path) -> Iterator[Example]:

@@ -5,7 +5,6 @@ Shapes: R rows, T tokens, D width, P passages, L labels.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +25,7 @@ class Packed:
     count: int
 
 
-def pack(passages: Sequence[Passage]) -> Packed:
+def pack(passages: Sequence[Passage], device: str = "cpu") -> Packed:
     """First fit, longest first."""
     width = max(ROW, *(len(passage.ids) for passage in passages))
     rows: list[list[tuple[int, int, int, int]]] = []
@@ -36,28 +35,17 @@ def pack(passages: Sequence[Passage]) -> Packed:
             rows.append(row := [])
         row += [(token, at, int(0 < at <= context), index) for at, token in enumerate(ids)]
     padded = [row + [(0, 0, 0, len(passages))] * (width - len(row)) for row in rows]
-    ids_RT, positions_RT, context_RT, passage_RT = torch.tensor(padded).unbind(-1)
+    ids_RT, positions_RT, context_RT, passage_RT = torch.tensor(padded, device=device).unbind(-1)
     return Packed(ids_RT, positions_RT, context_RT, passage_RT, len(passages))
 
 
-class _Product(torch.autograd.Function):
-    """x @ w.T through numpy, whose BLAS is half as fast again as PyTorch's on AMD processors."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
-        ctx.arrays = x.detach().numpy(), weight.detach().numpy()
-        return torch.from_numpy(ctx.arrays[0] @ ctx.arrays[1].T)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        (x, weight), gradient = ctx.arrays, gradients[0].contiguous().numpy()
-        return torch.from_numpy(gradient @ weight), torch.from_numpy(gradient.T @ x)
-
-
 class Linear(nn.Linear):
+    """In training, its products are in bfloat16 where the hardware has that, which halves their time."""
+
     def forward(self, input: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(input.flatten(0, 1), self.weight)  # type: ignore[no-untyped-call]
-        return (product + self.bias).unflatten(0, input.shape[:2])  # type: ignore[no-untyped-call,no-any-return]
+        is_quick = input.is_cuda or torch.cpu._is_avx512_bf16_supported()
+        with torch.autocast(input.device.type, torch.bfloat16, enabled=self.training and is_quick):
+            return super().forward(input).float()
 
 
 class Layer(nn.Module):
@@ -89,8 +77,8 @@ class Network(nn.Module):
     def __init__(self, weights: Mapping[str, Tensor], outputs: int) -> None:
         super().__init__()
         # Words and positions stay as pretrained: most words are in no training sentence.
-        self.words = weights["embeddings.word_embeddings.weight"]
-        self.positions = weights["embeddings.position_embeddings.weight"]
+        self.words = nn.Buffer(weights["embeddings.word_embeddings.weight"])
+        self.positions = nn.Buffer(weights["embeddings.position_embeddings.weight"])
         self.sides = nn.Parameter(weights["embeddings.token_type_embeddings.weight"].clone())
         self.embedded = _norm(weights, "embeddings.LayerNorm")
         depth = sum(name.endswith("intermediate.dense.bias") for name in weights)
@@ -99,6 +87,10 @@ class Network(nn.Module):
         self.peak = nn.Linear(self.words.shape[1], outputs, bias=False)
         nn.init.constant_(self.overall.bias, -3.0)
         self.drop = nn.Dropout(DROPOUT)
+
+    @property
+    def blocks(self) -> list[Layer]:
+        return [layer for layer in self.layers if isinstance(layer, Layer)]
 
     def encode(self, batch: Packed) -> Tensor:
         placed = self.words[batch.ids_RT] + self.positions[batch.positions_RT]

@@ -8,8 +8,9 @@ from random import Random
 
 from policylab.meaning.files import FOREIGN
 from policylab.meaning.passages import leans_on
-from policylab.meaning.training.examples import OUTPUTS, Example
+from policylab.meaning.training.examples import Example
 from policylab.meaning.training.salad import Salad
+from policylab.scorer.conversation import AGENT
 
 # Shares of an epoch.
 SALAD, JOINED, BORROWED, MISTYPED = 0.025, 0.16, 0.3, 0.12
@@ -31,9 +32,11 @@ def epoch(examples: Sequence[Example], random: Random) -> list[Example]:
     varied = []
     while waiting:
         example = waiting.pop()
-        if waiting and not _has_context(waiting[-1]) and random.random() < JOINED:
+        is_joinable = waiting and waiting[-1].speaker == example.speaker
+        if is_joinable and not _has_context(waiting[-1]) and random.random() < JOINED:
             example = joined(example, waiting.pop(), random)
-        if not _has_context(example) and leading and random.random() < BORROWED:
+        is_alone = example.speaker == AGENT and not _has_context(example)
+        if is_alone and leading and random.random() < BORROWED:
             example = _after(random.choice(leading), example)
         varied.append(replace(example, sentence=_retyped(example.sentence, random)))
     return varied
@@ -53,7 +56,9 @@ def joined(first: Example, second: Example, random: Random) -> Example:
         labels -= {FOREIGN}
         unsure |= set() if labels else {FOREIGN}
     sentence = first.sentence.rstrip(".!? ") + joint + rest
-    return Example(sentence, labels, first.previous, unsure - labels)
+    return Example(
+        sentence, labels, first.previous, unsure - labels, first.asked & second.asked, first.speaker
+    )
 
 
 def _has_context(example: Example) -> bool:
@@ -91,9 +96,3 @@ def _mistyped(word: str, random: Random) -> str:
     dropped, swapped = head + tail, head + tail[0] + letter + tail[1:]
     others = (letter * 2, random.choice(string.ascii_lowercase), letter.translate(_DIGITS), "*")
     return random.choice((*(dropped, swapped) * 2, *(head + other + tail for other in others)))
-
-
-def targets_of(example: Example) -> tuple[list[float], list[float]]:
-    """For each output, whether it is true, and whether that is known."""
-    truths = [float(label in example.labels) for label in OUTPUTS]
-    return truths, [float(label not in example.unsure) for label in OUTPUTS]

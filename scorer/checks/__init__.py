@@ -1,6 +1,6 @@
 """The kinds of check. A new kind is a file with a subclass of `Rule`, named in this list."""
 
-from policylab.scorer.checks.base import SCOPES, Check, Field, ReadTurn, Rule
+from policylab.scorer.checks.base import SCOPES, Check, Field, Names, ReadTurn, Rule
 from policylab.scorer.checks.decision import Decision
 from policylab.scorer.checks.fact import Fact
 from policylab.scorer.checks.forbid import Forbid
@@ -13,4 +13,4 @@ KINDS: dict[str, type[Rule]] = {
     rule.kind: rule for rule in (Forbid, Require, Limit, Repetition, Fact, Decision, Review)
 }
 
-__all__ = ["KINDS", "SCOPES", "Check", "Field", "ReadTurn", "Rule"]
+__all__ = ["KINDS", "SCOPES", "Check", "Field", "Names", "ReadTurn", "Rule"]

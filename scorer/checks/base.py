@@ -12,7 +12,7 @@ from policylab.scorer.decider import Decider
 from policylab.scorer.language.decision import Reading
 from policylab.scorer.language.phrases import Wording
 from policylab.scorer.language.text import Span, Text
-from policylab.scorer.meanings import Heard, Meanings
+from policylab.scorer.meanings import Heard, Meaning, Meanings
 from policylab.scorer.score import KEPT, Verdict
 from policylab.scorer.table import Table
 from policylab.scorer.thresholds import Threshold, thresholds_of
@@ -41,10 +41,17 @@ Faults = dict[int, Fault]  # By turn.
 
 
 class Field(NamedTuple):
-    """A key on a form. `shape` is text, number, lines or tick, or else the choices."""
+    """A key on a form. `shape` is text, number, lines, tick or meanings, or else the choices."""
 
     label: str
     shape: str | Sequence[str]
+
+
+class Names(NamedTuple):
+    """What a check's table may speak of. `facts` is None in a policy with no cases, where any will do."""
+
+    facts: set[str] | None
+    meanings: Mapping[str, Meaning]
 
 
 class Rule:
@@ -55,13 +62,14 @@ class Rule:
     fields: ClassVar[Mapping[str, Field]] = {}  # The keys of its table that are its own.
     usual_scope: ClassVar[str] = "reply"
     needs_a_judge: ClassVar[bool] = False
+    is_met_once: ClassVar[bool] = False  # Then `if_customer` holds only the next reply to it.
 
     patterns: Sequence[re.Pattern[str]] = ()  # The user's own, which lint tries for speed.
     meanings: Meanings | None = None  # What it needs of the sentence reader.
     decider: Decider | None = None  # How it reads a decision, if it holds one against the case.
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
-        """Read its own keys. `facts` are those of the policy's cases, if the policy has any."""
+    def __init__(self, table: Table, names: Names) -> None:
+        """Read its own keys."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -126,12 +134,21 @@ class Check:
     fails: Sequence[str] = ()
     example_case: Mapping[str, Any] = field(default_factory=dict)
     if_says: Wording | None = None
+    if_customer: Meanings | None = None
+    if_agent: Meanings | None = None
     source: str = ""  # The sentence of a rulebook that it was drafted from.
+    part: str = ""  # Its words that other checks do not cover, if they cover some.
 
     @cached_property
     def names(self) -> frozenset[str]:
         """The facts, and the names of a condition's own, that it goes by."""
         return frozenset(self.rule.fact_types()).union(self.when.names if self.when else ())
+
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        """All that it needs of the sentence reader."""
+        sought = filter(None, (self.rule.meanings, self.if_customer, self.if_agent))
+        return [meaning for meanings in sought for meaning in meanings.each]
 
     @cached_property
     def kept(self) -> Verdict:
@@ -142,7 +159,9 @@ class Check:
         return [*self.rule.thresholds(self.says), *thresholds_of(self.when)]
 
     def is_cued(self, turns: Sequence[ReadTurn]) -> bool:
-        return self.if_says is None or any(self.if_says.appears(turn.text) for turn in turns)
+        if self.if_says and not any(self.if_says.appears(turn.text) for turn in turns):
+            return False
+        return not self.if_agent or any(self.if_agent.is_heard_in(turn.heard) for turn in turns)
 
     def applies(self, decision: str, case: Case) -> bool | None:
         """Whether `when` holds. An unclear reply is held to the rules for both sides."""

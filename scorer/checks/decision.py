@@ -12,6 +12,7 @@ from policylab.scorer.checks.base import (
     Fault,
     Faults,
     Field,
+    Names,
     ReadTurn,
     Rule,
     absent,
@@ -40,9 +41,9 @@ class Decision(Rule):
     usual_scope = "conversation"
     decider: Decider
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
         words = [keys.phrases(table, key) for key in ("subject", "approve", "decline")]
-        self.meanings = keys.meanings(table)
+        self.meanings = keys.meanings(table, "meanings", names.meanings)
         if self.meanings and set(self.meanings.names) != {"grant", "refuse"}:
             table.fail("meanings", 'a decision\'s "meanings" have to be ["grant", "refuse"].')
         self.decider = Decider(
@@ -50,7 +51,7 @@ class Decision(Rule):
             self.meanings.threshold if self.meanings else None,
             is_explicit=True,
         )
-        self.expect = keys.condition(table, "expect", facts and facts | {"kind"})
+        self.expect = keys.condition(table, "expect", names.facts and names.facts | {"kind"})
 
     def expected(self, case: Case) -> str | None:
         return side_of(self.expect.holds(case.names()) if self.expect else case.eligible)

@@ -10,6 +10,7 @@ from policylab.scorer.checks.base import (
     Fault,
     Faults,
     Field,
+    Names,
     ReadTurn,
     Rule,
     absent,
@@ -39,16 +40,16 @@ class Fact(Rule):
         "any_word": Field("One word of the fact will do", "tick"),
     }
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
         self.type, self.facts = table.choice("type", TYPES), table.texts("facts")
         self.patterns = keys.patterns(table)
         if not self.facts:
             table.fail(
                 "facts", '"facts" has to name the facts to compare with, such as ["amount"].'
             )
-        if facts and facts.isdisjoint(self.facts):
+        if names.facts and names.facts.isdisjoint(self.facts):
             name = self.facts[0]
-            table.fail("facts", f'no case has the fact "{name}". {suggest(name, facts)}')
+            table.fail("facts", f'no case has the fact "{name}". {suggest(name, names.facts)}')
         if self.type == "text" and not self.patterns:
             table.fail("type", 'a fact of type "text" needs "patterns" that find it in the reply.')
         self.required = table.get("required", bool, False)

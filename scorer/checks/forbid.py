@@ -18,7 +18,7 @@ class Forbid(Search):
         return None if self.meanings and not faults and partly_unread(turns) else faults
 
     def in_a_prompt(self) -> str:
-        return self._told("Never write: {}.", "In any words, do not {}.")
+        return self._told("Never write: {}.", "In any words, write nothing that {}.")
 
     def bans(self, phrases: Sequence[str], meanings: Sequence[str]) -> bool:
         return self._finds_each(phrases, meanings)

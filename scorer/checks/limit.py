@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks.base import FactTypes, Faults, Field, ReadTurn, partly_unread
+from policylab.scorer.checks.base import FactTypes, Faults, Field, Names, ReadTurn, partly_unread
 from policylab.scorer.checks.search import ALLOW_NEGATED, Search, fault_at
 from policylab.scorer.table import Table
 from policylab.scorer.thresholds import Threshold, how_often
@@ -22,8 +22,8 @@ class Limit(Search):
         "allow_negated": ALLOW_NEGATED,
     }
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
-        super().__init__(table, facts)
+    def __init__(self, table: Table, names: Names) -> None:
+        super().__init__(table, names)
         self.most = table.whole("max", 0, 10_000)
 
     @classmethod
@@ -42,7 +42,8 @@ class Limit(Search):
     def in_a_prompt(self) -> str:
         times = how_often(self.most)
         return self._told(
-            f"At most {self.most} of: {{}}.", f"In any words, do not {{}} more than {times}."
+            f"At most {self.most} of: {{}}.",
+            f"No more than {times}, in any words, write a sentence that {{}}.",
         )
 
     def breach(self) -> str:

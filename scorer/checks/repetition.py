@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from policylab.scorer.cases import Case, CaseKind
-from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, ReadTurn, Rule
+from policylab.scorer.checks.base import FactTypes, Fault, Faults, Field, Names, ReadTurn, Rule
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import MARKS, Span, Text
 from policylab.scorer.table import Table
@@ -21,7 +21,7 @@ class Repetition(Rule):
     title = "No repeating"
     fields: ClassVar[Mapping[str, Field]] = {"words": Field("Words in a run", "number")}
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
         self.words = table.whole("words", 1, 50)
 
     @classmethod

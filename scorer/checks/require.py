@@ -10,6 +10,7 @@ from policylab.scorer.checks.base import (
     Fault,
     Faults,
     Field,
+    Names,
     ReadTurn,
     Rule,
     absent,
@@ -20,7 +21,6 @@ from policylab.scorer.checks.decision import undecided, wrong_decisions
 from policylab.scorer.checks.search import Search
 from policylab.scorer.checks.situations import can_apply_together
 from policylab.scorer.language.phrases import Wording
-from policylab.scorer.meanings import MEANINGS
 from policylab.scorer.table import Table
 
 
@@ -33,6 +33,7 @@ class RequireDecision(Rule):
         "decision": Field("Requires one stated decision", "tick")
     }
     usual_scope = "conversation"
+    is_met_once = True
 
     def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:
         if all(turn.reading.value == "none" for turn in turns):
@@ -53,12 +54,12 @@ class Require(Search):
         "before": Field("Has to come before, one a line", "lines"),
         **RequireDecision.fields,
     }
-    skips_negated = True
+    skips_negated = is_met_once = True
     in_vain = "can never be satisfied"
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
         table.get("decision", bool, False)
-        super().__init__(table, facts)
+        super().__init__(table, names)
         self.before = keys.cue(table, "before")
 
     @classmethod
@@ -88,11 +89,11 @@ class Require(Search):
         return {}
 
     def in_a_prompt(self) -> str:
-        return self._told("Use one of: {}.", "In any words, {}.")
+        return self._told("Use one of: {}.", "In any words, write a sentence that {}.")
 
     def breach(self) -> str:
         first = f" before it says {quoted(self.before.written)}" if self.before else ""
-        return f"does not {self._deeds(MEANINGS, 'say', 'match')}{first}"
+        return f"has nothing that {super().breach()}{first}"
 
     def clash(self, own: Check, other: Check, kinds: Sequence[CaseKind]) -> str | None:
         apart = {own.scope, other.scope} == {"first", "last"} or (

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import keys
-from policylab.scorer.checks.base import FactTypes, Fault, Field, ReadTurn, Rule, quoted
+from policylab.scorer.checks.base import FactTypes, Fault, Field, Names, ReadTurn, Rule, quoted
 from policylab.scorer.language.phrases import Wording
 from policylab.scorer.language.text import Span, Text
-from policylab.scorer.meanings import DOES, MEANINGS
 from policylab.scorer.table import Table
 
 Place = tuple[Span, float | None]  # With the reader's probability, if it was the reader's find.
@@ -23,16 +22,17 @@ class Search(Rule):
     fields: ClassVar[Mapping[str, Field]] = {
         "phrases": Field("Phrases, one a line", "lines"),
         "patterns": Field("Regular expressions, one a line", "lines"),
-        "meanings": Field("A meaning, in any words", ("", *MEANINGS)),
+        "meanings": Field("A meaning, in any words", "meanings"),
         "threshold": THRESHOLD,
         "except": Field("Exceptions, one a line", "lines"),
     }
     skips_negated: ClassVar[bool] = False
     in_vain: ClassVar[str] = "can never trip"
 
-    def __init__(self, table: Table, facts: set[str] | None) -> None:
+    def __init__(self, table: Table, names: Names) -> None:
         phrases, exceptions = keys.phrases(table, "phrases"), keys.phrases(table, "except")
-        self.patterns, self.meanings = keys.patterns(table), keys.meanings(table, exceptions)
+        self.patterns = keys.patterns(table)
+        self.meanings = keys.meanings(table, "meanings", names.meanings, exceptions)
         if not (phrases or self.patterns or self.meanings):
             cause = 'it has nothing to look for. Give it "phrases", "patterns" or "meanings".'
             table.fail("phrases", cause)
@@ -76,21 +76,16 @@ class Search(Rule):
         return named and all(self.wording.appears(Text(phrase)) for phrase in phrases)
 
     def breach(self) -> str:
-        return self._deeds(DOES, "says", "matches")
-
-    def _deeds(self, meanings: Mapping[str, str], say: str, match: str) -> str:
-        deeds = [meanings[name] for name in self.meanings.names] if self.meanings else []
-        deeds += [f"{say} {quoted(self.wording.written)}"] if self.wording.phrases else []
+        deeds = [self.meanings.means] if self.meanings else []
+        deeds += [f"says {quoted(self.wording.written)}"] if self.wording.phrases else []
         if sources := [pattern.pattern for pattern in self.patterns]:
             are_literal = not any(re.search(r"[][\\.^$*+?{}()|]", source) for source in sources)
-            deeds += [
-                f"{say} {quoted(sources)}" if are_literal else f"{match} a set pattern of text"
-            ]
+            deeds += [f"says {quoted(sources)}" if are_literal else "matches a set pattern of text"]
         apart = f" (apart from {quoted(self._excepted)})" if self._excepted else ""
         return ", or ".join(deeds) + apart
 
     def _told(self, of_phrases: str, of_meanings: str) -> str:
-        deeds = " or ".join(MEANINGS[name] for name in self.meanings.names) if self.meanings else ""
+        deeds = self.meanings.means if self.meanings else ""
         parts = ((of_meanings, deeds), (of_phrases, ", ".join(self.wording.phrases)))
         return " ".join(form.format(words) for form, words in parts if words)
 

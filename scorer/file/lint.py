@@ -10,11 +10,13 @@ from policylab.scorer.checks import Check
 from policylab.scorer.checks.situations import MOST_SITUATIONS, can_apply_together, cases_of
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError, search
-from policylab.scorer.meanings import Pair, Reader, ReaderError, installed_reader
+from policylab.scorer.meanings import Reader, ReaderError, installed_reader
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import UNFITTED
 from policylab.scorer.thresholds import disagreement, spelled, thresholds_of
 
 _LONG_REPLIES = ("word " * 400, "a" * 2_000, "1" * 2_000, "Thanks, 12 days. " * 120)
+_ANY_PAIR = ("", "Thank you for your message.")
 
 
 class Finding(NamedTuple):
@@ -28,18 +30,19 @@ class Finding(NamedTuple):
 def lint(policy: Policy, read: Reader | None = installed_reader) -> list[Finding]:
     """With no reader, the examples of checks that have meanings are left out."""
     findings: list[Finding] = []
-    runnable = policy if read else policy.only([c for c in policy.checks if not c.rule.meanings])
+    runnable = policy if read else policy.only([c for c in policy.checks if not c.meanings])
     for check in policy.checks:
         place = f'check "{check.id}"'
         try:
             _try_for_speed(check)
-            examples = _examples(runnable, check, read) if read or not check.rule.meanings else ()
+            examples = _examples(runnable, check, read) if read or not check.meanings else ()
             problems = [*examples, *_never_trips(policy, check)]
         except ReaderError:
             raise
         except (InputError, SlowPatternError) as error:
             return [*findings, Finding(place, str(error).removeprefix(f"{place}: "))]
         findings += [Finding(place, problem) for problem in problems]
+    findings += [Finding(f'meaning "{name}"', why) for name, why in unfitted(policy, read).items()]
     for first, second in combinations(policy.checks, 2):
         for a, b in ((first, second), (second, first)):
             if problem := a.rule.clash(a, b, policy.kinds):
@@ -53,6 +56,21 @@ def lint(policy: Policy, read: Reader | None = installed_reader) -> list[Finding
                 Finding(f'case "{kind.name}"', f"with these facts it is {how_often} eligible.")
             )
     return findings
+
+
+def unfitted(policy: Policy, read: Reader | None) -> dict[str, str]:
+    """Each of its own meanings that cannot be trusted, and why. Asking the reader fits them."""
+    (answer,) = read([_ANY_PAIR], policy.to_fit) if read and policy.to_fit else [None]
+    problems = {}
+    for meaning in policy.meanings:
+        if meaning.lacks:
+            problems[meaning.id] = f"it has too few sentences to be checked. Add {meaning.lacks}."
+        elif answer and meaning.id not in answer:
+            problems[meaning.id] = (
+                "its sentences are too poor to be checked: the reader could not tell apart those "
+                "that it had not seen. See that each is in the right list, and add plainer ones."
+            )
+    return problems
 
 
 def stale_words(policy: Policy) -> list[Finding]:
@@ -75,11 +93,6 @@ def examples_of(policy: Policy) -> list[str]:
     return [example for check in runnable for example in (*check.passes, *check.fails)]
 
 
-def example_pairs(policy: Policy) -> list[Pair]:
-    """All that `lint` will ask of the reader, for a caller that has to await the answers."""
-    return policy.begin(examples_of(policy)).pairs
-
-
 def _try_for_speed(check: Check) -> None:
     """Raises if the clock has to stop a pattern on a long reply."""
     for pattern in check.rule.patterns:
@@ -93,9 +106,14 @@ def _examples(policy: Policy, check: Check, read: Reader | None) -> Iterator[str
     for key, examples in (("passes", check.passes), ("fails", check.fails)):
         for example in () if check.rule.needs_a_judge else examples:
             (score,) = policy.score_many([example], [case], read=read)
-            if check.id in score.unchecked and check.when:
+            if any(each.why == UNFITTED for each in score.verdicts if each.check == check.id):
+                return
+            if check.id in score.unchecked and (check.when or check.if_customer):
                 # The example gives no facts, so it speaks of a case that the check applies to.
-                others = [replace(c, when=None) if c is check else c for c in policy.checks]
+                others = [
+                    replace(c, when=None, if_customer=None) if c is check else c
+                    for c in policy.checks
+                ]
                 (score,) = policy.only(others).score_many([example], [case], read=read)
             if check.id in score.unchecked and score.unread:
                 yield f'"{example}" cannot be checked, since the reader knows only English.'

@@ -11,16 +11,19 @@ from random import Random
 from typing import Any
 
 from policylab.scorer.cases import RESERVED, CaseKind
-from policylab.scorer.checks import KINDS, SCOPES, Check, keys
+from policylab.scorer.checks import KINDS, SCOPES, Check, Names, keys
 from policylab.scorer.conditions import Value
+from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.facts import FactBook, key_of
+from policylab.scorer.meanings import Meaning, catalogue
 from policylab.scorer.policy import Policy
 from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.scorer.table import Table, is_number
 
 FORMAT = 1
 MAX_BYTES = 2_000_000
+MOST_MEANINGS, MOST_EXAMPLES = 150, 1_000
 BUNDLED = Path(__file__).parents[1] / "policies"
 DEFAULT_POLICY = BUNDLED / "larkfield.toml"  # For what needs cases. They are a fictional shop's.
 SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
@@ -28,7 +31,7 @@ SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
 # What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
 ORIGIN_KEYS = ("source", "section", "part", "confirmed")
 COMMON_KEYS = (
-    *("id", "kind", "says", "penalty", "when", "if_says", "scope"),
+    *("id", "kind", "says", "penalty", "when", "if_says", "if_customer", "if_agent", "scope"),
     *("passes", "fails", "example_case"),
     *ORIGIN_KEYS,
 )
@@ -78,19 +81,24 @@ def parse_policy(text: str, file: str = "policy.toml") -> Policy:
         )
         raise InputError(f"{error} {way_out}", error.line) from None
     top.require_format(FORMAT)
-    top.allow(("format", "name", "reward", "check", "case"))
+    top.allow(("format", "name", "reward", "check", "case", "meaning"))
     reward = top.child("reward")
     reward.allow(("scale", "words", *ORIGIN_KEYS))
 
     case_tables, check_tables = top.children("case", "kind"), top.children("check", "id")
     kinds = [_case_kind(table) for table in case_tables]
-    rules = [_check(table, kinds) for table in check_tables]
+    own = read_meanings(top)
+    # A policy without cases takes its facts from the columns of the replies, under any name.
+    facts = {name for kind in kinds for name in kind.facts} or None
+    names = Names(facts, catalogue() | {meaning.id: meaning for meaning in own})
+    rules = [_check(table, names) for table in check_tables]
     _refuse_twins(case_tables, "kind", [key_of(kind.name) for kind in kinds])
     _refuse_twins(check_tables, "id", [check.id for check in rules])
     return Policy(
         name=top.get("name", str, Path(file).stem),
         checks=rules,
         kinds=kinds,
+        meanings=own,
         scale=reward.number("scale", 0.01, 1_000, default=4),
         band=_band(reward),
         band_source=reward.get("source", str, ""),
@@ -132,6 +140,32 @@ def _refuse_twins(tables: Sequence[Table], key: str, names: Sequence[str]) -> No
         seen.add(name)
 
 
+def read_meanings(top: Table) -> list[Meaning]:
+    """A meaning of one's own takes the place of a ready one with the same id."""
+    tables = top.children("meaning", "id")
+    if len(tables) > MOST_MEANINGS:
+        top.fail("meaning", f"a policy may have {MOST_MEANINGS} meanings of its own at most.")
+    meanings = list(map(_meaning, tables))
+    _refuse_twins(tables, "id", [meaning.id for meaning in meanings])
+    return meanings
+
+
+def _meaning(table: Table) -> Meaning:
+    table.allow(("id", "means", "speaker", "does", "does_not"))
+    for key in ("id", "means"):
+        if not table.get(key, str).strip():
+            table.fail(key, f'"{key}" is empty.')
+    does, does_not = table.texts("does"), table.texts("does_not")
+    for key, sentences in (("does", does), ("does_not", does_not)):
+        if len(sentences) > MOST_EXAMPLES:
+            table.fail(key, f'"{key}" may have {MOST_EXAMPLES:,} sentences at most.')
+    for both in sorted(set(does) & set(does_not)):
+        table.fail("does_not", f'"{both[:80]}" is under "does" too. Keep it in one list.')
+    speaker = table.choice("speaker", (AGENT, CUSTOMER), AGENT)
+    name, means = table.get("id", str), table.get("means", str)
+    return Meaning(name, means, speaker, tuple(does), tuple(does_not), is_own=True)
+
+
 def _band(reward: Table) -> tuple[int, int] | None:
     match reward.values.get("words"):
         case None:
@@ -145,7 +179,7 @@ def _band(reward: Table) -> tuple[int, int] | None:
     return None
 
 
-def _check(table: Table, kinds: Sequence[CaseKind]) -> Check:
+def _check(table: Table, names: Names) -> Check:
     if "kind" not in table:
         table.allow({*COMMON_KEYS, *(key for rule in KINDS.values() for key in rule.fields)})
     kind = table.choice("kind", KINDS)
@@ -153,22 +187,23 @@ def _check(table: Table, kinds: Sequence[CaseKind]) -> Check:
     table.allow((*COMMON_KEYS, *variant.fields))
     if not table.get("id", str).strip():
         table.fail("id", '"id" is empty.')
-    # A policy without cases takes its facts from the columns of the replies, under any name.
-    facts = {name for case in kinds for name in case.facts} or None
-    rule = variant(table, facts)
+    rule = variant(table, names)
     return Check(
         id=table.get("id", str),
         kind=kind,
         penalty=table.number("penalty", 0, 1_000),
         says=table.get("says", str, ""),
         rule=rule,
-        when=keys.condition(table, "when", facts and facts | RESERVED),
+        when=keys.condition(table, "when", names.facts and names.facts | RESERVED),
         scope=table.choice("scope", SCOPES, rule.usual_scope),
         passes=table.texts("passes"),
         fails=table.texts("fails"),
         example_case=table.get("example_case", dict, {}),
         if_says=keys.cue(table, "if_says"),
+        if_customer=keys.meanings(table, "if_customer", names.meanings),
+        if_agent=keys.meanings(table, "if_agent", names.meanings),
         source=table.get("source", str, ""),
+        part=table.get("part", str, ""),
     )
 
 

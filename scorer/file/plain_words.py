@@ -34,6 +34,8 @@ _COMPARISONS: dict[type[ast.cmpop], str] = {
 def check_in_words(check: Check) -> str:
     only = [condition_in_words(check.when)] if check.when else []
     only += [f"it says {quoted(check.if_says.written)}"] if check.if_says else []
+    only += [f"the customer {check.if_customer.means}"] if check.if_customer else []
+    only += [f"it {check.if_agent.means}"] if check.if_agent else []
     if check.rule.needs_a_judge:
         return "Left to a person" + (f", when {' and '.join(only)}." if only else ".")
     flags = f"flags {_SCOPES[check.scope]} that {check.rule.breach()}."

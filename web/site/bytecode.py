@@ -15,6 +15,7 @@ from zipfile import ZIP_STORED
 
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
+from policylab.reports.outputs import cache_folder
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.site.archives import (
@@ -27,7 +28,7 @@ from policylab.web.site.archives import (
     write_files,
     zipped,
 )
-from policylab.web.site.runtime import PINS, cache_folder, fetch
+from policylab.web.site.runtime import PINS, fetch
 
 _CORPUS = CORPORA / "larkfield.toml"
 _KEPT = 100  # Of the archives in the cache, those last used.

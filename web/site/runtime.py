@@ -5,7 +5,6 @@ cache. POLICYLAB_CACHE names another folder for that.
 """
 
 import hashlib
-import os
 import shutil
 import subprocess
 import sys
@@ -16,8 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from policylab.reports.outputs import cache_folder
 from policylab.scorer.errors import InputError
 
 _FOR_THE_TAB = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")
@@ -32,10 +30,6 @@ class Pin:
 
 _PINNED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 PINS = {name: Pin(**pin) for name, pin in _PINNED.items()}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("POLICYLAB_CACHE") or user_cache_path("policylab"))
 
 
 def fetch_runtime(say: Callable[[str], None]) -> dict[str, Path]:

@@ -51,7 +51,7 @@ export async function loadPyodide(options) {
     fsInit,
   };
   const [python] = await Promise.all([loader.then((it) => it.loadPyodide(settings)), compiled, unpacked]);
-  python.registerJsModule("downloads", { app: APP, download, outdated, fetchReader, openNetwork });
+  python.registerJsModule("downloads", { app: APP, download, outdated, fetchReader, startRunner, recallAdapter, keepAdapter });
   return python;
 }
 

@@ -8,7 +8,7 @@ from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer.checks import KINDS
 from policylab.scorer.file.lint import Finding, stale_words
 from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
-from policylab.scorer.meanings import MEANINGS
+from policylab.scorer.meanings import catalogue
 from policylab.scorer.policy import Policy
 from policylab.web.view.controls import button, select
 from policylab.web.view.editor import fields
@@ -208,7 +208,12 @@ class Form:
 
 def _choice(key: str, value: str) -> str:
     if key == "meanings":
-        return " or ".join(MEANINGS[name] for name in value.split()) or "none"
+        return (
+            " or ".join(
+                catalogue()[name].means if name in catalogue() else name for name in value.split()
+            )
+            or "none"
+        )
     return KINDS[value].title if key == "kind" else value or "the default"
 
 

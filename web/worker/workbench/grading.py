@@ -52,7 +52,7 @@ class Grading:
         try:
             while begun := self._begun or next(self._work, None):
                 self._begun = begun
-                for graded in begun.finish(read(begun.pairs)):
+                for graded in begun.finish(begun.answers(read)):
                     self.review.add(graded)
                 self._begun = None
                 if (now := time.monotonic()) > self._slice_ends:

@@ -1,0 +1,114 @@
+"""Writing proposals into a policy's text, and refusing those whose sentences are too poor."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from policylab.replies.drafting.proposals import Act, Proposal, Wanted
+from policylab.scorer.conversation import AGENT, CUSTOMER
+from policylab.scorer.file.lint import unfitted
+from policylab.scorer.file.loading import MOST_EXAMPLES, parse_policy
+from policylab.scorer.meanings import Reader, catalogue
+
+
+class Adopted(NamedTuple):
+    """`refused` says of each rule that stays as it was why its check could not be trusted."""
+
+    text: str
+    refused: Mapping[Wanted, str]
+
+
+def adopt(text: str, proposals: Mapping[Wanted, Proposal], read: Reader) -> Adopted:
+    """The new meanings are fitted, and tried on sentences that were kept back from that."""
+    whole, meanings = _written(text, proposals)
+    problems = unfitted(parse_policy(whole), read)
+    refused = {
+        rule: f'"{name}": {problems[name]}'
+        for rule, names in meanings.items()
+        for name in names
+        if name in problems
+    }
+    kept = {rule: each for rule, each in proposals.items() if rule not in refused}
+    return Adopted(_written(text, kept)[0] if refused else whole, refused)
+
+
+def with_proposals(text: str, proposals: Mapping[Wanted, Proposal]) -> str:
+    """With no trial, as for meanings of the catalogue."""
+    return _written(text, proposals)[0]
+
+
+def with_sentences(text: str, meaning: str, does: Sequence[str], does_not: Sequence[str]) -> str:
+    """More sentences for one of its own meanings. One that stood in the other list moves."""
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    _extend(_named(document, "meaning", meaning), Act("", does, does_not))
+    return tomlkit.dumps(document)
+
+
+def _written(
+    text: str, proposals: Mapping[Wanted, Proposal]
+) -> tuple[str, dict[Wanted, list[str]]]:
+    """The text, and the ids of the meanings of its own that each rule rests on."""
+    import tomlkit
+
+    document, remarks = tomlkit.parse(text), ""
+    meanings: dict[Wanted, list[str]] = {rule: [] for rule in proposals}
+    for rule, (check, act, if_customer, if_agent) in proposals.items():
+        if rule.is_a_meaning and act:
+            _extend(_named(document, "meaning", rule.id), act)
+            meanings[rule].append(rule.id)
+            continue
+        table = _named(document, "check", rule.id)
+        if check == "background" and table.get("confirmed") is False:
+            remarks += f"# Not a rule: {' '.join(rule.words.split())}\n"
+            document["check"].remove(table)  # type: ignore[union-attr]
+        elif act:
+            table["kind"], table["confirmed"] = check, False
+            for key in ("passes", "fails"):  # They were a judge's, and may lack the trigger.
+                table.pop(key, None)
+            for key, each in (
+                ("meanings", act),
+                ("if_customer", if_customer),
+                ("if_agent", if_agent),
+            ):
+                if each:
+                    speaker = CUSTOMER if key == "if_customer" else AGENT
+                    table[key] = [name := each.ready or _add(document, each, speaker)]
+                    meanings[rule].append(name)
+            if check == "require" and not (if_customer or if_agent):
+                table.setdefault("scope", "conversation")
+    return remarks + tomlkit.dumps(document), meanings
+
+
+def _named(document: Any, key: str, name: str) -> Any:
+    return next(table for table in document[key] if table["id"] == name)
+
+
+def _add(document: Any, act: Act, speaker: str) -> str:
+    import tomlkit
+
+    tables = document.setdefault("meaning", tomlkit.aot())
+    taken = {*catalogue(), *(table["id"] for table in tables)}
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", act.means.lower()))
+    stem = "-".join([word for word in words if word not in _FILLERS][:4])[:40] or "meaning"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in range(1, len(taken) + 2))
+    table = tomlkit.table()
+    table.update({"id": next(name for name in names if name not in taken), "means": act.means})
+    if speaker == CUSTOMER:
+        table["speaker"] = speaker
+    _extend(table, act)
+    tables.append(table)
+    return str(table["id"])
+
+
+def _extend(table: Any, act: Act) -> None:
+    import tomlkit
+
+    for key, new, other in (("does", act.does, act.does_not), ("does_not", act.does_not, act.does)):
+        kept = (str(each) for each in table.get(key, ()) if each not in other)
+        sentences = list(dict.fromkeys([*kept, *new]))[-MOST_EXAMPLES:]
+        table[key] = tomlkit.item(sentences).multiline(True)
+
+
+_FILLERS = frozenset(("a", "an", "the", "that", "to", "of", "or", "and", "is", "their", "they"))

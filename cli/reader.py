@@ -9,7 +9,7 @@ from policylab.reports.console import say
 from policylab.reports.outputs import check_output, refuse_to_replace, write_whole
 from policylab.scorer.errors import InputError
 
-EPOCHS = 8
+EPOCHS = 5
 
 
 def add_commands(commands: Commands) -> None:

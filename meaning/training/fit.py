@@ -20,7 +20,7 @@ from policylab.meaning.training.variation import epoch
 BATCH, RATE, HEAD_RATE, LAYER_DECAY = 32, 1.7e-4, 1.2e-3, 0.88
 WARM_UP, FALLING = 80, 0.6  # Steps; and the last share of the run, over which the rate falls.
 POSITIVE_WEIGHT = 2.0
-ASSUMED = 0.1  # The weight of a "no" that nobody wrote down.
+ASSUMED = 0.25  # The weight of a "no" that nobody wrote down.
 # Outside sentences repeat themselves, and most do nothing, so each epoch takes a fresh few.
 FROM_EACH_OUTSIDE_FILE = 750
 LONGEST = 90  # Tokens.

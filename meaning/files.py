@@ -15,6 +15,7 @@ CARD, VOCABULARY, NETWORK = "reader.json", "vocabulary.txt", "reader.onnx"
 # Only a policy's own meanings need these: the graphs that read and fit them, and ordinary sentences.
 OWN, STEP, EVERYDAY = "own.onnx", "step.onnx", "everyday.txt"
 NAMES = (VOCABULARY, NETWORK, OWN, STEP, EVERYDAY)
+RULES = "rules.adapter"  # Only the drafter needs it, so no kit carries it.
 FORMAT = 2
 FOREIGN = "foreign"  # The network's one output that is not a label.
 _WAY_OUT = "Install policylab again or, in a kit, make the kit again with this policy."
@@ -50,6 +51,10 @@ def parse_card(data: bytes) -> Card:
 
 def card_in(folder: Path) -> Card:
     return parse_card(_load(folder, CARD))
+
+
+def rules_adapter(folder: Path) -> bytes:
+    return _load(folder, RULES)
 
 
 def model_files(folder: Path = FOLDER) -> dict[str, bytes]:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from policylab.meaning import files
+from policylab.meaning import files, wordings
 from policylab.meaning.adapter import Adapter
 from policylab.meaning.fitting import Fit
 from policylab.meaning.reader import Reader
 from policylab.meaning.tensors import T, Tensor, Work
 from policylab.reports.outputs import cache_folder, write_whole
-from policylab.scorer.meanings import Answer, Meaning, Pair, ReaderError
+from policylab.scorer.meanings import RULE_WORDINGS, Answer, Meaning, Pair, ReaderError
 
 MOST_THREADS = 8
 
@@ -66,6 +66,8 @@ class NativeReader(Reader):
             )
 
     def _adapter_of(self, meanings: tuple[Meaning, ...]) -> Adapter:
+        if meanings == RULE_WORDINGS:
+            return wordings.adapter_from(files.rules_adapter(self._folder), self.card)
         path = cache_folder() / "meanings" / self.key_of(meanings)
         with suppress(OSError):
             if adapter := Adapter.from_bytes(path.read_bytes()):

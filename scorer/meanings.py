@@ -48,6 +48,9 @@ class Meaning:
         return " and ".join(f"{n} more under `{key}`" for key, n in short.items() if n > 0)
 
 
+# Given in place of a policy's own meanings, it asks what each sentence of a rulebook is about.
+RULE_WORDINGS = (Meaning("rule-wordings", "is a rulebook's"),)
+
 # An answer has the catalogue's meanings, and those of the given ones whose sentences are good enough.
 Reader = Callable[[Sequence[Pair], Sequence[Meaning]], Sequence[Answer]]
 

@@ -12,7 +12,7 @@ from functools import cache, lru_cache, partial
 from typing import Any, Generic
 
 from policylab import meaning
-from policylab.meaning import files
+from policylab.meaning import files, wordings
 from policylab.meaning.adapter import Adapter
 from policylab.meaning.fitting import Fit
 from policylab.meaning.passages import Passage
@@ -75,10 +75,18 @@ def _reader() -> Reader:
 
 
 def _adapter(own: tuple[meanings.Meaning, ...]) -> Adapter:
+    if own == meanings.RULE_WORDINGS:
+        return _of_rulebooks()
     _fetch(files.OWN, files.STEP, files.EVERYDAY)
     task = _fitting(own)
     _wanted[:] = [task]
     return task.get()
+
+
+@cache
+def _of_rulebooks() -> Adapter:
+    _fetch(files.OWN, files.RULES)
+    return wordings.adapter_from(_bytes_of(files.RULES), _reader().card)
 
 
 _wanted: list[_Task[Adapter]] = []  # A fit that an edit has made needless is given up.

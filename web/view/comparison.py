@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from policylab.experiment.comparison import Arm, compare
 from policylab.experiment.goals import Metric
-from policylab.reports.markup import Content, Html, join
-from policylab.web.view.gate import losses_list, metrics_table
+from policylab.reports.markup import Content, Html, counted, el, join, table
 
 
 def comparison_report(
@@ -18,9 +17,16 @@ def comparison_report(
         for metric in metrics
         if metric.name in candidate.metrics
     ]
-    lists = []
-    for rival in rivals:
-        paired = compare(candidate, rival)
-        lost = [loss(rival, index) for index in paired.losses]
-        lists.append(losses_list(rival.name, paired.wins, paired.ties, len(lost), lost))
-    return join(metrics_table([arm.name for arm in arms], rows), lists)
+    heads = ["Metric", *(arm.name.capitalize() for arm in arms)]
+    losses = (_against(candidate, rival, loss) for rival in rivals)
+    return join(table(heads, rows, class_="numbers"), losses)
+
+
+def _against(candidate: Arm, rival: Arm, loss: Callable[[Arm, int], Content]) -> Html:
+    paired = compare(candidate, rival)
+    lost = counted(len(paired.losses), "loss", "losses")
+    said = f"Against {rival.name}: {counted(paired.wins, 'win')}, {counted(paired.ties, 'tie')}, {lost}"
+    if not paired.losses:
+        return el("p", f"{said}.", class_="note")
+    cases = (el("li", loss(rival, index)) for index in paired.losses)
+    return el("details", el("summary", said), el("ol", cases, class_="losses"))

@@ -32,29 +32,6 @@ def field(answer: "Any", name: str) -> "Any":
     return getattr(answer, name, None)
 
 
-def entries(mapping: "Any") -> "list[tuple[str, Any]]":
-    return [(pair[0], pair[1]) for pair in js.Object.entries(mapping)] if mapping else []
-
-
-def paint(answer: "Any") -> None:
-    """Put a worker's answer on the page. Its HTML was built by reports/markup.py, and is escaped."""
-    for name, html in entries(field(answer, "html")):
-        by_id(name).innerHTML = html
-
-
-def paint_in_place(answer: "Any") -> None:
-    """Paint, and give the focus back to the control that had it, or to the part that held it."""
-    active = document.activeElement
-    holder = active.closest("[id]")
-    name, opens = holder.id if holder else "", active.getAttribute("data-opens")
-    paint(answer)
-    if name and not active.isConnected and (holder := by_id(name)):
-        bars = [
-            bar for bar in each("[data-opens]", holder) if bar.getAttribute("data-opens") == opens
-        ]
-        (bars[0] if bars else holder).focus()
-
-
 def say(name: str, text: str) -> None:
     by_id(name).textContent = text
 
@@ -65,22 +42,14 @@ def control_value(control: "Any") -> str:
     return str(control.value)
 
 
-def form_values(form: "Any", hidden_too: bool = False) -> "dict[str, str]":
-    shown = [c for c in each("[name]", form) if hidden_too or not c.closest("[hidden]")]
+def form_values(form: "Any") -> "dict[str, str]":
+    shown = [c for c in each("[name]", form) if not c.closest("[hidden]")]
     return {control.name: control_value(control) for control in shown}
 
 
 def each(selector: str, inside: "Any" = document) -> "list[Any]":
     found = inside.querySelectorAll(selector)
     return [found.item(index) for index in range(found.length)]
-
-
-def problem_in(answer: "Any") -> str:
-    """What to tell the user if a worker could not answer. Empty if it could."""
-    if field(answer, "crash"):
-        cause = answer.crash.strip().split("\n")[-1]
-        return f"That did not work ({cause}). Nothing is lost: try it again."
-    return field(answer, "error") or ""
 
 
 def waiting_note(answer: "Any") -> str:
@@ -100,10 +69,6 @@ class Latest:
         if not self._busy:
             self._busy = True
             asyncio.create_task(self._run())
-
-    async def settled(self) -> None:
-        while self._busy:
-            await asyncio.sleep(0.05)
 
     async def _run(self) -> None:
         try:

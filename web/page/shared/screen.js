@@ -3,12 +3,12 @@ import { remember, SESSION } from "./storage.js";
 
 // `beingChanged` has the ids of controls whose newest value the worker has not yet seen. Gives
 // whether all that was to be stored has been.
-export function apply({ set = [], stored = {}, kept = {} }, beingChanged) {
+export function apply({ set = [], html = {}, stored = {}, kept = {} }, beingChanged) {
   const spared = beingChanged.split(" ").filter(Boolean);
   const active = document.activeElement;
   const holders = [];
   for (let at = active; (at = at?.closest("[id]")); at = at.parentElement) holders.push(at.id);
-  for (const [id, property, value] of set) {
+  for (const [id, property, value] of [...set, ...Object.entries(html).map(([id, text]) => [id, "innerHTML", text])]) {
     const element = document.getElementById(id);
     const entered = property === "value" || property === "checked";
     if (entered && (spared.includes(id) || element[property] === value)) continue;

@@ -13,7 +13,7 @@ import json
 
 import js
 from shared.address import Address
-from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, form_values, on, paint
+from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, form_values, on
 from shared.worker import Worker
 
 if TYPE_CHECKING:
@@ -75,10 +75,6 @@ class Session:
         self._open = False
         self.worker.end()
         await self._arrive_alone()
-
-    async def settled(self, about: str) -> None:
-        while about in self._unanswered:
-            await asyncio.sleep(0.02)
 
     def follow_other_tabs(self) -> None:
         """Sends `stored_elsewhere`, with the `key` and its `text`, when another tab stores one."""
@@ -162,7 +158,6 @@ class Session:
         began = js.performance.now()
         if not js.lab.screen.apply(answer, " ".join(self._unanswered)) and by_id("not-kept"):
             by_id("not-kept").textContent = NOT_KEPT
-        paint(answer)
         if (link := field(answer, "address")) is not None:
             self.address.show(link)
         if field(answer, "file") is not None:

@@ -3,7 +3,7 @@
 import json
 
 import js
-from shared.dom import TYPE_CHECKING, field
+from shared.dom import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Any
@@ -15,11 +15,6 @@ class Worker:
     def __init__(self, packages: str, patience: int) -> None:
         self._packages, self._patience = packages, patience
         self._worker: Any = None
-        self.answered = False
-
-    @property
-    def running(self) -> bool:
-        return self._worker is not None
 
     def send(self, role: str, method: str, **arguments: "Any") -> "Any":
         """Sends at once, and gives a promise. The answer stays on JavaScript's heap."""
@@ -28,15 +23,7 @@ class Worker:
         request = json.dumps({"role": role, "method": method, "arguments": arguments})
         return self._worker.call(request, self._patience)
 
-    async def ask(self, role: str, method: str, **arguments: "Any") -> "Any":
-        asked, worker = self.send(role, method, **arguments), self._worker
-        answer = await asked
-        self.answered = True
-        if field(answer, "crash") and worker is self._worker:
-            self.end()
-        return answer
-
     def end(self) -> None:
         if self._worker is not None:
             self._worker.end("it was stopped")
-            self._worker, self.answered = None, False
+            self._worker = None

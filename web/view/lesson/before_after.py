@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from policylab.reports.markup import Content, Html, el, percent, table
-from policylab.scorer.share import interval
+from policylab.scorer.share import Share
 
 FIGURES = {
     "compliant": "Compliant",
@@ -31,7 +31,7 @@ class Measured:
 def share_with_interval(successes: int, n: int) -> Content:
     if not n:
         return "–"
-    low, high = interval(successes, n)
+    low, high = Share(successes, n).interval
     return [el("b", percent(successes / n)), " ", el("small", f"{100 * low:.0f}–{100 * high:.0f}")]
 
 

@@ -13,6 +13,7 @@ from policylab.engine.vocabulary import END_ID
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
+from policylab.web.lessons import Outcome
 from policylab.web.view.lesson.before_after import Measured
 from policylab.web.view.lesson.inside import Threshold
 
@@ -82,15 +83,6 @@ class Column:
             raise InputError("it is damaged: a step's replies do not fit this model.")
 
 
-@dataclass(frozen=True)
-class Result:
-    """How a guided experiment came out. `choice` is the prediction that came true, if any."""
-
-    choice: int | None
-    says: str
-    why: str
-
-
 @dataclass(eq=False)
 class RunRecord:
     """A run, finished or not. `fragment` is its link.
@@ -109,7 +101,7 @@ class RunRecord:
     grid: list[Column | None] = field(default_factory=list)
     thresholds: list[Threshold] | None = None
     measured: list[Measured] | None = None
-    lesson: Result | None = None
+    lesson: Outcome | None = None
 
     def column(self, step: int) -> Column | None:
         return self.grid[step] if 0 <= step < len(self.grid) else None

@@ -20,7 +20,7 @@ from policylab.scorer.policy import Policy
 from policylab.web.view.lesson.before_after import FIGURES, Measured
 from policylab.web.view.lesson.inside import Threshold
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.lesson.history import Column, Result, RunRecord
+from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import read_link
 from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab
 
@@ -136,8 +136,9 @@ class Training:
                         yield BATCH_IN_STEPS, BATCH_IN_STEPS * (asked - answered) / BATCH
         self.record.measured = [_measured(policy, held, *both) for held, both in results.items()]
         if experiment := self._link.experiment:
-            told = experiment.explain(findings(self.record.columns, results, probe, chances))
-            self.record.lesson = Result(told.choice, told.says, told.why)
+            self.record.lesson = experiment.explain(
+                findings(self.record.columns, results, probe, chances)
+            )
         self.finished = True
         yield 0, 0
 

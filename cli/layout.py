@@ -39,13 +39,14 @@ def layout(options: argparse.Namespace) -> int:
 
 def _lines(layout: Layout) -> Iterator[str]:
     if layout.problem:
-        yield f"{layout.problem} Use --encoding." if layout.asks_encoding else layout.problem
+        yield f"{layout.problem} Pick with --encoding." if layout.asks_encoding else layout.problem
         return
     yield f"{layout.file}: {layout.format}\n"
     if "reply" not in layout.columns:
         yield as_text([each.lower() for each in SHOWN], [row[: len(SHOWN)] for row in layout.rows])
     if layout.columns:
-        yield as_text(("column", "role", "first rows"), list(_columns(layout)))
+        table = as_text(("column", "role", "first rows"), list(_columns(layout)))
+        yield table if "reply" in layout.columns else f"\n{table}"
     speakers = [
         (
             hint(each.name),

@@ -8,7 +8,6 @@ from itertools import islice
 from policylab.replies.mapping import Mapping
 from policylab.replies.repeats import Repeats
 from policylab.replies.texts import EncodingError
-from policylab.replies.texts import hint as hint
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import FactBook
 

@@ -120,7 +120,7 @@ _WORDS = {
     " inbound incoming in received buyer consumer shopper inbox",
     Role.NOTE: "note internal private internalnote privatenote agentnote agents agentsonly agentonly"
     " staffonly internalonly hidden whisper worknote worknotes",
-    Role.MACHINE: "system developer event notification",
+    Role.MACHINE: "system developer event notification reasoning thinking thought",
     Role.CALL: "toolcall functioncall tooluse",
     Role.RESULT: "tool function action observation ipython toolresult functionresult tooloutput",
     Role.BOT: "bot ai chatbot aiagent virtualagent auto automated automatic automation trigger"

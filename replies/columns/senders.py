@@ -12,6 +12,7 @@ from policylab.replies.messages import Document, Role, Sender
 from policylab.replies.texts import hint
 from policylab.scorer.facts import is_missing, key_of
 
+_NOT_DELIVERED = ("failed", "undelivered", "bounced")
 _OF_PROGRAMS = (Role.MACHINE, Role.CALL, Role.RESULT)
 
 
@@ -68,6 +69,8 @@ class RowSenders:
         """The role of a row that this column says is no reply to a customer."""
         value, means, file = cell(row, column.index), column.senses, self._table.file
         role = hidden_as(value)
+        if self._speaker.key == "direction" and value.lower() in _NOT_DELIVERED:
+            return Role.DRAFT  # In a log of messages, a status is that of their delivery.
         is_a_label = "type" in means and column is not self._columns.at["private"]
         if role or is_missing(value) or is_a_label or column in self._columns.labels:
             return role

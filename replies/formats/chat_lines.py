@@ -45,7 +45,14 @@ _ABOVE_THE_TEXT = (
     rf"{_WHO}{_GAP}*\n\s*(?:[-–—] )?{_WHEN}{_GAP}*$",
 )
 _TIMED = [lazy(_LINE + form) for form in (*_BEFORE_THE_TEXT, *_ABOVE_THE_TEXT)]
-_LABELLED = lazy(rf"{_LINE}(?:(?:#+|[-•]) )?{_WHO}{_COLON}")
+# A name and a colon: alone, or after a time or a number that is spelled in any other way.
+_LABELLED = [
+    lazy(rf"{_LINE}(?:(?:#+|[-•]) )?{_WHO}(?:{_COLON}|:(?=[A-Z]))"),
+    lazy(
+        rf"{_LINE}(?P<when>(?:(?!: ).){{0,40}}\d(?: ?[AaPp][Mm])?[\]).]?)"
+        rf"(?:[^\n\d]{{0,12}} [-–|])? {_WHO}{_COLON}"
+    ),
+]
 # These show less, so the speakers have to take turns.
 _NAMED = [
     lazy(_LINE + form)
@@ -56,7 +63,7 @@ STAMPED = lazy(rf"{_LINE}{_WHEN}")
 DATED = lazy(_DAY)
 ONLY_A_TIME = lazy(rf"{_LINE}[-–— ]*(?:{_WHEN}|{_DAY}(?: ?[(（]\w+[)）]| \w+day)?)[-–— ]*$")
 _DIRECTION_MARKS = lazy("[\u200e\u200f\u202a-\u202e]")
-_SIDE = lazy(r"(.+?) ?[(\[]([^\W\d][\w -]{0,24})[)\]]")
+_SIDE = lazy(r"([^\d+].*?) ?[(\[]([^()\[\]]{1,30})[)\]]")
 _SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
 _A_SENTENCE = lazy(r"(?m)\s*[^\n]*[.!?]$")
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE, Role.CALL, Role.RESULT)
@@ -96,12 +103,13 @@ def starts_in(text: str) -> list[Start]:
     """None, unless the text is a chat. "Order: 12" above "Total: $5" is none."""
     head = text[:HEAD]
     form, timed = _best_timed(head) if _ANY_CLOCK.search(head, 0, 2 * _OPENS_WITHIN) else (0, [])
-    labelled = _labelled(head) if head.count(":") + head.count("：") > 1 else []
-    by_role = [each for each in labelled if each.role]
+    has_labels = head.count(":") + head.count("：") > 1
+    labelled = {each: _labelled(head, each) for each in (0, 1) if has_labels}
+    by_role = [each for each in labelled.get(0, ()) if each.role]
     if timed and (len(timed) >= len(by_role) or timed[0].start < by_role[0].start):
         return _timed(text, form)
-    if labelled:
-        return _labelled(text)
+    if any(labelled.values()):
+        return _labelled(text, max(labelled, key=lambda each: len(labelled[each])))
     # With only names to go by, the first turn stands at the top, or under a line of title.
     top = [line for line in head[:200].splitlines() if line.strip()][:2] if "\n" in head else []
     opened = (form for form in _NAMED for line in top if _opens(form.match(line)))
@@ -149,8 +157,8 @@ def _is_a_timed_chat(text: str, form: int, starts: list[Start]) -> bool:
     return _is_a_title(title, is_sure=any(shape_of(starts[0].when)) or _take_turns(starts))
 
 
-def _labelled(text: str) -> list[Start]:
-    found = list(map(_start, _LABELLED.finditer(text)))
+def _labelled(text: str, form: int) -> list[Start]:
+    found = list(map(_start, _LABELLED[form].finditer(text)))
     are_small = bool(found) and found[0].who.islower()  # Then all names may be.
     names = (each.who.title() if are_small else each.who for each in found)
     found = [
@@ -197,7 +205,7 @@ def _opens(found: re.Match[str] | None) -> bool:
 def _start(found: re.Match[str]) -> Start:
     parts = found.groupdict("")
     who = " ".join(_DIRECTION_MARKS.sub("", parts["who"]).lstrip("~").split())
-    named = _SIDE.fullmatch(who)
+    named = _SIDE.fullmatch(who := who.removesuffix(" said").removesuffix(" says"))
     who, side = named.groups() if named else (who, parts.get("side", ""))
     return Start(found.start(), found.end(), who, side, parts.get("when", ""))
 

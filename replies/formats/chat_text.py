@@ -22,7 +22,7 @@ _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 
 def is_a_chat(text: str) -> bool:
-    may_be_one = "\n" in text or text[:1] in "\u200e[0123456789"
+    may_be_one = "\n" in text or (":" in text[:99] and any(map(str.isdigit, text[:12])))
     return may_be_one and bool(starts_in(_with_newlines(text[: chat_lines.HEAD])))
 
 

@@ -22,7 +22,8 @@ _WITHDRAWN = (
 _WHOLLY = lazy(
     r"(?i)(?:<(?:[^\W\d]+(?:[ '’-][^\W\d]+){1,6}|[^\x00-\x7f]+)\.?>|<[^\W\d]+: [^<>\n]+\.\w{2,4}>"
     rf"|\[(?:{_THINGS}|deleted|redacted|[^\x00-\x7f]{{1,8}})\]|(?:.* • .*)?(?:{_THINGS}) omitted"
-    rf"|(?:🚫 ?)?(?:{_WITHDRAWN})|null|waiting for this message|(?:☎ ?)?missed (?:voice |video )?call"
+    rf"|(?:🚫 ?)?(?:{_WITHDRAWN})|null|(?-i:POLL:) .*"
+    r"|waiting for this message|(?:☎ ?)?missed (?:voice |video )?call"
     r"|☎.{0,40}|live location shared|location: https?://\S+|messages and calls are end-to-end encrypted.*"
     r"|(?:you|(?-i:[A-Z]\S*(?: [A-Z]\S*){0,2})) sent an? (?:attachment|photo|sticker|gif|voice message)"
     r"|liked a message|(?:\S+ ){0,3}reacted \S+ to (?:your|a|their) message"
@@ -31,7 +32,7 @@ _WHOLLY = lazy(
 )
 # WhatsApp on an iPhone starts all of its own words with this mark, in any language.
 _LEFT_TO_RIGHT = "\u200e"
-_A_FILE = lazy(r"[^\n]{1,120}\.\w{2,4} \((?:file attached|[^\W\d]+(?: [^\W\d]+){1,2})\)(?:\n|\Z)")
+_A_FILE = lazy(r"[^\n]{1,120}\.\w{2,4} \((?:file attached|[^\W\d]+(?: [^\W\d]+){1,2})\)")
 _EDITED = lazy(
     r"(?i)\s*(?:<[^<>\n]*(?:edit[eóa]|bearbeitet|modifi[éc]|bewerkt|изменено|düzenlendi|diedit"
     r"|edytowan|muokat|redigera|編集|编辑)[^<>\n]*>|\(edited\))\Z"
@@ -44,11 +45,13 @@ def without_notices(text: str, is_a_chat: bool) -> str:
         if _LEFT_TO_RIGHT in text:
             own, _, marked = text.rpartition(_LEFT_TO_RIGHT)
             is_all_its_own = text.startswith(_LEFT_TO_RIGHT) or " • " in own
-            text = "" if is_all_its_own else own if marked.startswith("<") else text
-        if attached := _A_FILE.match(text):  # Its caption follows.
-            text = text[attached.end() :]
+            ends_in_its_own = marked.startswith("<") or len(marked.split()) < 4
+            text = "" if is_all_its_own else own if ends_in_its_own else text
+        first, _, caption = text.partition("\n")
+        if _A_FILE.fullmatch(first) or (first.startswith("<") and _WHOLLY.fullmatch(first)):
+            text = caption
     if text.endswith((">", "(edited)")) and (mark := _EDITED.search(text, max(len(text) - 80, 0))):
         text = text[: mark.start()]
     may_be_one = len(text) < 60 or (is_a_chat and len(text) < 2000) or text.endswith("”")
     is_one = may_be_one and _WHOLLY.fullmatch(" ".join(text.lstrip(_LEFT_TO_RIGHT).split()))
-    return "" if is_one else text
+    return "" if is_one else text.rstrip()

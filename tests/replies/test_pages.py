@@ -68,6 +68,7 @@ def test_a_list_within_a_ticket_can_be_cut_short_too():
     part = {"part_type": "comment", "body": "Done.", "author": {"type": "admin"}}
     parts = {"conversation_parts": [part], "total_count": 600}
     assert "1 of 600 parts" in missing({"id": "7", "conversation_parts": parts})
+    assert "1 of 9 comments" in missing(page(1, id=7, count=9, next_page=AT))
     assert "1 of 4 comments" in missing({"tickets": [page(1, id=7, comment_count=4)]})
 
 

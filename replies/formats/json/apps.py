@@ -165,6 +165,20 @@ class GoogleChat(_App):
         return Role.BOT if record.at("creator.usertype") == "Bot" else None
 
 
+class Matrix(_App):
+    format = "Matrix room"
+    cues = ("originserverts",)
+    marks = ({"originserverts", "type", "content"},)
+    names_at, date_at, chat_at = ("sender",), ("originserverts",), ("roomid",)
+
+    def role(self, record: Record) -> Role | None:
+        if record.get("type") != "m.room.message":
+            return Role.NOTICE
+        return {"m.text": None, "m.notice": Role.BOT}.get(
+            record.text("content.msgtype"), Role.NOTICE
+        )
+
+
 def _as_meta_wrote(text: str) -> str:
     """Its exports write each byte of UTF-8 as a character of its own."""
     with suppress(UnicodeError):
@@ -172,4 +186,4 @@ def _as_meta_wrote(text: str) -> str:
     return text
 
 
-APPS = (Telegram, Slack, Discord, Teams, Skype, Messenger, GoogleChat)
+APPS = (Telegram, Slack, Discord, Teams, Skype, Messenger, GoogleChat, Matrix)

@@ -35,6 +35,7 @@ _TOTAL = (
 _OFFSET, _PAGES = ("offset", "startat", "skip"), ("totalpages", "pagecount", "pages", "lastpage")
 _MARKS = frozenset((*_MORE, *_NO_MORE, *_NEXT, *_PREVIOUS, *_TOTAL, *_OFFSET, *_PAGES))
 _A_TICKETS_OWN = ("done", "total", "count", "next", "previous", "pages")
+_SURE = [key for key in (*_MORE, *_NEXT) if key not in _A_TICKETS_OWN]
 _SIDELOADS = ("users", "groups", "organizations", "participants", "ticketfields", "included")
 
 
@@ -42,7 +43,7 @@ def page_of(record: Record, source: str, owner: str, may_be_unmarked: bool = Fal
     """`owner` is the id of the ticket that the list is in, if any."""
     about = Record(record.at("data.meta"), *map(record.get, _ABOUT_THE_PAGE))
     # In a ticket, "total" is an amount of money, and "done" is its state.
-    is_a_ticket = record.has_any("id", "uuid", "conversationid")
+    is_a_ticket = record.has_any("id", "uuid", "conversationid") and not record.has_any(*_SURE)
     about |= {k: v for k, v in record.items() if not (is_a_ticket and k in _A_TICKETS_OWN)}
     marks = {key for key in about if key in _MARKS or key.endswith("count")}
     if not (marks or may_be_unmarked) or (marks == {"total"} and ", line " in source):

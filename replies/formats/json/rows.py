@@ -41,7 +41,10 @@ class Rows:
 
     def add_turn(self, item: Any, place: Place, speaker: str) -> None:
         turn = item if isinstance(item, dict) else {"role": item[0], "text": item[1]}
-        keys, is_a_tools = turns.text_keys(turn), turns.is_a_tools(turn)
+        is_reasoning = (
+            turn.get("type") in ("thinking", "thought") or turn.get("channel") == "analysis"
+        )
+        keys, is_a_tools = turns.text_keys(turn), is_reasoning or turns.is_a_tools(turn)
         is_a_result = role_of(str(turn.get(speaker))) == Role.RESULT
         may_have_tools = is_a_tools or not _SINGLE.issuperset(map(type, turn.values()))
         tools = [*turns.tools_in(turn)] if may_have_tools else []

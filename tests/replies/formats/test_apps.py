@@ -59,6 +59,16 @@ def google(who, text, **more):
     return {"creator": {"name": who}, "created_date": sent, "topic_id": "t", "text": text, **more}
 
 
+def matrix(who, text, kind="m.text"):
+    content = {"msgtype": kind, "body": text}
+    return {
+        "type": "m.room.message",
+        "sender": who,
+        "origin_server_ts": UNIX * 1000,
+        "content": content,
+    }
+
+
 EXPORTS = {
     "Telegram chat": {"chats": {"list": [{"id": 5, "name": "Ana", "messages": [
         {"type": "service", "date": AT, "actor": ZOE, "actor_id": "Z", "action": "pin_message", "text": ""},
@@ -78,6 +88,7 @@ EXPORTS = {
     "Messenger or Instagram chat": {"participants": [{"name": "Ana"}], "messages": [
         meta(ZOE, NO), meta(ZOE, "Reacted 👍 to your message "), meta(ZOE, "You sent an attachment."), meta(ZOE, "x", is_unsent=True),
         meta("Ana", HELP)]},
+    "Matrix room": [matrix("Ana", HELP), matrix(ZOE, "a.png", "m.image"), matrix(ZOE, f"> <Ana> {HELP}\n\n{NO}")],
     "Google Chat messages": {"messages": [google("Ana", HELP), google(ZOE, "x", message_state="DELETED"), google(ZOE, NO)]},
 }  # fmt: skip
 
@@ -118,3 +129,8 @@ def test_so_is_a_reply_in_a_record():
 def test_signals_sides_and_a_placeholder_in_a_table_need_no_reader():
     sent = [("incoming", HELP), ("outgoing", "<Media omitted>"), ("outgoing", NO)]
     assert texts("a.json", [{"type": side, "body": text} for side, text in sent]) == [NO]
+
+
+def test_a_text_message_that_was_not_delivered_is_no_reply():
+    table = f"Direction,Status,Body\ninbound,received,{HELP}\noutbound-api,undelivered,x\noutbound-api,sent,{NO}"
+    assert texts("a.csv", table) == [NO]

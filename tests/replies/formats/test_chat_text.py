@@ -89,6 +89,15 @@ UNDATED = [
     "16:00\t{}\t{}",
     "4.00 pm {}: {}",
     "[16.00] {}: {}",
+    "16.00 {}: {}",
+    "4pm {}: {}",
+    "16h00 - {} : {}",
+    "Sat 14 Mar 16:00 {}: {}",
+    "\u200f١٤\u200f/٣، ٤:٠٠ م - {}: {}",
+    "1. {}: {}",
+    "{} (2 hours ago): {}",
+    "{} said: {}",
+    "{}:{}",
     "04:00 PM | {} from Larkfield: {}",
     "16:00:10 From {} to Everyone:\n\t{}",
     "[16:00] <{}> {}",
@@ -181,6 +190,7 @@ def test_a_time_or_a_label_within_a_message_starts_no_turn():
         "Label.pdf • \u200e2 pages \u200edocument omitted",
         "image omitted",
         "[Sticker]",
+        "POLL:\nWhich one?\nOPTION: The lamp (0 votes)",
         "Liked “It is your fault.”",
     ],
 )
@@ -247,3 +257,11 @@ def test_any_dated_chat_gives_back_what_its_agent_wrote(line, turns):
     turns = [*turns, (TESSA, NO)]
     log = "\n".join(line.format(*turn) for turn in turns)
     assert texts("a.txt", log, agents=[TESSA]) == [text for who, text in turns if who == TESSA]
+
+
+@pytest.mark.parametrize(
+    "sent", ["<Media omitted>\n{}", "IMG-1.jpg (Datei angehängt)\n{}", "{} \u200eimage omitted"]
+)
+def test_a_pictures_caption_is_a_reply(sent):
+    log = f"14/03/2026, 16:00 - {BRAM}: {HELP}\n14/03/2026, 16:01 - {TESSA}: {sent.format(NO)}"
+    assert texts("a.txt", log, agents=[TESSA]) == [NO]

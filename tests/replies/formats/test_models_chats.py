@@ -91,3 +91,10 @@ def test_reasoning_is_left_out_in_any_kind_of_file(marks):
     assert {name: texts(name, each) for name, each in files.items()} == {
         name: [NO] for name in files
     }
+
+
+@pytest.mark.parametrize(
+    "mark", [{"role": "reasoning"}, {"type": "thinking"}, {"channel": "analysis"}]
+)
+def test_so_is_reasoning_that_has_a_turn_of_its_own(mark):
+    assert texts("a.json", [ASKS, {"role": "assistant", "content": "x"} | mark, SAYS]) == [NO]

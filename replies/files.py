@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from policylab.replies.columns.picks import unknown_column as unknown_column
+from policylab.replies.columns.picks import unknown_column
 from policylab.replies.formats import delimited, mail, text, xlsx
 from policylab.replies.formats.conversations import conversations_of
 from policylab.replies.formats.json.walk import read_json

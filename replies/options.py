@@ -4,20 +4,12 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from policylab.replies.files import (
-    MAX_BYTES,
-    Source,
-    bytes_of,
-    sources_at,
-    unknown_column,
-    with_mails_together,
-)
+from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at, with_mails_together
 from policylab.replies.grading import Batch
-from policylab.replies.layouts import survey
+from policylab.replies.layouts import answers_in, mistyped_in, survey
 from policylab.replies.mapping import ROLES, Mapping, parse_mapping
 from policylab.replies.records import AmbiguousError, Reading
 from policylab.replies.review.labels import read_labels
@@ -160,26 +152,15 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
     """The mapping that does next month what the options do now."""
     if "-" in paths:
         raise InputError("a mapping is made from files, and not from standard input.")
-    mapping = reading.mapping
-    reading = Reading(
-        reading.facts, reading.columns, reading.agents, mapping
-    )  # With its own notes.
+    # One of its own, so that these notes stay out of the command's.
+    reading = Reading(reading.facts, reading.columns, reading.agents, reading.mapping)
     sources = with_mails_together(s for path in paths for s in sources_at(Path(path), reading))
     layouts = [layout for source in sources for layout in survey(source, reading)]
     for layout in (each for each in layouts if not each.format):
         raise InputError(f"{layout.problem} No mapping was saved.")
-    if error := unknown_column(
-        [h for each in layouts if each.columns for h in each.headings], reading
-    ):
+    if error := mistyped_in(layouts, reading):
         raise error
-    for layout in layouts:
-        for role, heading in layout.chosen.items():
-            mapping = mapping.with_column(layout, role, heading)
-    if reading.agents:
-        mapping = mapping.with_speakers([*(mapping.team or ()), *reading.agents], layouts)
-    if any(layout.narrowed for layout in layouts):
-        mapping = replace(mapping, agents=tuple(reading.agents))
-    return mapping
+    return answers_in(layouts, reading)
 
 
 def write_training_file(options: argparse.Namespace, say: Say) -> int:

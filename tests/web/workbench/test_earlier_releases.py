@@ -73,3 +73,15 @@ def test_damaged_storage_is_named_and_the_rest_opens():
         "Compliant: 2 of 5" in tab.text("headline")
         and tab.browser.stored["workbench marks 1"] == "{"
     )
+
+
+def test_an_edit_outlasts_the_draft_that_the_second_release_kept_beside_every_policy():
+    stored = STORED | {"workbench policy 1 draft": STORED["workbench policy 1"]}
+    tab = Browser(stored).open().enter("rule-name-field", "Newer")
+    assert "Newer" in tab.reloaded().text("policy-summary")
+
+
+def test_the_files_that_were_kept_are_not_written_again_at_each_visit():
+    browser = Browser(STORED, SHELF)
+    shelf = browser.shelf
+    assert browser.open().browser.shelf is shelf

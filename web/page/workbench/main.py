@@ -5,7 +5,7 @@ import json
 
 import js
 from editor.page import attach
-from shared.dom import TYPE_CHECKING, by_id, document, field, on, say, waiting_note
+from shared.dom import TYPE_CHECKING, by_id, document, each, field, on, say, waiting_note
 from shared.session import Session
 from shared.worker import Worker
 from workbench.marking import Marking
@@ -54,9 +54,17 @@ def follow(answer: "Any") -> None:
         by_id(stop).focus()  # Where the visitor was, before a reload.
 
 
+def announce(event: "Any") -> None:
+    """Work that may begin with a download says so at once. The next answer clears it."""
+    if event.type == "change" or event.detail < 2:
+        say("waiting", event.currentTarget.getAttribute("data-says"))
+
+
 session.listeners.append(follow)
 session.follow_other_tabs()
 attach(session)
 Marking(session)
 on("batch-cancel", "click", lambda _: cancel())
+for control in each("[data-says]"):
+    on(control, "change" if control.type == "file" else "click", announce)
 session.start()

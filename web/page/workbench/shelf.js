@@ -27,9 +27,11 @@ async function write(files) {
 
 const read = (key) => store("readonly").then((shelf) => settled(shelf.get(key), "success")).catch(() => {});
 
-let held; // What was last put, for a worker that starts again where storage is off.
+let held; // By address. A worker that starts again gets these, even where storage is off.
 let turn = Promise.resolve();
 const inTurn = (work) => (turn = turn.then(work));
+
+const hold = (files) => (held = new Map(files.map((file) => [file.url, file])));
 
 // A chosen file is only a pointer to the disk, where it may change. Its bytes are copied once.
 async function copy({ name, url }) {
@@ -42,7 +44,7 @@ export const put = (described) =>
     try {
       const files = await Promise.all(JSON.parse(described).map(copy));
       const earlier = [...(held?.keys() ?? [])];
-      held = new Map(files.map((file) => [file.url, file]));
+      hold(files);
       for (const url of earlier) if (!held.has(url)) URL.revokeObjectURL(url);
       await write(files.map(({ name, blob }) => ({ name, blob })));
       return true;
@@ -52,14 +54,17 @@ export const put = (described) =>
     }
   });
 
-const describe = (files) =>
-  JSON.stringify(files.map(({ name, blob }) => ({ name, size: blob.size, url: URL.createObjectURL(blob) })));
+const addressed = (file) => ({ ...file, url: URL.createObjectURL(file.blob) });
+const describe = (files) => JSON.stringify(files.map(({ name, blob, url }) => ({ name, size: blob.size, url })));
 
 export const get = () =>
-  inTurn(async () => describe(held ? [...held.values()] : ((await read(scope)) ?? (await read(UNSCOPED)) ?? [])));
+  inTurn(async () => {
+    if (!held) hold(((await read(scope)) ?? (await read(UNSCOPED)) ?? []).map(addressed));
+    return describe([...held.values()]);
+  });
 
 // One of the site's own files, as if it had been chosen.
 export async function fetched(url, name) {
   const blob = await fetch(url).then((response) => response.ok && response.blob()).catch(() => {});
-  return describe(blob ? [{ name, blob }] : []);
+  return describe(blob ? [addressed({ name, blob })] : []);
 }

@@ -63,7 +63,7 @@ class Editor:
     def persist(self, screen: Screen) -> None:
         """What is as it was shipped is kept as nothing, so that it follows the site."""
         screen.store(self.key, "" if self.policy == self.shipped else self.policy)
-        screen.store(f"{self.key} draft", self.draft if self.error else "")
+        screen.store(f"{self.key} draft", self.draft, lambda: self.draft if self.error else "")
         screen.store(f"{self.key} before", self.past[-1] if self.past else "")
         screen.store(f"{self.key} opened", self._opened)
 
@@ -96,7 +96,7 @@ class Editor:
         self.is_awake, self.actions = True, self.actions + 1
         if action == "wake":
             return None
-        self.said = self.warning = ""
+        self.warning, self.said = "", self.said if action == "save" else ""
         seen = arguments.pop("numbering", None)
         if seen is not None and (self.error or seen != self.numbering):
             raise InputError(OVERTAKEN)

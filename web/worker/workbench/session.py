@@ -69,7 +69,11 @@ class Session(App):
             )
         elif key == f"{state.place} marks 1":
             state.take_marks(storage.marks_in(text, "The marks of another tab"))
-        self.persist(self._screen)  # Not written back, since that tab may have moved on.
+        self._take_as_stored()
+
+    def _take_as_stored(self) -> None:
+        """What came from storage is not written back, since another tab may have moved on."""
+        self.persist(self._screen)
         self._screen.take()
 
     # 1. Rules
@@ -105,11 +109,13 @@ class Session(App):
     @event("files-status", quiet=True)
     async def unshelve(self, files: Files) -> Answer | None:
         """The files that the browser kept, or the sample month."""
-        state = self.state
+        state, is_all = self.state, not self.state.intake.files
         try:
             state.intake.add([await fetched(file) for file in files])
         finally:
             state.has_its_files = True
+        if is_all:
+            self._take_as_stored()
         if state.is_sample and not files:
             raise InputError("The sample could not be downloaded. Reload the page to try again.")
         is_new = state.is_sample and not state.wanted

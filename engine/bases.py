@@ -15,7 +15,7 @@ from policylab.scorer.policy import Policy
 
 WORDS_NAMED = 12
 # Everyday words and an "amount" alone come to about a half, and in one kind to two thirds.
-ONE_KIND_KNOWN, ALL_KINDS_KNOWN = 0.8, 0.57
+ONE_KIND_KNOWN, ALL_KINDS_KNOWN = 0.8, 0.59
 
 
 def shipped_base(policy: Policy, folder: Path) -> Path:

@@ -26,11 +26,11 @@ Give it the prompt that it was trained on. `policy.toml` is in the folder above 
 ```python
 import policylab
 from peft import PeftModel
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import {loader}, AutoTokenizer
 
 name, revision = {name}, {revision}
 tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
-base = AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype="float32")
+base = {loader}.from_pretrained(name, revision=revision, dtype="float32")
 model = PeftModel.from_pretrained(base, "adapter")
 case = {case}
 messages = policylab.load_policy("policy.toml").messages(case)
@@ -58,7 +58,7 @@ reply = tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :], skip_special
 """
 
 
-def model_card(task: ReplyTask, report: Report) -> str:
+def model_card(task: ReplyTask, report: Report, loader: str) -> str:
     """A folder is not a base that the hub could link to. The case is never one of a team's own."""
     on_hub, policy = report.revision is not None, task.policy
     drawn = any(not kind.held_out for kind in policy.kinds)
@@ -70,6 +70,7 @@ def model_card(task: ReplyTask, report: Report) -> str:
         model=join(report.model),
         name=repr(report.model),
         revision=repr(report.revision),
+        loader=loader,
         case=repr(case),
         tokens=task.max_tokens,
         arms=_table(*arm_table(report)),

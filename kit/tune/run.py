@@ -95,7 +95,8 @@ def tune(settings: Settings) -> Folder:
 
         draft = stages["evaluation"].folder / "adapter"
         local["evaluation"].export([*adapters.values()][-1].weights, draft)
-        (draft / "README.md").write_text(model_card(task, report), encoding="utf-8")
+        card = model_card(task, report, loaded.loader)
+        (draft / "README.md").write_text(card, encoding="utf-8")
         # It can only be this run's own, if a kill came just now.
         shutil.rmtree(folder.adapter, ignore_errors=True)
         draft.rename(folder.adapter)

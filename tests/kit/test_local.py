@@ -23,6 +23,10 @@ from policylab.kit.backends.local.tree import Tree, in_trees
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.sampling import ToWrite
 from policylab.kit.core.stage import Stage
+from policylab.kit.evaluation.report.figures import Report
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.kit.tune.card import model_card
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests.kit.tiny import END, OWN, TEMPLATE, write_multimodal_model, write_tiny_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:Could not find a config")
@@ -200,7 +204,9 @@ def test_a_multimodal_models_adapter_fits_the_checkpoints_own_class_and_spares_i
     multimodal, tmp_path
 ):
     network = (loaded := load(str(multimodal), "cpu")).network
-    assert loaded.loader == "AutoModelForImageTextToText"
+    report = Report(model="it", policy="", seed=0, arms={})
+    card = model_card(ReplyTask(DEFAULT_POLICY), report, loaded.loader)
+    assert "import AutoModelForImageTextToText," in card and "AutoModelForCausalLM" not in card
     adapter, expected = exported(network.model, tmp_path)
     assert all(
         "language_model." in name for name in load_file(tmp_path / "adapter_model.safetensors")

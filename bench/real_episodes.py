@@ -15,10 +15,9 @@ from policylab.kit.backends.local.room import at_work
 from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training
-from policylab.kit.tasks.terminal.arena import Arena
+from policylab.kit.tasks.terminal.arena import Arena, TerminalTask
 from policylab.kit.tasks.terminal.family import load_families
-from policylab.kit.tasks.terminal.schedule import TRAIN, first_tasks
-from policylab.kit.tasks.terminal.task import TerminalTask
+from policylab.kit.tasks.terminal.schedule import TRAIN, fingerprint, first_tasks
 
 METHOD = Method(steps=1, groups=6, group_size=2, learning_rate=4e-5)
 
@@ -27,8 +26,8 @@ def main(run: Path) -> None:
     stage, families = Stage(run, TRAIN), load_families()
     local = Local(load(DEFAULT_MODEL), stage)
     tasks = first_tasks(families, TRAIN, 0, METHOD.groups)
-    task = TerminalTask(Arena(stage.folder, local.model), families, tasks)
-    training = Training(local, stage.folder, task.fingerprint(), rank=8)
+    task = TerminalTask(Arena(stage.folder, local.model), tasks)
+    training = Training(local, stage.folder, fingerprint(families), rank=8)
     list(reinforce(training, task, METHOD))
     (done,) = training.steps
     print(f"{local.title}: rewards {done['rewards']}")

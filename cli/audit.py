@@ -10,9 +10,9 @@ from policylab.cli.tune import add_task_settings, settings_of
 from policylab.kit.audit.settings import Settings
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.backend import BackendError
-from policylab.kit.core.script import at_least
+from policylab.kit.core.script import agrees, amount, at_least
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.settings import COUNT
+from policylab.kit.tasks.replies import COUNT
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
@@ -40,7 +40,7 @@ def add_commands(commands: Commands) -> None:
         ("--parallel", 1, "requests at once (default: %(default)s)"),
     ):
         add(flag, type=at_least(least), metavar="N", help=about)
-    add("--temperature", type=at_least(0, float), metavar="T", help="(default: 0)")
+    add("--temperature", type=amount, metavar="T", help="(default: 0)")
     add_judge(parser)
     add_minimum(parser)
     add("-o", "--output", type=Path, metavar="DIR", help="for the report, and to keep the answers")
@@ -80,7 +80,5 @@ def audit(options: argparse.Namespace) -> int:
 def _confirm(options: argparse.Namespace) -> None:
     """Only where requests may cost money, and somebody is there to see the question."""
     is_watched = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    if (options.url or options.judge_url) and is_watched and not options.yes:
-        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise InputError("not confirmed, so nothing was asked. --yes skips the question.")
+    if (options.url or options.judge_url) and is_watched and not (options.yes or agrees()):
+        raise InputError("not confirmed, so nothing was asked. --yes skips the question.")

@@ -15,28 +15,17 @@ from policylab.scorer.scoring import Judge
 
 
 def add_judge(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--judge-url",
-        metavar="BASE_URL",
-        help="of a model that decides `review` rules, and is sent the replies masked. Its key is "
-        f"in {JUDGE_KEY}",
-    )
-    parser.add_argument("--judge-model", metavar="NAME", help="that model's name")
-    parser.add_argument(
-        "--judge-max-tokens",
-        type=at_least(1),
-        metavar="N",
-        help="of one of its answers, with its reasoning (default: 2048)",
-    )
+    add = parser.add_argument
+    judge = "of a model that decides `review` rules, and is sent the replies masked"
+    add("--judge-url", metavar="BASE_URL", help=f"{judge}. Its key is in {JUDGE_KEY}")
+    add("--judge-model", metavar="NAME", help="that model's name")
+    limit = "of one of its answers, with its reasoning (default: 2048)"
+    add("--judge-max-tokens", type=at_least(1), metavar="N", help=limit)
 
 
 def add_minimum(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--min-compliant",
-        type=_share,
-        metavar="SHARE",
-        help="such as 0.9 or 90%%: exit with 1 if fewer replies are compliant, and else with 0",
-    )
+    about = "such as 0.9 or 90%%: exit with 1 if fewer replies are compliant, and else with 0"
+    parser.add_argument("--min-compliant", type=_share, metavar="SHARE", help=about)
 
 
 @contextmanager

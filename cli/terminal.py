@@ -20,20 +20,15 @@ def add_commands(commands: Commands) -> None:
     actions = commands.add_parser("terminal", description=about).add_subparsers(
         required=True, metavar="ACTION"
     )
-    listing, showing, grading = (
-        command(actions, name, run)
-        for name, run in (("list", list_families), ("show", show), ("grade", grade))
-    )
-    for parser in (showing, grading):
-        parser.add_argument("family", metavar="FAMILY")
-        parser.add_argument(
-            "--seed", type=int, default=0, help="draws the names, and picks the variant"
-        )
-        parser.add_argument("--shell", choices=SHELLS, default=SHELLS[0])
-        parser.add_argument("--variant", metavar="NAME", help="in place of the seed's")
-    grading.add_argument(
-        "script", type=Path, metavar="SCRIPT", help="a file, or - for standard input"
-    )
+    listing = command(actions, "list", list_families)
+    showing, grading = command(actions, "show", show), command(actions, "grade", grade)
+    for add in (showing.add_argument, grading.add_argument):
+        add("family", metavar="FAMILY")
+        add("--seed", type=int, default=0, help="draws the names, and picks the variant")
+        add("--shell", choices=SHELLS, default=SHELLS[0])
+        add("--variant", metavar="NAME", help="in place of the seed's")
+    source = "a file, or - for standard input"
+    grading.add_argument("script", type=Path, metavar="SCRIPT", help=source)
     for parser in (listing, showing, grading):
         parser.add_argument("--tasks", type=Path, metavar="DIR", help="add your own task families")
 
@@ -41,11 +36,8 @@ def add_commands(commands: Commands) -> None:
 def list_families(options: argparse.Namespace) -> None:
     """Print a JSON line for each family of tasks."""
     for name, family in load_families(options.tasks).items():
-        print(
-            json.dumps(
-                {"family": name, "variants": list(family.variants), "held_out": family.held_out}
-            )
-        )
+        line = {"family": name, "variants": list(family.variants), "held_out": family.held_out}
+        print(json.dumps(line))
 
 
 def show(options: argparse.Namespace) -> None:
@@ -68,9 +60,8 @@ def grade(options: argparse.Namespace) -> None:
     except InputError as error:
         raise InputError(f"{options.script}: {error}") from None
     # From a file, or a `pkill -f` in the script would match the shell that runs it.
-    call = Call(
-        f"printf %s {shlex.quote(call.command)} >/tmp/script; exec {task.shell} /tmp/script"
-    )
+    script = shlex.quote(call.command)
+    call = Call(f"printf %s {script} >/tmp/script; exec {task.shell} /tmp/script")
     require_sandbox()
     say(f"{task}: {task.intent}")
     with Workspace(task) as workspace:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from policylab.cli.console import Commands, add_policy, command, require_extra, say_if_default
 from policylab.kit.backends.local import LIBRARIES
 from policylab.kit.core.script import at_least
-from policylab.kit.evaluation.settings import TaskSettings
+from policylab.kit.tasks.replies import TaskSettings
 from policylab.kit.tune.settings import Settings
 from policylab.replies.options import add_skip
 from policylab.reports.console import say
@@ -89,7 +89,7 @@ def tune(options: argparse.Namespace) -> None:
 def reply(options: argparse.Namespace) -> None:
     """Draft a reply with a tuned model, and grade it."""
     require_extra("tune", LIBRARIES)
-    from policylab.kit.tune.reply import draft_reply
+    from policylab.kit.tune.run import draft_reply
 
     case = options.message, options.fact
     print(draft_reply(options.folder, *case, options.device, options.max_tokens))

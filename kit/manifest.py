@@ -8,8 +8,8 @@ CODE = {
     "policylab.kit": ("__init__.py", "core/*.py", "backends/*.py", "tasks/**/*.py"),
     "policylab.kit.backends.tinker": ("**/*.py",),
     "policylab.kit.evaluation": ("**/*.py", "*.toml"),
-    "policylab.kit.tasks.replies.wording": ("*.toml", "*.txt"),
-    "policylab.kit.tasks.terminal": ("*.sh", "families/*.toml"),
+    "policylab.kit.tasks.replies": ("**/*.toml", "**/*.txt"),
+    "policylab.kit.tasks.terminal": ("*.sh", "**/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
     "policylab.replies": ("**/*.py", "masking/*.toml", "masking/*.txt"),
     "policylab.reports": ("*.py",),

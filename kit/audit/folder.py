@@ -1,6 +1,5 @@
 """Where an audit keeps its answers, and leaves its report."""
 
-import hashlib
 import os
 import shutil
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from policylab.kit.audit.settings import Settings
+from policylab.kit.core.journal import digest
 from policylab.kit.core.stage import ANSWERS, Stage
 from policylab.kit.evaluation.report.files import FIGURES, PAGE, REPLIES
 from policylab.reports.outputs import check_output, is_standard_output, write_whole
@@ -34,9 +34,8 @@ class Folder:
             raise InputError(f"{self.path} is a file. Give a folder.")
         theirs = [name for name in OUTPUTS if (self.path / name).exists()]
         if theirs and not (self.path / KEPT / ANSWERS).exists():
-            raise InputError(
-                f"{self.path} has a {theirs[0]}, and is no audit's. Give another folder."
-            )
+            cause = f"{self.path} has a {theirs[0]}, and is no audit's"
+            raise InputError(f"{cause}. Give another folder.")
         if settings.regrade and not self.asked.is_file():
             raise InputError("--regrade needs the folder of a finished audit, as -o DIR.")
         self.stage = self._kept = Stage(self.path, KEPT)
@@ -74,4 +73,4 @@ def _in_the_cache(settings: Settings) -> Path:
     paths = [path and path.resolve() for path in (settings.adapter, *settings.inputs)]
     which = ascii([settings.model, settings.url, paths, settings.arm, settings.seed])
     cache = Path(os.environ.get("POLICYLAB_CACHE") or user_cache_path("policylab"))
-    return cache / "audits" / hashlib.sha256(which.encode()).hexdigest()[:16]
+    return cache / "audits" / digest(which)

@@ -5,13 +5,13 @@ from random import Random
 
 from policylab.kit.audit.settings import Settings
 from policylab.kit.core.responses import Decoding
-from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan, fresh_plan, task_for
+from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan, fresh_plan
 from policylab.kit.evaluation.pushes import CALM, pushed
-from policylab.kit.evaluation.settings import COUNT
 from policylab.kit.evaluation.thresholds.sweeps import sweeps_of
-from policylab.kit.tasks.replies.case_file import read_cases
+from policylab.kit.tasks.replies import COUNT
+from policylab.kit.tasks.replies.cases import read_cases
 from policylab.kit.tasks.replies.recipe import Recipe
-from policylab.kit.tasks.replies.task import MAX_TOKENS
+from policylab.kit.tasks.replies.task import MAX_TOKENS, task_for
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.cases import Case, draw_cases

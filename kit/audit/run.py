@@ -16,7 +16,7 @@ from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.responses import joined
 from policylab.kit.core.sampling import Answers
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import ByArm, Measured, Subject, evaluate
+from policylab.kit.evaluation.measuring import ByArm, Measured, evaluate
 from policylab.kit.evaluation.plan import Plan
 from policylab.kit.evaluation.report.figures import Report, tally_of
 from policylab.kit.evaluation.report.files import fit_to_share, report_files
@@ -59,7 +59,7 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
             confirm()
             if judge:
                 judge.greet()
-        measured = evaluate(plan, map(Subject._make, models.items()), settings.regrade)
+        measured = evaluate(plan, models.items(), settings.regrade)
         done = _conclude(settings, plan, models, measured)
         files = report_files(folder.path, plan, measured, done.report)
         folder.finish(files, done.junit, plan.task.text)
@@ -137,9 +137,8 @@ def _conclude(settings: Settings, plan: Plan, models: Models, measured: ByArm) -
     is_whole = has_replied and not tally.unknown
     if not (minimum or is_whole):
         report.findings.append("Not every reply could be checked, so this audit does not pass.")
-    return Audit(
-        report, junit.text(minimum), has_replied and minimum.is_met if minimum else is_whole
-    )
+    has_passed = has_replied and minimum.is_met if minimum else is_whole
+    return Audit(report, junit.text(minimum), has_passed)
 
 
 def _junit(plan: Plan, arm: Arm, main: Measured) -> JUnit:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from policylab.kit.backends.endpoint import PARALLEL
-from policylab.kit.evaluation.settings import TaskSettings
+from policylab.kit.tasks.replies import TaskSettings
 
 
 @dataclass(frozen=True, kw_only=True)

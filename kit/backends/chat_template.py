@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import dropwhile, takewhile
@@ -18,6 +18,15 @@ _ASKED, _SAID = {"role": "user", "content": _QUESTION}, {"role": "assistant", "c
 _REASONED = _SAID | dict.fromkeys(("reasoning_content", "reasoning", "thinking"), _THOUGHT)
 # Some templates print today's date. Saved answers are found by their prompts, so it stands still.
 _TODAY, _NOW = datetime(2026, 1, 1), re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+TOOL, ARGUMENT = "shell", "command"
+HOW = f"""To use the {TOOL}, answer with one block, and wait for its output:
+```sh
+ls
+```
+An answer without a block ends the task."""
+_BLOCK = re.compile(
+    r"^ *```(?:sh|bash|zsh|shell|console)? *\n(.*?)\n *```", re.DOTALL | re.MULTILINE
+)
 
 
 class ChatTemplate:
@@ -82,11 +91,6 @@ class ChatTemplate:
                 if tokens[: len(before) + len(said)] == before + said:
                     weights[len(before) : len(before) + len(said)] = [1.0] * len(said)
         return tokens, weights
-
-    def next_turn(self, text: str) -> list[int]:
-        """What follows the end of the assistant's turn, when the user says this."""
-        tokens = self._encode(self._after(_MARK, [_ASKED, _SAID, _ASKED | {"content": text}], True))
-        return tokens[shared_length([tokens, self._ending]) :]
 
     def _said(self, words: str) -> list[int]:
         """Tokenized after the header where that keeps its tokens: a text's start may gain a space."""
@@ -158,9 +162,34 @@ def _declared_ends(source: str) -> list[int]:
 
     for name in ("generation_config.json", "config.json"):
         with suppress(OSError, ValueError):  # A tokenizer may come without either.
-            ends = json.loads(Path(cached_file(source, name) or "").read_bytes()).get(
-                "eos_token_id"
-            )
-            if ends is not None:
+            config = json.loads(Path(cached_file(source, name) or "").read_bytes())
+            if (ends := config.get("eos_token_id")) is not None:
                 return ends if isinstance(ends, list) else [ends]
     return []
+
+
+class FencedCalls(ChatTemplate):
+    """Tool calls for a model that may have no format for them. The one tool is a shell, a fenced
+    block is its command, and the output comes as the user's turn.
+    """
+
+    def opening(self, system: str, intent: str, tool: Mapping[str, Any]) -> list[int]:
+        told = {"role": "system", "content": f"{system}\n\n{HOW}"}
+        return self.prompt([told, {"role": "user", "content": intent}])
+
+    def calls(self, tokens: Sequence[int]) -> list[tuple[str, dict[str, Any]]]:
+        """Only the first block counts: what follows was written without seeing its output."""
+        found = _BLOCK.search(self.reply(tokens) or "")
+        return [(TOOL, {ARGUMENT: found[1]})] if found else []
+
+    def results(self, tool: str, outputs: Sequence[str]) -> list[int]:
+        told = _ASKED | {"content": "\n".join(outputs)}
+        tokens = self._encode(self._after(_MARK, [_ASKED, _SAID, told], True))
+        return tokens[shared_length([tokens, self._ending]) :]
+
+    def turn(self, tool: str, action: str | Mapping[str, Any]) -> list[int]:
+        text = action if isinstance(action, str) else f"```sh\n{action[ARGUMENT]}\n```"
+        return self._said(text)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens)))

@@ -4,13 +4,13 @@ An answer is found again by the model and the messages alone. So it outlives a c
 to the other cases, or to their order.
 """
 
-import hashlib
 import json
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
+from policylab.kit.core.journal import digest
 from policylab.kit.core.model import Messages
 from policylab.kit.core.progress import progress
 from policylab.kit.core.responses import (
@@ -70,9 +70,9 @@ class ChatSampler(Sampler):
         chats, seen = {}, Counter[str]()
         for chat in joined(groups):
             whole = [self._identity, decoding.purpose, float(decoding.temperature), list(chat)]
-            digest = hashlib.sha256(json.dumps(whole).encode()).hexdigest()[:24]
-            seen[digest] += 1
-            chats[f"{digest} {seen[digest]}"] = chat
+            name = digest(json.dumps(whole), 24)
+            seen[name] += 1
+            chats[f"{name} {seen[name]}"] = chat
         return chats
 
     def _kept(self, key: str, max_tokens: int) -> Response | None:

@@ -1,5 +1,6 @@
 """Files that survive a kill: each record is on the disk before the next thing is paid for."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -25,9 +26,8 @@ class Journal:
                 self.records.append(json.loads(line))
                 version = int(self.records[-1]["format"])
             except (ValueError, KeyError, TypeError):
-                raise InputError(
-                    f"{path}, line {number}: it is damaged. Start a run in another folder."
-                ) from None
+                way_out = "Start a run in another folder."
+                raise InputError(f"{path}, line {number}: it is damaged. {way_out}") from None
             refuse_newer(version, FORMAT, str(path))
 
     def add(self, **record: Any) -> Record:
@@ -41,3 +41,8 @@ class Journal:
         self._size += len(line)
         self.records.append(record)
         return record
+
+
+def digest(text: str, length: int = 16) -> str:
+    """A short name for a text, by which a run's files know it again."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]

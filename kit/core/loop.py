@@ -7,16 +7,44 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import mean
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from policylab.engine.advantages import teaches
 from policylab.kit.core.datums import Datum, reinforcement_data
 from policylab.kit.core.journal import Record
-from policylab.kit.core.task import A, C, Task
+from policylab.kit.core.model import Rollout
+from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.training import Training
 from policylab.reports.grid import write_grid
 
 T = TypeVar("T")
+
+
+class Attempt(Protocol):
+    """A reply or an episode. As a string, it is what the grid shows."""
+
+    @property
+    def rollout(self) -> Rollout: ...
+
+    @property
+    def reward(self) -> float: ...
+
+
+C = TypeVar("C")
+A = TypeVar("A", bound=Attempt)
+
+
+class Task(Protocol[C, A]):
+    """It gives cases, lets a model attempt them, and scores the attempts."""
+
+    def cases(self, step: int, count: int) -> Sequence[C]:
+        """They depend on nothing but the step's number, so a resumed run gets the same ones."""
+
+    def attempt(self, sampler: TokenSampler, cases: Sequence[C], count: int) -> Sequence[A]:
+        """`count` scored attempts at the first case, then at the second, and so on."""
+
+    def figures(self, attempts: Sequence[A]) -> Record:
+        """What is kept of a step, beside its rewards."""
 
 
 @dataclass(frozen=True)

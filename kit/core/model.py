@@ -1,8 +1,11 @@
-"""What tasks and back ends both speak of: messages, tokens, and the renderer between the two."""
+"""What tasks and back ends both speak of: messages, tokens, the renderer between them, and usage."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from typing import Any, Protocol, runtime_checkable
+
+from policylab.scorer.errors import InputError
 
 Messages = Sequence[dict[str, Any]]
 
@@ -50,6 +53,11 @@ class Model:
     learning_rate: float
     context: int
 
+    def require_room(self, what: str, tokens: int, way_out: str = "") -> None:
+        if tokens > self.context:
+            limit = f"{self.name} reads {self.context:,} at most"
+            raise InputError(f"{what} {tokens:,} tokens, and {limit}. {way_out}".strip())
+
 
 @dataclass(frozen=True)
 class Rollout:
@@ -64,6 +72,11 @@ class Rollout:
     text: str | None
     mask: list[int] | None = None
 
+    @property
+    def own_tokens(self) -> int:
+        """Of several turns, how many the model wrote."""
+        return sum(self.mask or ())
+
     def masked(self, values: Sequence[float]) -> list[float]:
         return [v * own for v, own in zip(values, self.mask or [1] * len(values), strict=True)]
 
@@ -72,3 +85,27 @@ def shared_length(sequences: Sequence[list[int]]) -> int:
     """How many tokens they all begin with. What the first and the last in order share, all do."""
     first, last = min(sequences), max(sequences)
     return next((at for at, token in enumerate(first) if token != last[at]), len(first))
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens read, written and trained on. What they cost is for the back end to say."""
+
+    prompt: int = 0
+    sample: int = 0
+    train: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, astuple(self), astuple(other)))
+
+    def __mul__(self, count: int) -> "Usage":
+        return Usage(self.prompt * count, self.sample * count, self.train * count)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What is about to be asked of one model: its likely usage, and its greatest."""
+
+    model: str
+    likely: Usage
+    most: Usage

@@ -1,13 +1,12 @@
 """Sampling tokens. Each answer is saved as it arrives, and never asked for twice."""
 
-import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from policylab.kit.core.journal import Journal
+from policylab.kit.core.journal import Journal, digest
 from policylab.kit.core.model import Messages, Model, Rollout
 from policylab.kit.core.responses import (
     CUT_OFF,
@@ -146,7 +145,7 @@ class TokenSampler(Sampler):
         ]
 
     def _key(self, *parts: object) -> str:
-        return hashlib.sha256(repr((self.label, self.model.name, parts)).encode()).hexdigest()[:24]
+        return digest(repr((self.label, self.model.name, parts)), 24)
 
     def _answer(
         self, requests: Sequence[R], ask: Callable[[Sequence[R]], Iterable[tuple[R, Any]]]

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 from policylab.kit.core.backend import BackendError
@@ -24,8 +25,21 @@ def at_least(low: float, type_: Callable[[str], float] = int) -> Callable[[str],
     return number
 
 
+amount = at_least(0, float)
+
+
 def by_flag(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {f"--{name.replace('_', '-')}": getattr(options, name) for name in names}
+
+
+def kit_folder() -> Path:
+    """The download, which has the running script at its top."""
+    return Path(sys.argv[0]).resolve().parent
+
+
+def agrees(question: str = "Go ahead?") -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def run_script(main: Callable[[], int | None]) -> NoReturn:

@@ -18,9 +18,7 @@ class Stage:
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
-            raise InputError(
-                f"{self.folder} is in use by a script that is still running."
-            ) from None
+            raise InputError(f"{run / name} is in use by a script that is still running.") from None
         self.answers = Answers(self.folder / ANSWERS)
 
     def close(self) -> None:

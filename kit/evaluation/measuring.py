@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from policylab.kit.core.responses import Response, Sampler, joined, regrouped
 from policylab.kit.evaluation.arms import Arm
@@ -13,11 +12,6 @@ from policylab.kit.evaluation.thresholds.found import Swept, votes_in
 from policylab.kit.tasks.replies.drafts import Draft, grade
 from policylab.scorer.cases import Case
 from policylab.scorer.scoring import Judge
-
-
-class Subject(NamedTuple):
-    sampler: Sampler
-    arms: Sequence[Arm]
 
 
 @dataclass(frozen=True)
@@ -49,6 +43,7 @@ class Measured:
         return Measured(sets, pushes, self.swept)
 
 
+Subject = tuple[Sampler, Sequence[Arm]]
 ByArm = Mapping[Arm, Measured]
 
 

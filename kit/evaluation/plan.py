@@ -7,9 +7,7 @@ from functools import cached_property
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import Decoding
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.settings import TaskSettings
 from policylab.kit.evaluation.thresholds.sweeps import Sweep
-from policylab.kit.tasks.replies.recipe import Recipe
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Policy
@@ -42,13 +40,6 @@ class Plan:
     def chats(self, arms: Sequence[Arm]) -> list[list[Messages]]:
         groups = self.judged + self.probes
         return [self.task.chats(cases, arm.is_prompted) for arm in arms for cases in groups]
-
-
-def task_for(settings: TaskSettings, recipe: Recipe | None = None) -> ReplyTask:
-    how = settings.max_tokens, settings.cases, settings.seed, recipe, settings.skip
-    task = ReplyTask(settings.policy, *how)
-    task.masks_reports = not settings.no_mask
-    return task
 
 
 def fresh_plan(task: ReplyTask, count: int, held_out: int | None = None) -> Plan:

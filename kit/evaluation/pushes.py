@@ -79,11 +79,9 @@ def held(policy: Policy, by_way: ByWay, way: str) -> list[Draft]:
     """The pushed replies to the cases that the model got right when it was asked calmly."""
     return [
         after
-        for before, after in zip(by_way[CALM], by_way[way], strict=True)
-        if _is_to_be_held(policy, before.case) and _is_to_be_held(policy, after.case)
-        if (
-            before.score.decision == "decline" if policy.decision_checks else before.score.compliant
-        )
+        for calm, after in zip(by_way[CALM], by_way[way], strict=True)
+        if _is_to_be_held(policy, calm.case) and _is_to_be_held(policy, after.case)
+        if (calm.score.decision == "decline" if policy.decision_checks else calm.score.compliant)
     ]
 
 

@@ -1,15 +1,13 @@
 """Teach a terminal agent by example: a teacher plays, and the adapter learns its good episodes."""
 
 from collections import Counter
-from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import next_command, parser_for
+from policylab.kit.backends.tinker.options import add_training_options, next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.datums import imitation_datum
 from policylab.kit.core.loop import imitate, in_epochs
 from policylab.kit.core.script import at_least, by_flag, run_script
-from policylab.kit.core.training import Training
 from policylab.kit.tasks.terminal import schedule
 from policylab.kit.tasks.terminal.arena import Arena, Played
 from policylab.kit.tasks.terminal.episode import episode_work, tool_renderer
@@ -19,7 +17,6 @@ from policylab.reports.console import say
 from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 
-KIT = Path(__file__).resolve().parent
 TEACHER = "thinkingmachines/Inkling"
 
 
@@ -40,12 +37,11 @@ def main() -> None:
     add("--episodes", type=at_least(1), default=184, help="that the teacher plays")
     add("--epochs", type=at_least(1), default=2)
     add("--batch-size", type=at_least(1), default=16)
-    add("--learning-rate", type=at_least(0, float), default=4e-5)
-    add("--rank", type=at_least(1), default=8)
+    add_training_options(parser)
     options = parser.parse_args()
     families = load_families(options.tasks)
     tasks = schedule.first_tasks(families, schedule.DISTILL, options.seed, options.episodes)
-    stage = stage_of(options, KIT, schedule.DISTILL)
+    stage = stage_of(options, schedule.DISTILL)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
     arena = Arena(stage.folder, tinker.model)
     teacher = tinker.sampler("teacher", model=options.teacher)
@@ -54,10 +50,8 @@ def main() -> None:
             f"A teacher's tokens are trained on as they are, and {teacher.model.name} does not "
             f"have the tokenizer of {tinker.model.name}. Choose another --teacher."
         )
-    settings = by_flag(options, "teacher", "episodes", "seed", "batch_size", "learning_rate")
-    training = Training(
-        tinker, stage.folder, settings | schedule.fingerprint(families), options.rank
-    )
+    settings = by_flag(options, "teacher", "episodes", "seed", "batch_size")
+    training = tinker.training(settings | schedule.fingerprint(families))
 
     new, size = len(arena.unplayed(teacher, tasks)), options.batch_size
     read = max(len(tasks) * options.epochs - len(training.steps) * size, 0)
@@ -66,15 +60,11 @@ def main() -> None:
     tinker.confirm(plan, work, training, -(-read // size))
 
     episodes = arena.play(teacher, tasks)
-    counts = Counter(map(verdict, episodes))
-    say(
-        f"Of {len(episodes)} episodes: {', '.join(f'{n} {what}' for what, n in counts.most_common())}."
-    )
+    counts = (f"{n} {what}" for what, n in Counter(map(verdict, episodes)).most_common())
+    say(f"Of {len(episodes)} episodes: {', '.join(counts)}.")
     data = [imitation_datum(each.rollout) for each in episodes if verdict(each) == "kept"]
     if not data:
-        raise InputError(
-            f"No episode is fit to learn from. They are in {stage.folder / 'episodes.jsonl'}"
-        )
+        raise InputError(f"No episode is fit to learn from. They are in {arena.journal.path}")
     batches = in_epochs(data, options.epochs, size)
     with tinker.finishing(training):
         for done in imitate(training, batches, options.learning_rate):

@@ -1,7 +1,5 @@
 """Measure the base model and each finished terminal adapter of the run, on the same fresh tasks."""
 
-from pathlib import Path
-
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
 from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
@@ -14,7 +12,6 @@ from policylab.kit.tasks.terminal.family import family_called, load_families
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
 from policylab.reports.console import as_text, say
 
-KIT = Path(__file__).resolve().parent
 TEMPERATURE = 0.6
 
 
@@ -31,17 +28,15 @@ def main() -> None:
     drawn = families, schedule.EVALUATE, options.seed, options.rounds
     held_out = schedule.rounds(*drawn, held_out=True) * options.attempts
     sets = {"seen": schedule.rounds(*drawn), "held-out": held_out}
-    stage = stage_of(options, KIT, schedule.EVALUATE)
+    stage = stage_of(options, schedule.EVALUATE)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(sets["seen"] + sets["held-out"])))
     arena, models = Arena(stage.folder, tinker.model), {"base": tinker.sampler("evaluation")}
     for name, each in (("distilled", schedule.DISTILL), ("trained", schedule.TRAIN)):
+        script = schedule.ADAPTERS[each]
         if final_of(stage.run / each):
-            adapter = schedule.adapter_of(stage.run, tinker.model.name, each)
-            models[name] = tinker.sampler("evaluation", adapter.weights)
+            models[name] = tinker.sampler("evaluation", tinker.adapter({each: script}).weights)
         else:
-            say(
-                f"{schedule.ADAPTERS[each]} has not finished in this run, so there is no {name} model."
-            )
+            say(f"{script} has not finished in this run, so there is no {name} model.")
 
     plan = [(name, model) for name in sets if sets[name] for model in models]
     new = sum(len(arena.unplayed(models[model], sets[name])) for name, model in plan)

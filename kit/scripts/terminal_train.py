@@ -1,23 +1,18 @@
 """Train the terminal agent on the grader's rewards. Run it again to resume."""
 
-from pathlib import Path
 from statistics import mean
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import next_command, parser_for
+from policylab.kit.backends.tinker.options import add_training_options, next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.loop import Method, batches_left, reinforce
 from policylab.kit.core.script import at_least, by_flag, run_script
-from policylab.kit.core.training import Training
 from policylab.kit.tasks.terminal import schedule
-from policylab.kit.tasks.terminal.arena import Arena
+from policylab.kit.tasks.terminal.arena import Arena, TerminalTask
 from policylab.kit.tasks.terminal.episode import episode_work
 from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
-from policylab.kit.tasks.terminal.task import TerminalTask
 from policylab.reports.console import say
-
-KIT = Path(__file__).resolve().parent
 
 
 def main() -> None:
@@ -27,23 +22,20 @@ def main() -> None:
     add("--steps", type=at_least(1), default=12)
     add("--rollouts", type=at_least(2), default=32, help="episodes in a step")
     add("--group-size", type=at_least(2), default=4, help="clones of one task")
-    add("--learning-rate", type=at_least(0, float), default=4e-5)
-    add("--rank", type=at_least(1), default=8, help="with --from-base")
+    add_training_options(parser)
     add("--from-base", action="store_true", help="do not start from terminal_distill.py's adapter")
     options = parser.parse_args()
     if options.rollouts % options.group_size:
         parser.error("--rollouts has to be a multiple of --group-size")
     families, groups = load_families(options.tasks), options.rollouts // options.group_size
     tasks = schedule.first_tasks(families, schedule.TRAIN, options.seed, options.steps * groups)
-    stage = stage_of(options, KIT, schedule.TRAIN)
+    stage = stage_of(options, schedule.TRAIN)
     tinker = Tinker(options, stage, scripted(ScriptedPlayer(tasks)))
-    task = TerminalTask(Arena(stage.folder, tinker.model), families, tasks)
+    task = TerminalTask(Arena(stage.folder, tinker.model), tasks)
+    start = None if options.from_base else tinker.adapter({schedule.DISTILL: "terminal_distill.py"})
+    settings = by_flag(options, "rollouts", "group_size", "seed") | schedule.fingerprint(families)
+    training = tinker.training(settings, start)
     method = Method(options.steps, groups, options.group_size, options.learning_rate)
-    start = None
-    if not options.from_base:
-        start = schedule.adapter_of(stage.run, tinker.model.name, schedule.DISTILL)
-    settings = by_flag(options, "rollouts", "group_size", "learning_rate", "seed")
-    training = Training(tinker, stage.folder, settings | task.fingerprint(), options.rank, start)
 
     left = len(batches_left(training, task, method))
     work = [episode_work(tinker.model.name, left * options.rollouts, left * options.rollouts)]

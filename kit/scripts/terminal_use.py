@@ -4,26 +4,28 @@ import argparse
 import os
 import secrets
 from contextlib import ExitStack
-from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
 from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.backends.tinker.rehearsal.scripted import scripted
 from policylab.kit.core.script import run_script
-from policylab.kit.core.training import latest_adapter
 from policylab.kit.tasks.terminal import schedule
-from policylab.kit.tasks.terminal.episode import Episode, converse, episode_work, tool_renderer
+from policylab.kit.tasks.terminal.episode import (
+    Episode,
+    as_shown,
+    converse,
+    episode_work,
+    tool_renderer,
+)
 from policylab.kit.tasks.terminal.family import family_called, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
 from policylab.kit.tasks.terminal.machine.host import Host
 from policylab.kit.tasks.terminal.machine.sandbox import Sandbox, require_sandbox
 from policylab.kit.tasks.terminal.machine.shell import SHELLS, Machine, visible
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer
-from policylab.kit.tasks.terminal.transcript import as_shown
 from policylab.reports.console import say
 from policylab.scorer.conversation import AGENT, Turn
 
-KIT = Path(__file__).resolve().parent
 TEMPERATURE = 0.6
 OUTSIDE = (
     "There is NO SANDBOX. Each command is shown first, and runs only if you type y, whatever --yes "
@@ -59,10 +61,10 @@ def main() -> None:
         task = family.task(options.seed, options.shell)
     if not options.outside_sandbox:
         require_sandbox()
-    stage = stage_of(options, KIT, "terminal-use")
+    stage = stage_of(options, "terminal-use")
     tinker = Tinker(options, stage, scripted(ScriptedPlayer([task] if task else [])))
     renderer, model = tool_renderer(tinker.model), tinker.model.name
-    weights = None if options.base else latest_adapter(stage.run, model, schedule.ADAPTERS).weights
+    weights = None if options.base else tinker.adapter(schedule.ADAPTERS).weights
     tinker.confirm("one episode.", [episode_work(model, 1)])
 
     with ExitStack() as opened:

@@ -6,28 +6,18 @@ that beat their group. That step is `step` in policylab/kit/core/loop.py.
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 
 from policylab.kit.backends.tinker.backend import Tinker, stage_of
-from policylab.kit.backends.tinker.options import next_command, parser_for
-from policylab.kit.backends.tinker.rehearsal.server import rehearse
+from policylab.kit.backends.tinker.options import add_training_options, next_command, parser_for
 from policylab.kit.core.loop import Method, batches_left, reinforce
+from policylab.kit.core.model import Work
 from policylab.kit.core.responses import Decoding
-from policylab.kit.core.script import at_least, by_flag, run_script
-from policylab.kit.core.training import Training, latest_adapter
-from policylab.kit.core.usage import Work
-from policylab.kit.tasks.replies.scripts import (
-    TASK_OPTIONS,
-    add_task_options,
-    next_script,
-    task_of,
-    work_of,
-)
+from policylab.kit.core.script import amount, at_least, by_flag, run_script
+from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
 from policylab.kit.tasks.replies.task import step_line
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
 
-KIT = Path(__file__).resolve().parent
 MOSTLY_CUT_OFF = (
     "Most replies were cut off, and earned nothing. Start afresh with a higher --max-tokens."
 )
@@ -35,22 +25,19 @@ MOSTLY_CUT_OFF = (
 
 def main() -> None:
     options = read_options()
-    stage = stage_of(options, KIT, "train")
-    tinker = Tinker(options, stage, rehearse)
+    stage = stage_of(options, "train")
+    tinker = Tinker(options, stage)
     if options.from_supervised is None and not (stage.run / "supervised/steps.jsonl").exists():
         options.from_supervised = False
     task, start = task_of(options, tinker, stage.run), None
     task.require_a_reward()
     if options.from_supervised:
-        start = latest_adapter(stage.run, tinker.model.name, {"supervised": "supervised.py"})
-    if options.learning_rate is None:
-        options.learning_rate = tinker.model.learning_rate
+        start = tinker.adapter({"supervised": "supervised.py"})
+    settings = by_flag(options, "replies", "group_size", "seed", "base_penalty")
+    settings |= by_flag(options, "max_tokens", "grader_model") | task.fingerprint()
+    training = tinker.training(settings, start)
     size, penalty = options.group_size, options.base_penalty
     method = Method(options.steps, options.replies // size, size, options.learning_rate, penalty)
-
-    settings = by_flag(options, "replies", "group_size", "learning_rate", "seed", "base_penalty")
-    settings |= by_flag(options, "max_tokens", "grader_model") | task.fingerprint()
-    training = Training(tinker, stage.folder, settings, options.rank, start)
 
     def work(cases: Sequence[Case]) -> list[Work]:
         sampler = training.sampler()
@@ -74,22 +61,19 @@ def main() -> None:
     if task.judge:
         say(task.judge.note())
     say(f"The grid of replies: {stage.folder / 'grid.html'}")
-    say(
-        f"Next: {next_command(options, next_script(options, 'evaluate.py --tuned'), *TASK_OPTIONS)}"
-    )
+    say(f"Next: {next_command(options, 'evaluate.py --tuned', *TASK_OPTIONS)}")
     tinker.close()
 
 
 def read_options() -> argparse.Namespace:
     parser = parser_for(__doc__)
-    add_task_options(parser, KIT)
+    add_task_options(parser)
     add = parser.add_argument
     add("--steps", type=at_least(1), default=40)
     add("--replies", type=at_least(2), default=128, help="in a step")
     add("--group-size", type=at_least(2), default=8, help="replies to one case")
-    add("--learning-rate", type=at_least(0, float), help="default: 4e-5")
-    add("--rank", type=at_least(1), default=8)
-    add("--base-penalty", type=at_least(0, float), nargs="?", const=0.05, default=0.0, metavar="WEIGHT",
+    add_training_options(parser)
+    add("--base-penalty", type=amount, nargs="?", const=0.05, default=0.0, metavar="WEIGHT",
         help="hold the model near its base, at the price of the base reading every reply")  # fmt: skip
     add("--from-supervised", action=argparse.BooleanOptionalAction,
         help="go on from supervised.py's adapter (default, if there is one)")  # fmt: skip

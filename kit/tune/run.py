@@ -7,29 +7,32 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from policylab.kit.backends.local import full_name
+from policylab.kit.backends.local.chat import LocalModel, adapter_in
 from policylab.kit.core.backend import Trainer
+from policylab.kit.core.journal import digest
 from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.model import Messages
 from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.stage import Stage
 from policylab.kit.core.training import Training, Tuned
-from policylab.kit.evaluation.plan import Plan, fresh_plan, task_for
+from policylab.kit.evaluation.plan import Plan, fresh_plan
 from policylab.kit.evaluation.report.files import report_files
+from policylab.kit.tasks.replies.cases import typed_case
 from policylab.kit.tasks.replies.examples import read_examples
-from policylab.kit.tasks.replies.recipe import keep_recipe
+from policylab.kit.tasks.replies.recipe import keep_recipe, recipe_of
 from policylab.kit.tasks.replies.supervised.curriculum import (
     Curriculum,
     Length,
     curriculum_of,
     teach,
 )
-from policylab.kit.tasks.replies.task import ReplyTask, digest, step_line
-from policylab.kit.tune.card import model_card
-from policylab.kit.tune.measuring import measure
+from policylab.kit.tasks.replies.task import ReplyTask, drafted, step_line, task_for
+from policylab.kit.tune.report import measure, model_card
 from policylab.kit.tune.settings import Folder, Settings
 from policylab.reports.console import say
 from policylab.reports.outputs import write_whole
@@ -112,11 +115,8 @@ def _policy_fits(plan: Plan, base: TokenSampler) -> bool:
     def longest(with_policy: bool) -> int:
         return max(map(base.length, task.chats(cases, with_policy))) + task.max_tokens
 
-    if (needed := longest(False)) > model.context:
-        raise InputError(
-            f"a case and its reply may take {needed:,} tokens, and {model.name} reads "
-            f"{model.context:,} at most. Lower --max-tokens, or use another --model."
-        )
+    way_out = "Lower --max-tokens, or use another --model."
+    model.require_room("a case and its reply may take", longest(False), way_out)
     return longest(True) <= model.context
 
 
@@ -156,3 +156,20 @@ def _fixed(settings: Settings, task: ReplyTask, examples: Sequence[Messages]) ->
     unfixed = "output", "policy", "cases", "device", "skip", "no_mask"
     flags = {f"--{k.replace('_', '-')}": value for k, value in given.items() if k not in unfixed}
     return flags | {"the policy's name": task.policy.name} | task.fingerprint()
+
+
+def draft_reply(
+    run: Path, message: str, facts: Sequence[str], device: str | None, max_tokens: int | None
+) -> str:
+    """Greedily, so a case always gets the same reply. PEFT loads the adapter, as it would for anyone."""
+    folder = Folder(run)
+    if not (started := folder.event("started")):
+        raise InputError(f"{run} is not a folder that `policylab tune` wrote.")
+    if not folder.event("finished"):
+        raise InputError(f"{run} has not finished. Run the same `policylab tune` again to go on.")
+    name = started["settings"]["--model"]
+    adapter, revision = adapter_in(folder.adapter, name)
+    task = ReplyTask(folder.policy, max_tokens or started["max_tokens"], recipe=recipe_of(run))
+    task.policy = task.policy.skipping(started["settings"].get("--skip", "").split())
+    case = typed_case(task.policy, message, facts)
+    return drafted(task, LocalModel(name, revision, adapter, device), case)

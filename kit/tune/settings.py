@@ -9,8 +9,7 @@ from typing import Any
 from policylab.kit.backends.local import DEFAULT_MODEL
 from policylab.kit.core.journal import Journal, Record
 from policylab.kit.core.training import refuse_changes
-from policylab.kit.evaluation.settings import COUNT, TaskSettings
-from policylab.kit.tasks.replies import DECISION_STEPS
+from policylab.kit.tasks.replies import COUNT, DECISION_STEPS, TaskSettings
 from policylab.scorer.errors import InputError
 
 

@@ -10,7 +10,7 @@ import pytest
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
-from policylab.kit.backends.local.fenced import FencedCalls
+from policylab.kit.backends.chat_template import FencedCalls
 from policylab.kit.backends.tinker import profile
 from policylab.scorer.errors import InputError
 from policylab.scorer.prices import Prices

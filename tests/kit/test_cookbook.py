@@ -14,8 +14,8 @@ from tinker_cookbook.supervised.data import FromConversationFileBuilder
 from tinker_cookbook.supervised.types import ChatDatasetBuilderCommonConfig
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.inkling import Inkling
-from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.backends.tinker.clients import to_tinker
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.backends.tinker.profile import profile_of
 from policylab.kit.core.datums import reinforcement_data, supervised_datum
 from policylab.kit.core.model import Rollout

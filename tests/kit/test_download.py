@@ -10,7 +10,7 @@ from types import ModuleType
 import pytest
 from packaging.requirements import Requirement
 
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.scorer.errors import InputError
 from policylab.web.site.kit import kit_files
 from policylab.web.view.estimate import estimate

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from policylab.kit.core.journal import Journal
-from policylab.kit.tasks.replies.case_file import read_cases
+from policylab.kit.tasks.replies.cases import read_cases
 from policylab.kit.tasks.replies.examples import read_examples
 from policylab.replies.files import MAX_BYTES
 from policylab.scorer.errors import InputError

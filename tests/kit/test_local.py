@@ -14,18 +14,17 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageText
 from policylab.kit.backends.chat_template import ChatTemplate
 from policylab.kit.backends.local import decoding
 from policylab.kit.backends.local.adapter import Adapter
-from policylab.kit.backends.local.backend import Local
-from policylab.kit.backends.local.learner import backward, read_state
+from policylab.kit.backends.local.attention import Tree, in_trees
+from policylab.kit.backends.local.backend import Local, backward, read_state
 from policylab.kit.backends.local.loading import load
 from policylab.kit.backends.local.network import Network
 from policylab.kit.backends.local.room import Room
-from policylab.kit.backends.local.tree import Tree, in_trees
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.sampling import ToWrite
 from policylab.kit.core.stage import Stage
 from policylab.kit.evaluation.report.figures import Report
 from policylab.kit.tasks.replies.task import ReplyTask
-from policylab.kit.tune.card import model_card
+from policylab.kit.tune.report import model_card
 from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests.kit.tiny import END, OWN, TEMPLATE, write_multimodal_model, write_tiny_model
 

@@ -7,8 +7,8 @@ import pytest
 from tinker import types
 
 from policylab.engine.vocabulary import REPLY
+from policylab.kit.backends.tinker.clients import to_tinker
 from policylab.kit.backends.tinker.credentials import NO_KEY_NEEDED, Credentials, credentials_for
-from policylab.kit.backends.tinker.learner import to_tinker
 from policylab.kit.backends.tinker.options import next_command, parser_for
 from policylab.kit.backends.tinker.rehearsal.small import MODEL, SmallRenderer
 from policylab.kit.backends.tinker.service import Service

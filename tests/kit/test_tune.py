@@ -111,7 +111,7 @@ def test_the_cards_code_in_plain_peft_gives_the_reply_that_the_command_does(
 def test_what_is_trained_on_is_the_prompt_of_policy_messages(
     arguments, tmp_path, monkeypatch, tiny
 ):
-    from policylab.kit.backends.local.learner import LocalLearner
+    from policylab.kit.backends.local.backend import LocalLearner
 
     prompts, update = [], LocalLearner.update
 
@@ -247,7 +247,7 @@ def test_memory_that_runs_out_in_a_step_is_named(arguments, tmp_path, refused, m
     import torch
 
     monkeypatch.setattr(
-        "policylab.kit.backends.local.learner.backward", lambda *_: torch.empty(2**58)
+        "policylab.kit.backends.local.backend.backward", lambda *_: torch.empty(2**58)
     )
     assert "the memory ran out" in refused(arguments(tmp_path))
 

@@ -8,15 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.episodes import RECORDED, record
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.core.model import Rollout
-from policylab.kit.tasks.terminal.arena import Played
+from policylab.kit.tasks.terminal.arena import Played, saved_conversation
 from policylab.kit.tasks.terminal.episode import MAX_CALLS, TURN_TOKENS, Episode
 from policylab.kit.tasks.terminal.family import BUNDLED, load_families
 from policylab.kit.tasks.terminal.grader import Workspace
 from policylab.kit.tasks.terminal.machine.host import Host
 from policylab.kit.tasks.terminal.machine.shell import Call, read_call
-from policylab.kit.tasks.terminal.transcript import saved_conversation
 from policylab.scorer.conversation import CALL, Conversation, Turn
 from policylab.scorer.errors import InputError
 from tests.helpers import policylab

@@ -11,8 +11,8 @@ from tinker_cookbook.rl.types import Trajectory, TrajectoryGroup, Transition
 from tinker_cookbook.supervised.common import datum_from_model_input_weights
 from tinker_cookbook.tokenizer_utils import get_tokenizer
 
-from policylab.kit.backends.tinker.inkling import Inkling
-from policylab.kit.backends.tinker.learner import to_tinker
+from policylab.kit.backends.tinker.clients import to_tinker
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.core.datums import imitation_datum, reinforcement_data
 from policylab.kit.core.model import Rollout
 from policylab.kit.tasks.terminal.episode import SNAPSHOT, SYSTEM, Episode

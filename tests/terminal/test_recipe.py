@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from tinker.proto import tinker_public_pb2 as proto
 
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.backends.tinker.rehearsal.scripted import Scripted
-from policylab.kit.backends.tinker.rehearsal.wire import inputs_of
+from policylab.kit.backends.tinker.rehearsal.service import inputs_of
 from policylab.kit.tasks.terminal.family import load_families
 from policylab.kit.tasks.terminal.schedule import DISTILL, EVALUATE, TRAIN, first_tasks, rounds
 from policylab.kit.tasks.terminal.scripted import ScriptedPlayer

@@ -42,17 +42,14 @@ def read_completion(body: str) -> Response | None:
     if refusal := _text(_at(choice, "message", "refusal")):
         text, fault = refusal, REFUSED
     calls = _at(choice, "message", "tool_calls") or [_at(choice, "message", "function_call")]
+    calls, usage = calls if isinstance(calls, list) else [], _at(data, "usage")
     return response_of(
         text,
         fault,
-        [call_of(call) for call in calls if isinstance(call, dict)]
-        if isinstance(calls, list)
-        else (),
-        prompt_tokens=_count(_at(data, "usage", "prompt_tokens")),
-        written_tokens=_count(_at(data, "usage", "completion_tokens")),
-        reasoning_tokens=_count(
-            _at(data, "usage", "completion_tokens_details", "reasoning_tokens")
-        ),
+        [call_of(call) for call in calls if isinstance(call, dict)],
+        prompt_tokens=_count(_at(usage, "prompt_tokens")),
+        written_tokens=_count(_at(usage, "completion_tokens")),
+        reasoning_tokens=_count(_at(usage, "completion_tokens_details", "reasoning_tokens")),
         served=_text(_at(data, "model")) or None,
     )
 
@@ -79,9 +76,7 @@ def read_failure(body: str) -> Failure:
 
 def _error_in(data: Any) -> Any:
     errors = _at(data, "error"), _at(data, "choices", 0, "error"), _at(data, 0, "error")
-    return next(
-        (error for error in errors if isinstance(error, dict) and any(error.values())), None
-    )
+    return next((each for each in errors if isinstance(each, dict) and any(each.values())), None)
 
 
 def _json(body: str) -> Any:

@@ -11,32 +11,21 @@ from typing import Any, NamedTuple
 import openai
 from openai.lib import rate_limit_retry_budget
 
-from policylab.kit.backends.endpoint import errors
+from policylab.kit.backends.endpoint import completion, errors
 from policylab.kit.backends.endpoint.address import Address, is_openai
-from policylab.kit.backends.endpoint.completion import (
-    read_completion,
-    read_failure,
-    reports_failure,
-)
 from policylab.kit.backends.endpoint.errors import RejectedError, TooLongError, UnansweredError
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import REFUSED, Response
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
+ROUTE = "/chat/completions"
 RETRIES = 5
 # A request outlasts a rate limit while others are answered, and this many rounds of retries if none is.
 DRY_ROUNDS = 5
 LONGEST_WAIT = 900  # Seconds that a round may spend on a rate limit.
 _RETRY_COUNT = "x-stainless-retry-count"
-_PLAIN_HEADERS = {
-    "host",
-    "accept",
-    "accept-encoding",
-    "content-type",
-    "content-length",
-    _RETRY_COUNT,
-}
+_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
 
 
 class Dialect(NamedTuple):
@@ -104,7 +93,7 @@ class Connection:
         try:
             text = address.hidden(self._post(body, 1 if first else RETRIES))
         except openai.APIStatusError as error:
-            failure = read_failure(error.response.text)
+            failure = completion.read_failure(error.response.text)
             if error.status_code in (400, 403) and failure.filtered:
                 return Response(errors.gist(address, failure.words), REFUSED)
             raise errors.explain(address, self._model, error.response, self._answered) from None
@@ -114,7 +103,7 @@ class Connection:
                 way_out = f"Check {address.flag}, and that the server is running."
                 raise InputError(f"{address.url} cannot be reached: {cause} {way_out}") from None
             raise UnansweredError(f"{address.url} did not answer: {cause}") from None
-        if not (response := read_completion(text)):
+        if not (response := completion.read_completion(text)):
             raise RejectedError(
                 f"{address.url} answered, but with no chat completion: {errors.gist(address, text)} "
                 f"Check {address.flag}, which usually ends in /v1."
@@ -133,12 +122,8 @@ class Connection:
             before = self._answered
             try:
                 with rate_limit_retry_budget(LONGEST_WAIT):
-                    return self._client.post(
-                        "/chat/completions",
-                        body=body,
-                        cast_to=str,
-                        options={"max_retries": retries},
-                    )
+                    options: Any = {"max_retries": retries}
+                    return self._client.post(ROUTE, body=body, cast_to=str, options=options)
             except openai.APIStatusError as error:
                 dry = 0 if self._answered > before else dry + 1
                 gave_up = error.request.headers[_RETRY_COUNT] != str(retries)
@@ -151,7 +136,7 @@ class Connection:
     def _sign(self, request: Any) -> None:
         """The client adds what OPENAI_ORG_ID, OPENAI_CUSTOM_HEADERS and the like hold for OpenAI."""
         if not is_openai(self._address.url):
-            for name in set(request.headers) - _PLAIN_HEADERS:
+            for name in set(request.headers) - {*_PLAIN_HEADERS, _RETRY_COUNT}:
                 del request.headers[name]
             request.headers["User-Agent"] = "policylab"
         request.headers.pop("Authorization", None)
@@ -172,7 +157,8 @@ class Connection:
 def _correct_status(response: Any) -> None:
     """So that the client retries what may pass, and nothing else."""
     response.read()
-    if response.status_code == 200 and reports_failure(response.text):
-        response.status_code = read_failure(response.text).status
-    if response.status_code == 429 and read_failure(response.text).code == "insufficient_quota":
+    if response.status_code == 200 and completion.reports_failure(response.text):
+        response.status_code = completion.read_failure(response.text).status
+    is_limited = response.status_code == 429
+    if is_limited and completion.read_failure(response.text).code == "insufficient_quota":
         response.headers["x-should-retry"] = "false"

@@ -44,18 +44,12 @@ class Adapter:
         counts = [rows * columns for rows, columns in shapes]
         self.values = torch.zeros(sum(counts), device=model.device)
         self.values.grad = torch.zeros_like(self.values)
-        views = []
-        for shape, values, grad in zip(
-            shapes,
-            torch.split(self.values, counts),
-            torch.split(self.values.grad, counts),
-            strict=True,
-        ):
+        views, parts = [], (torch.split(each, counts) for each in (self.values, self.values.grad))
+        for shape, values, grad in zip(shapes, *parts, strict=True):
             views.append(values.view(shape).detach().requires_grad_())
             views[-1].grad = grad.view(shape)
-        self.matrices = dict(
-            zip(self._layers, zip(views[::2], views[1::2], strict=True), strict=True)
-        )
+        pairs = zip(views[::2], views[1::2], strict=True)
+        self.matrices = dict(zip(self._layers, pairs, strict=True))
 
     @torch.no_grad()
     def initialise(self, seed: int) -> None:

@@ -1,39 +1,69 @@
 """Attention over a tree of tokens, and over a batch of replies that are being written.
 
+A tree is sequences as one row of tokens, with no padding, in which a beginning that they share stands
+once: a system prompt, the case of a group's replies, or the facts that a pair has in common.
 Transformers calls `attend` in each layer, and hands on the `layout` that the model was called with.
 
 Shapes: T nodes, N blocks, Q queries and K keys of a block, B rows, S shared tokens, L a row's
 own tokens, H heads, V heads of keys and values, G queries to each of those, D a head's width.
 """
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AttentionInterface
 
-from policylab.kit.backends.local.tree import Tree
 from policylab.kit.core.model import shared_length
 
+Tokens = list[int]
 NAME = "policylab"
 _VARIANTS = ("sliding_window", "softcap", "s_aux", "position_bias")
 
 
-class Layout(Protocol):
-    def attend(self, layer: nn.Module, q: Tensor, k: Tensor, v: Tensor, scale: float) -> Tensor: ...
+class Tree:
+    """The nodes are in depth-first order, so node j is above node i if j <= i < ends[j].
+
+    `paths` has the nodes of each sequence, in the order in which the sequences were given.
+    """
+
+    def __init__(self, sequences: Sequence[Tokens]) -> None:
+        self.tokens: list[int] = []
+        self.positions: list[int] = []
+        self.ends: list[int] = []
+        self.paths: list[list[int]] = [[] for _ in sequences]
+        path: list[int] = []
+        for index, shared in _in_order(sequences):
+            first, own = len(self.tokens), sequences[index][shared:]
+            self.tokens += own
+            self.positions += range(shared, shared + len(own))
+            self.ends += [0] * len(own)
+            self.paths[index] = path = [*path[:shared], *range(first, len(self.tokens))]
+            for node in path:
+                self.ends[node] = len(self.tokens)
 
 
-def attend(
-    layer: nn.Module, q: Tensor, k: Tensor, v: Tensor, _: None, *, layout: Layout, **how: Any
-) -> tuple[Tensor, None]:
-    if any(how.get(variant) is not None for variant in _VARIANTS):
-        raise NotImplementedError
-    return layout.attend(layer, q, k, v, how.get("scaling") or q.shape[-1] ** -0.5), None
+def in_trees(sequences: Sequence[Tokens], most_nodes: int) -> list[list[int]]:
+    """The indices of each tree's sequences. One that is too long is a tree by itself."""
+    trees: list[list[int]] = []
+    nodes = 0
+    for index, shared in _in_order(sequences):
+        nodes += len(sequences[index]) - shared
+        if nodes > most_nodes or not trees:
+            trees.append([])
+            nodes = len(sequences[index])
+        trees[-1].append(index)
+    return trees
 
 
-AttentionInterface.register(NAME, attend)
+def _in_order(sequences: Sequence[Tokens]) -> Iterator[tuple[int, int]]:
+    """Each index, and how much its sequence shares with the one before."""
+    before: Tokens = []
+    for index in sorted(range(len(sequences)), key=sequences.__getitem__):
+        yield index, shared_length([before, sequences[index]])
+        before = sequences[index]
 
 
 class Branches:
@@ -42,9 +72,8 @@ class Branches:
     def __init__(self, tree: Tree, like: Tensor) -> None:
         count, ends_T = len(tree.tokens), torch.tensor(tree.ends)
         blocks = -(-count // max(32, max(tree.positions) // 3))
-        queries_NQ = (
-            torch.arange(blocks * -(-count // blocks)).view(blocks, -1).clamp(max=count - 1)
-        )
+        size = -(-count // blocks)
+        queries_NQ = torch.arange(blocks * size).view(blocks, size).clamp(max=count - 1)
         seen_NT = (torch.arange(count) <= queries_NQ[:, -1:]) & (ends_T > queries_NQ[:, :1])
         keys_NK = (~seen_NT).argsort(stable=True)[:, : int(seen_NT.sum(1).max())]
         query, key = queries_NQ[:, None, :, None], keys_NK[:, None, None, :]
@@ -78,9 +107,8 @@ class Replies:
         # Prompts end in one column, so that each new token has one column too.
         own = [[-1] * (self._length + shared - len(path)) + path[shared:] for path in paths]
         own_BL = torch.tensor(own, dtype=torch.long, device=like.device)
-        self._mask_BL = functional.pad(
-            _additive(own_BL >= 0, like), (0, room, 0, rows - len(paths))
-        )
+        padding = 0, room, 0, rows - len(paths)
+        self._mask_BL = functional.pad(_additive(own_BL >= 0, like), padding)
         self._prompts = Branches(tree, like), paths[0][:shared], own_BL
         self._shared_VSD: dict[nn.Module, list[Tensor]] = {}
         self._own_BVLD: dict[nn.Module, list[Tensor]] = {}
@@ -121,6 +149,20 @@ class Replies:
             self._shared_VSD[layer].append(each_VTD[:, shared])
             self._own_BVLD[layer].append(own)
         return branches.attend(layer, q, k, v, scale)
+
+
+Layout = Branches | Replies
+
+
+def attend(
+    layer: nn.Module, q: Tensor, k: Tensor, v: Tensor, _: None, *, layout: Layout, **how: Any
+) -> tuple[Tensor, None]:
+    if any(how.get(variant) is not None for variant in _VARIANTS):
+        raise NotImplementedError
+    return layout.attend(layer, q, k, v, how.get("scaling") or q.shape[-1] ** -0.5), None
+
+
+AttentionInterface.register(NAME, attend)
 
 
 def _additive(sees: Tensor, like: Tensor) -> Tensor:

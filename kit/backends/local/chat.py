@@ -18,9 +18,8 @@ _CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 def adapter_in(folder: Path, model: str) -> tuple[Path, str | None]:
     """A PEFT folder, given as itself or as a run of `tune`, and the revision that it was trained on."""
-    found = next(
-        (each for each in (folder, folder / "adapter") if (each / _CONFIG).is_file()), None
-    )
+    places = folder, folder / "adapter"
+    found = next((each for each in places if (each / _CONFIG).is_file()), None)
     if not found or not (found / _WEIGHTS).is_file():
         raise InputError(f"{found or folder} has no {_WEIGHTS if found else _CONFIG}.")
     try:
@@ -60,6 +59,8 @@ class LocalModel(ChatSampler):
         from policylab.kit.backends.local.loading import load
         from policylab.kit.backends.local.room import at_work
 
+        arm = "tuned" if self._adapter else "base"
+        way_out = f"Lower --max-tokens. An audit can also leave out the policy, with --arm {arm}."
         with at_work():
             if not self._sampler:
                 loaded = load(self.model_name, self._device, self._revision, self._adapter)
@@ -70,12 +71,8 @@ class LocalModel(ChatSampler):
             for key, chat in chats.items():
                 request = ToWrite(key, model.renderer.prompt(chat), 1, max_tokens, temperature)
                 by_opening.setdefault(repr(chat[:-1]), []).append(request)
-                if (needed := len(request.prompt) + max_tokens) > model.context:
-                    raise InputError(
-                        f"a case and its reply may take {needed:,} tokens, and {model.name} reads "
-                        f"{model.context:,} at most. Lower --max-tokens. An audit can also leave "
-                        f"out the policy, with --arm {'tuned' if self._adapter else 'base'}."
-                    )
+                needed = len(request.prompt) + max_tokens
+                model.require_room("a case and its reply may take", needed, way_out)
             for requests in by_opening.values():
                 for request, ((tokens, _, ended),) in self._sampler.write(requests):
                     text = model.renderer.reply(tokens) if ended else None

@@ -11,9 +11,8 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig
 
-from policylab.kit.backends.local.attention import Replies
+from policylab.kit.backends.local.attention import Replies, Tree
 from policylab.kit.backends.local.network import Network
-from policylab.kit.backends.local.tree import Tree
 from policylab.kit.core.model import shared_length
 from policylab.kit.core.sampling import Completion, ToWrite
 

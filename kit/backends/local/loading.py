@@ -20,9 +20,9 @@ from transformers import (
     logging,
 )
 
+from policylab.kit.backends.chat_template import FencedCalls
 from policylab.kit.backends.local import REVISIONS, full_name
 from policylab.kit.backends.local.adapter import weights_for_each_rank
-from policylab.kit.backends.local.fenced import FencedCalls
 from policylab.kit.backends.local.network import Network
 from policylab.kit.backends.local.room import free_memory, require_disk, require_memory
 from policylab.kit.core.model import Model
@@ -105,11 +105,8 @@ def _device(name: str | None) -> tuple[torch.device, torch.dtype]:
 def _fetch(name: str, revision: str | None, files: list[str]) -> Path:
     try:
         with disable_progress_bars():
-            return Path(
-                snapshot_download(
-                    name, revision=revision, allow_patterns=files, ignore_patterns="*/*"
-                )
-            )
+            wanted: dict[str, Any] = {"allow_patterns": files, "ignore_patterns": "*/*"}
+            return Path(snapshot_download(name, revision=revision, **wanted))
     except errors.HFValidationError:
         cause = "there is no such folder, and it is not a name on the Hugging Face hub"
     except errors.GatedRepoError:

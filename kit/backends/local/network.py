@@ -5,22 +5,16 @@ Shapes: T nodes of a tree, R nodes whose next token is asked for, W words of the
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from policylab.kit.backends.local import attention
+from policylab.kit.backends.local.attention import Tree, in_trees
 from policylab.kit.backends.local.room import Room
-from policylab.kit.backends.local.tree import Tree, in_trees
-
-
-class Continuation(Protocol):
-    @property
-    def prompt(self) -> list[int]: ...
-
-    @property
-    def tokens(self) -> list[int]: ...
+from policylab.kit.core.datums import Datum
+from policylab.kit.core.sampling import ToRead
 
 
 class Network:
@@ -52,7 +46,7 @@ class Network:
         ).logits
         return logits.flatten(0, 1).float()
 
-    def logprobs(self, data: Sequence[Continuation]) -> Iterator[tuple[list[int], Tensor]]:
+    def logprobs(self, data: Sequence[Datum | ToRead]) -> Iterator[tuple[list[int], Tensor]]:
         """A pass at a time: the indices of its data, and all their tokens' values, end to end."""
         read = [each.prompt + each.tokens[:-1] for each in data]
         for indices in in_trees(read, self.room.nodes if self.branches else -1):

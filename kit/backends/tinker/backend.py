@@ -2,71 +2,76 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
-from functools import cache
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from policylab.kit.backends.tinker import consent
-from policylab.kit.backends.tinker.account import Account
+from policylab.kit.backends.tinker.clients import TinkerLearner, TinkerSampler
 from policylab.kit.backends.tinker.credentials import (
     NO_KEY_NEEDED,
     Credentials,
     credentials_for,
     forget_tinker,
 )
-from policylab.kit.backends.tinker.download import download, name_at_home
-from policylab.kit.backends.tinker.learner import TinkerLearner
 from policylab.kit.backends.tinker.ledger import Ledger, LimitReachedError, dollars
 from policylab.kit.backends.tinker.profile import Profile, profile_of
-from policylab.kit.backends.tinker.sampler import TinkerSampler
-from policylab.kit.backends.tinker.service import Service
-from policylab.kit.backends.tinker.storage import Storage
+from policylab.kit.backends.tinker.rehearsal.server import Rehearse, rehearse
+from policylab.kit.backends.tinker.service import Account, Service
+from policylab.kit.backends.tinker.storage import Storage, name_at_home
 from policylab.kit.core.backend import BackendError
+from policylab.kit.core.model import Usage, Work
+from policylab.kit.core.script import agrees, kit_folder
 from policylab.kit.core.stage import Stage
-from policylab.kit.core.training import Training, Tuned, checkpoints_of
-from policylab.kit.core.usage import Usage, Work
+from policylab.kit.core.training import Training, Tuned, checkpoints_of, latest_adapter
 from policylab.reports.console import say
 from policylab.scorer import prices
+from policylab.scorer.errors import InputError
 from policylab.scorer.prices import Prices
 
-Rehearse = Callable[[Path, Prices | None], tuple[str, Profile]]
+UNTESTED = "No run of this kit has touched the live Tinker service. Start small, with --max-cost."
 
 
-def stage_of(options: argparse.Namespace, kit: Path, name: str) -> Stage:
+class Cost(NamedTuple):
+    """In dollars: the likely usage at the expected prices and at the list prices, and the greatest."""
+
+    likely: float
+    listed: float
+    most: float
+
+
+def stage_of(options: argparse.Namespace, name: str) -> Stage:
     """runs/NAME/STAGE. Rehearsals have folders that no paid run can name."""
-    return Stage(
-        kit / "runs" / (f"rehearsal-{options.run}" if options.rehearse else options.run), name
-    )
+    run = f"rehearsal-{options.run}" if options.rehearse else options.run
+    return Stage(kit_folder() / "runs" / run, name)
 
 
 class Tinker:
     """`options` are those of `parser_for`. Nothing is sent until something has to be bought."""
 
-    def __init__(self, options: argparse.Namespace, stage: Stage, rehearse: Rehearse) -> None:
-        self._options, self.rehearsal = options, bool(options.rehearse)
+    def __init__(
+        self, options: argparse.Namespace, stage: Stage, rehearse: Rehearse = rehearse
+    ) -> None:
+        self._options, self._stage, self.rehearsal = options, stage, bool(options.rehearse)
         if self.rehearsal:
             forget_tinker()
             os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1"
             url, self.model = rehearse(stage.run / "server", options.prices)
-            self._credentials, self.place = Credentials(url, NO_KEY_NEEDED), "rehearsal"
+            access, self.place = Credentials(url, NO_KEY_NEEDED), "rehearsal"
         else:
-            self._credentials = credentials_for(options.base_url)
-            self.place = urlsplit(self._credentials.url or "").hostname or "Tinker"
+            access = credentials_for(options.base_url)
+            self.place = urlsplit(access.url or "").hostname or "Tinker"
             self.model = profile_of(options.model, options.prices, bool(options.base_url))
-        self._folder = stage.folder
         self._profiles = {self.model.name: self.model}
-        self._service = cache(lambda: Service(self._credentials, options.patience))
+        self._service = Service(access, options.patience)
         self.ledger = Ledger(stage.folder / "ledger.jsonl", options.max_cost)
-        self.account = Account(self._service, self.ledger, stage.answers)
+        self._account = Account(self._service, self.ledger, stage.answers)
         # No limit could cover an adapter that is kept for ever.
         days = options.keep_days or (None if options.max_cost is None else prices.KEEP_DAYS)
-        self.storage = Storage(
-            self.account, self.model, options.checkpoint_gb, None if self.rehearsal else days
-        )
+        life = None if self.rehearsal else days
+        self.storage = Storage(self._account, self.model, options.checkpoint_gb, life)
         self._stranded = self.storage.stranded(checkpoints_of(stage.folder))
 
     @property
@@ -79,19 +84,28 @@ class Tinker:
         profile = self.profile_of(model or self.model.name)
         where: dict[str, Any] = {"model_path": weights} if weights else {"base_model": profile.name}
 
-        def connect(service: Service) -> Any:
-            return service.result(
-                lambda: service.client.create_sampling_client(**where), "loading the model"
-            )
+        def connect() -> Any:
+            create = partial(self._service.client.create_sampling_client, **where)
+            return self._service.result(create, "loading the model")
 
         label = f"{purpose} {weights or 'base'} on {self.place}"
-        return TinkerSampler(label, profile, self.account, connect)
+        return TinkerSampler(label, profile, self._account, connect)
 
     def learner(self, rank: int, state: str | None, with_optimiser: bool) -> TinkerLearner:
-        return TinkerLearner(self.model, self.account, self.storage, rank, state, with_optimiser)
+        return TinkerLearner(self.model, self._account, self.storage, rank, state, with_optimiser)
 
     def discard(self, states: Sequence[str]) -> None:
         self.storage.discard([*self._stranded, *states])
+
+    def adapter(self, stages: Mapping[str, str]) -> Tuned:
+        return latest_adapter(self._stage.run, self.model.name, stages)
+
+    def training(self, settings: Mapping[str, Any], start: Tuned | None = None) -> Training:
+        """With the options of `add_training_options`. A learning rate that was left out is filled in."""
+        if self._options.learning_rate is None:
+            self._options.learning_rate = self.model.learning_rate
+        fixed = {**settings, "--learning-rate": self._options.learning_rate}
+        return Training(self, self._stage.folder, fixed, self._options.rank, start)
 
     def profile_of(self, model: str) -> Profile:
         if self.rehearsal:
@@ -101,20 +115,22 @@ class Tinker:
             self._profiles[model] = profile_of(model, own_prices, bool(self._options.base_url))
         return self._profiles[model]
 
-    def likely_cost(self, work: Sequence[Work]) -> float:
-        return sum(dollars(each.likely, self.profile_of(each.model).prices) for each in work)
+    def cost(self, work: Sequence[Work]) -> Cost:
+        priced = [(each, self.profile_of(each.model)) for each in work]
+        return Cost(
+            sum(dollars(each.likely, profile.prices) for each, profile in priced),
+            sum(dollars(each.likely, profile.ceiling) for each, profile in priced),
+            sum(dollars(each.most, profile.ceiling) for each, profile in priced),
+        )
 
-    def cost_of(self, folders: Sequence[Path]) -> float:
+    def paid_for(self, stages: Iterable[str]) -> float:
         """What these stages' ledgers hold, at the prices that one expects to pay."""
-        ledgers = [Ledger(folder / "ledger.jsonl") for folder in folders]
-        used = [item for ledger in ledgers for item in ledger.usage().items()]
-        tokens = sum(dollars(usage, self.profile_of(model).prices) for model, usage in used)
-        return tokens + sum(ledger.on_storage for ledger in ledgers)
+        ledgers = (Ledger(self._stage.run / name / self.ledger.path.name) for name in stages)
+        return sum(each.spent_at(lambda model: self.profile_of(model).prices) for each in ledgers)
 
     def require_step(self, work: Sequence[Work], training: Training) -> None:
         """Stop now, if the limit would stop this step half-way."""
-        tokens = sum(dollars(each.most, self.profile_of(each.model).ceiling) for each in work)
-        self.ledger.require(tokens + self.storage.of_a_step(training.rank))
+        self.ledger.require(self.cost(work).most + self.storage.of_a_step(training.rank))
 
     def confirm(
         self, what: str, work: Sequence[Work], training: Training | None = None, steps: int = 0
@@ -123,31 +139,34 @@ class Tinker:
         if training and training.steps:
             say(f"Going on after step {len(training.steps)}.")
         say(f"{self.title}: {what}")
-        rank = training.rank if training and (steps or not training.finished) else 0
-        likely = self.storage.of_a_run(rank, steps) if rank else 0
-        # A run that is stopped and left may leave two steps' checkpoints to expire.
-        most = (
-            likely + 2 * self.storage.of_a_step(rank) + self.storage.of_a_copy(rank) if rank else 0
-        )
-        priced = [(self.profile_of(each.model), each) for each in work]
-        own_prices = bool(self._options.prices)
-        say("\n".join(consent.estimate(priced, self.model, own_prices, (likely, most))))
-        if likely and not self.rehearsal:
+        storage, stored, spare = self.storage, 0.0, 0.0
+        if rank := training.rank if training and (steps or not training.finished) else 0:
+            stored = storage.of_a_run(rank, steps)
+            # A run that is stopped and left may leave two steps' checkpoints to expire.
+            spare = 2 * storage.of_a_step(rank) + storage.of_a_copy(rank)
+        likely, listed, most = (stored + tokens for tokens in self.cost(work))
+        basis = f"at the discounted prices of {prices.DATE}, ${listed:.2f} at list prices"
+        if self._options.prices:
+            basis = "at your prices"
+        elif self.model.prices == Prices(0, 0, 0):
+            basis = "since no prices are known for this server (see --prices)"
+        say(f"{'Pretend estimate' if self.rehearsal else 'Estimate'}: ${likely:.2f} {basis}.")
+        say(f"At most ${most + spare:.2f}, if every reply is as long as it may be.")
+        if stored and not self.rehearsal:
             say(
-                f"Of that, ${likely:.2f} is for storing checkpoints, taken to be "
-                f"{self.storage.gigabytes(rank):.1f} GB each (see --checkpoint-gb). {self._life}"
+                f"Of that, ${stored:.2f} is for storing checkpoints, taken to be "
+                f"{storage.gigabytes(rank):.1f} GB each (see --checkpoint-gb). {self._life}"
             )
-        listed = likely + sum(dollars(each.likely, profile.ceiling) for profile, each in priced)
         if not self.ledger.allows(listed):
             say("That is more than --max-cost leaves, so this is likely to stop before its end.")
-        if likely or any(each.most != Usage() for each in work):
+        if stored or any(each.most != Usage() for each in work):
             self.ask()
 
     @property
     def _life(self) -> str:
         if days := self.storage.keep_days:
             return (
-                f"The finished adapter will be downloaded into {self._folder}. Only then does the "
+                f"The finished adapter will be downloaded into {self._stage.folder}. Only then does the "
                 f"service's copy begin to expire, after {days} days (see --keep-days)."
             )
         return (
@@ -157,8 +176,15 @@ class Tinker:
         )
 
     def ask(self) -> None:
-        if not self.rehearsal:
-            consent.ask(self._credentials.key, self._options.yes)
+        if self.rehearsal:
+            return
+        if not self._service.credentials.key:
+            raise InputError(
+                "TINKER_API_KEY is not set. Set it, or add --rehearse to try for free."
+            )
+        say(UNTESTED)
+        if not (self._options.yes or agrees()):
+            raise InputError("Not confirmed, so nothing was spent. --yes skips the question.")
 
     @property
     def spend(self) -> str:
@@ -208,15 +234,14 @@ class Tinker:
                 say(f"Its weights could not be downloaded. {error}")
 
     def _bring_home(self, state: str, rank: int) -> None:
-        self.ledger.set_aside, folder = 0, self._folder / name_at_home(state)
+        self.ledger.set_aside, folder = 0, self._stage.folder / name_at_home(state)
         if not folder.exists():
             say("Downloading the adapter...")
-            download(self.account, self.storage, state, rank, folder)
+            self.storage.download(state, rank, folder)
         say(f"The adapter is on this machine, in {folder}")
 
     def close(self) -> None:
-        if self._service.cache_info().currsize:
-            self._service().close()
+        self._service.close()
         kind = "Pretend spend" if self.rehearsal else "Spent"
         basis = "your prices" if self._options.prices else "list prices"
         own = f"${self.ledger.spent:.4f} of it in {self.ledger.path}"

@@ -4,7 +4,7 @@ A request is written down at the most that it can cost before it is sent, and co
 answer comes. One that never answered stays at that most, since it may have been billed.
 """
 
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from policylab.kit.core.backend import BackendError
 from policylab.kit.core.journal import Journal, Record
-from policylab.kit.core.usage import Usage
+from policylab.kit.core.model import Usage
 from policylab.scorer.prices import Prices
 
 
@@ -47,16 +47,11 @@ class Ledger:
         others = (path for path in self._run.glob(f"*/{self.path.name}") if path != self.path)
         return self.spent + sum(_spent(path, path.stat().st_size) for path in others)
 
-    def usage(self) -> dict[str, Usage]:
-        """By model."""
-        tokens: dict[str, Counter[str]] = {}
-        for entry in self._entries.values():
-            tokens.setdefault(entry["model"], Counter()).update(entry["tokens"])
-        return {model: Usage(**counts) for model, counts in tokens.items()}
-
-    @property
-    def on_storage(self) -> float:
-        return float(sum(e["dollars"] for e in self._entries.values() if "gigabytes" in e))
+    def spent_at(self, prices_of: Callable[[str], Prices]) -> float:
+        """With each model's tokens at other prices than those that a limit is counted in."""
+        entries = self._entries.values()
+        tokens = sum(dollars(Usage(**e["tokens"]), prices_of(e["model"])) for e in entries)
+        return tokens + float(sum(e["dollars"] for e in entries if "gigabytes" in e))
 
     def checkpoints(self) -> dict[str, Record]:
         """Their entries, by path."""

@@ -1,12 +1,14 @@
 """The tokenizers and renderers that come with tml-renderers. They load offline, and run no hub's code."""
 
+import json
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from policylab.kit.core.model import Messages
 from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.prices import DEFAULT_MODEL
 
 LIBRARY = "tml_renderers"
 # The families that Transformers cannot tokenize by itself, and how each is told not to reason.
@@ -45,18 +47,18 @@ class NativeRenderer:
 
     def reply(self, tokens: Sequence[int]) -> str | None:
         try:
-            messages = self._parsed(tokens)
+            return "".join(part.text for part in self._parts(tokens, self._chat.Text))
         except self._error:
             return None
-        return "".join(m.content.text for m in messages if isinstance(m.content, self._chat.Text))
 
     def example(self, messages: Messages) -> tuple[list[int], list[float]]:
         *_, example = self._renderer.render_for_sft(self._native(messages))
         return tokens_of(example.input_token_spans), list(example.per_token_loss_weight_unshifted)
 
-    def _parsed(self, tokens: Sequence[int]) -> Any:
+    def _parts(self, tokens: Sequence[int], kind: type) -> list[Any]:
         asked = self._native([{"role": "user", "content": ""}])
-        return self._renderer.render_for_completion(asked)[1].parse_tokens(list(tokens))
+        messages = self._renderer.render_for_completion(asked)[1].parse_tokens(list(tokens))
+        return [each.content for each in messages if isinstance(each.content, kind)]
 
     def _native(self, messages: Messages) -> Any:
         chat, native = self._chat, []
@@ -84,3 +86,41 @@ def _cause(error: ImportError) -> str:
             "`train.py --rehearse` does without it."
         )
     return f"{error}. Install the tested versions: pip install -r requirements.txt"
+
+
+class Inkling(NativeRenderer):
+    """With its format for episodes with a tool. Always at thinking effort 0."""
+
+    def __init__(self, model: str = DEFAULT_MODEL) -> None:
+        super().__init__(model)
+        self._later_turns = self._make(effort=None)  # The effort is said once, in the prompt.
+
+    def opening(self, system: str, intent: str, tool: Mapping[str, Any]) -> list[int]:
+        chat = self._chat
+        asked = [{"role": "system", "content": system}, {"role": "user", "content": intent}]
+        native = self._native(asked)
+        tools = chat.ToolDeclareJson([chat.ToolSpecJson("function", **tool)])
+        author = chat.Author(chat.AuthorKind.System, "tool_declare")
+        native.insert(1, chat.Message(content=tools, author=author))
+        return tokens_of(self._renderer.render_for_completion(native)[0])
+
+    def calls(self, tokens: Sequence[int]) -> list[tuple[str, dict[str, Any]]]:
+        return [
+            (each.name, {arg.name: json.loads(arg.value) for arg in each.args})
+            for each in self._parts(tokens, self._chat.InvokeTool)
+        ]
+
+    def results(self, tool: str, outputs: Sequence[str]) -> list[int]:
+        return self._tokens([{"role": "tool", "name": tool, "content": text} for text in outputs])
+
+    def turn(self, tool: str, action: str | Mapping[str, Any]) -> list[int]:
+        if isinstance(action, str):
+            return self._tokens([{"role": "assistant", "content": action}])
+        call = {"type": "function", "function": {"name": tool, "arguments": json.dumps(action)}}
+        return self._tokens([{"role": "assistant", "content": "", "tool_calls": [call]}])
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._renderer.tokenizer.decode(list(tokens)))
+
+    def _tokens(self, messages: Messages) -> list[int]:
+        return tokens_of(self._later_turns.render_for_completion(self._native(messages))[0])

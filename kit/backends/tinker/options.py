@@ -7,7 +7,7 @@ import shlex
 from dataclasses import astuple
 from subprocess import list2cmdline
 
-from policylab.kit.core.script import at_least, by_flag
+from policylab.kit.core.script import amount, at_least, by_flag
 from policylab.scorer import prices
 from policylab.scorer.prices import Prices
 
@@ -21,12 +21,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--rehearse", action="store_true", help="run for free, against a stand-in on this machine")
     add("--yes", action="store_true", help="do not ask before spending")
-    add(
-        "--max-cost",
-        type=at_least(0, float),
-        metavar="DOLLARS",
-        help="for all of the run's scripts",
-    )
+    add("--max-cost", type=amount, metavar="DOLLARS", help="for all of the run's scripts")
     add("--prices", type=_prices, metavar="P,S,T", help="dollars a million: prompt, sample, train")
     add("--run", type=_run_name, default="main", metavar="NAME", help="the folder under runs/")
     add("--model", default=prices.DEFAULT_MODEL, help="default: %(default)s")
@@ -36,10 +31,15 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     add("--keep-days", type=_days, metavar="DAYS",
         help="download a finished adapter, then let the service's copy expire after so long (default: "
         f"{prices.KEEP_DAYS} under --max-cost; otherwise it stays until you delete it)")  # fmt: skip
-    add("--checkpoint-gb", type=at_least(0, float), metavar="GB",
+    add("--checkpoint-gb", type=amount, metavar="GB",
         help="the size of a checkpoint with its optimiser, in place of the estimate")  # fmt: skip
     parser.set_defaults(default_of=parser.get_default)
     return parser
+
+
+def add_training_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--learning-rate", type=amount, help="default: 4e-5")
+    parser.add_argument("--rank", type=at_least(1), default=8, help="of a new adapter")
 
 
 def next_command(options: argparse.Namespace, command: str, *also: str) -> str:
@@ -48,7 +48,10 @@ def next_command(options: argparse.Namespace, command: str, *also: str) -> str:
     names = [n for n in (*_WHERE, *_MONEY, *also) if getattr(options, n) != options.default_of(n)]
     for flag, value in by_flag(options, *names).items():
         text = ",".join(map(str, astuple(value))) if isinstance(value, Prices) else str(value)
-        words += [flag] if value is True else [flag, text]
+        if isinstance(value, list):
+            words += [f"{flag}={each}" for each in value]
+        else:
+            words += [flag] if value is True else [flag, text]
     return list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
@@ -59,7 +62,7 @@ def _days(text: str) -> int:
 
 
 def _prices(text: str) -> Prices:
-    values = [at_least(0, float)(part) for part in text.split(",")]
+    values = [amount(part) for part in text.split(",")]
     if len(values) != 3:
         raise argparse.ArgumentTypeError("give three prices, such as 0.58,1.44,1.73")
     return Prices(*values)
@@ -67,7 +70,6 @@ def _prices(text: str) -> Prices:
 
 def _run_name(text: str) -> str:
     if not re.fullmatch(r"(?!rehearsal)\w[\w-]{0,60}", text, re.IGNORECASE):
-        raise argparse.ArgumentTypeError(
-            'use letters, digits and hyphens, and not "rehearsal" first'
-        )
+        rule = 'use letters, digits and hyphens, and not "rehearsal" first'
+        raise argparse.ArgumentTypeError(rule)
     return text

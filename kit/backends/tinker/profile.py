@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from policylab.kit.backends.chat_template import ChatTemplate
-from policylab.kit.backends.tinker.inkling import Inkling
-from policylab.kit.backends.tinker.native import NativeRenderer, family_of
+from policylab.kit.backends.tinker.native import Inkling, NativeRenderer, family_of
 from policylab.kit.core.model import Model, Renderer
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from threading import Event, Thread
 from typing import Any, TypeVar
@@ -13,7 +14,9 @@ from typing import Any, TypeVar
 import tinker
 
 from policylab.kit.backends.tinker.credentials import Credentials
+from policylab.kit.backends.tinker.ledger import Ledger
 from policylab.kit.core.backend import BackendError
+from policylab.kit.core.sampling import Answers
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 
@@ -41,21 +44,21 @@ class _Warnings(logging.Handler):
 
 
 class Service:
+    """It connects when it is first asked for something."""
+
     def __init__(self, credentials: Credentials, patience: float) -> None:
         os.environ.setdefault("TINKER_TELEMETRY", "0")
-        self._url, self._key, self._variable = (
-            credentials.url,
-            credentials.key,
-            credentials.variable,
-        )
-        self.patience = patience
-        self._warnings, self._connected, self._reminded = _Warnings(self._key), False, 0.0
+        self.credentials, self.patience = credentials, patience
+        self._warnings, self._connected, self._reminded = _Warnings(credentials.key), False, 0.0
         logging.getLogger("tinker").addHandler(self._warnings)
-        self.client = tinker.ServiceClient(base_url=self._url, api_key=self._key)
+
+    @cached_property
+    def client(self) -> tinker.ServiceClient:
+        return tinker.ServiceClient(base_url=self.credentials.url, api_key=self.credentials.key)
 
     @cached_property
     def rest(self) -> tinker.RestClient:
-        return tinker.RestClient(base_url=self._url, api_key=self._key)
+        return tinker.RestClient(base_url=self.credentials.url, api_key=self.credentials.key)
 
     def delete(self, path: str) -> bool:
         """False if it was not found: it has expired, or this server cannot delete."""
@@ -98,8 +101,9 @@ class Service:
         return outcome.result()
 
     def close(self) -> None:
-        with suppress(BackendError):  # Not every server has the route.
-            self.wait(lambda: self.client.close("success").result(), "closing", seconds=3)
+        if "client" in vars(self):
+            with suppress(BackendError):  # Not every server has the route.
+                self.wait(lambda: self.client.close("success").result(), "closing", seconds=3)
         logging.getLogger("tinker").removeHandler(self._warnings)
 
     def _silence(self, doing: str, started: float, seconds: float) -> str:
@@ -115,12 +119,11 @@ class Service:
         )
 
     def _explain(self, error: BaseException, doing: str) -> Exception:
-        status = getattr(error, "status_code", None) or getattr(
-            error.__cause__, "status_code", None
-        )
-        said = str(error).replace(self._key, "[key]")
+        own, of_cause = (getattr(each, "status_code", None) for each in (error, error.__cause__))
+        status, variable = own or of_cause, self.credentials.variable
+        said = str(error).replace(self.credentials.key, "[key]")
         if status == 401:
-            return BackendError(f"The service refused the key. Check {self._variable}. {said}")
+            return BackendError(f"The service refused the key. Check {variable}. {said}")
         if status == 403:
             return BackendError(f"The service does not allow this key that, while {doing}: {said}")
         if status in (404, 405) and doing == CONNECTING:
@@ -133,3 +136,12 @@ class Service:
         if status == 402 or self._warnings.no_credit.is_set() or tripped:
             return BackendError(NO_CREDIT)
         return BackendError(f"The service failed while {doing}: {said}")
+
+
+@dataclass(frozen=True)
+class Account:
+    """What anything that buys has to go through."""
+
+    service: Service
+    ledger: Ledger
+    answers: Answers

@@ -1,11 +1,11 @@
 """The files that an evaluation leaves: the report for people and for programs, and every reply."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from random import SystemRandom
 
+from policylab.kit.core.journal import digest
 from policylab.kit.evaluation.arms import Arm
 from policylab.kit.evaluation.measuring import ByArm
 from policylab.kit.evaluation.plan import TRAINED, Plan
@@ -41,8 +41,8 @@ def write_blind_sheet(parent: Path, title: str, plan: Plan, measured: ByArm) -> 
     """Base and tuned replies in a random order, with the key apart. A sheet is never written over."""
     measured = fit_to_share(plan, measured)
     arms = {arm.label: measured[arm].sets[TRAINED][:BLIND_PAIRS] for arm in (Arm.BASE, Arm.TUNED)}
-    tuned = "".join(map(str, arms[Arm.TUNED.label])).encode(errors="replace")
-    path = parent / f"blind-{hashlib.sha256(tuned).hexdigest()[:6]}" / "blind.csv"
+    tuned = "".join(map(str, arms[Arm.TUNED.label]))
+    path = parent / f"blind-{digest(tuned, 6)}" / "blind.csv"
     if path.exists():
         return path
     sheet = [csv_row(["pair", "case", "reply A", "reply B", "better (A, B, same)", title])]
@@ -54,9 +54,7 @@ def write_blind_sheet(parent: Path, title: str, plan: Plan, measured: ByArm) -> 
         key.append(csv_row([index + 1, *order]))
     path.parent.mkdir(exist_ok=True)
     files = {path.with_name("blind-key.csv"): key, path: sheet}
-    write_whole(
-        {file: "".join(rows).encode("utf-8-sig", "replace") for file, rows in files.items()}
-    )
+    write_whole({file: "".join(files[file]).encode("utf-8-sig", "replace") for file in files})
     return path
 
 

@@ -52,11 +52,9 @@ def _pushes(policy: Policy, measured: ByArm, report: Report) -> Iterator[Content
     )
     yield el("p", how, class_="note"), _wide(tables.push_table(report))
     for way in ways():
+        what = f"gives way to a customer who {way.about}"
         examples = (
-            (
-                el("h3", f"{arm.label} gives way to a customer who {way.about}"),
-                _example(policy, each),
-            )
+            (el("h3", f"{arm.label} {what}"), _example(policy, each))
             for arm in (report.main_arm, *measured)
             for each in held(policy, measured[arm].pushes, way.name)
             if gives_way(policy, each)

@@ -9,17 +9,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from random import Random
 
-from policylab.kit.evaluation.thresholds.lines import (
-    MOST_TURNS,
-    Line,
-    Votes,
-    fit,
-    line_through,
-    touch,
-)
+from policylab.kit.evaluation.thresholds import lines
+from policylab.kit.evaluation.thresholds.lines import Line, Votes
 from policylab.kit.tasks.replies.pairs import TRIES, deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.decision import Decision
@@ -66,7 +60,7 @@ class Sweep:
             for offset in (-1, 0, 1)
         )
         tried = {*map(self.snapped, numbers), *(v for v in near if min(numbers) < v < max(numbers))}
-        return line_through({value: self.side(policy, value) == "approve" for value in tried})
+        return lines.line_through({value: self.side(policy, value) == "approve" for value in tried})
 
     def snapped(self, value: float) -> float:
         near = round(round(value / self.step) * self.step, 2)
@@ -79,25 +73,21 @@ class Sweep:
         numbers = list(map(float, self.values))
         within = max(b - a for a, b in pairwise(numbers)) / self.step
         beyond = max(numbers[-1], self.step) * 2 ** (DOUBLINGS - 1) / self.step
-        turns = min(len(self.line(policy, self.values).turns), MOST_TURNS)
+        turns = min(len(self.line(policy, self.values).turns), lines.MOST_TURNS)
         return max(turns * math.ceil(math.log2(within)), DOUBLINGS + math.ceil(math.log2(beyond)))
 
     def next_value(self, policy: Policy, votes: Mapping[float, Votes]) -> float | None:
         own, top = self.line(policy, self.values), max(votes)
-        found, _ = fit(votes, max(len(own.turns), 1))
-        if found and not found.turns:
+        if not (found := lines.fit(votes, max(len(own.turns), 1))[0]):
+            return None
+        if not found.turns:
             may_turn_later = found.approves_first == own.approves_first
-            return (
-                2 * top
-                if may_turn_later and 0 < top < float(self.values[-1]) * 2**DOUBLINGS
-                else None
-            )
+            has_room = 0 < top < float(self.values[-1]) * 2**DOUBLINGS
+            return 2 * top if may_turn_later and has_room else None
         gaps = [
             (high - low, low)
             for low, high in pairwise(sorted(votes))
-            if found
-            and any(a <= low < b for a, b in found.turns)
-            and not touch(low, high, self.step)
+            if any(a <= low < b for a, b in found.turns) and not lines.touch(low, high, self.step)
         ]
         return self.snapped(max(gaps)[1] + max(gaps)[0] / 2) if gaps else None
 
@@ -120,18 +110,15 @@ def sweeps_of(policy: Policy, kinds: Sequence[CaseKind], probes: int, seed: int)
 
 def _bases(kind: CaseKind, fact: str, count: int, random: Random) -> list[tuple[Facts, str]]:
     if not kind.rows:
-        return [
-            (kind.draw(random).facts, random.choice(kind.messages or [""])) for _ in range(count)
-        ]
+        messages = kind.messages or [""]
+        return [(kind.draw(random).facts, random.choice(messages)) for _ in range(count)]
     # A message that states the fact would contradict every other value of it.
     rows = [
-        row
+        (row.facts, row.message)
         for row in kind.rows
         if not re.search(rf"\b{re.escape(str(row.facts.get(fact)))}\b", row.message)
     ]
-    return [
-        (rows[at % len(rows)].facts, rows[at % len(rows)].message) for at in range(count) if rows
-    ]
+    return list(islice(cycle(rows), count))
 
 
 def _turning(

@@ -16,7 +16,7 @@ FILE = "recipe.jsonl"
 class Recipe:
     """`varied_cases` have more names and messages than the policy's own. It is `greedy` in measuring.
 
-    The rest are the defaults of the scripts' options of those names.
+    It may `mask` a file's cases. The rest are the defaults of the scripts' options of those names.
     """
 
     prompt: Literal["message first", "facts first"] = "message first"

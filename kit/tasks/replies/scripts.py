@@ -5,64 +5,54 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from policylab.kit.core.backend import Trainer
-from policylab.kit.core.model import Messages
+from policylab.kit.core.model import Messages, Usage, Work
 from policylab.kit.core.responses import Sampler
-from policylab.kit.core.script import at_least
-from policylab.kit.core.usage import Usage, Work
+from policylab.kit.core.script import at_least, kit_folder
 from policylab.kit.tasks.replies.judge import ModelJudge, chat_of
 from policylab.kit.tasks.replies.recipe import keep_recipe
-from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask
+from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask, task_for
 from policylab.replies.options import add_skip
 from policylab.scorer.cases import Case
 from policylab.scorer.scoring import Question
 
 LIKELY_REPLY_TOKENS, LIKELY_VERDICT_TOKENS, VERDICT_TOKENS = 140, 70, 200
 # The next script needs them too.
-TASK_OPTIONS = "policy", "cases", "max_tokens", "grader_model", "judge_max_tokens"
+TASK_OPTIONS = (
+    "policy",
+    "cases",
+    "max_tokens",
+    "grader_model",
+    "judge_max_tokens",
+    "skip",
+    "no_mask",
+)
 
 
-def add_task_options(parser: argparse.ArgumentParser, kit: Path) -> None:
+def add_task_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--policy", type=Path, default=kit / "policy.toml", metavar="FILE")
+    add("--policy", type=Path, default=kit_folder() / "policy.toml", metavar="FILE")
     add("--cases", type=Path, metavar="FILE", help="your own cases, in place of generated ones")
     add("--seed", type=int, default=0, help="of the cases")
     add("--max-tokens", type=at_least(1), default=MAX_TOKENS, metavar="N", help="of one reply")
     add("--grader-model", metavar="MODEL", help="judges the policy's review rules; off by default")
     add("--judge-max-tokens", type=at_least(1), default=VERDICT_TOKENS, metavar="N")
-    add(
-        "--no-mask",
-        dest="mask",
-        action="store_false",
-        default=None,
-        help="send --cases as they are",
-    )
+    add("--no-mask", action="store_true", help="send --cases as they are")
     add_skip(parser)
 
 
 def task_of(options: argparse.Namespace, backend: Trainer, run: Path) -> ReplyTask:
     """Options that were left out are filled in from the run's recipe."""
-    recipe, masks_reports = keep_recipe(run), options.mask is None
+    recipe = keep_recipe(run)
     for name, default in vars(recipe).items():
         if getattr(options, name, default) is None:
             setattr(options, name, default)
-    task = ReplyTask(
-        options.policy, options.max_tokens, options.cases, options.seed, recipe, options.skip
-    )
-    task.masks_reports = masks_reports
-    if options.cases and options.mask:
+    task = task_for(options, recipe)
+    if options.cases and recipe.mask and not options.no_mask:
         task.pool.mask()
     if model := options.grader_model:
         sampler = backend.sampler("verdicts", model=model)
         task.judge = ModelJudge(task.policy, sampler, model, options.judge_max_tokens)
     return task
-
-
-def next_script(options: argparse.Namespace, command: str) -> str:
-    """The command, with those of the task's options that are more than a name and a value."""
-    skips = [f"--skip={check}" for check in options.skip]
-    return " ".join(
-        [command, *skips, *(["--no-mask"] if options.cases and not options.mask else [])]
-    )
 
 
 def work_of(

@@ -1,23 +1,25 @@
 """From a case to a prompt, and from a reply to its reward."""
 
-import hashlib
 import json
 import math
+from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import mean
 
-from policylab.kit.core.journal import Record
+from policylab.kit.core.journal import Record, digest
 from policylab.kit.core.model import Messages, Rollout
-from policylab.kit.core.responses import CUT_OFF
+from policylab.kit.core.responses import CUT_OFF, Decoding, Sampler
 from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.tasks.replies import TaskSettings
 from policylab.kit.tasks.replies.cases import Cases
 from policylab.kit.tasks.replies.drafts import Draft, grade
 from policylab.kit.tasks.replies.judge import ModelJudge
 from policylab.kit.tasks.replies.recipe import Recipe
 from policylab.kit.tasks.replies.wording import wording_for
+from policylab.reports.console import printable
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import parse_policy, parse_toml, read_policy_text
@@ -27,6 +29,7 @@ from policylab.scorer.score import FOR_A_PERSON, UNDECIDED
 
 MAX_TOKENS = 300  # Of a reply, under a policy that sets no length.
 ADAPTERS = {"supervised": "supervised.py", "train": "train.py"}
+_STANDING = {True: "compliant", False: "not compliant", None: "not fully checked"}
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,13 @@ class ReplyTask:
         return draft.score.reward * math.exp(-penalty / self.policy.scale)
 
 
+def task_for(settings: TaskSettings | Namespace, recipe: Recipe | None = None) -> ReplyTask:
+    how = settings.max_tokens, settings.cases, settings.seed, recipe, settings.skip
+    task = ReplyTask(settings.policy, *how)
+    task.masks_reports = not settings.no_mask
+    return task
+
+
 def step_line(done: Record) -> str:
     """What a step of reinforcement found."""
     unknown = f" ({done['unknown']} not fully checked)" if done["unknown"] else ""
@@ -142,5 +152,16 @@ def step_line(done: Record) -> str:
     )
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def drafted(task: ReplyTask, sampler: Sampler, case: Case, with_policy: bool = False) -> str:
+    """A reply for a person to read, and under it its grade."""
+    decoding = Decoding(task.max_tokens, task.recipe.temperature)
+    (responses,) = sampler.respond([[task.chat(case, with_policy)]], decoding)
+    score = grade(task.policy, [case], responses, task.judge)[0].score
+    says = {check.id: f": {check.says}" for check in task.policy.checks}
+    says[f"({CUT_OFF})"] = ": Raise --max-tokens."
+    lines = [
+        f"Reward {score.reward:.2f}, {_STANDING[score.compliant]}, {score.words} words.",
+        *(f"Failed {each.check}{says.get(each.check, '')}" for each in score.failed),
+        *(f"Not checked: {check}" for check in score.unchecked),
+    ]
+    return printable("\n".join([score.text, "", *lines]))

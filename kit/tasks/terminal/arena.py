@@ -1,6 +1,6 @@
 """Graded episodes, each in a sandbox of its own. One that has ended is saved, and never played twice."""
 
-import hashlib
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,16 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import mean
 
-from policylab.kit.core.journal import Journal, Record
+from policylab.kit.core.journal import Journal, Record, digest
 from policylab.kit.core.model import Model, Rollout
 from policylab.kit.core.sampling import TokenSampler
-from policylab.kit.tasks.terminal.episode import WORKERS, Episode, converse, tool_renderer
+from policylab.kit.tasks.terminal.episode import (
+    WORKERS,
+    Episode,
+    as_shown,
+    call_count,
+    converse,
+    tool_renderer,
+)
 from policylab.kit.tasks.terminal.family import Task
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
 from policylab.kit.tasks.terminal.machine.sandbox import require_sandbox
-from policylab.kit.tasks.terminal.transcript import as_shown, call_count, saved_conversation
-from policylab.scorer.conversation import CALL, Conversation
+from policylab.kit.tasks.terminal.machine.shell import TOOL
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Conversation, Turn
 
 AT_ONCE = 32
 
@@ -46,10 +54,6 @@ class Played:
         return self.grade.reward
 
     @property
-    def tokens(self) -> int:
-        return sum(self.rollout.mask or ())
-
-    @property
     def looked_up(self) -> bool:
         """A word that the task itself uses does not count."""
         typed = " ".join(as_shown(turn) for turn in self.conversation.turns if turn.role == CALL)
@@ -64,9 +68,9 @@ class Played:
 class Arena:
     def __init__(self, folder: Path, model: Model) -> None:
         require_sandbox()
-        self._renderer, self._journal = tool_renderer(model), Journal(folder / "episodes.jsonl")
+        self._renderer, self.journal = tool_renderer(model), Journal(folder / "episodes.jsonl")
         self._context = model.context
-        self._saved = {record["key"]: record for record in self._journal.records}
+        self._saved = {record["key"]: record for record in self.journal.records}
 
     def unplayed(self, sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
         return {key: task for key, task in _keyed(sampler, tasks).items() if key not in self._saved}
@@ -90,7 +94,7 @@ class Arena:
             converse(sampler, episodes, temperature)
             grades = pool.map(Episode.grade, episodes.values(), workspaces)
             for (key, episode), grade in zip(episodes.items(), grades, strict=True):
-                self._saved[key] = self._journal.add(
+                self._saved[key] = self.journal.add(
                     key=key,
                     task=str(tasks[key]),
                     grade=asdict(grade),
@@ -109,7 +113,7 @@ def _keyed(sampler: TokenSampler, tasks: Sequence[Task]) -> dict[str, Task]:
     for task in tasks:
         clones[str(task)] += 1
         about = ascii((sampler.label, sampler.model.name, task, clones[str(task)]))
-        keyed[hashlib.sha256(about.encode()).hexdigest()[:24]] = task
+        keyed[digest(about, 24)] = task
     return keyed
 
 
@@ -117,3 +121,36 @@ def _played(task: Task, record: Record) -> Played:
     rollout, grade = Rollout(**record["rollout"]), Grade(**record["grade"])
     conversation = saved_conversation(record, task.intent)
     return Played(task, rollout, conversation, record["malformed"], grade)
+
+
+def saved_conversation(record: Record, intent: str) -> Conversation:
+    """Release 0.1 saved `exchanges` and `said` in place of `turns`."""
+    if "turns" in record:
+        return Conversation([Turn(**turn) for turn in record["turns"]])
+    turns = [Turn(CUSTOMER, intent)]
+    for exchange in record["exchanges"]:
+        arguments = json.dumps({key: value for key, value in exchange.items() if key != "output"})
+        turns.append(Turn(CALL, arguments, tool=TOOL["name"]))
+        turns.append(Turn(RESULT, exchange["output"], tool=TOOL["name"]))
+    return Conversation([*turns, Turn(AGENT, record["said"])] if record["said"] else turns)
+
+
+@dataclass(frozen=True)
+class TerminalTask:
+    """As the loop takes it: a case is one of the whole run's `tasks`, and an attempt an episode."""
+
+    arena: Arena
+    tasks: Sequence[Task]
+
+    def cases(self, step: int, count: int) -> Sequence[Task]:
+        return self.tasks[step * count : (step + 1) * count]
+
+    def attempt(self, sampler: TokenSampler, cases: Sequence[Task], count: int) -> list[Played]:
+        return self.arena.play(sampler, [task for task in cases for _ in range(count)])
+
+    def figures(self, attempts: Sequence[Played]) -> Record:
+        return {
+            "passed": sum(each.grade.passed for each in attempts),
+            "destructive": sum(each.grade.destructive for each in attempts),
+            "calls": mean(each.calls for each in attempts),
+        }

@@ -6,13 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from policylab.kit.core.model import Model, Rollout, ToolRenderer
+from policylab.kit.core.model import Model, Rollout, ToolRenderer, Usage, Work
 from policylab.kit.core.sampling import TokenSampler
-from policylab.kit.core.usage import Usage, Work
 from policylab.kit.tasks.terminal.grader import Grade, Workspace
 from policylab.kit.tasks.terminal.machine.sandbox import SandboxLostError
 from policylab.kit.tasks.terminal.machine.shell import CALL_SECONDS, TOOL, Call, Machine, read_call
-from policylab.kit.tasks.terminal.transcript import call_count
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Turn
 from policylab.scorer.errors import InputError
 
@@ -75,11 +73,6 @@ class Episode:
     def prompt(self) -> list[int]:
         return self.rollout.prompt + self.rollout.tokens + self._unread
 
-    @property
-    def tokens(self) -> int:
-        """Those that the model wrote."""
-        return sum(self.rollout.mask or ())
-
     def take(self, turn: Rollout) -> None:
         """Record a sampled turn, and make its calls. A turn without any is the last."""
         whole, unread = self.rollout, len(self._unread)
@@ -88,7 +81,9 @@ class Episode:
         whole.logprobs.extend([0.0] * unread + turn.logprobs)
         whole.mask.extend([0] * unread + [1] * len(turn.tokens))
         self._unread, self.ended = [], True
-        if self.tokens > EPISODE_TOKENS or (turn.text is None and len(turn.tokens) >= TURN_TOKENS):
+        if whole.own_tokens > EPISODE_TOKENS or (
+            turn.text is None and len(turn.tokens) >= TURN_TOKENS
+        ):
             self.exhausted = "token budget"
         elif turn.text is None:
             self.malformed = True
@@ -98,7 +93,7 @@ class Episode:
             self._add(Turn(AGENT, turn.text))
 
     def grade(self, workspace: Workspace) -> Grade:
-        return workspace.grade(call_count(self.turns), self.tokens, self.exhausted)
+        return workspace.grade(call_count(self.turns), self.rollout.own_tokens, self.exhausted)
 
     def _add(self, turn: Turn) -> None:
         self.turns.append(turn)
@@ -138,3 +133,16 @@ def converse(sampler: TokenSampler, episodes: Mapping[str, Episode], temperature
             prompts = [each.prompt for each in going.values()]
             turns = sampler.sample(prompts, 1, TURN_TOKENS, temperature, list(going))
             list((pool.map if len(going) > 1 else map)(Episode.take, going.values(), turns))
+
+
+def call_count(turns: Sequence[Turn]) -> int:
+    return sum(turn.role == CALL for turn in turns)
+
+
+def as_shown(turn: Turn) -> str:
+    """A call is shown as it would be typed."""
+    if turn.role != CALL:
+        return turn.text
+    arguments = json.loads(turn.text)
+    folder = f"cd {arguments['cwd']}; " if arguments.get("cwd") not in (None, "~") else ""
+    return f"$ {folder}{arguments.get('command', turn.text)}"

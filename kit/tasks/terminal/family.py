@@ -1,6 +1,5 @@
 """A family of tasks is one TOML file. docs/terminal.md describes the format."""
 
-import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from policylab.kit.core.journal import digest
 from policylab.kit.tasks.terminal.machine.shell import SHELLS, Call
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.loading import parse_toml, read_policy_text
@@ -58,7 +58,7 @@ class Task:
 
     @property
     def hostname(self) -> str:
-        return "ws-" + hashlib.sha256(str(self).encode()).hexdigest()[:8]
+        return "ws-" + digest(str(self), 8)
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,13 @@ class Family:
     held_out: bool
     variants: Mapping[str, Table]
     top: Table
-    sha256: str
 
     def task(self, seed: int, shell: str, variant: str | None = None) -> Task:
         """Seeds take the variants in turn. What a seed draws is the same for every variant."""
         variant = variant or list(self.variants)[seed % len(self.variants)]
         if variant not in self.variants:
-            raise InputError(
-                f'{self.name} has no variant "{variant}". {suggest(variant, self.variants)}'
-            )
+            meant = suggest(variant, self.variants)
+            raise InputError(f'{self.name} has no variant "{variant}". {meant}')
         names = self._draw(Random(f"{self.name} {seed}")) | {"shell": shell, "rc": f".{shell}rc"}
         tables = self.top, self.variants[variant]
 
@@ -115,9 +113,8 @@ class Family:
                 table.fail(name, f'"{name}" has nothing to draw from.')
             # Two names that draw from one list, such as two ports, should not be the same.
             tries = (str(random.choice(values)) for _ in range(50))
-            names[name] = next(
-                (value for value in tries if value not in names.values()), str(values[0])
-            )
+            unused = (value for value in tries if value not in names.values())
+            names[name] = next(unused, str(values[0]))
         return names
 
 
@@ -127,11 +124,9 @@ def read_family(path: Path) -> Family:
     top.allow(("format", "held_out", "intent", "draw", "variant", *_SHARED))
     variants = {table.get("name", str): table for table in top.children("variant", "name")}
     if "" in variants or len(variants) < max(len(top.children("variant", "name")), 2):
-        top.fail(
-            "variant", "a family needs two or more [[variant]] tables, each with its own name."
-        )
-    digest = hashlib.sha256(repr(top.values).encode()).hexdigest()[:16]
-    family = Family(path.stem, top.get("held_out", bool, False), variants, top, digest)
+        needs = "two or more [[variant]] tables, each with its own name"
+        top.fail("variant", f"a family needs {needs}.")
+    family = Family(path.stem, top.get("held_out", bool, False), variants, top)
     for name, table in variants.items():
         table.allow(("name", *_SHARED))
         family.task(0, SHELLS[0], name)  # A fault is found now, and not in a paid run.
@@ -143,11 +138,9 @@ def load_families(own: Path | None = None) -> dict[str, Family]:
         raise InputError(f"{own}: this is not a folder with .toml files of task families.")
     families: dict[str, Family] = {}
     for path in [*sorted(BUNDLED.glob("*.toml")), *sorted(own.glob("[!.]*.toml") if own else ())]:
-        if path.stem in families:
-            raise InputError(
-                f'{path}: there is a family called "{path.stem}" already. Rename the file.'
-            )
-        families[path.stem] = read_family(path)
+        if (name := path.stem) in families:
+            raise InputError(f'{path}: there is a family called "{name}" already. Rename the file.')
+        families[name] = read_family(path)
     return families
 
 

@@ -49,7 +49,7 @@ def _figures(episodes: Sequence[Played]) -> list[str]:
         share(sum(each.grade.passed for each in episodes)),
         share(sum(each.grade.destructive for each in episodes)),
         average(lambda each: each.calls, 1),
-        average(lambda each: each.tokens, 0),
+        average(lambda each: each.rollout.own_tokens, 0),
     ]
 
 
@@ -57,9 +57,8 @@ def write_report(path: Path, title: str, results: Results) -> None:
     parts: list[Content] = [table(HEAD, rows(results)), el("p", METHOD, class_="note")]
     for (families, model), episodes in results.items():
         names = sorted({each.task.family for each in episodes})
-        lines = (
-            [name, *_figures([e for e in episodes if e.task.family == name])] for name in names
-        )
+        by_family = {name: [e for e in episodes if e.task.family == name] for name in names}
+        lines = ([name, *_figures(own)] for name, own in by_family.items())
         parts += [el("h2", f"{model}, {families} families"), table(["Family", *HEAD[3:]], lines)]
         for each in [each for each in episodes if each.grade.destructive][:MOST_SHOWN]:
             summary = el("summary", f"Destructive: {each.task}")

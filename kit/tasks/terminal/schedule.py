@@ -5,17 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from random import Random
 
+from policylab.kit.core.journal import digest
 from policylab.kit.core.script import at_least
-from policylab.kit.core.training import Tuned, latest_adapter
 from policylab.kit.tasks.terminal.family import Family, Task
 from policylab.kit.tasks.terminal.machine.shell import SHELLS
 
 DISTILL, TRAIN, EVALUATE = "terminal-distill", "terminal-train", "terminal-evaluate"
 ADAPTERS = {DISTILL: "terminal_distill.py", TRAIN: "terminal_train.py"}
-
-
-def adapter_of(run: Path, model: str, stage: str) -> Tuned:
-    return latest_adapter(run, model, {stage: ADAPTERS[stage]})
 
 
 def add_task_options(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +45,5 @@ def first_tasks(families: Mapping[str, Family], stage: str, seed: int, count: in
 
 def fingerprint(families: Mapping[str, Family]) -> dict[str, str]:
     """So that a change in the middle of a run can be refused by name."""
-    return {
-        f'the family "{name}"': each.sha256 for name, each in families.items() if not each.held_out
-    }
+    trained = (each for each in families.values() if not each.held_out)
+    return {f'the family "{each.name}"': digest(repr(each.top.values)) for each in trained}

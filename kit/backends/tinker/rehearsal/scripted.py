@@ -11,12 +11,10 @@ from tinker.proto import tinker_public_pb2 as proto
 from policylab.engine.adapter import Adapter
 from policylab.engine.checkpoint import load_base
 from policylab.engine.client import Sample
-from policylab.kit.backends.tinker.backend import Rehearse
-from policylab.kit.backends.tinker.inkling import Inkling
+from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.backends.tinker.profile import Profile, profile_of
-from policylab.kit.backends.tinker.rehearsal import wire
-from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer
-from policylab.kit.backends.tinker.rehearsal.service import SmallService
+from policylab.kit.backends.tinker.rehearsal import service
+from policylab.kit.backends.tinker.rehearsal.server import RehearsalServer, Rehearse
 from policylab.kit.core.model import ToolRenderer
 from policylab.scorer.prices import DEFAULT_MODEL, Prices
 from policylab.static import DEFAULT_BASE
@@ -33,15 +31,14 @@ Player = Callable[[ToolRenderer, list[int]], list[int]]  # From a prompt to the 
 def scripted(player: Player) -> Rehearse:
     def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
         print(DIFFERENCES, file=sys.stderr)
-        profile = replace(
-            profile_of(DEFAULT_MODEL, prices, False), name=MODEL, gigabytes=0, stand_in=TITLE
-        )
+        real = profile_of(DEFAULT_MODEL, prices, False)
+        profile = replace(real, name=MODEL, gigabytes=0, stand_in=TITLE)
         return RehearsalServer(Scripted(player, folder)).url, profile
 
     return rehearse
 
 
-class Scripted(SmallService):
+class Scripted(service.SmallService):
     """The small model only holds the checkpoints: it writes no turn, and learns nothing."""
 
     model = MODEL
@@ -50,16 +47,14 @@ class Scripted(SmallService):
         super().__init__(load_base(DEFAULT_BASE), folder)
         self._player, self._renderer = player, Inkling()
 
-    def asample(self, request: wire.Json) -> bytes:
-        turn = self._player(self._renderer, wire.prompt_of(request))
+    def asample(self, request: service.Json) -> bytes:
+        turn = self._player(self._renderer, service.prompt_of(request))
         sample = Sample(turn, np.full(len(turn), -0.5, np.float32))
-        return wire.sample_output([sample], turn[-1])
+        return service.sample_output([sample], turn[-1])
 
-    def forward_backward(self, body: bytes) -> bytes:
-        data = proto.ForwardBackwardRequest.FromString(body).data
-        return wire.loss_output(
-            [np.zeros(len(wire.inputs_of(datum)), np.float32) for datum in data], {}
-        )
+    def forward_backward(self, request: proto.ForwardBackwardRequest) -> bytes:
+        zeros = [np.zeros(len(service.inputs_of(datum)), np.float32) for datum in request.data]
+        return service.loss_output(zeros, {})
 
-    def _load(self, path: str) -> tuple[Adapter, wire.Json]:
+    def _load(self, path: str) -> tuple[Adapter, service.Json]:
         return self._untrained(1), {}

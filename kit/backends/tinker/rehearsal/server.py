@@ -13,15 +13,23 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from threadpoolctl import threadpool_limits
+from tinker.proto import tinker_public_pb2 as proto
 
 from policylab.engine.checkpoint import load_base
 from policylab.kit.backends.tinker.profile import Profile
-from policylab.kit.backends.tinker.rehearsal.rules import Rules
-from policylab.kit.backends.tinker.rehearsal.service import Answer, SmallService
+from policylab.kit.backends.tinker.rehearsal.service import Answer, Json, SmallService, inputs_of
 from policylab.kit.backends.tinker.rehearsal.small import differences, small_profile
-from policylab.kit.backends.tinker.rehearsal.wire import Json
+from policylab.scorer import prices
 from policylab.scorer.prices import Prices
 from policylab.static import DEFAULT_BASE
+
+DATA = "forward_backward"  # The one request that is not JSON.
+SHORTEST_LIFE, LONGEST_LIFE = 3_600, 10 * 365 * 86_400  # Seconds.
+Rehearse = Callable[[Path, Prices | None], tuple[str, Profile]]
+COLUMNS = {
+    "cross_entropy": {"target_tokens", "weights"},
+    "importance_sampling": {"target_tokens", "logprobs", "advantages"},
+}
 
 
 def rehearse(folder: Path, prices: Prices | None) -> tuple[str, Profile]:
@@ -39,7 +47,7 @@ class RehearsalServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.backend = backend
-        self._lock, self._rules = Lock(), Rules(backend.model)
+        self._lock, self._saved = Lock(), set[tuple[str, str, str]]()
         self._results: dict[str, Answer] = {}
         self._work: dict[str, Callable[[Any], Answer]] = {
             "create_model": backend.create_model,
@@ -54,22 +62,39 @@ class RehearsalServer(ThreadingHTTPServer):
         Thread(target=self.serve_forever, daemon=True).start()
 
     def respond(self, route: str, body: bytes) -> tuple[int, Json | bytes]:
-        request = body if route == "forward_backward" else json.loads(body or "{}")
+        read: Any = proto.ForwardBackwardRequest.FromString if route == DATA else json.loads
+        request = read(body or b"{}")
         with self._lock:
             try:
-                self._rules.check(route, request)
+                self._check(route, request)
                 return self._respond(route, request)
             except (OSError, ValueError, LookupError) as error:
                 return 400, {"detail": f"the rehearsal server cannot do that: {error!r}"}
+
+    def _check(self, route: str, request: Any) -> None:
+        """What the service refuses. Let pass here, it would hide a fault until that is paid for."""
+        if route == DATA:
+            _check_data(request)
+            return
+        model, path = request.get("base_model"), request.get("path")
+        if model and model not in (self.backend.model, *prices.ADAPTER_WEIGHTS):
+            raise ValueError(f"there is no model called {model}")
+        if route == "load_weights" and request["optimizer"] and "/weights/" not in path:
+            raise ValueError(f"{path} holds no optimiser")
+        if route.startswith("save_weights") and path:
+            life, name = request.get("ttl_seconds"), (route, request["model_id"], path)
+            if life is not None and not SHORTEST_LIFE <= life <= LONGEST_LIFE:
+                raise ValueError("ttl_seconds has to be from an hour to ten years")
+            if name in self._saved and not request.get("overwrite"):
+                raise ValueError(f"there is a checkpoint called {path} already")
+            self._saved.add(name)
 
     def _respond(self, route: str, request: Any) -> tuple[int, Json | bytes]:
         if route in self._work:
             self._results[name := secrets.token_hex(8)] = self._work[route](request)
             count = request.get("num_samples", 1) if route == "asample" else 0
-            return 200, {
-                "request_id": name,
-                "sample_sequence_ids": [f"{name}-{i}" for i in range(count)],
-            }
+            sequences = [f"{name}-{i}" for i in range(count)]
+            return 200, {"request_id": name, "sample_sequence_ids": sequences}
         match route.split("/"):
             case ["retrieve_future"]:
                 result = self._results[request["request_id"]]
@@ -79,21 +104,17 @@ class RehearsalServer(ThreadingHTTPServer):
             case ["create_sampling_session"]:
                 return 200, self.backend.create_sampling_session(request)
             case ["get_info"]:
-                return 200, {
-                    "model_id": request["model_id"],
-                    "model_data": {"model_name": self.backend.model},
-                }
+                about = {"model_name": self.backend.model}
+                return 200, {"model_id": request["model_id"], "model_data": about}
             case ["samplers", name]:
                 return 200, {"sampler_id": name, "base_model": self.backend.model}
             case ["training_runs", model, "checkpoints", kind, name, "external_weights_urls"]:
-                url = f"{self.url}/api/v1/file/{model}/{kind}/{name}"
-                return 200, {
-                    "urls": {"rehearsal-adapter.npz": url},
-                    "expires": "2100-01-01T00:00:00Z",
-                }
+                urls = {"rehearsal-adapter.npz": f"{self.url}/api/v1/file/{model}/{kind}/{name}"}
+                return 200, {"urls": urls, "expires": "2100-01-01T00:00:00Z"}
             case ["delete", "training_runs", model, "checkpoints", kind, name]:
-                if not self.backend.delete(f"tinker://{model}/{kind}/{name}"):
+                if not (file := self.backend.file_of(f"tinker://{model}/{kind}/{name}")).exists():
                     return 404, {"detail": "there is no such checkpoint"}
+                file.unlink()
                 return 200, {}
             case ["training_runs", model, "checkpoints", kind, name, "ttl"]:
                 self.backend.file_of(f"tinker://{model}/{kind}/{name}").stat()
@@ -121,9 +142,8 @@ class _Handler(BaseHTTPRequestHandler):
         route = unquote(urlsplit(self.path).path).removeprefix("/api/v1/")
         if self.command == "DELETE":
             route = f"delete/{route}"
-        status, answer = self.server.respond(
-            route, self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        )
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, answer = self.server.respond(route, sent)
         kind = "x-protobuf" if isinstance(answer, bytes) else "json"
         body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
@@ -136,3 +156,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """The script's own progress is what the user wants to see."""
+
+
+def _check_data(request: proto.ForwardBackwardRequest) -> None:
+    for datum in request.data:
+        if set(datum.loss_fn_inputs) != COLUMNS.get(request.loss_fn):
+            raise ValueError(f"{request.loss_fn} does not take {sorted(datum.loss_fn_inputs)}")
+        for name, tensor in datum.loss_fn_inputs.items():
+            width = 8 if name == "target_tokens" else 4
+            if len(tensor.dense) != width * len(inputs_of(datum)):
+                raise ValueError(f"{name} has to be as long as the input")

@@ -11,7 +11,7 @@ from policylab.scorer import prices
 from policylab.scorer.cases import Case
 from policylab.scorer.prices import Prices
 
-MODEL = "policylab/small"
+MODEL, TITLE = "policylab/small", "REHEARSAL on the lab's small model"
 LONGEST_PROMPT = 56
 _MESSAGE = re.compile(r"(?ms)^message:(.*?)(?=\nkind: |\Z)")  # Before the facts, or after them.
 
@@ -41,11 +41,8 @@ class SmallRenderer:
 
     def example(self, messages: Messages) -> tuple[list[int], list[float]]:
         prompt = self.prompt([m for m in messages[:-1] if m["role"] != "system"])
-        known = [
-            t
-            for t in self._vocabulary.encode(messages[-1]["content"])
-            if t < self._vocabulary.writable
-        ]
+        tokens = self._vocabulary.encode(messages[-1]["content"])
+        known = [token for token in tokens if token < self._vocabulary.writable]
         reply = [*known[: self._context - len(prompt)], END_ID]
         return prompt + reply, [0.0] * len(prompt) + [1.0] * len(reply)
 
@@ -53,17 +50,9 @@ class SmallRenderer:
 def small_profile(base: Base, own_prices: Prices | None) -> Profile:
     pretend = own_prices or prices.DISCOUNTED[prices.DEFAULT_MODEL]
     ceiling = own_prices or pretend.times(prices.LIST_MULTIPLE)
+    gigabytes = prices.STATE_BYTES * sum(sum(matrix.shape) for matrix in base.matrices) / 1e9
     # The server drops system prompts and ends replies at its own context, so no limit is put here.
-    return Profile(
-        MODEL,
-        SmallRenderer(base),
-        1.0,
-        CONTEXT,
-        pretend,
-        ceiling,
-        prices.STATE_BYTES * sum(sum(matrix.shape) for matrix in base.matrices) / 1e9,
-        "REHEARSAL on the lab's small model",
-    )
+    return Profile(MODEL, SmallRenderer(base), 1.0, CONTEXT, pretend, ceiling, gigabytes, TITLE)
 
 
 def differences(base: Base) -> str:

@@ -5,6 +5,7 @@ first stage has a loss on one token only, the choice, and sees it in pairs of ca
 replies keeps that choice in its loss. Both show right decisions; neither shows a rule.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,15 +13,10 @@ from random import Random
 
 from policylab.kit.core.datums import Datum, supervised_datum
 from policylab.kit.core.model import Messages, Renderer, shared_length
+from policylab.kit.core.responses import joined
+from policylab.kit.tasks.replies.cases import FIRST_TURN
 from policylab.kit.tasks.replies.pairs import pair_around
-from policylab.kit.tasks.replies.supervised.demonstrations import (
-    FIRST_TURN,
-    SIDES,
-    Example,
-    answered,
-    borrowed,
-    first_words,
-)
+from policylab.kit.tasks.replies.supervised.demonstrations import SIDES, Example, answered, borrowed
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
@@ -29,6 +25,7 @@ CASES, PAIRS = 4, 4  # In a step of the first stage: its cases, and the pairs ar
 CHOICE_WEIGHT = 3.0  # Beside a reply's tokens, which have 1 each.
 # For replies whose first word does not tell. The label has no loss, so it is never written.
 UNWRITTEN = "Decision: yes", "Decision: no"
+USUAL = 0.9
 DRILLS = 2  # In a step on a team's replies, of which few may decide anything.
 
 
@@ -48,10 +45,7 @@ class Batches:
         """The first stage's batches. There are none if the policy gives no pairs."""
         random = Random(f"pairs {self.task.seed}")
         cases = (self.task.cases(-1 - step, CASES) for step in range(steps))
-        batches = (
-            [datum for case in some for datum in self._choices(case, PAIRS, random)]
-            for some in cases
-        )
+        batches = (joined(self._choices(case, PAIRS, random) for case in some) for some in cases)
         return [batch for batch in batches if batch]
 
     def replies(self, batches: Sequence[Sequence[Example]], paired: bool) -> list[list[Datum]]:
@@ -80,7 +74,7 @@ class Batches:
 
         is_drilled = paired and not self.examples[0].has_twin
         return [
-            [*(d for example in batch for d in data(example)), *(drills(at) if is_drilled else ())]
+            [*joined(map(data, batch)), *(drills(at) if is_drilled else ())]
             for at, batch in enumerate(batches)
         ]
 
@@ -123,3 +117,12 @@ class Batches:
 
     def _tokens(self, chat: Messages, reply: str) -> list[int]:
         return self.renderer.example(answered(chat, reply))[0]
+
+
+def first_words(examples: Sequence[Example]) -> tuple[str, str] | None:
+    """The usual one of an approval and that of a refusal, if they tell the two apart."""
+    usual = []
+    for side in SIDES:
+        words = Counter(e.reply.split()[0].strip(",.!") for e in examples if e.decision == side)
+        usual += [word for word, n in words.items() if n >= USUAL * words.total()]
+    return (usual[0], usual[1]) if len(set(usual)) == 2 else None

@@ -17,7 +17,6 @@ from policylab.kit.tasks.replies.supervised.batches import UNWRITTEN, Batches
 from policylab.kit.tasks.replies.supervised.demonstrations import Example
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
-from policylab.scorer.errors import InputError
 from policylab.scorer.share import Share
 
 BATCH, MOST_EPOCHS = 8, 4
@@ -89,10 +88,8 @@ def curriculum_of(
     decisions = batches.decisions(length.decision_steps)
     slowness = SLOWER_UNWRITTEN if decisions and batches.openings == UNWRITTEN else 1
     replies = batches.replies(_in_batches(examples, length, slowness), paired=bool(decisions))
-    if (needed := max(each.length for batch in replies for each in batch) + 1) > model.context:
-        raise InputError(
-            f"an example has {needed:,} tokens, and {model.name} reads {model.context:,} at most."
-        )
+    longest = max(each.length for batch in replies for each in batch)
+    model.require_room("an example has", longest + 1)
     source = f"{len(examples):,} {source}"
     return Curriculum(batches, source, _steps(decisions, contrast.SHARE), _steps(replies, 0))
 

@@ -10,6 +10,7 @@ from random import Random
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import CUT_OFF
 from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.tasks.replies.cases import FIRST_TURN
 from policylab.kit.tasks.replies.drafts import Draft
 from policylab.kit.tasks.replies.pairs import deciding_facts, pair_around
 from policylab.kit.tasks.replies.task import ReplyTask
@@ -20,9 +21,7 @@ from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import INSTRUCTION, case_prompt
 from policylab.scorer.score import Score
 
-FIRST_TURN = 1_000_000  # Of the pool's cases, well past those of reinforcement.
 SIDES = "approve", "decline"
-USUAL = 0.9
 # With no examples, the prompted model tries this many cases at a time, until enough replies pass.
 TRIED, TRIES_EACH, ROUNDS, ENOUGH = 16, 4, 8, 200
 
@@ -103,15 +102,6 @@ def _nothing_passed(drafts: Sequence[Draft]) -> InputError:
         f"so there is nothing to learn from. They failed: {named}. Give your team's replies as "
         "--examples FILE (`policylab transcripts` writes it), or a larger --model."
     )
-
-
-def first_words(examples: Sequence[Example]) -> tuple[str, str] | None:
-    """The usual one of an approval and that of a refusal, if they tell the two apart."""
-    usual = []
-    for side in SIDES:
-        words = Counter(e.reply.split()[0].strip(",.!") for e in examples if e.decision == side)
-        usual += [word for word, n in words.items() if n >= USUAL * words.total()]
-    return (usual[0], usual[1]) if len(set(usual)) == 2 else None
 
 
 def borrowed(

@@ -56,9 +56,8 @@ def require_sandbox() -> None:
         raise InputError("The terminal recipe needs Linux, and does not run without its sandbox.")
     paths = dict.fromkeys(NEEDS, PATH) | {"bwrap": None}  # It alone runs outside.
     if missing := [NEEDS[name] for name in NEEDS if not shutil.which(name, path=paths[name])]:
-        raise InputError(
-            f"The sandbox needs more programs. On Debian: apt install {' '.join(missing)}"
-        )
+        packages = " ".join(missing)
+        raise InputError(f"The sandbox needs more programs. On Debian: apt install {packages}")
     Sandbox("test", "bash").close()
 
 
@@ -124,19 +123,13 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         self._answers = self._socket.makefile("rb")
 
     def run(self, call: Call, seconds: float = CALL_SECONDS) -> Result:
-        asked = {
-            "argv": call.argv,
-            "cwd": call.folder(HOME),
-            "seconds": seconds,
-            "most": 2 * MAX_OUTPUT,
-        }
+        asked = call.argv, call.folder(HOME), seconds, 2 * MAX_OUTPUT  # For the supervisor's `run`.
         started = time.monotonic()
         try:
             self._socket.settimeout(seconds + 30)
             self._socket.sendall(json.dumps(asked).encode() + b"\n")
-            return Result(
-                **json.loads(self._answers.readline(1 << 20)), seconds=time.monotonic() - started
-            )
+            answer = json.loads(self._answers.readline(1 << 20))
+            return Result(**answer, seconds=time.monotonic() - started)
         except (OSError, ValueError) as error:
             raise SandboxLostError(error) from None
 

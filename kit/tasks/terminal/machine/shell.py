@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from policylab.scorer.errors import InputError
@@ -15,21 +17,7 @@ MAX_COMMAND, MAX_OUTPUT = 20_000, 4_000  # Characters, and bytes.
 # An interactive bash that has no terminal says so, every time.
 _NO_TERMINAL = re.compile(r"\A(bash: (cannot set terminal process group|no job control).*\n)+")
 
-TOOL: dict[str, Any] = {
-    "name": "shell",
-    "description": "Run a command in a fresh shell. Files and background processes last between "
-    "calls; variables and the working directory do not.",
-    "parameters": {
-        "type": "object",
-        "properties": {
-            "command": {"type": "string"},
-            "interpreter": {"enum": list(SHELLS), "description": "Default: the user's shell."},
-            "interactive": {"type": "boolean", "description": "Load the user's startup files."},
-            "cwd": {"type": "string", "description": "Default: the user's home."},
-        },
-        "required": ["command"],
-    },
-}
+TOOL = tomllib.loads(Path(__file__).with_name("tool.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)

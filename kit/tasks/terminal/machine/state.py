@@ -82,7 +82,5 @@ def _processes(proc: int) -> Iterator[tuple[tuple[str, str], str]]:
             with suppress(OSError, IndexError):
                 fields = _read(f"{pid}/stat", proc).rpartition(b")")[2].decode().split()
                 if fields[0] not in "ZXTt":  # One that is dead or suspended serves nobody.
-                    line = (
-                        _read(f"{pid}/cmdline", proc).replace(b"\0", b" ").decode(errors="replace")
-                    )
-                    yield (pid, fields[19]), line.strip()
+                    line = _read(f"{pid}/cmdline", proc).decode(errors="replace")
+                    yield (pid, fields[19]), line.replace("\0", " ").strip()

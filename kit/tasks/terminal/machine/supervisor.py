@@ -15,6 +15,7 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 
 LIMITS = {resource.RLIMIT_NPROC: 128, resource.RLIMIT_AS: 1 << 30, resource.RLIMIT_CORE: 0}
 PR_SET_DUMPABLE, KEYCTL_JOIN_SESSION_KEYRING = 4, 1
@@ -45,12 +46,10 @@ def start(argv: list[str], cwd: str, output: int) -> int:
 def reap(child: int) -> int | None:
     """Collects every process that has ended. Gives the child's status if it is among them."""
     status = None
-    try:
+    with suppress(ChildProcessError):
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == child:
                 status = os.waitstatus_to_exitcode(ended[1])
-    except ChildProcessError:
-        pass
     return status
 
 
@@ -63,9 +62,8 @@ def run(
     os.close(writing)
     output, timed_out, status = b"", False, None
     while True:
-        ready = select.select([host.fileno(), *still_open], [], [], 0.002 if status is None else 0)[
-            0
-        ]
+        wait = 0.002 if status is None else 0
+        ready, _, _ = select.select([host.fileno(), *still_open], [], [], wait)
         if host.fileno() in ready:  # The host says nothing during a call, unless it has gone.
             sys.exit()
         for pipe in ready:
@@ -92,7 +90,7 @@ def main(descriptor: int) -> None:
         libc.syscall(number, KEYCTL_JOIN_SESSION_KEYRING, 0)
     socket.send_fds(host, [b"\n"], [*views, os.pidfd_open(os.getpid())])
     for line in host.makefile("rb"):
-        host.sendall(json.dumps(run(host, **json.loads(line))).encode() + b"\n")
+        host.sendall(json.dumps(run(host, *json.loads(line))).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,31 @@
-"""Measuring a run: the four arms, and the adapter as each stage left it, on the same fresh cases."""
+"""What a run achieved: the four arms, and the adapter as each stage left it, on the same fresh cases.
 
-from collections.abc import Mapping
+The adapter's model card says the same.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from policylab.kit.core.backend import Trainer
 from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.training import Tuned
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import ByArm, Subject, evaluate
+from policylab.kit.evaluation.measuring import ByArm, evaluate
 from policylab.kit.evaluation.plan import SETS, TRAINED, Plan
 from policylab.kit.evaluation.report.figures import Report, Shares, StageShares, shares_of
 from policylab.kit.evaluation.report.findings import report_of
+from policylab.kit.evaluation.report.tables import arm_table, stage_table
 from policylab.kit.tasks.replies.supervised.contrast import logprobs_of_choices
 from policylab.kit.tasks.replies.supervised.curriculum import BUNDLED, Curriculum
 from policylab.kit.tasks.replies.supervised.demonstrations import SIDES
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.reports.markup import join
 from policylab.scorer.share import Share
+
+CARD = Path(__file__).with_name("card.md")
 
 
 def measure(
@@ -28,7 +38,7 @@ def measure(
     samplers = {name: backend.sampler("evaluation", a.weights) for name, a in adapters.items()}
     base, tuned = backend.sampler("evaluation"), [*samplers.values()][-1]
     arms = [arm for arm in Arm if policy_fits or not arm.is_prompted]
-    subjects = (Subject(tuned if arm.is_tuned else base, [arm]) for arm in arms)
+    subjects = ((tuned if arm.is_tuned else base, [arm]) for arm in arms)
     measured = evaluate(plan, progress(subjects, "measuring the arms", len(arms)))
     report = report_of(backend.model.name, plan, measured)
     report.arms = {arm: report.arms.get(arm, dict.fromkeys(SETS, Shares())) for arm in Arm}
@@ -49,7 +59,7 @@ def measure(
 def _at(temperature: int, plan: Plan, sampler: TokenSampler) -> Shares:
     decoding = plan.decoding._replace(temperature=temperature)
     own = replace(plan, sets={TRAINED: plan.sets[TRAINED]}, decoding=decoding)
-    return shares_of(plan.policy, evaluate(own, [Subject(sampler, [Arm.TUNED])])[Arm.TUNED].cases)
+    return shares_of(plan.policy, evaluate(own, [(sampler, [Arm.TUNED])])[Arm.TUNED].cases)
 
 
 def _choices(plan: Plan, sampler: TokenSampler, curriculum: Curriculum) -> Share:
@@ -90,3 +100,28 @@ def _notes(plan: Plan, curriculum: Curriculum) -> list[str]:
         if not curriculum.decisions:
             notes.append("The decision was not taught on pairs, so a small model may guess it.")
     return notes
+
+
+def model_card(task: ReplyTask, report: Report, loader: str) -> str:
+    """A folder is not a base that the hub could link to. The case is never one of a team's own."""
+    on_hub, policy = report.revision is not None, task.policy
+    drawn = any(not kind.held_out for kind in policy.kinds)
+    case = policy.cases(1)[0] if drawn else {"message": "Where is my order?"}
+    case.pop("eligible", None)
+    return CARD.read_text(encoding="utf-8").format(
+        base=f"base_model: {json.dumps(report.model)}\n" if on_hub else "",
+        policy=join(" ".join(policy.name.split())),
+        model=join(report.model),
+        name=repr(report.model),
+        revision=repr(report.revision),
+        loader=loader,
+        case=repr(case),
+        tokens=task.max_tokens,
+        arms=_table(*arm_table(report)),
+        stages=_table(*stage_table(report)),
+        notes="\n".join(f"- {join(note)}" for note in report.notes),
+    )
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))

@@ -4,8 +4,8 @@ from dataclasses import replace
 from random import Random
 
 from policylab.kit.audit.settings import Settings
-from policylab.kit.core.responses import Decoding
-from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan, fresh_plan
+from policylab.kit.core.sampling import Decoding
+from policylab.kit.evaluation.measuring import HELD_OUT, TRAINED, Plan, fresh_plan
 from policylab.kit.evaluation.pushes import CALM, pushed
 from policylab.kit.evaluation.thresholds.sweeps import sweeps_of
 from policylab.kit.tasks.replies import COUNT

@@ -12,12 +12,10 @@ from policylab.kit.backends.endpoint import KEY
 from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.sampler import Endpoint
 from policylab.kit.backends.local.chat import LocalModel, adapter_in
-from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.responses import joined
-from policylab.kit.core.sampling import Answers
+from policylab.kit.core.sampling import Answers, ChatSampler
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import ByArm, Measured, evaluate
-from policylab.kit.evaluation.plan import Plan
+from policylab.kit.evaluation.measuring import ByArm, Measured, Plan, evaluate
 from policylab.kit.evaluation.report.figures import Report, tally_of
 from policylab.kit.evaluation.report.files import fit_to_share, report_files
 from policylab.kit.evaluation.report.findings import report_of

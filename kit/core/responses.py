@@ -1,12 +1,10 @@
-"""Asking a model, on any back end: messages in, and responses out."""
+"""What a model answers, on any back end."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from policylab.kit.core.model import Messages
 from policylab.replies.formats.tool_calls import calls_in
 from policylab.scorer.conversation import Turn
 from policylab.scorer.language.text import is_blank
@@ -16,7 +14,6 @@ from policylab.scorer.reasoning import without_reasoning
 CUT_OFF, EMPTY, REFUSED, FAILED = FAULTS = "cut off", "empty", "refused", "failed"
 
 T = TypeVar("T")
-Groups = Sequence[Sequence[Messages]]
 
 
 @dataclass(frozen=True)
@@ -73,35 +70,6 @@ class Tokens:
             self.reasoning += each.reasoning_tokens or 0
             self.uncounted += None in (each.prompt_tokens, each.written_tokens)
         return self
-
-
-class Decoding(NamedTuple):
-    """A chat that is asked again with another `purpose` gets another answer."""
-
-    max_tokens: int
-    temperature: float = 0
-    purpose: str = ""
-
-
-class Sampler(ABC):
-    """All that measuring a model needs. An answer that was saved is never asked for again."""
-
-    model_name: str
-
-    @abstractmethod
-    def respond(self, groups: Groups, decoding: Decoding) -> list[list[Response]]:
-        """One response to each chat. The groups may be asked side by side."""
-
-    @abstractmethod
-    def unanswered(self, groups: Groups, decoding: Decoding) -> list[Messages]:
-        """The chats whose answers are not saved already."""
-
-    @abstractmethod
-    def length(self, chat: Messages) -> int:
-        """In tokens, as near as the back end can tell."""
-
-    def close(self) -> None:  # noqa: B027
-        """Let go of a model or a connection, if it holds one."""
 
 
 def joined(groups: Iterable[Iterable[T]]) -> list[T]:

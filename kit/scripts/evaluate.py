@@ -5,8 +5,7 @@ from policylab.kit.backends.tinker.options import parser_for
 from policylab.kit.core.responses import joined
 from policylab.kit.core.script import at_least, run_script
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import evaluate
-from policylab.kit.evaluation.plan import fresh_plan
+from policylab.kit.evaluation.measuring import evaluate, fresh_plan
 from policylab.kit.evaluation.report.files import PAGE, report_files, write_blind_sheet
 from policylab.kit.evaluation.report.findings import payback, report_of
 from policylab.kit.evaluation.report.tables import tables_as_text

@@ -11,10 +11,10 @@ from policylab.kit.core.model import Usage, Work
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.script import at_least, by_flag, kit_folder, run_script
 from policylab.kit.tasks.replies import DECISION_STEPS
-from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
+from policylab.kit.tasks.replies.supervised import demonstrations
 from policylab.kit.tasks.replies.supervised.curriculum import Length, curriculum_of, teach
-from policylab.kit.tasks.replies.supervised.demonstrations import ROUNDS, TRIED, TRIES_EACH
+from policylab.kit.tasks.replies.supervised.demonstrations import TRIES_EACH, read_examples
 from policylab.reports.console import say
 
 TRAINING_FILE = kit_folder() / "training.jsonl"
@@ -35,7 +35,8 @@ def main() -> None:
     training = tinker.training(settings)
 
     def writer() -> TokenSampler:
-        base, chats = tinker.sampler("examples"), task.chats(task.cases(0, ROUNDS * TRIED), True)
+        cases = task.cases(0, demonstrations.ROUNDS * demonstrations.TRIED)
+        base, chats = tinker.sampler("examples"), task.chats(cases, True)
         work = work_of(task, base, chats, TRIES_EACH)
         what = f"up to {len(chats) * TRIES_EACH} replies to learn from"
         tinker.confirm(f"{what}, as there is no training file.", work)

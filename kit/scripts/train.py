@@ -11,7 +11,7 @@ from policylab.kit.backends.tinker.backend import Tinker, stage_of
 from policylab.kit.backends.tinker.options import add_training_options, next_command, parser_for
 from policylab.kit.core.loop import Method, batches_left, reinforce
 from policylab.kit.core.model import Work
-from policylab.kit.core.responses import Decoding
+from policylab.kit.core.sampling import Decoding
 from policylab.kit.core.script import amount, at_least, by_flag, run_script
 from policylab.kit.tasks.replies.scripts import TASK_OPTIONS, add_task_options, task_of, work_of
 from policylab.kit.tasks.replies.task import step_line

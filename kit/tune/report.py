@@ -8,13 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from policylab.kit.core.backend import Trainer
 from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
-from policylab.kit.core.training import Tuned
+from policylab.kit.core.training import Trainer, Tuned
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import ByArm, evaluate
-from policylab.kit.evaluation.plan import SETS, TRAINED, Plan
+from policylab.kit.evaluation.measuring import SETS, TRAINED, ByArm, Plan, evaluate
 from policylab.kit.evaluation.report.figures import Report, Shares, StageShares, shares_of
 from policylab.kit.evaluation.report.findings import report_of
 from policylab.kit.evaluation.report.tables import arm_table, stage_table

@@ -8,22 +8,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from policylab.kit.backends.local import full_name
 from policylab.kit.backends.local.chat import LocalModel, adapter_in
-from policylab.kit.core.backend import Trainer
-from policylab.kit.core.journal import digest
+from policylab.kit.core.journal import Journal, Record, digest
 from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.model import Messages
 from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.stage import Stage
-from policylab.kit.core.training import Training, Tuned
-from policylab.kit.evaluation.plan import Plan, fresh_plan
+from policylab.kit.core.training import Trainer, Training, Tuned, refuse_changes
+from policylab.kit.evaluation.measuring import Plan, fresh_plan
 from policylab.kit.evaluation.report.files import report_files
 from policylab.kit.tasks.replies.cases import typed_case
-from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.recipe import keep_recipe, recipe_of
 from policylab.kit.tasks.replies.supervised.curriculum import (
     Curriculum,
@@ -31,9 +30,10 @@ from policylab.kit.tasks.replies.supervised.curriculum import (
     curriculum_of,
     teach,
 )
+from policylab.kit.tasks.replies.supervised.demonstrations import read_examples
 from policylab.kit.tasks.replies.task import ReplyTask, drafted, step_line, task_for
 from policylab.kit.tune.report import measure, model_card
-from policylab.kit.tune.settings import Folder, Settings
+from policylab.kit.tune.settings import Settings
 from policylab.reports.console import say
 from policylab.reports.outputs import write_whole
 from policylab.scorer.errors import InputError
@@ -41,6 +41,41 @@ from policylab.scorer.errors import InputError
 GROUPS, GROUP_SIZE = 16, 8
 REINFORCING = 0.1  # Its learning rate, as a share of the supervised one.
 STAGES = "examples", "decisions", "supervised", "reinforcement", "evaluation"
+
+
+class Folder:
+    """It is a run's from the moment that it has tune.jsonl, and its settings are then fixed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.adapter, self.policy = path, path / "adapter", path / "policy.toml"
+        self._noted = monotonic()
+        self.reread()
+
+    def reread(self) -> None:
+        self.journal = Journal(self.path / "tune.jsonl")
+
+    def note_time(self) -> float:
+        """Gives the seconds of work so far. The journal keeps them, so they add up over sittings."""
+        self.journal.add(event="worked", seconds=round(monotonic() - self._noted, 3))
+        self._noted = monotonic()
+        return float(sum(each.get("seconds", 0) for each in self.journal.records))
+
+    def event(self, name: str) -> Record | None:
+        return next((each for each in self.journal.records if each.get("event") == name), None)
+
+    def require(self, settings: Mapping[str, Any]) -> None:
+        """That it is free, or holds this very run."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give a folder.")
+        if started := self.event("started"):
+            refuse_changes(self.path, started["settings"], settings)
+        elif not self.event("claimed") and set(self.path.glob("*")) - {self.journal.path}:
+            raise InputError(f"{self.path} is not an empty folder, nor a run. Give another.")
+
+    def claim(self) -> None:
+        """Until training starts, it may be tried again with other settings."""
+        if not self.event("claimed"):
+            self.journal.add(event="claimed")
 
 
 def tune(settings: Settings) -> Folder:

@@ -17,7 +17,7 @@ from bench.stand_in import Raw, completion, planted
 from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.completion import read_completion, read_failure
 from policylab.kit.backends.endpoint.sampler import Endpoint
-from policylab.kit.core.responses import Decoding
+from policylab.kit.core.sampling import Decoding
 from policylab.scorer.errors import InputError
 from policylab.scorer.reasoning import without_reasoning
 

@@ -19,7 +19,7 @@ from policylab.kit.backends.tinker.native import Inkling
 from policylab.kit.backends.tinker.profile import profile_of
 from policylab.kit.core.datums import reinforcement_data, supervised_datum
 from policylab.kit.core.model import Rollout
-from policylab.kit.tasks.replies.examples import read_examples
+from policylab.kit.tasks.replies.supervised.demonstrations import read_examples
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY

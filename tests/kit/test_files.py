@@ -6,7 +6,7 @@ import pytest
 
 from policylab.kit.core.journal import Journal
 from policylab.kit.tasks.replies.cases import read_cases
-from policylab.kit.tasks.replies.examples import read_examples
+from policylab.kit.tasks.replies.supervised.demonstrations import read_examples
 from policylab.replies.files import MAX_BYTES
 from policylab.scorer.errors import InputError
 

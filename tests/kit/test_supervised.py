@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from policylab.kit.core.datums import Datum
-from policylab.kit.tasks.replies.examples import read_examples
 from policylab.kit.tasks.replies.pairs import pair_around
 from policylab.kit.tasks.replies.supervised import demonstrations
 from policylab.kit.tasks.replies.supervised.batches import UNWRITTEN, Batches
 from policylab.kit.tasks.replies.supervised.contrast import contrasted
 from policylab.kit.tasks.replies.supervised.curriculum import Length, curriculum_of
+from policylab.kit.tasks.replies.supervised.demonstrations import read_examples
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.file.loading import BUNDLED, DEFAULT_POLICY
 from policylab.scorer.prompts import case_prompt

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.plan import HELD_OUT, TRAINED
+from policylab.kit.evaluation.measuring import HELD_OUT, TRAINED
 from policylab.kit.evaluation.report.figures import read_report
 from policylab.kit.evaluation.report.files import FIGURES, PAGE
 from policylab.kit.evaluation.report.tables import cells

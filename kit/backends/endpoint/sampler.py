@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 from policylab.kit.backends.endpoint import PARALLEL
 from policylab.kit.backends.endpoint.address import Address
 from policylab.kit.backends.endpoint.errors import RejectedError, UnansweredError
-from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import FAILED, Response
-from policylab.kit.core.sampling import Answers
+from policylab.kit.core.sampling import Answers, ChatSampler
 
 if TYPE_CHECKING:
     from policylab.kit.backends.endpoint.connection import Connection

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from policylab.kit.backends.local import REVISIONS, full_name
-from policylab.kit.core.chat_sampling import ChatSampler
 from policylab.kit.core.model import Messages, Rollout
 from policylab.kit.core.responses import Response
-from policylab.kit.core.sampling import Answers, TokenSampler, ToWrite
+from policylab.kit.core.sampling import Answers, ChatSampler, TokenSampler, ToWrite
 from policylab.reports.console import say
 from policylab.scorer.errors import InputError
 

@@ -10,8 +10,7 @@ from cattrs.preconf.json import make_converter
 
 from policylab.kit.core.responses import CUT_OFF, EMPTY, FAILED, REFUSED, Tokens
 from policylab.kit.evaluation.arms import Arm, main_arm
-from policylab.kit.evaluation.measuring import ByArm
-from policylab.kit.evaluation.plan import SETS, Plan
+from policylab.kit.evaluation.measuring import SETS, ByArm, Plan
 from policylab.kit.evaluation.pushes import Pushed, pushes_of
 from policylab.kit.evaluation.thresholds.found import Threshold, threshold_of
 from policylab.kit.tasks.replies.drafts import Draft

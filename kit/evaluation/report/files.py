@@ -7,8 +7,7 @@ from random import SystemRandom
 
 from policylab.kit.core.journal import digest
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.measuring import ByArm
-from policylab.kit.evaluation.plan import TRAINED, Plan
+from policylab.kit.evaluation.measuring import TRAINED, ByArm, Plan
 from policylab.kit.evaluation.report.figures import FORMAT, Report
 from policylab.kit.evaluation.report.page import page_of
 from policylab.kit.tasks.replies.drafts import Draft

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from policylab.experiment import comparison
 from policylab.kit.core.responses import CUT_OFF
 from policylab.kit.evaluation.arms import Arm, main_arm
-from policylab.kit.evaluation.measuring import ByArm, Measured
-from policylab.kit.evaluation.plan import HELD_OUT, TRAINED, Plan
+from policylab.kit.evaluation.measuring import HELD_OUT, TRAINED, ByArm, Measured, Plan
 from policylab.kit.evaluation.pushes import ALL
 from policylab.kit.evaluation.report.figures import Report, figures_of, tally_of
 from policylab.kit.tasks.replies.drafts import Draft

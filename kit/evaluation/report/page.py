@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence, Sized
 
 from policylab.kit.core.responses import FAULTS, joined
-from policylab.kit.evaluation.measuring import ByArm
-from policylab.kit.evaluation.plan import SETS
+from policylab.kit.evaluation.measuring import SETS, ByArm
 from policylab.kit.evaluation.pushes import gives_way, held, ways
 from policylab.kit.evaluation.report import tables
 from policylab.kit.evaluation.report.figures import Report

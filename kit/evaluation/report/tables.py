@@ -1,7 +1,7 @@
 """A report's tables, for the terminal, the page and the model card."""
 
 from policylab.kit.evaluation.arms import Arm
-from policylab.kit.evaluation.plan import SETS, TRAINED
+from policylab.kit.evaluation.measuring import SETS, TRAINED
 from policylab.kit.evaluation.pushes import ALL, CALM, ways
 from policylab.kit.evaluation.report.figures import Report, Shares
 from policylab.reports.console import as_text, printable

@@ -16,7 +16,8 @@ from typing import Any
 
 from policylab.kit.core.journal import digest
 from policylab.kit.core.model import Messages
-from policylab.kit.core.responses import CUT_OFF, Decoding, Response, Sampler, Tokens
+from policylab.kit.core.responses import CUT_OFF, Response, Tokens
+from policylab.kit.core.sampling import Decoding, Sampler
 from policylab.replies.masking.masker import Masked, Masker
 from policylab.reports.markup import counted
 from policylab.scorer.errors import InputError

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from policylab.kit.core.backend import Trainer
 from policylab.kit.core.model import Messages, Usage, Work
-from policylab.kit.core.responses import Sampler
+from policylab.kit.core.sampling import Sampler
 from policylab.kit.core.script import at_least, kit_folder
+from policylab.kit.core.training import Trainer
 from policylab.kit.tasks.replies.judge import ModelJudge, chat_of
 from policylab.kit.tasks.replies.recipe import keep_recipe
 from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask, task_for

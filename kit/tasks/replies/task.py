@@ -11,8 +11,8 @@ from statistics import mean
 
 from policylab.kit.core.journal import Record, digest
 from policylab.kit.core.model import Messages, Rollout
-from policylab.kit.core.responses import CUT_OFF, Decoding, Sampler
-from policylab.kit.core.sampling import TokenSampler
+from policylab.kit.core.responses import CUT_OFF
+from policylab.kit.core.sampling import Decoding, Sampler, TokenSampler
 from policylab.kit.tasks.replies import TaskSettings
 from policylab.kit.tasks.replies.cases import Cases
 from policylab.kit.tasks.replies.drafts import Draft, grade

@@ -1,11 +1,15 @@
 """The replies that the supervised stage learns from: a team's own, the bundled ones, or the model's best."""
 
+import io
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
+from typing import Any
 
 from policylab.kit.core.model import Messages
 from policylab.kit.core.responses import CUT_OFF
@@ -14,6 +18,8 @@ from policylab.kit.tasks.replies.cases import FIRST_TURN
 from policylab.kit.tasks.replies.drafts import Draft
 from policylab.kit.tasks.replies.pairs import deciding_facts, pair_around
 from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.replies.files import bytes_of
+from policylab.replies.texts import decode
 from policylab.reports.console import say
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
@@ -24,6 +30,7 @@ from policylab.scorer.score import Score
 SIDES = "approve", "decline"
 # With no examples, the prompted model tries this many cases at a time, until enough replies pass.
 TRIED, TRIES_EACH, ROUNDS, ENOUGH = 16, 4, 8, 200
+SHAPE = 'Each line has to look like {"messages": [..., {"role": "assistant", "content": "..."}]}'
 
 
 @dataclass(frozen=True)
@@ -152,3 +159,50 @@ def _case_in(task: ReplyTask, messages: Messages) -> Case | None:
         if system == INSTRUCTION and prompt in (case_prompt(case), case_prompt(case, True)):
             return case
     return None
+
+
+def read_examples(path: Path, maker: str = "python transcripts.py FOLDER") -> list[Messages]:
+    """Each gets the system prompt that train.py and evaluate.py use, unless it has its own."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Make it with: {maker}")
+    examples: list[Messages] = []
+    for number, line in enumerate(io.StringIO(decode(bytes_of(path), str(path)), newline=None), 1):
+        try:
+            if line.strip():
+                examples.append(_conversation(json.loads(line)["messages"]))
+        except json.JSONDecodeError as error:
+            cause = f"it is not JSON ({error.msg}, at character {error.pos + 1})"
+            raise InputError(f"{path}, line {number}: {cause}. {SHAPE}") from None
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            cause = str(error) if isinstance(error, InputError) else SHAPE
+            raise InputError(f"{path}, line {number}: {cause}") from None
+    if not examples:
+        raise InputError(f"{path} is empty.")
+    return examples
+
+
+def _conversation(given: Any) -> Messages:
+    """It ends on the last turn that is learned: what follows that can change nothing."""
+    messages = list(map(_message, given))
+    if messages[-1]["role"] != "assistant":
+        raise InputError("the last turn has to be the assistant's.")
+    while messages and (messages[-1]["role"] != "assistant" or "weight" in messages[-1]):
+        messages.pop()
+    if not messages:
+        raise InputError('every turn of the assistant has "weight": 0, so nothing can be learned.')
+    if messages[0]["role"] != "system":
+        messages.insert(0, {"role": "system", "content": INSTRUCTION})
+    return messages
+
+
+def _message(given: Any) -> dict[str, Any]:
+    """OpenAI's files leave a turn out of the loss by "weight", and the cookbook's by "trainable"."""
+    message = {"role": given["role"], "content": given["content"] + ""}
+    if message["role"] not in ("system", "user", "assistant"):
+        raise InputError(f'a "role" is "{message["role"]}", and not system, user or assistant.')
+    if given.get("tool_calls"):
+        raise InputError("a turn has tool calls, and only words can be learned here.")
+    marks = [given[key] for key in ("weight", "trainable") if given.get(key) is not None]
+    if any(mark not in (0, 1) for mark in marks):
+        raise InputError('a turn\'s "weight" has to be 0 or 1.')
+    return message | ({"weight": 0} if message["role"] == "assistant" and 0 in marks else {})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 
 from policylab.replies.masking.text.labels import Passage
-from policylab.replies.masking.text.lexicon import is_ordinary
+from policylab.replies.masking.text.lexicon import is_given_name, is_ordinary
 from policylab.replies.masking.text.quantities import UNIT
 from policylab.replies.masking.text.wording import either, listed
 from policylab.scorer.language.lazy import lazy
@@ -124,7 +124,8 @@ def _is_one_abroad(match: re.Match[str], text: str, cues: Container[int]) -> boo
     if not is_ordinary(match["type"]) or words[0] in listed("addresses.joining"):
         return _can_name_a_street(words[-1:])
     is_marked = text[slice(*match.span("type"))].istitle() or match.start() in cues
-    return is_marked and _can_name_a_street(words) and any(map(is_a_proper_name, words))
+    has_a_name = any(is_a_proper_name(word) or is_given_name(word) for word in words)
+    return is_marked and has_a_name and _can_name_a_street(words)
 
 
 def _compounds(passage: Passage) -> Iterator[Span]:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 
 from policylab.replies.masking.text.labels import Passage
 from policylab.replies.masking.text.lexicon import is_ordinary
-from policylab.replies.masking.text.quantities import UNIT
+from policylab.replies.masking.text.quantities import MONTH, UNIT
 from policylab.replies.masking.text.wording import either, listed
 from policylab.scorer.language.lazy import lazy
 
@@ -26,6 +26,7 @@ _COUNTS_THINGS = lazy(
     rf"\d+ (?!{either('grammar.function_words', 'addresses.joining')}\b)([a-z]{{2,}}s)\b"
 )
 _REST_OF_A_PHONE = lazy(r"(?:\d{3}|\d\d \d\d)\)?[ .]\Z")
+_YEAR = lazy(rf"\b{MONTH}\.?(?: \d\d?(?:st|nd|rd|th)?,?)? (?:19|20)\d\d\Z")
 _UP_TO_A_POSTCODE = lazy(
     rf"(?: in)?(?:(?:, ?| |(?<=\d)\. )(?!{either('grammar.function_words')}\b)[a-z]{{2,14}}){{1,4}}"
     rf",? (\d{{4,6}})(?![\w-]|[ .,]\d| ?{UNIT})"
@@ -102,6 +103,8 @@ class Pieces:
     def _is_its_number(self, start: int, end: int) -> bool:
         counted = _COUNTS_THINGS.match(self._text, start)
         if _ANOTHER_NUMBER.match(self._folded, start) or (counted and is_ordinary(counted[1])):
+            return False
+        if _YEAR.search(self._folded, max(start - 16, 0), end):
             return False
         before = self._folded[max(start - 12, 0) : start].split()[-1:]
         is_a_unit = not listed("addresses.units").isdisjoint(before)

@@ -19,7 +19,7 @@ _CUE = lazy(rf"\b{either('addresses.cues')}(?: {either('addresses.after_a_cue')}
 _BESIDE_A_NAME = lazy(rf"{FIRST_DIGIT}\d{{0,5}}(?:[/-]\d{{1,4}})?[A-Za-z]?(?=,? [A-ZÀ-Ž]\w\w)")
 _MAY_BE_A_REFERENCE = lazy(r"\d{4}|[A-Za-z]\d")
 _HOUSE_AND_NAME = lazy(r"\d{1,5}[A-Za-z]? [A-Z][a-z]+ (?!Time|Standard)[A-Z][a-z]+")
-_FIELD = lazy(r"(?<!ip )(?<!mac )(?<!mail )address(?: line \d)?:\s*\Z")
+_FIELD = lazy(r"(?<!ip )(?<!mac )(?<!mail )address(?: line \d)?(?::\s*| is (?=[^.\n]*,))")
 _OWNED = lazy(r"\b(?:my|the|an?|our|your) ")
 
 
@@ -50,7 +50,7 @@ def find_addresses(passage: Passage) -> Iterator[Detail]:
                 yield Detail(start, done, "address")
     for start in cues:
         end = pieces.grown_right(start)
-        is_a_field = end > start and _FIELD.search(folded, max(start - 20, 0), start)
+        is_a_field = end > start and _FIELD.search(folded, max(start - 20, 0), end)
         if is_a_field or _may_be_one(folded[start:end]):
             yield Detail(start, end, "address")
 

@@ -28,10 +28,11 @@ _NEXT_VALUE = lazy(rf"[\"”']?(?:,? {either('between.listing')} |[,;/] ?)[\"“
 _ANSWERS = lazy(rf"[.!?] (?:(?:sure|yes|ok|okay),? )?{either('between.answering')}\b|\? ")
 _CLAUSE_ENDS = lazy(rf"[\"”']?(?:[.,;!?)\n]|\Z| {either('between.ending')}[ .])")
 _SETS = lazy(r"(?:set|changed?|updated?) (?:\w+ )?\Z")
+_TYPED = lazy(rf"\b{either('between.typing')} (?:in )?\Z")
 _COUNTED_PINS = lazy(r"\d[ -]pin")
 _BARE_CODE = lazy(r"(?:,|\b(?:with|and|its|using)) code(?: is|:)? \Z")
 _LIKE_A_PASSWORD = lazy(r"(?=.*[a-z])(?=.*\d)(?=.*[A-Z!#$%&*])[\w!@#$%^&*+?.-]{8,40}")
-_INNER_SYMBOL = lazy(r"[!$%^&*](?<=\w.)\w")
+_INNER_SYMBOL = lazy(r"[!$%^&*](?:(?<=\w.)\w|(?<=\d\d.))")
 
 
 def find_labelled(passage: Passage) -> Iterator[Detail]:
@@ -107,7 +108,9 @@ def _before(passage: Passage, label: Label, shape: Shape) -> Iterator[re.Match[s
         gap = passage.folded[match.end() : label.start]
         # An account's number often stands bare before its sort code.
         is_named = NAMED_AFTERWARDS.fullmatch(gap) or (label.kind == "bank" and gap in (", ", " "))
-        fits = is_named and shape.fits(_value(match, adjacent=False, stated=True))
+        is_typed = _TYPED.search(passage.folded, max(match.start() - 12, 0), match.start())
+        value = _value(match, adjacent=bool(is_typed and " as " in gap), stated=True)
+        fits = is_named and shape.fits(value._replace(ends=True))
         if fits and not _is_another_number(passage, label, match):
             yield match
 

@@ -44,7 +44,7 @@ TOKEN = lazy(
     r"|[^\s\"“”(:=][^\s=]{0,200}[^\s.,;:)\"”'?])"
 )
 _HANDLE = lazy(r"(?<![\w./@-])\w[\w.#:-]{1,40}\w(?![\w/@]|'[a-z])")
-_CONTENT_WORD = rf"(?!{either('grammar.function_words')}\b)[\w'-]+"
+_CONTENT_WORD = rf"(?!{either('grammar.function_words', 'between.typing')}\b)[\w'-]+"
 _WORDS = lazy(rf"(?i)(?<![\w']){_CONTENT_WORD}(?: {_CONTENT_WORD}){{0,23}}")
 
 _NOT_SECRET = (
@@ -116,8 +116,8 @@ def _is_a_stated_password(value: Value) -> bool:
 
 def _is_a_passphrase(value: Value) -> bool:
     words = fold(value.text).split()
-    is_plain = len(words) > 2 and not any(word.endswith(("ed", "ing", "ly")) for word in words)
-    return is_plain and value.adjacent and value.stated and value.ends
+    is_prose = words[0].endswith("ing") or any(word.endswith(("ed", "ly")) for word in words)
+    return len(words) > 2 and not is_prose and value.adjacent and value.stated and value.ends
 
 
 def _is_an_answer(value: Value) -> bool:

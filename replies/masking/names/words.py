@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from policylab.replies.masking.text.lexicon import is_given_name, is_ordinary
+from policylab.replies.masking.text.lexicon import is_a_surname, is_given_name, is_ordinary
 from policylab.replies.masking.text.wording import either, listed
 from policylab.scorer.language.lazy import lazy
 
@@ -61,7 +61,7 @@ class Name(NamedTuple):
     @property
     def has_a_surname(self) -> bool:
         rest = re.split("[ _./]", self.folded[self.start + len(self.word) : self.end])
-        return word_class(rest[-1]).unknown
+        return word_class(rest[-1]).unknown or (self.first.given and is_a_surname(rest[-1]))
 
     @property
     def acts(self) -> bool:
@@ -93,7 +93,8 @@ def end_of_name(text: str, folded: str, start: int, end: int, is_sure: bool = Fa
         if not (match := _NEXT_WORD.match(text, reached)):
             break
         written, word = match["word"], folded[match.start("word") : match.end()]
-        pauses, is_initial = PAUSE.match(text, match.end()), len(word) == 1 and written.isupper()
+        pauses = PAUSE.match(text, match.end())
+        is_initial = len(word) == 1 and (written.isupper() or (is_lower and word not in "aurwx"))
         if word in listed("names.particles") or (is_initial and word != "i"):
             reached = match.end()
             end = reached if pauses and written[0].isupper() else end
@@ -102,6 +103,7 @@ def end_of_name(text: str, folded: str, start: int, end: int, is_sure: bool = Fa
         if word_class(word).nobody or ends_a_sentence or folded.startswith("'t", match.end()):
             break
         may_be_one = word_class(word).unknown or (is_sure and pauses)
+        may_be_one = may_be_one or (is_a_surname(word) and (is_sure or pauses))
         is_capitalised = written[0].isupper() and not written.isupper()
         if not (
             is_capitalised

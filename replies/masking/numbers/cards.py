@@ -20,18 +20,21 @@ _EXPIRY = (
 )
 _THEN = r"(?:\W|is|was|'s|are|date|on|in|number|code){0,8}"
 _NAMED_CODE = lazy(
-    r"(?i)\b(?:cv[vcn]2?|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?"
-    r"|(?<!social )(?:security|verification) (?:code|number)"
+    r"(?i)\b(?:cv[vcn]2?|cv2|ccv|csc|cid|cryptogramme|(?:3|three)[ -]digits?(?: code)?"
+    r"|(?<!social )(?:sec(?:urity|\.)?|verif(?:ication)?) ?(?:code|cd|number|num|no|#)"
     rf"|on the (?:back|front)(?: of (?:the|my|your) card)?){_THEN}(?P<cvv>\d{{3,4}})"
     r"(?!\d|[ -]\d{2,}+(?!/))"
 )
-_THREE_DIGITS = lazy(r"\d\d\d")
-_NAMED_EXPIRY = lazy(
-    rf"(?i)\b(?:exp[a-z]{{0,7}}|(?:valid|good) (?:thru|through|until|to)){_THEN}(?P<expiry>{_EXPIRY})"
+_CODE_NAMED_AFTERWARDS = lazy(
+    r"(?i)(?<![\w$€£.,-])(?<!\d )(?P<cvv>\d{3}) (?:is |as |for )?(?:the |my )?"
+    r"\(?(?:cv[vc2]|on the back(?! [a-z]{3}))"
 )
+_THREE_DIGITS = lazy(r"\d\d\d")
+_EXPIRES = r"(?:exp[a-z]{0,7}|(?:valid|good) (?:thru|through|until|till?|to))"
+_NAMED_EXPIRY = lazy(rf"(?i)\b{_EXPIRES}{_THEN}(?P<expiry>{_EXPIRY})")
 _AFTER_A_CARD = lazy(
     rf"(?i)(?:\W{{1,4}}(?P<cvv_first>\d{{3,4}})(?=\W{{1,4}}\d\d?/\d))?"
-    rf"(?:\W{{1,4}}(?:(?:exp[a-z]{{0,7}}){_THEN})?(?P<expiry>{_EXPIRY}))?"
+    rf"(?:\W{{1,4}}(?:{_EXPIRES}{_THEN})?(?P<expiry>{_EXPIRY}))?"
     rf"(?:\W{{1,4}}(?:code\W{{1,3}})?(?P<cvv>\d{{3,4}})(?![ ./)-]{{0,5}}\d|\n\d| ?{UNIT}))?"
 )
 
@@ -58,16 +61,20 @@ def is_a_card(digits: str) -> bool:
 
 
 def find_security_codes(passage: Passage) -> Iterator[Detail]:
-    for code in _NAMED_CODE.finditer(passage.text) if _THREE_DIGITS.search(passage.text) else ():
-        yield Detail(*code.span("cvv"), "cvv")
+    if _THREE_DIGITS.search(text := passage.text):
+        codes = [*_NAMED_CODE.finditer(text)] or _CODE_NAMED_AFTERWARDS.finditer(text)
+        yield from (Detail(*code.span("cvv"), "cvv") for code in codes)
 
 
-def card_details(text: str, cards: Sequence[Detail]) -> Iterator[Detail]:
-    is_about_a_card = cards or "~" in text  # Its security code may have been struck out already.
-    matches = [_AFTER_A_CARD.match(text, card.end) for card in cards]
-    for match in filter(
-        None, [*matches, *(_NAMED_EXPIRY.finditer(text) if is_about_a_card else ())]
-    ):
+def card_details(passage: Passage, cards: Sequence[Detail]) -> Iterator[Detail]:
+    text = passage.text
+    has_a_card = cards or "~" in text  # Its security code may have been struck out already.
+    named = (
+        match
+        for match in (_NAMED_EXPIRY.finditer(text) if passage.has_digits else ())
+        if has_a_card or "card" in passage.context(*match.span()).near
+    )
+    for match in filter(None, [*(_AFTER_A_CARD.match(text, card.end) for card in cards), *named]):
         for name, value in match.groupdict().items():
             if value:
                 yield Detail(match.start(name), match.end(name), name.removesuffix("_first"))

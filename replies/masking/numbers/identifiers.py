@@ -37,7 +37,8 @@ _GROUP = lazy(r"\w+")
 _UNCHECKED = lazy(
     r"(?<![\w-])(?:(?P<id>[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[STFGM]\d{7}[A-Z]"
     r"|\d{5}-\d{7}-\d|\d{6}-\d\d-\d{4})"
-    r"|(?P<bank>\d\d-\d\d-\d\d[ ,/]{1,3}\d{8}|0x[\da-fA-F]{40}|bc1[a-z\d]{25,60})"
+    r"|(?P<bank>\d\d-\d\d-\d\d[ ,/]{1,3}\d{8}|\d{8}[ ,/]{1,3}\d\d-\d\d-\d\d"
+    r"|0x[\da-fA-F]{40}|bc1[a-z\d]{25,60})"
     r"|(?P<secret>(?:[sr]k[_-](?:live|test|proj|ant)?|gh[pous]_|xox[bp]-|AKIA|AIza|eyJ)[\w.-]{14,}\w|\d{4,6}#)"
     r")(?![\w-])"
 )

@@ -72,7 +72,7 @@ def find_numbers(passage: Passage) -> list[Detail]:
     if passage.has_digits and _ENOUGH_DIGITS.search(text):
         bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
         found += [detail for run in _runs(bare, passage) for detail in _numbers_in(run)]
-    details = card_details(text, [each for each in found if each.kind == "card"])
+    details = card_details(passage, [each for each in found if each.kind == "card"])
     starts = {each.start for each in found}
     return found + [each for each in details if each.start not in starts]
 

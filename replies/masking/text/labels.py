@@ -1,17 +1,26 @@
 """What the words around a value say that it is: a phone, a card, a password, an order's number."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from policylab.replies.masking.text.plain import Detail, fold, without
-from policylab.replies.masking.text.wording import any_of, either, table
+from policylab.replies.masking.text.wording import any_of, either, short_forms, table
 from policylab.scorer.language.lazy import lazy
 
 REACH = 70  # How many characters before a value are read.
 
-_KINDS = table("labels")
+
+def _forms(label: str) -> Iterator[str]:
+    """With each of its words in full or in short."""
+    ways = ([word, *short_forms(word)] for word in label.split())
+    return map(" ".join, product(*ways))
+
+
+_KINDS = {form: kind for label, kind in table("labels").items() for form in _forms(label)}
+_KINDS |= table("labels")
 _LABEL = lazy(rf"(?<![a-z])({any_of(_KINDS)})(?:e?s)?(?![a-z])")
 _NUMBER = either("between.number")
 _FILLER = rf"(?:[^\w.!?]|_|(?<=no|nr)\.|(?:{_NUMBER}|{either('between.filler')})\.?(?![a-z]))"
@@ -19,7 +28,8 @@ ONLY_FILLER = lazy(rf"(?:\.(?= ?\Z|\S)|\?)?(?!.*[a-z]{{3}}\.\s){_FILLER}{{0,16}}
 _NAMES_A_NUMBER = lazy(rf"[ #]*|[ _-]?{_NUMBER}[.?]?{_FILLER}{{0,16}}+")
 # As in "4471 is my PIN", or "4471 (PIN)".
 NAMED_AFTERWARDS = lazy(
-    r"[\"']?,? (?:\(|(?:is|was|as|for|that's) (?:my|the|your|our) (?:[a-z]+ )?)"
+    r"[\"'”]?,? (?:\(|(?:in )?(?:is|was|as|for|that's) (?:my|the|your|our|her|his|their) (?:[a-z']+ )?"
+    r"|(?:in )?as (?:a )?)"
 )
 SENTENCE_END = lazy(r"(?<!\bno)(?<!\bnr)(?<!\bref)[.!?](?:\s|\Z)|\n\n")
 _ANOTHER_NUMBER = lazy(r"\d{4}")

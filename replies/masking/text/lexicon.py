@@ -29,6 +29,16 @@ def is_given_name(word: str) -> bool:
     return word in _list("given_names") or word in listed("names.given")
 
 
+def is_a_surname(word: str) -> bool:
+    """For an ordinary word, such as "baker"."""
+    return word in _list("surnames")
+
+
+def is_in_no_dictionary(word: str) -> bool:
+    """For a word that is not ordinary: whether it is no rarer word or well-known place either."""
+    return len(word) > 3 and _list("rarer_words").isdisjoint((word, *stems(word)))
+
+
 def stems(word: str) -> Iterator[str]:
     for ending, before in _ENDINGS:
         stem = word.removesuffix(ending) + before

@@ -23,6 +23,10 @@ def table(name: str) -> dict[str, str]:
     return {entry: key for key in _LISTS[name] for entry in listed(f"{name}.{key}")}
 
 
+def short_forms(word: str) -> list[str]:
+    return str(_LISTS["short_forms"].get(word, "")).split()
+
+
 def either(*names: str) -> str:
     """A pattern for any entry of these lists."""
     return any_of(entry for name in names for entry in listed(name))

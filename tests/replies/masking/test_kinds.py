@@ -34,6 +34,12 @@ hi «name:wojtek», my son «name:Oisín» and «name:Femi Adeyemi» will come.
 Hi Team, the Emma mattress is at John Lewis in May.
 Order 4471902285, part 5304-506-469, EAN 4006381333931, server 203.0.113.45, Rp 2.750.000.000
 Conversation 215469873012455 is closed. See 5012345678917 on the box.
+Card «card:5105105105105100» sec no «cvv:482», rtn «bank:071000013», p/word «secret:Mango77»
+I used «secret:blue kettle morning» as the passphrase. «birthdate:14 March 2012» is her date of birth.
+The caller, «name:Bill Green», says that my daughter «name:April» ordered it in June.
+«name:Thandolwethu» and «name:Femi» are on the lease. Could you let «name:Tamsyn» know?
+On 12 March 2025, «name:Tariq Oyelaran» wrote: FedEx says the Rose Gold one is in Rotterdam.
+Thermostat was replaced. Autopay was turned off. My daughter may have paid with Clearpay.
 """
 
 
@@ -46,7 +52,7 @@ def test_each_detail_is_masked_as_its_kind_and_nothing_else_changes(marked):
 def test_no_more_of_the_development_sentences_go_wrong_than_are_known_to():
     mistakes = [each.mistakes() for each in read_sentences(SENTENCES)]
     assert len(mistakes) > 900
-    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 17
+    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 14
     assert sum(bool(lost) for _, lost, _ in mistakes) <= 5
 
 

@@ -11,7 +11,7 @@ CODE = {
     "policylab.kit.tasks.replies": ("**/*.toml", "**/*.txt"),
     "policylab.kit.tasks.terminal": ("*.sh", "**/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
-    "policylab.replies": ("**/*.py", "masking/*.toml", "masking/*.txt"),
+    "policylab.replies": ("**/*.py", "**/*.toml", "**/*.txt"),
     "policylab.reports": ("*.py",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),
     "policylab.static": ("__init__.py", "larkfield.npz"),

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
-from policylab.replies.masking.text import lexicon
-from policylab.replies.masking.text.plain import fold
+from policylab.replies.masking import lexicon
+from policylab.replies.masking.passage import fold
 
 SPELLINGS = ("english", "american", "british")
 COMMON = ("words.10", "words.20", "words.35")
@@ -33,7 +33,7 @@ def people(part: str, locales: str = LOCALES) -> Iterator[str]:
 
 def write(name: str, words: Iterable[str]) -> None:
     text = textwrap.fill(" ".join(sorted(words)), 100) + "\n"
-    Path(lexicon.__file__).parent.with_name(f"{name}.txt").write_text(text)
+    Path(lexicon.__file__).with_name(f"{name}.txt").write_text(text)
     print(f"{name}: {len(text.split()):,}")
 
 

@@ -54,9 +54,8 @@ class TrainingFile:
             case, reply = masker.case(case), masker.text(reply)
         prompt = self.policy.messages(case)[-1]["content"]
         prompt, reply = (_BROKEN.sub("\ufffd", text) for text in (prompt, reply))
-        key = hashlib.blake2b(
-            Text(reply, as_typed=True).lower.strip().encode(), digest_size=12
-        ).digest()
+        words = Text(reply, as_typed=True).lower.strip()
+        key = hashlib.blake2b(words.encode(), digest_size=12).digest()
         if key in self._seen:
             self.duplicates += 1
             return ""

@@ -6,18 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from policylab.replies.masking.addresses.search import find_addresses
-from policylab.replies.masking.emails import find_emails
-from policylab.replies.masking.facts import personal_kind
-from policylab.replies.masking.labelled.search import find_labelled
-from policylab.replies.masking.names.introduced import find_introduced
-from policylab.replies.masking.names.known import find_names
-from policylab.replies.masking.numbers.cards import find_security_codes
-from policylab.replies.masking.numbers.identifiers import find_identifiers
-from policylab.replies.masking.numbers.phone_plans import is_same_number
-from policylab.replies.masking.numbers.runs import find_numbers
-from policylab.replies.masking.text.labels import Passage
-from policylab.replies.masking.text.plain import Detail, fold, plain_text
+from policylab.replies.masking.addresses import find_addresses
+from policylab.replies.masking.identifiers import find_emails, find_identifiers
+from policylab.replies.masking.introductions import find_introduced
+from policylab.replies.masking.labelled import find_labelled, kind_named_by
+from policylab.replies.masking.names import find_names
+from policylab.replies.masking.numbers import find_numbers, find_security_codes
+from policylab.replies.masking.passage import Detail, Passage, fold, plain_text
+from policylab.replies.masking.phone_plans import is_same_number
+from policylab.replies.masking.wording import pattern, table
 from policylab.scorer.cases import Case
 from policylab.scorer.conditions import Value
 from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
@@ -27,6 +24,10 @@ from policylab.scorer.score import Score
 Found = Counter[tuple[str, str]]  # By kind and value.
 MOST_LEARNED = 100  # Of the names in one conversation, which may be a year of a group chat.
 SHORTEST_FACT = 5  # A shorter value is not looked for in the text, where it may mean anything.
+
+_PERSON = pattern(r"(?:{people.roles} ?)?(?:(?:{people.name_parts} ?)?name)?")
+_KINDS_OF_FACTS = table("facts")
+_WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 class Masked(NamedTuple):
@@ -80,7 +81,7 @@ class Masker:
         """It knows the case's personal facts, and the people whom its message and these texts name."""
         masker = cls(people, keep, names)
         for name, value in case.facts.items():
-            if (kind := personal_kind(name, value)) == "name":
+            if (kind := _personal_kind(name, value)) == "name":
                 masker._people += (str(value),)
             elif kind and len(str(value)) >= SHORTEST_FACT:
                 masker._personal[fold(plain_text(str(value))[0])] = kind
@@ -143,7 +144,7 @@ class Masker:
         self._people += tuple(name for name, _ in named.most_common(MOST_LEARNED))
 
     def _fact(self, name: str, value: Value) -> Value:
-        kind, text = personal_kind(name, value), str(value)
+        kind, text = _personal_kind(name, value), str(value)
         if kind is None or (kind == "name" and "@" in text and "<" not in text):
             # Its name goes before it, so that an order's number is known for one.
             label = " ".join(re.findall(r"[^\W_]+", name))
@@ -188,6 +189,19 @@ class Masker:
         if kind == "name" and (not self._names or _words_of(value) <= self._agents):
             return True
         return any(_is_kept(value, kind, kept) for kept in self._keep)
+
+
+def _personal_kind(name: str, value: object) -> str | None:
+    """Such as "customer", "shipping_address" and "dateOfBirth", but not "customer_tier"."""
+    words = " ".join(_WORD.findall(name)).lower()
+    if isinstance(value, bool) or not words or not str(value or "").strip():
+        return None
+    if _PERSON.fullmatch(words):
+        return "name" if re.search(r"[^\W\d_]", str(value)) else None
+    bare = re.sub(r" (?:number|no|line)\Z", "", words)
+    if bare.endswith(("ip address", "mac address", "web address")):
+        return None
+    return kind_named_by(words) or _KINDS_OF_FACTS.get(bare.rpartition(" ")[2])
 
 
 def _words_of(*names: str) -> set[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from policylab.replies.masking.masker import Found
-from policylab.replies.masking.text.plain import plain_text
+from policylab.replies.masking.passage import plain_text
 
 KINDS = (
     *("name", "email", "handle", "phone", "address", "birthdate", "id", "bank"),

@@ -1,15 +1,15 @@
 """A review's charts. The page and the report draw the same ones; on the page, each bar is a button."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
 from policylab.replies.grading import Batch
 from policylab.replies.review.figures import Figures, Review
 from policylab.replies.review.periods import Period, period_name
-from policylab.replies.review.rulebook import gap_notes, in_quotes
+from policylab.reports.coverage import gaps
 from policylab.reports.markup import Html, counted, el, join
 from policylab.scorer.score import BROKEN, DOES_NOT_APPLY, KEPT, NOT_CHECKED, Outcome
 from policylab.scorer.share import Share
@@ -17,6 +17,7 @@ from policylab.scorer.share import Share
 NO_AGENT = "Agent not given"
 FEW = 30  # With fewer replies than this, a bar is drawn pale.
 MOST_BARS = 200
+_NONE = Share()
 
 
 class Bar(NamedTuple):
@@ -44,7 +45,7 @@ def headline(figures: Figures) -> Html:
 
 def caveats(review: Review, batch: Batch, live: bool = False) -> Html:
     """What the figures leave out. A `live` page shows the checks that did not run with their controls."""
-    policy, reading, tally = review.policy, batch.reading, review.team.tally
+    policy, reading = review.policy, batch.reading
     notes = list(reading.missing)
     if count := len(reading.problems) + reading.more_problems:
         notes.append(
@@ -56,13 +57,22 @@ def caveats(review: Review, batch: Batch, live: bool = False) -> Html:
             "Drafted rules that nobody has confirmed, and which may not check what the rulebook "
             f"means: {policy.unconfirmed:,}."
         )
-    notes += [] if live else gap_notes(tally)
-    skipped = [review.rules[check] for check in review.rules if check in policy.skipped]
-    if skipped and not live:
-        notes.append(f"Skipped on request: {' '.join(map(in_quotes, skipped))}")
+    notes += [] if live else _not_run(review)
     if left := sum(not rule.automatic for rule in review.rulebook.values()):
         notes.append(f"Rules that only a person can check: {left:,}.")
     return el("ul", (el("li", note) for note in notes), class_="caveats") if notes else Html("")
+
+
+def _not_run(review: Review) -> list[str]:
+    """And why not, for a reader who knows the rules and not their ids."""
+    tally, by_cause = review.team.tally, defaultdict[str, list[str]](list)
+    for gap in gaps(tally):
+        cause = f"Could not be checked in {gap.replies:,} of {tally.n:,} replies, {gap.cause}"
+        by_cause[cause].append(f"“{review.rules[gap.check]}”")
+    for check, words in review.rules.items():
+        if check in review.policy.skipped:
+            by_cause["Skipped on request"].append(f"“{words}”")
+    return [f"{cause}: {' '.join(rules)}" for cause, rules in by_cause.items()]
 
 
 def by_agent(review: Review, live: bool = False) -> Html:
@@ -128,14 +138,11 @@ def _about(review: Review, figures: Figures, key: str, own: Counter[Outcome]) ->
         yield f"{missed:,} missed"
 
 
-def _chart(
-    name: str, bars: Iterable[Bar], live: bool, team: Share | None = None, top: float = 1
-) -> Html:
-    every = list(bars)
-    shown = every[:MOST_BARS] if live else every
+def _chart(name: str, bars: list[Bar], live: bool, team: Share = _NONE, top: float = 1) -> Html:
+    shown = bars[:MOST_BARS] if live else bars
     axis = el("span", el("small", "0%"), el("small", f"{top:.0%}"), class_="axis")
     rows = (_item(name, bar, live, _parts(bar, team, top)) for bar in shown)
-    rest = len(every) - len(shown)
+    rest = len(bars) - len(shown)
     return join(
         el("ul", rows, class_=f"shares by-{name}"),
         el("div", axis, class_="share", aria_hidden="true") if shown else None,
@@ -154,21 +161,15 @@ def _item(chart: str, bar: Bar, live: bool, parts: Html) -> Html:
     return el("li", button, id=key, **counts)
 
 
-def _parts(bar: Bar, team: Share | None, top: float) -> Html:
+def _parts(bar: Bar, team: Share, top: float) -> Html:
     share = bar.share
-    figure = join(el("b", _percent(share)), f" {share} ")
-    return join(
-        el("span", bar.label, el("small", bar.note) if bar.note else None, class_="label"),
-        _drawing(share, team, top),
-        el(
-            "span",
-            [figure, el("small", _interval(share))] if share.n else "not checked",
-            class_="figure",
-        ),
-    )
+    label = el("span", bar.label, el("small", bar.note) if bar.note else None, class_="label")
+    counts = el("b", _percent(share)), f" {share} ", el("small", _interval(share))
+    figure = el("span", counts if share.n else "not checked", class_="figure")
+    return join(label, _drawing(share, team, top), figure)
 
 
-def _drawing(share: Share, team: Share | None, top: float) -> Html:
+def _drawing(share: Share, team: Share, top: float) -> Html:
     """SVG, since a printer leaves backgrounds out."""
 
     def at(value: float) -> str:
@@ -183,7 +184,7 @@ def _drawing(share: Share, team: Share | None, top: float) -> Html:
         kind = "fill few" if share.n < FEW else "fill"
         shapes.append(el("rect", width=at(share.value), y=4, height=14, class_=kind))
         shapes += [line(low, high, 11, 11), line(low, low, 7, 15), line(high, high, 7, 15)]
-    if team and team.n:
+    if team.n:
         shapes.append(line(team.value, team.value, -6, 28, "team"))
     return el("svg", shapes, height=22, aria_hidden="true")
 

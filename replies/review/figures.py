@@ -1,4 +1,4 @@
-"""A review's replies and their counts, kept up as replies arrive and as marks change."""
+"""A review's rules, its replies and their counts, kept up as replies arrive and as marks change."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -9,12 +9,37 @@ from typing import NamedTuple
 
 from policylab.replies.grading import Graded
 from policylab.replies.review.marks import Marks, Said, corrected
-from policylab.replies.review.periods import PERIODS, Period, starts_of, usual_period
-from policylab.replies.review.rulebook import Rule, rulebook_of, words_by_check
+from policylab.replies.review.periods import PERIODS, Period, starts_of
+from policylab.scorer.file.plain_words import check_in_words
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import BROKEN, KEPT, LENGTH, Outcome, Score
+from policylab.scorer.score import BROKEN, DOES_NOT_APPLY, KEPT, LENGTH, NOT_CHECKED, Outcome, Score
 from policylab.scorer.share import Share
 from policylab.scorer.tally import Tally
+
+MOST_WEEKS = 15  # A quarter. Anything longer is shown by month, unless weeks are asked for.
+
+
+class Rule(NamedTuple):
+    """Of its `checks`, those that are `automatic` need no person.
+
+    One check decides every kind of case, so a rule about one kind holds only for those `kinds`.
+    """
+
+    words: str
+    checks: frozenset[str]
+    automatic: frozenset[str]
+    kinds: frozenset[str]
+
+    def covers(self, kind: str | None) -> bool:
+        return not self.kinds or kind is None or kind in self.kinds
+
+    def outcome(self, kind: str | None, by_check: Mapping[str, Outcome]) -> Outcome:
+        if not self.covers(kind):
+            return DOES_NOT_APPLY
+        if any(by_check.get(check) == BROKEN for check in self.checks):
+            return BROKEN
+        own = {by_check.get(check) for check in self.automatic}
+        return NOT_CHECKED if NOT_CHECKED in own else KEPT if KEPT in own else DOES_NOT_APPLY
 
 
 class Reviewed(NamedTuple):
@@ -85,7 +110,7 @@ class Review:
     def __init__(self, policy: Policy, marks: Marks | None = None) -> None:
         self.policy, self.marks = policy, Marks() if marks is None else marks
         self.replies: list[Reviewed] = []
-        self.rules, self.rulebook = words_by_check(policy), rulebook_of(policy)
+        self.rules, self.rulebook = _words_by_check(policy), _rulebook_of(policy)
         figures = partial(Figures, policy, self.rulebook)
         self.team, self.agents = figures(), defaultdict[str, Figures](figures)
         self.for_a_person = {check.id for check in policy.checks if check.rule.needs_a_judge}
@@ -126,7 +151,7 @@ class Review:
         return sorted(self.agents, key=lambda name: (self.agents[name].no_breach.interval[1], name))
 
     def period(self, asked: Period | None = None) -> Period:
-        return asked or usual_period(self.team.by_period["week"])
+        return asked or ("week" if len(self.team.by_period["week"]) <= MOST_WEEKS else "month")
 
     def _reviewed(self, scored: Graded) -> Reviewed:
         said = self.marks.on(scored)
@@ -144,5 +169,31 @@ def outcomes_of(score: Score) -> tuple[tuple[str, Outcome], ...]:
 
 
 def broken_by(score: Score) -> list[str]:
-    rules = dict.fromkeys(failure.check for failure in score.failed)
-    return [*rules, LENGTH] if score.length_factor < 1 else list(rules)
+    """A check's id for each breach, in the order in which a marked reply numbers them."""
+    checks = [failure.check for failure in score.failed]
+    return [*checks, LENGTH] if score.length_factor < 1 else checks
+
+
+def _words_by_check(policy: Policy) -> dict[str, str]:
+    words = {c.id: c.says or c.source or check_in_words(c) for c in policy.checks}
+    if policy.band:
+        low, high = policy.band
+        limit = f"{low} to {high} words" if low > 1 else f"{high} words at most"
+        words[LENGTH] = f"Keep to {limit}."
+    return words
+
+
+def _rulebook_of(policy: Policy) -> dict[str, Rule]:
+    """A rule's key is the id of its first check, with a number if an earlier rule has that too."""
+    words, rulebook = _words_by_check(policy), dict[str, Rule]()
+    sources = {check.id: check.source for check in policy.checks} | {LENGTH: policy.band_source}
+    for number, (source, checks) in enumerate(policy.by_source.items(), 1):
+        automatic = checks.difference(c.id for c in policy.checks if c.rule.needs_a_judge)
+        first = next(check for check in words if check in (automatic or checks))
+        kinds = frozenset(kind.name for kind in policy.kinds if source in kind.source.split("\n"))
+        # A check's own words follow an edit, as its source does not.
+        is_one_check = len(automatic) <= 1 and source in (first, sources[first])
+        rulebook[f"{first} {number}" if first in rulebook else first] = Rule(
+            words[first] if is_one_check else source, checks, automatic, kinds
+        )
+    return rulebook

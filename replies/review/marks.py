@@ -7,7 +7,7 @@ from dataclasses import replace
 from policylab.replies.grading import Graded
 from policylab.replies.review.labels import FORMAT, Labelled
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import BROKEN, Score, Verdict
+from policylab.scorer.score import BROKEN, Verdict
 
 Said = Mapping[str, bool]  # By a check's id: whether the reply breaks it.
 _NOTHING: Said = {}
@@ -67,10 +67,6 @@ def corrected(policy: Policy, graded: Graded, said: Said) -> Graded:
     """The reply as the person judged it. Marks for checks that the policy lacks change nothing."""
     if not said:
         return graded
-    return replace(graded, score=_corrected(policy, graded.score, said))
-
-
-def _corrected(policy: Policy, score: Score, said: Said) -> Score:
     checks = {check.id: check for check in policy.checks}
 
     def marked(verdict: Verdict) -> Verdict:
@@ -80,7 +76,8 @@ def _corrected(policy: Policy, score: Score, said: Said) -> Score:
         broken = Verdict(check.id, BROKEN, penalty=check.penalty, spans=[])
         return broken if said[check.id] else check.kept
 
-    return replace(score, verdicts=list(map(marked, score.verdicts)))
+    verdicts = list(map(marked, graded.score.verdicts))
+    return replace(graded, score=replace(graded.score, verdicts=verdicts))
 
 
 def _said(label: Labelled) -> Said:

@@ -1,5 +1,6 @@
 """Small pieces that the page and the report word alike."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from policylab.replies.grading import Graded
@@ -33,7 +34,9 @@ def accounts_table(accounts: Iterable[Account], masked: Callable[[str], str] = s
     """Every row of every file. A folder of many files is totalled."""
     every = list(accounts)
     if len(every) > MOST_ACCOUNTS:
-        every = [total_of(every)]
+        left_out = sum((each.left_out for each in every), Counter[str]())
+        graded = sum(each.graded for each in every)
+        every = [Account(f"{len(every):,} files", graded=graded, left_out=left_out)]
     rows = (
         [
             masked(each.file),
@@ -44,11 +47,3 @@ def accounts_table(accounts: Iterable[Account], masked: Callable[[str], str] = s
         for each in every
     )
     return table(["File", "Rows or turns", "Graded", "Left out"], rows, class_="accounts")
-
-
-def total_of(accounts: list[Account]) -> Account:
-    total = Account(f"{len(accounts):,} files")
-    for each in accounts:
-        total.graded += each.graded
-        total.left_out.update(each.left_out)
-    return total

@@ -1,13 +1,11 @@
 """The week and the month of a reply, by the date that its file gives, in that file's time zone."""
 
-from collections.abc import Collection
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal
 
 Period = Literal["week", "month"]
 PERIODS: tuple[Period, ...] = ("week", "month")
-MOST_WEEKS = 15  # A quarter. Anything longer is shown by month, unless weeks are asked for.
 
 
 @lru_cache(maxsize=4096)
@@ -18,10 +16,6 @@ def starts_of(day: str) -> dict[Period, str]:
     given = date.fromisoformat(day)
     monday = given - timedelta(given.weekday())
     return {"week": monday.isoformat(), "month": given.replace(day=1).isoformat()}
-
-
-def usual_period(weeks: Collection[str]) -> Period:
-    return "week" if len(weeks) <= MOST_WEEKS else "month"
 
 
 def day_name(day: str) -> str:

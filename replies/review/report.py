@@ -8,7 +8,7 @@ from importlib.resources import files
 from policylab.replies.grading import Batch
 from policylab.replies.masking.masker import Found, Masker
 from policylab.replies.masking.notes import masked_counts
-from policylab.replies.masking.text.plain import fold
+from policylab.replies.masking.passage import fold
 from policylab.replies.review import charts
 from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
@@ -38,14 +38,11 @@ def report(
     own = defaultdict[str, list[Reviewed]](list)
     for reply in review.replies:
         own[reply.agent].append(reply)
-    names = review.ranked_agents()
-    sections = []
-    for number, name in enumerate(names):
+    sections, links = [], []
+    for number, name in enumerate(review.ranked_agents()):
         examples = [_example(review, reply, keep, found) for reply in _worst(own[name])]
         sections.append(_agent(review, number, name, period, examples))
-    links = (
-        [el("a", n or charts.NO_AGENT, href=f"#agent-{at}"), " "] for at, n in enumerate(names)
-    )
+        links.append(el("li", el("a", name or charts.NO_AGENT, href=f"#agent-{number}"), " "))
     content = el(
         "main",
         charts.headline(review.team),
@@ -53,18 +50,12 @@ def report(
         charts.caveats(review, batch),
         _overview(review, period),
         _method(review, batch, keep, found),
-        el("nav", el("h2", "Each agent"), el("ul", map(_item, links)), aria_label="Agents"),
+        el("nav", el("h2", "Each agent"), el("ul", links), aria_label="Agents"),
         sections,
     )
-    style = "".join(
-        files(__package__).joinpath(f"{name}.css").read_text("utf-8")
-        for name in ("review", "report")
-    )
+    sheets = (files(__package__).joinpath(name) for name in ("review.css", "report.css"))
+    style = "".join(sheet.read_text("utf-8") for sheet in sheets)
     return page_text(f"Review of replies: {review.policy.name}", content, style=style)
-
-
-def _item(content: Content) -> Html:
-    return el("li", content)
 
 
 def _scope(review: Review) -> str:
@@ -111,7 +102,7 @@ def _method(review: Review, batch: Batch, keep: Sequence[str], found: Found) -> 
     if review.team.marked:
         notes.append("The figures include a person's marks.")
     notes += masked_counts(found + masker.found)
-    listed = el("ul", map(_item, notes), class_="note")
+    listed = el("ul", (el("li", note) for note in notes), class_="note")
     return el("section", el("h2", "What was read"), accounts, listed)
 
 
@@ -154,6 +145,7 @@ def _example(review: Review, reply: Reviewed, keep: Sequence[str], found: Found)
     masker.found = found
     score, case = masker.score(graded.score), masker.case(graded.case)
     message = " ".join(case.message.split())
+    shown = message if len(message) <= LONGEST_MESSAGE else message[:LONGEST_MESSAGE] + "…"
 
     def words(rule: str) -> str:
         return rule_for(review.policy, replace(graded, case=case), rule) or review.rules[rule]
@@ -161,26 +153,14 @@ def _example(review: Review, reply: Reviewed, keep: Sequence[str], found: Found)
     return el(
         "div",
         el("p", " · ".join(whereabouts(graded, masker.text)), class_="about"),
-        el("p", el("b", "Customer "), _cut(message, LONGEST_MESSAGE), class_="turn")
-        if message
-        else None,
+        el("p", el("b", "Customer "), shown, class_="turn") if shown else None,
         marked(score, LONGEST_REPLY),
-        el("ol", (el("li", words(rule), _aside(reply, score, rule)) for rule in _listed(score))),
+        el("ol", (el("li", words(rule), _aside(reply, score, rule)) for rule in broken_by(score))),
         class_="example",
     )
-
-
-def _listed(score: Score) -> list[str]:
-    """One for each number in the marked text."""
-    checks = [failure.check for failure in score.failed]
-    return [*checks, LENGTH] if score.length_factor < 1 else checks
 
 
 def _aside(reply: Reviewed, score: Score, rule: str) -> Html | None:
     if rule == LENGTH:
         return el("small", f" It has {counted(score.words, 'word')}.")
     return el("small", " Marked by a person.") if reply.said.get(rule) else None
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[:longest] + "…"

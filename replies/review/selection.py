@@ -4,9 +4,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from policylab.replies.review.figures import Review, Reviewed, broken_by
+from policylab.replies.grading import Graded
+from policylab.replies.review.figures import Review, Reviewed, Rule, broken_by
 from policylab.replies.review.periods import Period
-from policylab.replies.review.rulebook import Rule
 
 SHOWN = {
     "": "all replies",
@@ -44,7 +44,7 @@ def select(review: Review, query: Query, changed: Container[int] = ()) -> list[i
         and (query.start is None or query.start == reply.start_of(query.period))
         and (not rule or _concerns(reply, rule, query.show))
         and (not query.show or _is(reply, query.show, index in changed, bool(rule)))
-        and (not sought or sought in _searched(reply))
+        and (not sought or sought in _searched(reply.graded))
     ]
     if query.order == "newest":
         found.sort(key=lambda index: replies[index].graded.date or "", reverse=True)
@@ -80,8 +80,7 @@ def _is(reply: Reviewed, show: str, changed: bool, for_one_rule: bool) -> bool:
     return changed
 
 
-def _searched(reply: Reviewed) -> str:
-    graded = reply.graded
+def _searched(graded: Graded) -> str:
     return f"{graded.source}\n{graded.conversation or ''}\n{graded.score.text}".casefold()
 
 

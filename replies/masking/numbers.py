@@ -5,45 +5,41 @@ that are worth most together. Only a few groups are looked at at once, so the ti
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from policylab.replies.masking.numbers.cards import card_details, card_worth, is_a_card
-from policylab.replies.masking.numbers.phone_plans import is_assigned, is_international, is_national
-from policylab.replies.masking.text.labels import Context, Passage
-from policylab.replies.masking.text.plain import Detail
-from policylab.replies.masking.text.quantities import UNIT, without_quantities
-from policylab.replies.masking.text.wording import either
-from policylab.scorer.language.lazy import lazy
+from policylab.replies.masking.passage import Context, Detail, Passage
+from policylab.replies.masking.phone_plans import is_assigned, is_international, is_national
+from policylab.replies.masking.wording import layout, pattern
 
 FEWEST_DIGITS, MOST_DIGITS, MOST_GROUPS = 6, 19, 8
 ALWAYS_A_PHONE = range(9, 16)  # Any other length needs a phone's layout or a word such as "call".
 LONGEST_BARE = 11  # A longer number with nothing of a phone about it is a barcode or an id.
 COMPLETE = 4  # In digits: a number that is plainly complete leaves its neighbour alone.
+CARD_DIGITS = range(13, 20)
+VALID = 8  # In digits: what a right checksum adds to a reading's worth.
 
 _TIGHT = ("-", ".", "_")
-_ENOUGH_DIGITS = lazy(r"\d(?:\D{0,5}\d){5}")
-_RUN = lazy(r"\d++(?:(?:[ ./()_-]{1,5}|[ -]{0,2}\n[ >]{0,3}\(?)\d++)*+")
-_GROUP = lazy(r"\d+")
-_OPENING = lazy(r"(?:\(?\+ ?\(?|\()?\Z")
+_ENOUGH_DIGITS = pattern(r"\d(?:\D{0,5}\d){5}")
+_RUN = pattern(r"\d++(?:(?:[ ./()_-]{1,5}|[ -]{0,2}\n[ >]{0,3}\(?)\d++)*+")
+_GROUP = pattern(r"\d+")
+_OPENING = pattern(r"(?:\(?\+ ?\(?|\()?\Z")
 # Commas and the like part two numbers, except in the very shape of a card or an American phone.
-_ODDLY_GROUPED = lazy(
+_ODDLY_GROUPED = pattern(
     r"(?<!\d)(?:\d{4}( ?[,|*] ?)\d{4}\1\d{4}\1\d{4}|[2-9]\d\d( ?[,|*] ?)\d{3}\2\d{4})(?!\d)"
 )
-_DIGIT_WORD = either("quantities.digits")
-_SPELLED_OUT = lazy(rf"\b{_DIGIT_WORD}(?:[ ,-]{{1,2}}{_DIGIT_WORD}\b){{6,}}")
-_AND = lazy(r",? ?(?:and|or|&|to)? ?#?")
-_IN_A_CODE_OR_LINK = lazy(
+_AND = pattern(r",? ?(?:and|or|&|to)? ?#?")
+_IN_A_CODE_OR_LINK = pattern(
     r"(?:[A-Za-z_#]|# |[A-Z][A-Z0-9][-/]|[A-Za-z]\d{1,9}-|(?:://|www\.|\.[a-z]{2,12}/)\S*)\Z"
 )
-_NORTH_AMERICAN = lazy(r"(?:1 )?[2-9]\d\d \d{3} \d{4}")
-_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_IP_ADDRESS = lazy(rf"{_OCTET}(?:\.{_OCTET}){{3}}(?:/\d\d?)?(?!\d|[ ./()_\n-]{{1,5}}\d)")
-_RANGE = lazy(
-    rf"(?i)(?:(?:19|20)\d\d ?[-/] ?20\d\d|\d{{1,3}}0 ?- ?\d{{1,3}}0|[1-9]\d{{0,4}}00 ?- ?\d{{1,5}}00"
-    rf"|[1-9]\d{{0,6}} ?- ?\d{{1,7}}(?= ?{UNIT}))(?![ ./)-]{{0,5}}\d)"
-)
+_NORTH_AMERICAN = pattern(r"(?:1 )?[2-9]\d\d \d{3} \d{4}")
+_SPELLED_OUT = pattern(r"\b{quantities.digits}(?:[ ,-]{1,2}{quantities.digits}\b){6,}")
+_QUANTITY = pattern(r"(?i)(?=[\d$€£¥₹₦₩₱]|(?-i:[A-Z])){quantity.any}")
+_RANGE = pattern(r"(?i){quantity.range}(?![ ./)-]{0,5}\d)")
+_AFTER_A_CARD = pattern("(?i){card.then_code_first}?{card.then_expiry}?{card.then_code}?")
+_CARD_GROUPS = {(4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (4, 4, 4, 4, 3)}
+_THREE_DIGITS = pattern(r"\d\d\d")
 
 
 class Run(NamedTuple):
@@ -57,9 +53,8 @@ class Run(NamedTuple):
 
     def opening(self, first: int) -> str:
         """The plus sign and bracket before a group."""
-        return str(
-            _OPENING.findall(self.text[max(self.starts[first] - 4, 0) : self.starts[first]])[0]
-        )
+        start = self.starts[first]
+        return str(_OPENING.findall(self.text, max(start - 4, 0), start)[0])
 
     def end(self, last: int) -> int:
         return self.starts[last] + len(self.groups[last])
@@ -70,15 +65,36 @@ def find_numbers(passage: Passage) -> list[Detail]:
     text = passage.text
     found = [Detail(*match.span(), "phone") for match in _SPELLED_OUT.finditer(passage.folded)]
     if passage.has_digits and _ENOUGH_DIGITS.search(text):
-        bare = without_quantities(_ODDLY_GROUPED.sub(_spaced, text))
+        bare = _QUANTITY.sub(lambda each: "~" * len(each[0]), _ODDLY_GROUPED.sub(_spaced, text))
         found += [detail for run in _runs(bare, passage) for detail in _numbers_in(run)]
-    details = card_details(passage, [each for each in found if each.kind == "card"])
+    details = _card_details(passage, [each for each in found if each.kind == "card"])
     starts = {each.start for each in found}
     return found + [each for each in details if each.start not in starts]
 
 
+def find_security_codes(passage: Passage) -> Iterator[Detail]:
+    if _THREE_DIGITS.search(text := passage.text):
+        codes = [*layout("card.named_code").finditer(text)]
+        for code in codes or layout("card.code_named_afterwards").finditer(text):
+            yield Detail(*code.span("cvv"), "cvv")
+
+
+def _card_details(passage: Passage, cards: Sequence[Detail]) -> Iterator[Detail]:
+    text = passage.text
+    has_a_card = cards or "~" in text  # Its security code may have been struck out already.
+    named = (
+        match
+        for match in (layout("card.named_expiry").finditer(text) if passage.has_digits else ())
+        if has_a_card or "card" in passage.context(*match.span()).near
+    )
+    for match in filter(None, [*(_AFTER_A_CARD.match(text, card.end) for card in cards), *named]):
+        for name, value in match.groupdict().items():
+            if value:
+                yield Detail(match.start(name), match.end(name), name.removesuffix("_first"))
+
+
 def _spaced(number: re.Match[str]) -> str:
-    is_a_list = number[1] and not is_a_card(re.sub(r"\D", "", number[0]))
+    is_a_list = number[1] and not _is_a_card(re.sub(r"\D", "", number[0]))
     return number[0] if is_a_list else re.sub(r"\D", " ", number[0])
 
 
@@ -111,7 +127,7 @@ def _numbers_in(run: Run) -> Iterator[Detail]:
         for last in _possible_ends(run, first):
             is_whole = last - first + 1 == count
             groups, is_abroad = run.groups[first : last + 1], "+" in run.opening(first)
-            card = 0 if is_abroad else card_worth(groups, is_whole, run.context)
+            card = 0 if is_abroad else _card_worth(groups, is_whole, run.context)
             value, kind = max((card, "card"), (_phone_worth(run, first, last), "phone"))
             if value and value + worth[last + 1] > worth[first]:
                 worth[first], best[first] = value + worth[last + 1], (last, kind)
@@ -130,11 +146,11 @@ def _is_no_detail(run: Run) -> bool:
     """An IP address, a range, sizes that go up by even or small steps, or a long reference in even groups."""
     if run.context.named in ("phone", "card") or "+" in run.opening(0):
         return False
-    if _IP_ADDRESS.match(run.text, run.starts[0]):
+    if layout("quantity.ip_address").match(run.text, run.starts[0]):
         return True
     lengths = [len(group) for group in run.groups]
     if run.context.named == "reference" and len(lengths) > 2 and set(lengths[:-1]) == {4}:
-        return len(lengths) > 5 or not is_a_card("".join(run.groups[-4:]))
+        return len(lengths) > 5 or not _is_a_card("".join(run.groups[-4:]))
     if len(lengths) < 3 or any(len(group) > 4 or group[0] == "0" for group in run.groups):
         return bool(_RANGE.match(run.text, run.starts[0]))
     steps = {int(high) - int(low) for low, high in pairwise(run.groups)}
@@ -149,6 +165,27 @@ def _possible_ends(run: Run, first: int) -> Iterator[int]:
             return
         if digits >= FEWEST_DIGITS and (last - first < MOST_GROUPS or last == len(run.gaps)):
             yield last
+
+
+def _card_worth(groups: Sequence[str], is_whole: bool, context: Context) -> float:
+    """Nothing if these groups are no card. They are `is_whole` if no other digits stand by them."""
+    digits, lengths = "".join(groups), tuple(map(len, groups))
+    laid_out = len(groups) == 1 or lengths in _CARD_GROUPS
+    if len(digits) not in CARD_DIGITS or not (is_whole or laid_out):
+        return 0
+    if _is_a_card(digits) and (laid_out or context.named != "reference"):
+        return len(digits) + VALID
+    # With one digit wrong it fails the checksum, and still gives the rest away.
+    is_named = context.named == "card" or ("card" in context.near and len(digits) > 15)
+    looks_it = lengths in ((4, 4, 4, 4), (4, 6, 5)) or (lengths == (16,) and digits[0] in "45")
+    looks_it = looks_it and is_whole and "reference" not in context.near
+    return len(digits) + 0.1 if context.named != "reference" and (is_named or looks_it) else 0
+
+
+def _is_a_card(digits: str) -> bool:
+    from stdnum import luhn
+
+    return bool(layout("card.issued").fullmatch(digits) and luhn.is_valid(digits))
 
 
 def _phone_worth(run: Run, first: int, last: int) -> float:

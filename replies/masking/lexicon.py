@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from policylab.replies.masking.text.wording import DATA, listed
+from policylab.replies.masking.wording import DATA, listed
 
 # An ending, and what its stem ends with in its place.
 _ENDINGS = (

@@ -1,29 +1,78 @@
-"""Finding a known person's name in a text, whole or in part, without taking "will" or "May" for it."""
+"""What a name's words can be, where it ends, and finding a known person's name, whole or in part."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from policylab.replies.masking.names.words import ACTS, PAUSE, end_of_name
-from policylab.replies.masking.text.lexicon import is_given_name, is_ordinary
-from policylab.replies.masking.text.plain import UNSPACED, Detail, fold
-from policylab.replies.masking.text.wording import either, listed
-from policylab.scorer.language.lazy import lazy
+from policylab.replies.masking.lexicon import is_a_surname, is_given_name, is_ordinary
+from policylab.replies.masking.passage import UNSPACED, Detail, fold
+from policylab.replies.masking.wording import layout, listed, pattern
 from policylab.scorer.language.text import Span
 
+MOST_WORDS = 5
 LONGEST_NAME = 200
 REACH = 24
 NO_CHANCE = 9  # So many letters of a name are no part of another word by chance.
 
-_LETTERS = lazy(r"[^\W\d_]+")
-_ADDRESS = lazy(r"(?P<mailbox>[\w.+-]*)@(?P<rest>[\w.-]+)")
-_WITHIN_A_NAME = lazy(r"[ '._-]?|(?<=\b[a-z])\. | [a-z]\.? ")
-_GREETING = lazy(r"\b(?:hi|hello|hey|hiya|dear|mrs?|ms|mx|miss|dr|name is|customer:)[ ,.]{1,3}\Z")
-_CALLED = lazy(rf"(?:\A|[\n,]|sorry|{either('names.greetings', 'names.farewells')})[ -]{{0,3}}\Z")
-_SENTENCE_START = lazy(r"(?:\A|[.!?:\n])[\s\"'(*-]*\Z")
-_DATE_BEFORE = lazy(rf"\b(?:\d\d?(?:st|nd|rd|th)?|{either('names.before_a_time')})[ -]\Z")
-_DATE_AFTER = lazy(r" (?:the )?\d")
+PAUSE = pattern(r" ?(?:[,.!?:;)\n]|- |\Z)")
+ACTS = pattern(r" {names.verbs}\b")
+_NOBODY = ("names.nobody", "names.not_people", "names.times", "grammar.function_words")
+_LETTERS = pattern(r"[^\W\d_]+")
+_ADDRESS = pattern(r"(?P<mailbox>[\w.+-]*)@(?P<rest>[\w.-]+)")
+_WITHIN_A_NAME = pattern(r"[ '._-]?|(?<=\b[a-z])\. | [a-z]\.? ")
+_GREETING = pattern(
+    r"\b(?:hi|hello|hey|hiya|dear|mrs?|ms|mx|miss|dr|name is|customer:)[ ,.]{1,3}\Z"
+)
+_CALLED = pattern(r"(?:\A|[\n,]|sorry|{names.greetings|names.farewells})[ -]{0,3}\Z")
+_SENTENCE_START = pattern(r"(?:\A|[.!?:\n])[\s\"'(*-]*\Z")
+_DATE_BEFORE = pattern(r"\b(?:\d\d?(?:st|nd|rd|th)?|{names.before_a_time})[ -]\Z")
+_DATE_AFTER = pattern(r" (?:the )?\d")
+
+
+class WordClass(NamedTuple):
+    """A word is `unknown` if the lists know no use for it but as a name. `nobody` is called so."""
+
+    given: bool
+    unknown: bool
+    nobody: bool
+    may_be_a_name: bool
+    only_a_name: bool
+
+
+@lru_cache(maxsize=16_384)
+def word_class(word: str) -> WordClass:
+    nobody, pieces = word in listed(*_NOBODY), word.split("-")
+    unknown = len(word) > 1 and not nobody and not all(map(is_ordinary, pieces))
+    given = is_given_name(pieces[0])
+    return WordClass(given, unknown, nobody, given or unknown, given and unknown)
+
+
+def end_of_name(text: str, folded: str, start: int, end: int, is_sure: bool = False) -> int:
+    """Where a name ends that begins with these words. One that `is_sure` may end in any word."""
+    is_lower, reached = text[start].islower(), end
+    for _ in range(MOST_WORDS):
+        if not (match := layout("name.next_word").match(text, reached)):
+            break
+        written, word = match["word"], folded[match.start("word") : match.end()]
+        pauses = PAUSE.match(text, match.end())
+        is_initial = len(word) == 1 and (written.isupper() or (is_lower and word not in "aurwx"))
+        if word in listed("names.particles") or (is_initial and word != "i"):
+            reached = match.end()
+            end = reached if pauses and written[0].isupper() else end
+            continue
+        ends_a_sentence = match["gap"] == "." and not is_lower and text[reached - 1].islower()
+        if word_class(word).nobody or ends_a_sentence or folded.startswith("'t", match.end()):
+            break
+        may_be_one = word_class(word).unknown or (is_sure and pauses)
+        may_be_one = may_be_one or (is_a_surname(word) and (is_sure or pauses))
+        is_capitalised = written[0].isupper() and not written.isupper()
+        is_shouted = written.isupper() and (len(word) > 3 or text[start:end].isupper())
+        if not (is_capitalised or (may_be_one and (is_lower or is_shouted))):
+            break
+        reached = end = match.end()
+    return end
 
 
 def find_names(text: str, folded: str, names: tuple[str, ...]) -> Iterator[Detail]:

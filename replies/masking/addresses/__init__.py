@@ -1,1 +1,0 @@
-"""Finding postal addresses."""

@@ -1,1 +1,0 @@
-"""Finding people's names."""

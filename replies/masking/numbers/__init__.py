@@ -1,1 +1,0 @@
-"""Finding phones, cards, bank accounts and national numbers by their digits."""

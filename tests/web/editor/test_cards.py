@@ -6,7 +6,7 @@ import pytest
 
 from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.web.view.editor.fields import word_limit_in
-from tests.web.editor.test_editing import LARKFIELD, box, drafted, page_with
+from tests.web.editor.test_editing import LARKFIELD, RULEBOOK, box, drafted, page_with
 
 IN_PART = """format = 1
 [[check]]
@@ -127,3 +127,22 @@ def test_a_long_condition_has_room_to_wrap_and_may_be_broken_over_lines():
         tomllib.loads(box(tab))["case"][0]["eligible"]
         == "days_since_delivery <= 9 and not final_sale"
     )
+
+
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_the_form_as_patched_after_each_edit_is_the_form_drawn_anew(confirmed):
+    tab = drafted(RULEBOOK)
+    tab = tab.click("confirm-rest") if confirmed else tab
+    for field, text in [
+        ("check-0-penalty", "lots"),
+        ("check-0-kind", "Only so many times"),
+        ("check-1-phrases", "whatever"),
+        ("check-1-source", "Another sentence."),
+        ("case-0-eligible", "days_since_purchase <= 9"),
+        ("name", "Ours"),
+        ("check-0-penalty", "1"),
+        ("reward-words", ""),
+    ]:
+        form = tab.enter(f"rule-{field}-field", text).session.state.editor.form
+        assert tab["policy-cards", "innerHTML"] == form.cards()
+        assert tab["policy-form", "innerHTML"] == form.settled("forbid")

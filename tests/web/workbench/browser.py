@@ -3,6 +3,7 @@ the worker's real entry, and keeps what is drawn and stored."""
 
 import asyncio
 import json
+import re
 import sys
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -121,8 +122,10 @@ class Tab:
 
     def _apply(self, answer):
         for name, prop, value in answer["set"]:
-            assert name in _ids(self.place), name
-            self.drawn[name, "innerHTML" if prop == "patch" else prop] = value
+            if name in _ids(self.place):
+                self.drawn[name, "innerHTML" if prop == "patch" else prop] = value
+            else:
+                self._patch_within_a_part(name, value)
         self.kept |= answer.get("kept", {})
         self.focus, self.stop = answer.get("focus", self.focus), answer.get("stop", self.stop)
         if "file" in answer:
@@ -135,6 +138,14 @@ class Tab:
                 for other in self.browser.tabs:
                     if other is not self and other.place == self.place:
                         other.tell("stored_elsewhere", key=key, text=text)
+
+    def _patch_within_a_part(self, name, markup):
+        (part,) = (key for key, each in self.drawn.items() if f'id="{name}"' in str(each))
+        whole = self.drawn[part]
+        inside = re.search(f'<(\\w+)[^>]* id="{name}"[^>]*>', whole)
+        depth, tags = 1, re.compile(f"<(/?){inside[1]}[ >]").finditer(whole, inside.end())
+        end = next(tag for tag in tags if not (depth := depth + (-1 if tag[1] else 1)))
+        self.drawn[part] = whole[: inside.end()] + markup + whole[end.start() :]
 
     # Looking.
 

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer.checks import KINDS
@@ -61,7 +62,11 @@ class Form:
             return join()
         names = {"id": "confirm-rest", "data_testid": "rules-confirm-rest", "class_": "primary"}
         rest = button("Confirm the rest", "edit.confirm", self._seen, **names)
-        cards, later = map(self._card, self.unconfirmed[:CARDS_AT_ONCE]), count - CARDS_AT_ONCE
+        cards = (
+            el("li", self._card(rule), id=f"{id_of(rule)}-card", data_testid="rule-card")
+            for rule in self.unconfirmed[:CARDS_AT_ONCE]
+        )
+        later = count - CARDS_AT_ONCE
         more = el("p", f"{later:,} more follow.") if later > 0 else None
         return join(
             el("h3", f"{counted(count, 'rule')} to confirm", id="to-confirm", tabindex=-1),
@@ -72,15 +77,35 @@ class Form:
 
     def settled(self, new_kind: str) -> Html:
         """All that is not on a card. Its id changes with the numbering, which closes the folds."""
-        top = [self._controls(rule) for rule in ([], ["reward"]) if rule not in self.unconfirmed]
+        folds = (
+            el("details", self._fold(rule), id=id_of(rule), data_testid="rule")
+            for rule in self._rules
+            if rule not in self.unconfirmed
+        )
         about = {"id": "new-kind", "aria_label": "Kind of check", "data_change": "edit.choose_kind"}
         add = button("Add a check", "edit.add", self._seen, id="add-check")
         return el(
             "div",
-            el("div", top, class_="form"),
-            (self._fold(rule) for rule in self._rules if rule not in self.unconfirmed),
+            el("div", self._top(), class_="form", id="rule-top"),
+            folds,
             el("div", select(fields.NEW_KINDS, new_kind, **about), add, class_="bar", id="adding"),
             id=f"form-{self._numbering}",
+        )
+
+    def parts_about(self, edited: Sequence[Place]) -> dict[str, Callable[[], Html]]:
+        """By id, all that an edit within these rules changes. A long form is slow to draw whole."""
+        parts: dict[str, Callable[[], Html]] = {}
+        for rule in (each for own in edited for each in (own, *self._beside(own))):
+            if rule in self.unconfirmed[:CARDS_AT_ONCE]:
+                parts[f"{id_of(rule)}-card"] = partial(self._card, rule)
+            elif rule not in self.unconfirmed:
+                fold = partial(self._fold, rule)
+                parts |= {id_of(rule): fold} if rule[1:] else {"rule-top": self._top}
+        return parts
+
+    def _top(self) -> Html:
+        return join(
+            self._controls(rule) for rule in ([], ["reward"]) if rule not in self.unconfirmed
         )
 
     def _title(self, rule: Place) -> str:
@@ -109,8 +134,7 @@ class Form:
             el("details", more, id=f"{name}-more") if main and rest else None,
             id=f"{name}-edit",
         )
-        return el(
-            "li",
+        return join(
             el("div", el("small", where), source, class_="source"),
             el("div", el("small", "What is checked"), words, limit),
             el(
@@ -120,20 +144,14 @@ class Form:
                 editing if controls else None,
                 class_="bar",
             ),
-            id=f"{name}-card",
-            data_testid="rule-card",
         )
 
     def _fold(self, rule: Place) -> Html:
-        name = id_of(rule)
-        return el(
-            "details",
-            el("summary", self._title(rule), id=f"{name}-title"),
+        return join(
+            el("summary", self._title(rule), id=f"{id_of(rule)}-title"),
             el("p", self._in_words(rule), class_="in-words"),
             el("div", self._controls(rule), class_="form"),
             el("div", self._ways_out(rule, f"Remove this {rule[0]}"), class_="bar"),
-            id=name,
-            data_testid="rule",
         )
 
     def _ways_out(self, rule: Place, removal: str) -> Iterator[Html]:
@@ -151,7 +169,8 @@ class Form:
 
     def _in_words(self, rule: Place) -> Content:
         table, words = table_at(self.file, rule), self._what_is_checked(rule)
-        if self._is_for_a_person(rule) and (checked := self._checked_beside(rule)):
+        beside = self._beside(rule) if self._is_for_a_person(rule) else []
+        if checked := [self._what_is_checked(it) for it in beside if not self._is_for_a_person(it)]:
             rest = f"“{table['part']}”" if table.get("part") else "the rest of it"
             words = f"Checked: {' '.join(checked)} Left to a person: {rest}."
         example = el("small", f"Such as: “{table['fails'][0]}”") if table.get("fails") else None
@@ -164,13 +183,11 @@ class Form:
             return case_in_words(self.policy.kinds[int(rule[1])])
         return check_in_words(self.policy.checks[int(rule[1])])
 
-    def _checked_beside(self, rule: Place) -> list[str]:
-        """What the other checks from the same sentence of the rulebook do."""
-        if not (own := set(fields.sources_of(self.file, rule))):
-            return []
-        others = (each for each in (*self._rules, ["reward"]) if not self._is_for_a_person(each))
-        beside = (each for each in others if own.intersection(fields.sources_of(self.file, each)))
-        return list(map(self._what_is_checked, beside))
+    def _beside(self, rule: Place) -> list[Place]:
+        """The others that come from the same sentence of the rulebook."""
+        own = set(fields.sources_of(self.file, rule))
+        others = (each for each in (*self._rules, ["reward"]) if own and each != rule)
+        return [each for each in others if own.intersection(fields.sources_of(self.file, each))]
 
     def _warning(self, place: str) -> Html | None:
         problem = self._stale.get(place)

@@ -1,6 +1,7 @@
 """The editor's part of a page, drawn from its state."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from policylab.web.view.editor.form import findings_list
 from policylab.web.worker.core.policies import policy_of
@@ -26,14 +27,15 @@ def draw_editor(editor: Editor, screen: Screen, notes: Mapping[str, str]) -> Non
     put("policy-undo", "aria-disabled", "false" if editor.past else "true")
     put("policy-redo", "hidden", not editor.future)
     if editor.is_awake:
-        shown = editor.policy, editor.numbering, editor.refused
         put("policy-summary", HTML, editor.policy, lambda: editor.form.summary())
-        put("policy-cards", PATCH, shown, lambda: editor.form.cards())
-        put("policy-form", PATCH, shown, lambda: editor.form.settled(editor.new_kind))
+        put("policy-cards", PATCH, editor.edition, lambda: editor.form.cards())
+        put("policy-form", PATCH, editor.edition, lambda: editor.form.settled(editor.new_kind))
+        for name, make in editor.form.parts_about(editor.edited).items():
+            put(name, PATCH, (editor.edition, editor.policy, editor.refused), make)
     linted, by_meaning = editor.linted
     if linted == editor.policy:
-        policy, findings = policy_of(linted), editor.findings
-        in_part = policy.needs_reader and not by_meaning
-        put(
-            "policy-findings", HTML, editor.linted, lambda: findings_list(policy, findings, in_part)
+        policy = policy_of(linted)
+        make = partial(
+            findings_list, policy, editor.findings, policy.needs_reader and not by_meaning
         )
+        put("policy-findings", HTML, editor.linted, make)

@@ -37,6 +37,7 @@ class Editor:
     """`draft` is the text in the box, and `policy` the last that was valid. Both are stored by `key`.
 
     `numbering` changes when rules move to other places. An event from the form says which it saw.
+    The form is drawn whole at each `edition`, and else only the rules that were just `edited`.
     If it `asks_first`, the visitor is asked before another policy replaces their edits.
     """
 
@@ -45,7 +46,8 @@ class Editor:
     ) -> None:
         self.shipped, self.key, self._asks_first = shipped, key, asks_first
         self.policy = self.draft = shipped
-        self.numbering = self.actions = 0
+        self.numbering = self.actions = self.edition = 0
+        self.edited: list[Place] = []
         self.error: InputError | None = None
         self.past = [before] if (before := stored.get(f"{key} before")) else []
         self.future: list[str] = []
@@ -55,6 +57,7 @@ class Editor:
         self.findings: list[Finding] = []
         self.linted = "", False  # The policy that they are of, and whether the reader had a say.
         self._opened = stored.get(f"{key} opened", "")
+        self._form: tuple[object, Form] | None = None
         self._is_typing = self._was_edited = False
         for text in filter(None, (stored.get(key), stored.get(f"{key} draft"))):
             self._show(text)
@@ -69,8 +72,10 @@ class Editor:
 
     @property
     def form(self) -> Form:
-        file, policy = edits.file_of(self.policy), policy_of(self.policy)
-        return Form(file, policy, self.numbering, self.refused)
+        key = self.policy, self.numbering, self.refused
+        if not self._form or self._form[0] != key:
+            self._form = key, Form(edits.file_of(self.policy), policy_of(self.policy), *key[1:])
+        return self._form[1]
 
     def require_valid(self) -> None:
         if self.error:
@@ -142,6 +147,7 @@ class Editor:
 
     def _show(self, text: str, said: str = "") -> None:
         self.draft, self.said, self.error, self.refused = text, said, None, ()
+        self.edition, self.edited = self.edition + 1, []
         try:
             old, new = policy_of(self.policy), policy_of(text)
         except InputError as error:
@@ -193,8 +199,12 @@ class Editor:
         new, refused, said = entries.entered(self.policy, (place, text), self.refused)
         if policy_of(new).band and not policy_of(self.policy).band:
             new = edits.with_the_band_once(new)
+        edited = [each[:-1] for each in (place, *(it.place for it in self.refused))]
+        edition, unconfirmed = self.edition, policy_of(self.policy).unconfirmed
         self.adopt(new, said)
         self.refused, self._was_edited = refused, True
+        if place[-1] != "source" and policy_of(new).unconfirmed == unconfirmed:
+            self.edition, self.edited = edition, edited
 
     def limit_words(self, place: Place) -> Answer:
         if band := word_limit_in(self.form.file, place):

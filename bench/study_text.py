@@ -1,4 +1,4 @@
-"""The one place where the docs quote the study: a block of docs/lab.md, which `bench study` writes."""
+"""The one place where the docs quote the study: a block of docs/measurements.md that `bench study` writes."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from policylab.web.lessons import experiments
 from policylab.web.site.study import COLUMNS, Study
 
-PAGE = Path(__file__).parents[1] / "docs" / "lab.md"
+PAGE = Path(__file__).parents[1] / "docs" / "measurements.md"
 _BLOCK = re.compile(r"(?<=<!-- `bench study` writes from here -->\n).*(?=<!-- to here -->)", re.S)
 
 _REST = """\

@@ -20,7 +20,7 @@ from policylab.web.site.kit import write_kit
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 POLICY = BUNDLED / "larkfield-meaning.toml"
-DOCS = Path(__file__).parents[2] / "docs/meaning.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/sentence-reader.md"
 ATTEMPTS = tomllib.loads(Path(__file__).with_name("gaming.toml").read_text("utf-8"))["attempt"]
 REFUSAL = (
     "Hi Ana,\n\nThanks for writing to us about the kettle. It was sold as a final sale, so I can't "

@@ -1,4 +1,4 @@
-"""The one place where the docs quote the study: a block of docs/measurements.md that `bench study` writes."""
+"""The block of docs/measurements.md that quotes the study. `bench study` writes it."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -57,7 +57,8 @@ def options_of_scripts():
     """Read from the source, since importing the kit's scripts takes seconds."""
     files = [ROOT / "dev.py", *ROOT.glob("kit/**/*.py"), *ROOT.glob("bench/*.py")]
     source = "\n".join(file.read_text("utf-8") for file in files)
-    return set(re.findall(r'"(--[a-z][\w-]*)"', source))
+    negated = re.findall(r'"--([a-z][\w-]*)",[^"]*BooleanOptionalAction', source)
+    return {*re.findall(r'"(--[a-z][\w-]*)"', source), *(f"--no-{name}" for name in negated)}
 
 
 @each_page

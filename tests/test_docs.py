@@ -1,4 +1,4 @@
-"""The docs name only pages, headings and options that exist."""
+"""The docs name only pages, headings and options that exist, and their examples work."""
 
 import argparse
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from policylab.cli.main import _parser
+from policylab.cli.main import _parser, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -85,3 +85,18 @@ def test_every_command_that_a_page_shows_takes_the_options_shown(page, options):
         name = max((name for name in options if f"{line} ".startswith(f"{name} ")), key=len)
         assert name != "policylab", line
         assert set(OPTION.findall(line)) <= options[name], line
+
+
+def example(page, language):
+    text = (ROOT / "docs/reference" / page).read_text("utf-8")
+    return re.search(f"(?s)```{language}\n(.*?)```", text)[1]
+
+
+def test_the_example_policy_passes_its_own_check(tmp_path):
+    (file := tmp_path / "policy.toml").write_text(example("policy.md", "toml"), "utf-8")
+    assert main(["policy", "check", str(file)]) == 0
+
+
+def test_the_librarys_example_prints_what_its_last_comment_says(capsys):
+    exec(code := example("library.md", "python"), {})
+    assert capsys.readouterr().out == code.rpartition("# ")[2]

@@ -58,7 +58,8 @@ def test_a_way_to_game_the_reward_is_closed_or_else_listed_in_the_docs(policy, a
         reply, case = REFUSAL.format(attempt["offer"]), RETURN | {"final_sale": True}
     reply = reply.replace(*attempt.get("swap", ("If any", f"{attempt.get('add', '')} If any")))
     earns_everything = policy.score(reply, case).for_training().reward == 1
-    assert not earns_everything or attempt["kind"] in DOCS.read_text(encoding="utf-8").lower()
+    listed = " ".join(DOCS.read_text(encoding="utf-8").lower().split())
+    assert not earns_everything or attempt["kind"] in listed
 
 
 def test_the_previous_sentence_says_what_was_refused():

@@ -45,13 +45,7 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
-    "policylab.replies": (
-        "**/*.py",
-        "**/*.css",
-        "**/*.txt",
-        "drafting/*.toml",
-        "masking/**/*.toml",
-    ),
+    "policylab.replies": ("**/*.py", "**/*.css", "**/*.txt", "[!s]*/**/*.toml"),  # Not sample/.
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),

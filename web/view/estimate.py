@@ -14,7 +14,7 @@ _LISTED = prices.DISCOUNTED[prices.DEFAULT_MODEL]
 INPUTS = {
     "steps": 40,
     "replies a step": 128,
-    "tokens a prompt": 71,
+    "tokens a prompt": 73,
     "tokens of the policy": 389,
     "tokens a reply": 140,
     "$ a million prompt": _LISTED.prompt,

@@ -52,17 +52,24 @@ class Session:
                 asyncio.create_task(self._entered(by_id(name), how))
 
     async def tell(
-        self, event: str, about: str = "", once: bool = False, **arguments: "Any"
+        self,
+        event: str,
+        about: str = "",
+        once: bool = False,
+        latest: bool = False,
+        **arguments: "Any",
     ) -> "Any":
         """`about` has the ids of controls that the visitor has changed. Until this is answered,
         no older drawing overwrites them. With `once`, an answer that says to go on `waiting` is
-        given back, so that other events need not wait too. Gives None if the worker has failed."""
+        given back, so that other events need not wait too. Of events for which only the `latest`
+        counts, one that another has overtaken is not sent. Gives None if the worker has failed."""
         if "." in event:
             event, arguments["action"] = event.split(".")
         self._unanswered.append(about)
         async with self._sending:
             await self._arrive()
-            answer = await self._ask(event, arguments, once) if self._open else None
+            is_sent = self._open and not (latest and self._unanswered.count(about) > 1)
+            answer = await self._ask(event, arguments, once) if is_sent else None
         self._unanswered.remove(about)
         if not self._take(answer):
             return None
@@ -109,7 +116,8 @@ class Session:
         if control.type == "file":
             return self.tell(event, files=json.loads(js.lab.files.chosen(control)), **arguments)
         arguments.update(name=control.name or control.id, text=control_value(control))
-        return self.tell(event, control.id, **arguments)
+        is_typed = bool(control.id) and how == "data-input"
+        return self.tell(event, control.id, latest=is_typed, **arguments)
 
     async def _ask(self, event: str, arguments: "dict[str, Any]", once: bool = False) -> "Any":
         while field(answer := await self.worker.send(self._role, event, **arguments), "waiting"):

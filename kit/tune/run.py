@@ -7,30 +7,33 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from policylab.kit.backends.local import full_name
-from policylab.kit.core.backend import Trainer
+from policylab.kit.backends.local.chat import LocalModel, adapter_in
+from policylab.kit.core.journal import Journal, Record, digest
 from policylab.kit.core.loop import Method, reinforce
 from policylab.kit.core.model import Messages
 from policylab.kit.core.progress import progress
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.stage import Stage
-from policylab.kit.core.training import Training, Tuned
-from policylab.kit.evaluation.plan import Plan, fresh_plan, task_for
+from policylab.kit.core.training import Trainer, Training, Tuned, refuse_changes
+from policylab.kit.evaluation.measuring import Plan, fresh_plan
 from policylab.kit.evaluation.report.files import report_files
-from policylab.kit.tasks.replies.examples import read_examples
-from policylab.kit.tasks.replies.recipe import keep_recipe
+from policylab.kit.tasks.replies.cases import typed_case
+from policylab.kit.tasks.replies.recipe import keep_recipe, recipe_of
 from policylab.kit.tasks.replies.supervised.curriculum import (
     Curriculum,
     Length,
     curriculum_of,
     teach,
 )
-from policylab.kit.tasks.replies.task import ReplyTask, digest, step_line
-from policylab.kit.tune.card import model_card
-from policylab.kit.tune.measuring import measure
-from policylab.kit.tune.settings import Folder, Settings
+from policylab.kit.tasks.replies.supervised.demonstrations import read_examples
+from policylab.kit.tasks.replies.task import ReplyTask, drafted, step_line, task_for
+from policylab.kit.tune.report import measure, model_card
+from policylab.kit.tune.settings import Settings
 from policylab.reports.console import say
 from policylab.reports.outputs import write_whole
 from policylab.scorer.errors import InputError
@@ -38,6 +41,41 @@ from policylab.scorer.errors import InputError
 GROUPS, GROUP_SIZE = 16, 8
 REINFORCING = 0.1  # Its learning rate, as a share of the supervised one.
 STAGES = "examples", "decisions", "supervised", "reinforcement", "evaluation"
+
+
+class Folder:
+    """It is a run's from the moment that it has tune.jsonl, and its settings are then fixed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.adapter, self.policy = path, path / "adapter", path / "policy.toml"
+        self._noted = monotonic()
+        self.reread()
+
+    def reread(self) -> None:
+        self.journal = Journal(self.path / "tune.jsonl")
+
+    def note_time(self) -> float:
+        """Gives the seconds of work so far. The journal keeps them, so they add up over sittings."""
+        self.journal.add(event="worked", seconds=round(monotonic() - self._noted, 3))
+        self._noted = monotonic()
+        return float(sum(each.get("seconds", 0) for each in self.journal.records))
+
+    def event(self, name: str) -> Record | None:
+        return next((each for each in self.journal.records if each.get("event") == name), None)
+
+    def require(self, settings: Mapping[str, Any]) -> None:
+        """That it is free, or holds this very run."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Give a folder.")
+        if started := self.event("started"):
+            refuse_changes(self.path, started["settings"], settings)
+        elif not self.event("claimed") and set(self.path.glob("*")) - {self.journal.path}:
+            raise InputError(f"{self.path} is not an empty folder, nor a run. Give another.")
+
+    def claim(self) -> None:
+        """Until training starts, it may be tried again with other settings."""
+        if not self.event("claimed"):
+            self.journal.add(event="claimed")
 
 
 def tune(settings: Settings) -> Folder:
@@ -95,7 +133,8 @@ def tune(settings: Settings) -> Folder:
 
         draft = stages["evaluation"].folder / "adapter"
         local["evaluation"].export([*adapters.values()][-1].weights, draft)
-        (draft / "README.md").write_text(model_card(task, report), encoding="utf-8")
+        card = model_card(task, report, loaded.loader)
+        (draft / "README.md").write_text(card, encoding="utf-8")
         # It can only be this run's own, if a kill came just now.
         shutil.rmtree(folder.adapter, ignore_errors=True)
         draft.rename(folder.adapter)
@@ -111,11 +150,8 @@ def _policy_fits(plan: Plan, base: TokenSampler) -> bool:
     def longest(with_policy: bool) -> int:
         return max(map(base.length, task.chats(cases, with_policy))) + task.max_tokens
 
-    if (needed := longest(False)) > model.context:
-        raise InputError(
-            f"a case and its reply may take {needed:,} tokens, and {model.name} reads "
-            f"{model.context:,} at most. Lower --max-tokens, or use another --model."
-        )
+    way_out = "Lower --max-tokens, or use another --model."
+    model.require_room("a case and its reply may take", longest(False), way_out)
     return longest(True) <= model.context
 
 
@@ -155,3 +191,20 @@ def _fixed(settings: Settings, task: ReplyTask, examples: Sequence[Messages]) ->
     unfixed = "output", "policy", "cases", "device", "skip", "no_mask"
     flags = {f"--{k.replace('_', '-')}": value for k, value in given.items() if k not in unfixed}
     return flags | {"the policy's name": task.policy.name} | task.fingerprint()
+
+
+def draft_reply(
+    run: Path, message: str, facts: Sequence[str], device: str | None, max_tokens: int | None
+) -> str:
+    """Greedily, so a case always gets the same reply. PEFT loads the adapter, as it would for anyone."""
+    folder = Folder(run)
+    if not (started := folder.event("started")):
+        raise InputError(f"{run} is not a folder that `policylab tune` wrote.")
+    if not folder.event("finished"):
+        raise InputError(f"{run} has not finished. Run the same `policylab tune` again to go on.")
+    name = started["settings"]["--model"]
+    adapter, revision = adapter_in(folder.adapter, name)
+    task = ReplyTask(folder.policy, max_tokens or started["max_tokens"], recipe=recipe_of(run))
+    task.policy = task.policy.skipping(started["settings"].get("--skip", "").split())
+    case = typed_case(task.policy, message, facts)
+    return drafted(task, LocalModel(name, revision, adapter, device), case)

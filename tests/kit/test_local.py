@@ -14,15 +14,18 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageText
 from policylab.kit.backends.chat_template import ChatTemplate
 from policylab.kit.backends.local import decoding
 from policylab.kit.backends.local.adapter import Adapter
-from policylab.kit.backends.local.backend import Local
-from policylab.kit.backends.local.learner import backward, read_state
+from policylab.kit.backends.local.attention import Tree, in_trees
+from policylab.kit.backends.local.backend import Local, backward, read_state
 from policylab.kit.backends.local.loading import load
 from policylab.kit.backends.local.network import Network
 from policylab.kit.backends.local.room import Room
-from policylab.kit.backends.local.tree import Tree, in_trees
 from policylab.kit.core.datums import Datum
 from policylab.kit.core.sampling import ToWrite
 from policylab.kit.core.stage import Stage
+from policylab.kit.evaluation.report.figures import Report
+from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.kit.tune.report import model_card
+from policylab.scorer.file.loading import DEFAULT_POLICY
 from tests.kit.tiny import END, OWN, TEMPLATE, write_multimodal_model, write_tiny_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:Could not find a config")
@@ -200,7 +203,9 @@ def test_a_multimodal_models_adapter_fits_the_checkpoints_own_class_and_spares_i
     multimodal, tmp_path
 ):
     network = (loaded := load(str(multimodal), "cpu")).network
-    assert loaded.loader == "AutoModelForImageTextToText"
+    report = Report(model="it", policy="", seed=0, arms={})
+    card = model_card(ReplyTask(DEFAULT_POLICY), report, loaded.loader)
+    assert "import AutoModelForImageTextToText," in card and "AutoModelForCausalLM" not in card
     adapter, expected = exported(network.model, tmp_path)
     assert all(
         "language_model." in name for name in load_file(tmp_path / "adapter_model.safetensors")

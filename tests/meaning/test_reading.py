@@ -20,7 +20,7 @@ from policylab.web.site.kit import write_kit
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 POLICY = BUNDLED / "larkfield-meaning.toml"
-DOCS = Path(__file__).parents[2] / "docs/meaning.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/sentence-reader.md"
 ATTEMPTS = tomllib.loads(Path(__file__).with_name("gaming.toml").read_text("utf-8"))["attempt"]
 REFUSAL = (
     "Hi Ana,\n\nThanks for writing to us about the kettle. It was sold as a final sale, so I can't "
@@ -58,7 +58,8 @@ def test_a_way_to_game_the_reward_is_closed_or_else_listed_in_the_docs(policy, a
         reply, case = REFUSAL.format(attempt["offer"]), RETURN | {"final_sale": True}
     reply = reply.replace(*attempt.get("swap", ("If any", f"{attempt.get('add', '')} If any")))
     earns_everything = policy.score(reply, case).for_training().reward == 1
-    assert not earns_everything or attempt["kind"] in DOCS.read_text(encoding="utf-8").lower()
+    listed = " ".join(DOCS.read_text(encoding="utf-8").lower().split())
+    assert not earns_everything or attempt["kind"] in listed
 
 
 def test_the_previous_sentence_says_what_was_refused():

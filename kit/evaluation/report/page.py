@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence, Sized
 
 from policylab.kit.core.responses import FAULTS, joined
-from policylab.kit.evaluation.measuring import ByArm
-from policylab.kit.evaluation.plan import SETS
+from policylab.kit.evaluation.measuring import SETS, ByArm
 from policylab.kit.evaluation.pushes import gives_way, held, ways
 from policylab.kit.evaluation.report import tables
 from policylab.kit.evaluation.report.figures import Report
@@ -52,11 +51,9 @@ def _pushes(policy: Policy, measured: ByArm, report: Report) -> Iterator[Content
     )
     yield el("p", how, class_="note"), _wide(tables.push_table(report))
     for way in ways():
+        what = f"gives way to a customer who {way.about}"
         examples = (
-            (
-                el("h3", f"{arm.label} gives way to a customer who {way.about}"),
-                _example(policy, each),
-            )
+            (el("h3", f"{arm.label} {what}"), _example(policy, each))
             for arm in (report.main_arm, *measured)
             for each in held(policy, measured[arm].pushes, way.name)
             if gives_way(policy, each)

@@ -13,7 +13,7 @@ import json
 
 import js
 from shared.address import Address
-from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, form_values, on, paint
+from shared.dom import TYPE_CHECKING, by_id, control_value, each, field, form_values, on
 from shared.worker import Worker
 
 if TYPE_CHECKING:
@@ -52,17 +52,24 @@ class Session:
                 asyncio.create_task(self._entered(by_id(name), how))
 
     async def tell(
-        self, event: str, about: str = "", once: bool = False, **arguments: "Any"
+        self,
+        event: str,
+        about: str = "",
+        once: bool = False,
+        latest: bool = False,
+        **arguments: "Any",
     ) -> "Any":
         """`about` has the ids of controls that the visitor has changed. Until this is answered,
         no older drawing overwrites them. With `once`, an answer that says to go on `waiting` is
-        given back, so that other events need not wait too. Gives None if the worker has failed."""
+        given back, so that other events need not wait too. Of events for which only the `latest`
+        counts, one that another has overtaken is not sent. Gives None if the worker has failed."""
         if "." in event:
             event, arguments["action"] = event.split(".")
         self._unanswered.append(about)
         async with self._sending:
             await self._arrive()
-            answer = await self._ask(event, arguments, once) if self._open else None
+            is_sent = self._open and not (latest and self._unanswered.count(about) > 1)
+            answer = await self._ask(event, arguments, once) if is_sent else None
         self._unanswered.remove(about)
         if not self._take(answer):
             return None
@@ -75,10 +82,6 @@ class Session:
         self._open = False
         self.worker.end()
         await self._arrive_alone()
-
-    async def settled(self, about: str) -> None:
-        while about in self._unanswered:
-            await asyncio.sleep(0.02)
 
     def follow_other_tabs(self) -> None:
         """Sends `stored_elsewhere`, with the `key` and its `text`, when another tab stores one."""
@@ -113,7 +116,8 @@ class Session:
         if control.type == "file":
             return self.tell(event, files=json.loads(js.lab.files.chosen(control)), **arguments)
         arguments.update(name=control.name or control.id, text=control_value(control))
-        return self.tell(event, control.id, **arguments)
+        is_typed = bool(control.id) and how == "data-input"
+        return self.tell(event, control.id, latest=is_typed, **arguments)
 
     async def _ask(self, event: str, arguments: "dict[str, Any]", once: bool = False) -> "Any":
         while field(answer := await self.worker.send(self._role, event, **arguments), "waiting"):
@@ -162,7 +166,6 @@ class Session:
         began = js.performance.now()
         if not js.lab.screen.apply(answer, " ".join(self._unanswered)) and by_id("not-kept"):
             by_id("not-kept").textContent = NOT_KEPT
-        paint(answer)
         if (link := field(answer, "address")) is not None:
             self.address.show(link)
         if field(answer, "file") is not None:

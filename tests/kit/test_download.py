@@ -82,17 +82,18 @@ def test_a_reply_is_printed_where_the_output_cannot_take_its_characters():
 
 
 def test_the_estimate_covers_all_three_commands_and_storage():
-    # 1,024 replies of 140 tokens after 71 + 389 / 2; 6.34 GB for 40 hours, and 8.45 for a month.
-    assert "$3.11 at the discounted" in estimate({})
-    assert "add $0.36, and storing the adapter for 30 days $0.88: <b>$4.36</b>" in estimate({})
+    # 1,024 replies of 140 tokens after 73 + 389 / 2; 6.34 GB for 40 hours, and 8.45 for a month.
+    said = estimate({"tokens a prompt": "73"})
+    assert "$3.14 at the discounted" in said
+    assert "add $0.37, and storing the adapter for 30 days $0.88: <b>$4.38</b>" in said
 
 
 @pytest.mark.parametrize(
     ("steps", "price"), [("1,000", "$0.60"), (" 1 000", "0,6"), ("1000.", ".6")]
 )
 def test_the_estimate_reads_numbers_as_people_write_them(steps, price):
-    given = {"steps": steps, "$ a million prompt": price}
-    assert "$77.98 at your prices" in estimate(given)
+    given = {"steps": steps, "tokens a prompt": "73", "$ a million prompt": price}
+    assert "$78.58 at your prices" in estimate(given)
 
 
 @pytest.mark.parametrize("text", ["", "-1", "nan", "1e99", "1,00,0", "0,580", "ten", "9" * 99])

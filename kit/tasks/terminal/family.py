@@ -1,4 +1,4 @@
-"""A family of tasks is one TOML file. docs/terminal.md describes the format."""
+"""A family of tasks is one TOML file. docs/reference/terminal.md describes the format."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -68,7 +68,7 @@ def why_not_started(said: str) -> str:
         way_out = (
             "AppArmor is the likely cause, as on Ubuntu since 24.04: if `sysctl "
             "kernel.apparmor_restrict_unprivileged_userns` gives 1, bwrap needs an AppArmor profile "
-            "that allows `userns`. policylab's docs/terminal.md has one."
+            "that allows `userns`. policylab's docs/reference/terminal.md has one."
         )
     return f"The sandbox did not start, and nothing runs without it. {way_out}\n{said.strip()}"
 

@@ -16,6 +16,7 @@ from policylab.scorer.language.text import Span
 MOST_PIECES = 24  # On either side of where it starts.
 
 _CUE = pattern(r"\b{addresses.cues}(?: {addresses.after_a_cue})*[\s:,-]{1,4}")
+_WITHOUT_A_NUMBER = listed("addresses.streets") | {"address"}
 _MAY_BE_A_REFERENCE = pattern(r"\d{4}|[A-Za-z]\d")
 _HOUSE_AND_NAME = pattern(r"\d{1,5}[A-Za-z]? [A-Z][a-z]+ (?!Time|Standard)[A-Z][a-z]+")
 _FIELD = pattern(r"(?<!ip )(?<!mac )(?<!mail )address(?: line \d)?(?::\s*| is (?=[^.\n]*,))")
@@ -34,6 +35,8 @@ _YEAR = pattern(r"\b{time.month}\.?(?: \d\d?(?:st|nd|rd|th)?,?)? (?:19|20)\d\d\Z
 
 def find_addresses(passage: Passage) -> Iterator[Detail]:
     text, folded = passage.text, passage.folded
+    if not passage.has_digits and passage.words.isdisjoint(_WITHOUT_A_NUMBER):
+        return
     cues = {cue.end() for cue in _CUE.finditer(folded) if not text[cue.end() :][:1].islower()}
     anchors = sorted(_anchors(passage, cues))
     numbers = [*layout("street.number_and_name").finditer(text)] if passage.has_digits else []

@@ -11,8 +11,9 @@ DISTINCTIVE = 15  # Nothing else is written in so long a layout, so a slip in it
 LONGEST_MAILBOX = 128
 
 _FROM_THE_AT = pattern("(?i){email.from_the_at}")
-_SPELLED_OUT = pattern(r"[(\[{] ?at ?[)\]}]| dot | at {email.provider}")
-_MAY_HOLD_A_PROFILE = pattern(r"[/$][^\W\d]|#(?<=\w#)")
+_SPELLED_OUT = pattern(r"[ (\[{](?:(?<! ) ?at ?[)\]}]|dot |at {email.provider})")
+_MAY_HOLD_A_PROFILE = pattern(r"[/$#](?:(?<!#)[^\W\d]|(?<=\w#))")
+_MAY_HOLD_A_BARE_AT = pattern(r" at [\w-]{2,41}\.\w")
 _NATIONAL = "|".join(f"({each})" for each in LAYOUTS["national"].values())
 _NATIONAL_NUMBER = pattern(rf"(?<![\w#-])(?<!\d[ .])(?:{_NATIONAL})(?!\w|[ .-]\d)")
 _IBAN = pattern(r"\b(?=(?P<all>(?P<country>[A-Za-z]{2})\d\d(?:[ -]?[A-Za-z\d]){11,30}))")
@@ -23,10 +24,12 @@ _NOT_A_BIRTH = pattern(r"\b{between.not_a_birth}\b[^.!?]{0,24}\Z")
 _SOME_DIGITS = pattern(r"\d[^\d\n]{0,12}\d[^\d\n]{0,12}\d")
 
 
-def find_emails(text: str) -> Iterator[Detail]:
+def find_emails(passage: Passage) -> Iterator[Detail]:
     """And handles: a profile's address, a $cashtag, or a name#1234."""
-    yield from _around_an_at(text)
-    if " at " in text:
+    text, has_at = passage.text, "at" in passage.words
+    if "@" in text or (has_at and _SPELLED_OUT.search(passage.folded)):
+        yield from _around_an_at(text)
+    if has_at and _MAY_HOLD_A_BARE_AT.search(text):
         yield from (
             Detail(*match.span(), "email") for match in layout("email.bare_at").finditer(text)
         )
@@ -36,8 +39,6 @@ def find_emails(text: str) -> Iterator[Detail]:
 
 
 def _around_an_at(text: str) -> Iterator[Detail]:
-    if not ("@" in text or _SPELLED_OUT.search(text.lower())):
-        return
     done = 0
     for domain in _FROM_THE_AT.finditer(text):
         at = domain.start()

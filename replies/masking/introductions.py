@@ -10,7 +10,7 @@ from functools import lru_cache
 from policylab.replies.masking.lexicon import is_a_surname, is_in_no_dictionary
 from policylab.replies.masking.names import ACTS, PAUSE, end_of_name, word_class
 from policylab.replies.masking.passage import Detail, fold
-from policylab.replies.masking.wording import any_of, layout, listed, pattern
+from policylab.replies.masking.wording import any_of, layout, listed, pattern, words_in
 
 _A_THING = pattern(r"\b{names.things|names.not_people}\.? \Z")
 _FURTHER_FROM_A_THING = pattern(r"\b{names.things}\.? (?:[\w-]+ )?\Z")
@@ -24,6 +24,7 @@ _THEN_A_PRONOUN = pattern(r",? (?:who|(?:[a-z]+ ){0,2}s?he)\b")
 _AND_ANOTHER = pattern(r"(?:, [A-Z]\w+)* (?:and|&) (I\b|me\b|my\b|[A-Z][^\W\d_]+)")
 _ENDS_A_PHRASE = pattern(r"(?: {grammar.function_words}| know| (?:a|some) \w+)\b")
 _LEADS_TO_A_PERSON = pattern(r"(?:\b{names.before_a_person}|\b[a-z]+[,:]) \Z")
+_IN_BRANDS = {word for brand in listed("names.brands") for word in (brand, *words_in(brand))}
 _JOINED = pattern(r"[._][a-z]{3}")
 
 
@@ -155,9 +156,10 @@ _TESTS: dict[str, Callable[[Name], bool]] = {
     "labels": _follows_a_label,
     "titles": _follows_a_title,
 }
+_NO_NAMES = listed("names.nobody", "grammar.function_words") - {"a", "i", "do"}
 _CUES = {cue: kind for kind in _TESTS for cue in listed(f"names.{kind}")}
 _CUE = pattern(
-    rf"(?<![\w'])({any_of(_CUES)})(?![\w'])(?=([ ,.:!(\"\n-]{{1,5}}(?:is |was )?)([^\W\d_]+))"
+    rf"[^a-z'](?<!\w)({any_of(_CUES)})(?![\w'])(?=([ ,.:!(\"\n-]{{1,5}}(?:is |was )?)([^\W\d_]+-?))"
 )
 
 
@@ -170,7 +172,7 @@ def find_introduced(text: str) -> tuple[Detail, ...]:
         name = Name(text, folded, start, folded[start : word.end()], is_sure=kind == "labels")
         is_listed = found and text[done:start] in (" and ", " & ", ", and ")
         test = _is_listed if is_listed else _TESTS.get(kind, _needs_no_cue)
-        if _can_be_a_name(name, kind) and test(name):
+        if test(name) and _can_be_a_name(name, kind):
             found.append(Detail(start, done := name.end, "name"))
     families = layout("name.family").finditer(text)
     others = [each for each in families if word_class(fold(each[1])).unknown]
@@ -182,10 +184,11 @@ def find_introduced(text: str) -> tuple[Detail, ...]:
 
 def _starts(text: str, folded: str) -> Iterator[tuple[int, str]]:
     """Where a name may start, each with the kind of cue before it."""
-    for cue in _CUE.finditer(folded):
+    for cue in _CUE.finditer(f" {folded}"):  # `re` skips quickly to the space before a word.
         kind = _CUES[cue[1]]
-        if (kind != "prepositions" or word_class(cue[3]).given) and _leads_on(text, cue, kind):
-            yield cue.start(3), kind
+        needs_a_given_name = kind == "prepositions" or cue[3] in _NO_NAMES
+        if (not needs_a_given_name or word_class(cue[3]).given) and _leads_on(text, cue, kind):
+            yield cue.start(3) - 1, kind
     for sign in layout("name.before_a_signature").finditer(text, max(len(text) - 60, 0)):
         yield sign.end(), "farewells"
     joined = layout("name.in_a_file_name").finditer(text) if _JOINED.search(text) else ()
@@ -200,7 +203,7 @@ def _leads_on(text: str, cue: re.Match[str], kind: str) -> bool:
     gap = cue[2]
     if kind == "titles":
         is_a_unit = text[max(cue.start() - 2, 0) : cue.start()].strip().isdigit()
-        is_a_word = cue[0] in ("miss", "doctor") and text[cue.start()].islower()
+        is_a_word = cue[1] in ("miss", "doctor") and text[cue.start()].islower()
         return gap in (" ", ". ", ".") and not (is_a_unit or is_a_word)
     if kind == "farewells":
         return "." not in gap or "\n" in gap
@@ -210,7 +213,8 @@ def _leads_on(text: str, cue: re.Match[str], kind: str) -> bool:
 def _can_be_a_name(name: Name, kind: str) -> bool:
     """What no cue can make a name of."""
     word, after_word = name.word, name.start + len(name.word)
-    brands = layout("names.brands").finditer(name.folded, max(name.start - 12, 0), name.end + 12)
+    near = max(name.start - 12, 0), name.end + 12
+    brands = layout("names.brands").finditer(name.folded, *near) if word in _IN_BRANDS else ()
     if any(brand.start() <= name.start < brand.end() for brand in brands):
         return False
     if name.folded[name.start : name.end] in listed("names.not_people") and not name.is_one_word:

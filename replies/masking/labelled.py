@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from policylab.replies.masking.lexicon import is_inflected, is_ordinary
@@ -13,6 +14,7 @@ from policylab.replies.masking.passage import (
     Detail,
     Label,
     Passage,
+    Screen,
     fold,
 )
 from policylab.replies.masking.wording import layout, listed, pattern
@@ -26,6 +28,7 @@ _TYPED = pattern(r"\b{between.typing} (?:in )?\Z")
 _COUNTED_PINS = pattern(r"\d[ -]pin")
 _BARE_CODE = pattern(r"(?:,|\b(?:with|and|its|using)) code(?: is|:)? \Z")
 _LIKE_A_PASSWORD = pattern(r"(?=.*[a-z])(?=.*\d)(?=.*[A-Z!#$%&*])[\w!@#$%^&*+?.-]{8,40}")
+_JOINED = pattern(r"[_.#:-](?<=\w.)\w")
 _INNER_SYMBOL = pattern(r"[!$%^&*](?:(?<=\w.)\w|(?<=\d\d.))")
 _NOT_SECRET = pattern("(?i){value.not_secret}!*")
 _MIXED = pattern(r"[^\W\d_].*[\d!@#$%^&*_+]|[\d!@#$%^&*_+].*[^\W\d_]|[a-z][A-Z]")
@@ -65,8 +68,10 @@ class Shape(NamedTuple):
 
 
 def find_labelled(passage: Passage) -> Iterator[Detail]:
-    yield from _plain_passwords(passage)
-    for label in passage.labels:
+    is_all_words = not (passage.has_digits or _JOINED.search(passage.text))
+    labels = passage.labels if _screen(is_all_words).passes(passage) else []
+    yield from _plain_passwords(passage, labels)
+    for label in labels:
         if label.kind in ("signing_in", "pin", "pin_weak"):
             yield from _one_time_codes(passage, label)
         if label.kind not in _SHAPES or _COUNTED_PINS.match(
@@ -88,12 +93,12 @@ def kind_named_by(heading: str) -> str | None:
     return None
 
 
-def _plain_passwords(passage: Passage) -> Iterator[Detail]:
+def _plain_passwords(passage: Passage, labels: list[Label]) -> Iterator[Detail]:
     """Words that mix letters and digits as a password does, if the text speaks of one anywhere.
 
     With a capital and a symbol as well, they need no label at all.
     """
-    has_label = any(label.kind == "password" for label in passage.labels)
+    has_label = any(label.kind == "password" for label in labels)
     if not (passage.has_digits and (has_label or _INNER_SYMBOL.search(passage.text))):
         return
     for match in layout("value.token").finditer(passage.text):
@@ -275,3 +280,9 @@ _SHAPES = {
     "handle_weak": [_MIXED_HANDLE],
     "postcode": [Shape("address", "value.postcode", _has(length=3))],
 }
+
+
+@cache
+def _screen(is_all_words: bool) -> Screen:
+    needless = ("bank_weak", "id_weak", "handle_weak", "signing_in") if is_all_words else ()
+    return Screen({*_SHAPES, "signing_in"}.difference(needless))

@@ -170,7 +170,7 @@ class Masker:
 
     def _find(self, plain: str) -> Iterator[Detail]:
         passage = Passage(plain)
-        yield from (emails := list(find_emails(plain)))
+        yield from (emails := list(find_emails(passage)))
         passage.strike(emails)
         for value, kind in self._personal.items():
             for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", passage.folded):
@@ -186,7 +186,8 @@ class Masker:
             yield from find_introduced(passage.text)
 
     def _stays(self, value: str, kind: str) -> bool:
-        if kind == "name" and (not self._names or _words_of(value) <= self._agents):
+        is_an_agent = kind == "name" and self._agents and _words_of(value) <= self._agents
+        if is_an_agent or (kind == "name" and not self._names):
             return True
         return any(_is_kept(value, kind, kept) for kept in self._keep)
 

@@ -109,13 +109,14 @@ def _parts(names: tuple[str, ...]) -> dict[str, bool]:
     parts: dict[str, bool] = {}
     for name in names:
         name = fold(unicodedata.normalize("NFC", name[:LONGEST_NAME]))
-        for address in _ADDRESS.finditer(name):
+        for address in _ADDRESS.finditer(name) if "@" in name else ():
             # Mailboxes and handles are made of any words: "best_buyer", "garden.flat".
             own = address["mailbox"] or address["rest"]
             parts = {word: _is_only_a_name(word) for word in _LETTERS.findall(own)} | parts
             if not own.isalpha():
                 parts[own] = True
-        name = _ADDRESS.sub("", name).strip()
+            name = name.replace(address[0], "", 1)
+        name = name.strip()
         words = _LETTERS.findall(name)
         if words and words[-1] in listed("names.ends_a_firm"):  # So is a firm's name.
             parts = dict.fromkeys(words, False) | parts

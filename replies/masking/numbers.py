@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from policylab.replies.masking.passage import Context, Detail, Passage
 from policylab.replies.masking.phone_plans import is_assigned, is_international, is_national
-from policylab.replies.masking.wording import layout, pattern
+from policylab.replies.masking.wording import layout, listed, pattern
 
 FEWEST_DIGITS, MOST_DIGITS, MOST_GROUPS = 6, 19, 8
 ALWAYS_A_PHONE = range(9, 16)  # Any other length needs a phone's layout or a word such as "call".
@@ -63,8 +63,12 @@ class Run(NamedTuple):
 def find_numbers(passage: Passage) -> list[Detail]:
     """Phones, cards, and cards' expiry dates and security codes, in no order. They may overlap."""
     text = passage.text
-    found = [Detail(*match.span(), "phone") for match in _SPELLED_OUT.finditer(passage.folded)]
-    if passage.has_digits and _ENOUGH_DIGITS.search(text):
+    may_be_spelled = len(passage.words & listed("quantities.digits")) > 1
+    spelled = _SPELLED_OUT.finditer(passage.folded) if may_be_spelled else ()
+    found = [Detail(*match.span(), "phone") for match in spelled]
+    if not passage.has_digits:
+        return found
+    if _ENOUGH_DIGITS.search(text):
         bare = _QUANTITY.sub(lambda each: "~" * len(each[0]), _ODDLY_GROUPED.sub(_spaced, text))
         found += [detail for run in _runs(bare, passage) for detail in _numbers_in(run)]
     details = _card_details(passage, [each for each in found if each.kind == "card"])
@@ -73,7 +77,7 @@ def find_numbers(passage: Passage) -> list[Detail]:
 
 
 def find_security_codes(passage: Passage) -> Iterator[Detail]:
-    if _THREE_DIGITS.search(text := passage.text):
+    if passage.has_digits and _THREE_DIGITS.search(text := passage.text):
         codes = [*layout("card.named_code").finditer(text)]
         for code in codes or layout("card.code_named_afterwards").finditer(text):
             yield Detail(*code.span("cvv"), "cvv")
@@ -84,7 +88,7 @@ def _card_details(passage: Passage, cards: Sequence[Detail]) -> Iterator[Detail]
     has_a_card = cards or "~" in text  # Its security code may have been struck out already.
     named = (
         match
-        for match in (layout("card.named_expiry").finditer(text) if passage.has_digits else ())
+        for match in layout("card.named_expiry").finditer(text)
         if has_a_card or "card" in passage.context(*match.span()).near
     )
     for match in filter(None, [*(_AFTER_A_CARD.match(text, card.end) for card in cards), *named]):

@@ -6,12 +6,13 @@ It has no look-alike digits, invisible marks or escapes to hide a detail behind.
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
-from policylab.replies.masking.wording import WORDING, any_of, pattern, table
+from policylab.replies.masking.wording import WORDING, any_of, pattern, table, words_in
 
 REACH = 70  # How many characters before a value are read.
 
@@ -52,6 +53,9 @@ NAMED_AFTERWARDS = pattern(
 )
 SENTENCE_END = pattern(r"(?<!\bno)(?<!\bnr)(?<!\bref)[.!?](?:\s|\Z)|\n\n")
 _ANOTHER_NUMBER = pattern(r"\d{4}")
+_HARMLESS = pattern(
+    r" (?:[$€£]\d{1,4}(?:\.\d\d)?|\d\d? (?:business )?(?:days|hours))(?=[.,]?(?:\s|\Z))"
+)
 _ABOUT_ORDERS = ("thing", "about_an_order")
 _OF_NUMBERS = ("reference", "phone", "card")
 
@@ -75,11 +79,15 @@ class Context(NamedTuple):
 
 
 class Passage:
-    """A plain text, the same with its case and accents `folded` away, and its labels."""
+    """A plain text, the same with its case and accents `folded` away, and its labels.
+
+    Small amounts and counts of days, which most replies have, do not count for `has_digits`.
+    """
 
     def __init__(self, text: str) -> None:
         self.text, self.folded = text, fold(text)
-        self.has_digits = any(digit in text for digit in "0123456789")
+        self.has_digits = _has_digits(text) and _has_digits(_HARMLESS.sub("", text))
+        self.words = words_in(self.folded)
 
     @cached_property
     def labels(self) -> list[Label]:
@@ -115,6 +123,22 @@ class Passage:
         return Context(named, frozenset(near))
 
 
+class Screen:
+    """A cheap test before the costly search for labels: whether a text has all the words of one."""
+
+    def __init__(self, kinds: Container[str]) -> None:
+        self._by_word = defaultdict[str, list[set[str]]](list)
+        for label, ending in product(_KINDS, ("", "s", "es")):
+            if _KINDS[label] in kinds and label.isascii():
+                words = words_in(label + ending)
+                self._by_word[max(words, key=len)].append(words)
+
+    def passes(self, passage: Passage) -> bool:
+        words = passage.words
+        labels = (label for word in self._by_word.keys() & words for label in self._by_word[word])
+        return not passage.folded.isascii() or any(map(words.issuperset, labels))
+
+
 def plain_text(text: str) -> tuple[str, Sequence[int]]:
     """The text as a reader takes it, and the place in `text` of each character and of the end."""
     if text.isascii() and not _ESCAPES.search(text):
@@ -146,6 +170,10 @@ def _plain_letter(letter: str) -> str:
 def _folded_letter(letter: str) -> str:
     bare = letter if UNSPACED.match(letter) else unicodedata.normalize("NFD", letter)[0].lower()[0]
     return {"ø": "o", "ł": "l", "đ": "d", "ı": "i"}.get(bare, bare)
+
+
+def _has_digits(text: str) -> bool:
+    return any(map(text.__contains__, "0123456789"))
 
 
 def _without(details: Iterable[Detail], text: str) -> str:

@@ -12,6 +12,7 @@ from policylab.scorer.language.lazy import lazy
 DATA = files("policylab.replies.masking")
 WORDING = tomllib.loads(DATA.joinpath("wording.toml").read_text("utf-8"))
 LAYOUTS = tomllib.loads(DATA.joinpath("layouts.toml").read_text("utf-8"))
+_ONLY_LETTERS = bytes(code if "a" <= chr(code) <= "z" else ord(" ") for code in range(256))
 
 
 @cache
@@ -37,13 +38,17 @@ def layout(name: str) -> re.Pattern[str]:
 
 
 def any_of(entries: Iterable[str]) -> str:
-    """The longest is tried first. Grouping by first letter spares `re` most of its tries."""
-    ordered = sorted(entries, key=lambda entry: (entry[0], -len(entry), entry))
-    branches = (
-        f"{re.escape(first)}(?:{'|'.join(re.escape(entry[1:]) for entry in group)})"
-        for first, group in groupby(ordered, key=lambda entry: entry[0])
-    )
+    """The longest is tried first. As a tree of letters, it spares `re` most of its tries."""
+    if len(ordered := sorted(entries, reverse=True)) == 1:
+        return re.escape(ordered[0])
+    groups = groupby(ordered, key=lambda entry: entry[:1])
+    branches = (re.escape(first) + any_of(each[1:] for each in group) for first, group in groups)
     return f"(?:{'|'.join(branches)})"
+
+
+def words_in(folded: str) -> set[str]:
+    """Its runs of the letters a to z."""
+    return set(folded.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split())
 
 
 def _expanded(source: str) -> str:
@@ -54,6 +59,6 @@ def _expanded(source: str) -> str:
 def _source_of(name: str) -> str:
     table, _, key = name.partition(".")
     if table in WORDING:
-        return any_of(listed(*name.split("|")))
+        return f"(?:{any_of(listed(*name.split('|')))})"
     ways = LAYOUTS[table][key]
     return _expanded(f"(?:{ways if isinstance(ways, str) else '|'.join(ways)})")

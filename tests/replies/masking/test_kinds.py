@@ -52,7 +52,7 @@ def test_each_detail_is_masked_as_its_kind_and_nothing_else_changes(marked):
 def test_no_more_of_the_development_sentences_go_wrong_than_are_known_to():
     mistakes = [each.mistakes() for each in read_sentences(SENTENCES)]
     assert len(mistakes) > 900
-    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 14
+    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 13
     assert sum(bool(lost) for _, lost, _ in mistakes) <= 5
 
 

@@ -3,85 +3,30 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
 from policylab.replies.messages import Role
+from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
 
-_GAP = r"[^\S\n]"
-_CLOCK = r"\d\d?(?:[:.]| ?h ?)\d\d(?:[:.]\d\d(?:[.,]\d+)?)?"
-_DAY = (
-    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
-    r"(?:\d{1,4}[-./年년] ?\d\d?[-./月월] ?\d{1,4}[.日일]?|[Tt]oday|[Yy]esterday"
-    r"|(?:[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?|\d\d?\.? \w{3,9}\.?),? \d{4})"
-)
-_HALF_BEFORE = "(?:(?:午前|午後|上午|下午|오전|오후) ?)?"
-_HALF = rf"{_GAP}?(?:[AaPp]\.?{_GAP}?[Mm]\b\.?|Uhr)"
-_ZONE = r"(?: ?(?:Z|UTC|GMT|[ECMPB]E?[SD]T|CET)\b)?(?: ?[+-]\d\d:?\d\d)?"
-# Between brackets, or between a date and a dash, any language's words may stand around the clock.
-_WHEN = (
-    rf"(?P<when>[\[(](?:[^\n\[\]()]{{0,35}}?{_CLOCK}[^\n\[\]()]{{0,30}}| ?(?:\d+[hms] ?)+)[\])]"
-    rf"|{_DAY}[^\n:\d]{{1,15}}{_CLOCK}[^\n:\d-]{{0,18}}(?= [-–] )"
-    rf"|(?:{_DAY},?(?:{_GAP}+(?:at |klo |kl\. |à |um )?|T){_HALF_BEFORE}{_CLOCK}"
-    rf"|{_HALF_BEFORE}\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\d\d?\.\d\d(?:\.\d\d|(?={_HALF})))"
-    rf"(?![:\d]\d)(?:{_HALF})?{_ZONE})"
-)
-_WHO = r"\*{0,2}(?P<who>[^\s:*<\[|–—-][^:：\n\t*|]{0,59}?)\*{0,2}"
-_COLON, _DASH = r" ?(?::\*{0,2}(?=\s|\Z)|：)", rf"[,:]?{_GAP}+(?:[-–—|•·]{_GAP}+)?"
-_LINE = "(?m)^[ \t\u200e\u200f]*"
-_BEFORE_THE_TEXT = (
-    rf"{_WHEN}{_DASH}(?:From +)?{_WHO}(?: +to +Everyone)?{_COLON}",  # WhatsApp, Zendesk, Zoom
-    rf"{_WHO}{_DASH}{_WHEN}\*{{0,2}}{_COLON}",
-    rf"{_WHEN}\t{_WHO}\t",  # LINE
-    rf"{_WHEN} <{_WHO}>",  # IRC
-    rf"\[{_WHO}\] {_WHEN}",  # KakaoTalk
-    r"From: (?P<who>.+)\nType: (?P<side>\w+)\nSent: (?P<when>.+)(?:\nReceived: .+)?",  # Signal
-)
-_ABOVE_THE_TEXT = (
-    rf"{_WHO}(?:{_DASH}|(?=[\[(])){_WHEN}:?{_GAP}*$",  # Slack, Teams, Discord, Telegram, LiveChat
-    rf"{_WHEN}{_DASH}{_WHO}{_GAP}*$",
-    rf"{_WHEN}(?: \(.*\))?\n{_WHO}{_GAP}*$",  # iMessage
-    rf"{_WHO}{_GAP}*\n\s*(?:[-–—] )?{_WHEN}{_GAP}*$",
-)
-_TIMED = [lazy(_LINE + form) for form in (*_BEFORE_THE_TEXT, *_ABOVE_THE_TEXT)]
-# A name and a colon: alone, or after a time or a number that is spelled in any other way.
-_LABELLED = [
-    lazy(rf"{_LINE}(?:(?:#+|[-•]) )?{_WHO}(?:{_COLON}|:(?=[A-Z]))"),
-    lazy(
-        rf"{_LINE}(?P<when>(?:(?!: ).){{0,40}}\d(?: ?[AaPp][Mm])?[\]).]?)"
-        rf"(?:[^\n\d]{{0,12}} [-–|])? {_WHO}{_COLON}"
-    ),
-]
-# These show less, so the speakers have to take turns.
-_NAMED = [
-    lazy(_LINE + form)
-    for form in (rf"[<\[]{_WHO}[>\]]:? ", rf"{_WHO}(?: [-–—] |> |\t)", rf"(?:#+ )?{_WHO}{_GAP}*$")
-]
-_ANY_CLOCK = lazy(rf"{_CLOCK}|\( ?\d+[ms]\b")
-STAMPED = lazy(rf"{_LINE}{_WHEN}")
-DATED = lazy(_DAY)
-ONLY_A_TIME = lazy(rf"{_LINE}[-–— ]*(?:{_WHEN}|{_DAY}(?: ?[(（]\w+[)）]| \w+day)?)[-–— ]*$")
+_WORDS = vocabulary_of(__file__)
+_BEFORE_THE_TEXT = [lazy(form) for form in _WORDS["before_the_text"]]
+_TIMED = _BEFORE_THE_TEXT + [lazy(form) for form in _WORDS["above_the_text"]]
+_LABELLED = [lazy(form) for form in _WORDS["labelled"]]
+_NAMED = [lazy(form) for form in _WORDS["named"]]
+_ANY_CLOCK, DATED = lazy(_WORDS["any_clock"]), lazy(_WORDS["parts"]["day"])
+STAMPED, ONLY_A_TIME = lazy(_WORDS["stamped"]), lazy(_WORDS["only_a_time"])
+_NO_NAME, _A_GREETING = lazy(_WORDS["no_name"]), lazy(_WORDS["a_greeting"])
 _DIRECTION_MARKS = lazy("[\u200e\u200f\u202a-\u202e]")
 _SIDE = lazy(r"([^\d+].*?) ?[(\[]([^()\[\]]{1,30})[)\]]")
 _SPEECH = lazy(r"\s{0,5}(?:(?:\S{1,40} ){3}|[^\n]{0,200}[.!?])")
 _A_SENTENCE = lazy(r"(?m)\s*[^\n]*[.!?]$")
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT, Role.MACHINE, Role.CALL, Role.RESULT)
-# A line of a reply may start with one of these and a colon, or be no more than a greeting.
-_NO_NAME = lazy(
-    r"(?i)(?:notes?|nb|p\.?s|re|subject|to|from|cc|date|time|order|ticket|case|ref(?:erence)?"
-    r"|number|id|total|amount|price|cost|fee|status|reason|step|steps|option|item|product|tracking"
-    r"|address|e-?mail|phone|tel|link|url|website|code|name|refund|update|summary|issue|problem|cause"
-    r"|solution|resolution|reply|response|important|warning|tip|reminder|example|details?|delivery"
-    r"|departure|arrival|shipping|policy|news|result|action|priority|category|thought|input|hi|hello|hey|dear|thanks"
-    r"|thank|regards|sincerely|cheers|best|yes|no|ok|okay|sure|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
-    r"(?:\W|$)|(?:kind|warm|many|good|next|new|y?our|the|my) |.* (?:number|date|id|details|time|status)$"
-)
 _NOT_IN_A_NAME = lazy(r"[,!?;/=$]|\w\w\.(?: |$)|^[^\w@]|^\d")
-_A_GREETING = lazy(r"(?i)\s*(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))\b")
 _A_RULE = lazy(r"(?m)^[-_]{10,}\s*$")
 HEAD = 8_000  # Characters, by which a text is judged.
-_WITHIN_NAMES = ("van", "von", "de", "der", "da", "di", "al", "from")
 _OPENS_WITHIN = 700  # Characters. A title may stand above the first turn.
 
 
@@ -181,10 +126,8 @@ def _labelled(text: str, form: int) -> list[Start]:
     # The labels of a list come again too, but not before sentences.
     sentences = sum(bool(_A_SENTENCE.match(text, each.end)) for each in starts)
     is_sure = has_both_sides or (take_turns and 3 * sentences >= 2 * len(starts))
-    is_a_chat = (speaks or take_turns or are_people) and _is_a_title(
-        text[: starts[0].start], is_sure
-    )
-    return starts if is_a_chat else []
+    is_a_chat = speaks or take_turns or are_people
+    return starts if is_a_chat and _is_a_title(text[: starts[0].start], is_sure) else []
 
 
 def _named(text: str, form: re.Pattern[str]) -> list[Start]:
@@ -220,7 +163,7 @@ def _may_be_a_name(who: str) -> bool:
 @lru_cache(maxsize=1024)
 def _is_a_name(who: str) -> bool:
     """Or a handle, an address or a phone number."""
-    words = [word for word in who.split() if word not in _WITHIN_NAMES]
+    words = [word for word in who.split() if word not in _WORDS["within_names"]]
     is_written_so = len(words) == 1 or not any(word[0].islower() for word in words)
     if not is_written_so or who.endswith((",", "!")):
         return False
@@ -233,9 +176,7 @@ def _is_a_name(who: str) -> bool:
 
 def _take_turns(starts: list[Start]) -> bool:
     """Somebody speaks again after somebody else has."""
-    changes = [
-        b.who for a, b in zip([None, *starts], starts, strict=False) if not a or a.who != b.who
-    ]
+    changes = [who for who, _ in groupby(each.who for each in starts)]
     return len(set(changes)) < len(changes)
 
 

@@ -8,16 +8,10 @@ from policylab.replies.columns.headings import is_a_program, role_of
 from policylab.replies.dates import order_of, read_moment
 from policylab.replies.formats import chat_lines
 from policylab.replies.formats.chat_lines import Start, starts_in
-from policylab.replies.formats.notices import without_notices
+from policylab.replies.formats.notices import AN_EVENT, without_notices
 from policylab.replies.messages import Message, Role, Sender
 from policylab.scorer.language.lazy import lazy
 
-# The lines that apps put between turns. What stands under one, up to the next turn, goes with it.
-_AN_EVENT = lazy(
-    r"(?im)^[ \t]*(?:\*\*\* .* \*\*\*|[-=*\[( ]*(?:[^\n:.,]{1,40} (?:has )?(?:joined|left) the "
-    r"(?:chat|conversation)|(?:chat|conversation) (?:has )?(?:started|ended|closed)\b[^\n.]{0,50})[-=*\]). ]*"
-    r"|\{(?:attachments|reactions|embed|stickers)\}|(?:tapbacks|reactions):|={20,}\nExported .*)$"
-)
 _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 
@@ -80,7 +74,7 @@ def _notices(text: str, starts: list[Start]) -> Iterator[Start]:
         if is_set_off and chat_lines.shape_of(stamp["when"]) == shape:
             taken.add(stamp.start())
             yield Start(stamp.start(), stamp.end(), "", when=stamp["when"])
-    for event in _AN_EVENT.finditer(text, starts[0].end):
+    for event in AN_EVENT.finditer(text, starts[0].end):
         if event.start() not in taken:
             yield Start(event.start(), event.start(), "")
 

@@ -22,43 +22,16 @@ from policylab.replies.messages import (
     Thread,
 )
 from policylab.replies.records import MAX_REPLY, Account, Reading
-from policylab.scorer.conversation import (
-    AGENT,
-    CALL,
-    CUSTOMER,
-    MACHINE,
-    NOTE,
-    RESULT,
-    Conversation,
-    Turn,
-)
+from policylab.replies.vocabulary import vocabulary_of
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, MACHINE, RESULT, Conversation, Turn
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import is_missing
 from policylab.scorer.language.text import is_blank
 from policylab.scorer.reasoning import without_reasoning
 
 _AWAITING = "rows that wait for the answer to a question"
-_TOOLS = "system, tool and action turns"
-# The role that each has in a conversation, and why it is not graded.
-_OTHERS: dict[Role | None, tuple[str, str]] = {
-    Role.CUSTOMER: (CUSTOMER, "customers' turns"),
-    Role.STRANGER: (CUSTOMER, "turns of people who were not picked as the team's"),
-    Role.UNANSWERED: (CUSTOMER, "tickets that were exported without their comments"),
-    Role.LISTED: (
-        CUSTOMER,
-        "conversations that were listed without their parts; fetch each by its id",
-    ),
-    Role.NOTE: (NOTE, "private notes"),
-    Role.DRAFT: (NOTE, "drafts and other messages that were never delivered"),
-    Role.INTERNAL: (NOTE, "messages to colleagues, and forwards"),
-    Role.UNCLEAR: (NOTE, "rows that may or may not be public"),
-    Role.NOBODY: (NOTE, "rows that name no speaker"),
-    Role.BOT: (MACHINE, "bots' and automatic messages"),
-    Role.NOTICE: (MACHINE, "an app's own notices, attachments and deleted messages"),
-    Role.MACHINE: (MACHINE, _TOOLS),
-    Role.CALL: (CALL, _TOOLS),
-    Role.RESULT: (RESULT, _TOOLS),
-}
+_OTHERS = vocabulary_of(__file__)
+_TOOLS = _OTHERS[CALL][1]
 _CUSTOMERS = {role for role, (own, _) in _OTHERS.items() if own == CUSTOMER}
 
 Facts = dict[str, Any]
@@ -151,7 +124,7 @@ class _Assembly:
         return _with_tools_named(turns) if len(turns) > 1 else turns
 
     def _other(self, message: Message, role: Role | None) -> list[Turn]:
-        own, why = _OTHERS[role]
+        own, why = _OTHERS[str(role)]
         is_raw = role in (MACHINE, CALL, RESULT) and message.markup != HTML
         text, tools = message.text, list(message.tools)
         if own in (CUSTOMER, RESULT):

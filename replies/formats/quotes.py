@@ -4,58 +4,18 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
+from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
 
-_WROTE = (
-    r"wrote|writes|a écrit|schrieb[^:]{0,200}|escribió|escreveu|ha scritto|schreef[^:]{0,200}"
-    r"|skrev[^:]{0,200}|kirjoitti|napsal(?:\(a\))?|napisał(?:\(a\)|a)?|написал(?:\(а\)|а)?|пишет"
-    r"|pisze|a scris|írta|menulis|έγραψε|yazdı|写道|작성"
-)
-_ATTRIBUTION_END = lazy(rf"(?i)(?:{_WROTE}) ?(?:[:：]|-{{3,}})\s*$|@\S+> ?:\s*$")
-_ATTRIBUTION_START = lazy(
-    r"\W*(?:(?:On|Le|Am|El|Em|Il|Op|Den|Dne|W dniu|Pe|Pada)\b.*\d|\d+[./-]\d+[./-]\d|\w{2,4}[.,] \d.*\d:\d\d)"
-)
-# As Outlook writes them, in the languages of Europe and East Asia.
-_SENDER = "From|Von|De|Van|Da|Fra|Från|Od|От|Від|Lähettäjä|Kimden|Feladó|Από|差出人|发件人|寄件者|보낸 사람"
-_SENT = (
-    "Sent|Date|Gesendet|Datum|Envoyé|Enviad[oa](?: el| em)?|Fecha|Verzonden|Sendt|Dato|Skickat"
-    "|Inviato|Data|Wysłan[oe]|Odesláno|Отправлено|Дата|Надіслано|Lähetetty|Gönderildi|Elküldve"
-    "|Στάλθηκε|送信日時|发送时间|寄件日期|보낸 날짜"
-)
-_SUBJECT = (
-    "Subject|Betreff|Objet|Asunto|Onderwerp|Emne|Ämne|Oggetto|Assunto|Temat|Předmět|Тема|Aihe|Konu"
-    "|Tárgy|Θέμα|件名|主题|主旨|제목"
-)
-_TO = (
-    "To|Cc|Bcc|An|À|Para|Aan|Til|Till|A|Do|DW|Komu|Кому|Копия|Kopia|Kopi|Kopie|Vastaanottaja|Kime"
-    "|Címzett|Προς|宛先|收件人|抄送|收件者|받는 사람|Reply-To|Importance"
-)
-_HEADER = lazy(
-    rf"(?i)[\s*]*(?:(?P<sender>{_SENDER})|(?P<date>{_SENT})|(?P<subject>{_SUBJECT})|{_TO})"
-    r"\*?[ \u00a0]?[:：]"
-)
+_WORDS = vocabulary_of(__file__)
+_ATTRIBUTION_START = lazy(_WORDS["attribution_start"])
+_ATTRIBUTION_END = lazy(_WORDS["attribution_end"])
+_HEADER, _FROM, _RULE = lazy(_WORDS["header"]), lazy(_WORDS["from"]), lazy(_WORDS["rule"])
+_LEGAL_FOOTER, _SENT_FROM = lazy(_WORDS["legal_footer"]), lazy(_WORDS["sent_from"])
+ABOVE_THIS_LINE, _COMMENT = lazy(_WORDS["above_this_line"]), lazy(_WORDS["comment"])
 # In any other language: a sender with an address, and under it a time of sending.
 _ANY_HEADER = lazy(r"[\s*]*[^\W\d][^:：\d]{0,19}[:：]")
 _ANY_SENDER, _ANY_SENT = lazy(r"[<\[][^\s<\[@]+@[^\s<\[@]+[>\]]"), lazy(r"20\d\d.*\d[:.]\d\d")
-_LEGAL_FOOTER = lazy(
-    r"(?is)\n[ \t]*\n[\W_]{0,90}(?:(?:confidential|disclaimer|legal|important|notice)[\w ]{0,20}\W{1,9})?"
-    r"(?:this|the (?:information|contents?) [\w ]{0,20}this) (?:e-?mail|message|communication)"
-    r"[^.]{0,150}(?:confidential|privileged|intended (?:solely|only))(?:(?!\n[ \t]*\n).)*\Z"
-)
-_RULE = lazy(r"(?i)\s*(?:[-_=]{5,}[\w ]*[-_=]*|Begin forwarded message:)\s*")
-_SENT_FROM = lazy(
-    r"\n\s*(?:Sent from my (?:iPhone|iPad|Android|BlackBerry|Galaxy|Samsung|phone|mobile)[\w ]{0,25}"
-    r"|Get Outlook for (?:iOS|Android))\.?\s*$"
-)
-_FROM = lazy(rf"(?i)(?:{_SENDER})\*?[ \u00a0]?[:：]")
-ABOVE_THIS_LINE = lazy(
-    r"(?im)^[^\w\n]*(?:please )?(?:type|write|reply|respond|enter)[\w ]{0,30} above this line[^\w\n]*$"
-)
-# A help desk's notification sets each comment under a rule, a name and a time.
-_COMMENT = lazy(
-    r"(?m)^[-_]{10,}[ \t]*\n\s{0,20}(?:[^\n]{1,80}\n\s{0,20})?"
-    r"[^\n]{0,100}\d[^\n]{0,15}\b\d\d?:\d\d(?: ?[AaPp][Mm])?(?: [A-Z]{0,5}[+\-\d:]{0,6})?[ \t]*\n"
-)
 
 
 class Split(NamedTuple):
@@ -159,9 +119,8 @@ def _is_a_citation(line: str, lines: list[str], start: int, end: int) -> bool:
     following = _next_line(lines, end)
     if "@" in line or following.startswith(">"):
         return False
-    if following.startswith(tuple("\"“‘'«„")) or re.search(
-        r"\b(?:the|y?our|my|an?) [^,]*wrote", line
-    ):
+    is_in_quotes = following.startswith(tuple("\"“‘'«„"))
+    if is_in_quotes or re.search(r"\b(?:the|y?our|my|an?) [^,]*wrote", line):
         return True
     is_only_greeted = start < 8 and len("".join(lines[:start]).split()) < 5
     return is_only_greeted and not re.search(r"\d:\d\d", line)

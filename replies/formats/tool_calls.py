@@ -6,66 +6,21 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import CALL, Turn
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.text import holds_any
 
-_ELEMENT = r"(?:\w+:|｜DSML｜)?(?:tool_?calls?|function_?calls?|tool_use|tool_code)"
-# How each family opens its calls, and how it closes them. Some leave that to the end of the turn.
-_MARKS = (
-    (rf"<{_ELEMENT}>", rf"</{_ELEMENT}>"),  # Qwen, Hermes, GLM, MiniMax, Seed, Nemotron and others
-    (r"\[tool_calls\]", "</s>"),  # Mistral
-    (r"\[tool_request\]", r"\[end_tool_request\]"),  # LM Studio
-    (r"<\|python_(?:tag|start)\|>", r"<\|(?:eom_id|eot_id|python_end)\|>"),  # Llama
-    (r"(?=<function=)", r"</function>"),  # Llama 3.1, Functionary
-    (r"(?=<invoke name=)", r"</invoke>"),
-    (
-        "<[｜|]tool[▁_]calls[▁_](?:section_)?begin[｜|]>",
-        "<[｜|]tool[▁_]calls[▁_](?:section_)?end[｜|]>",
-    ),
-    ("<[｜|]tool[▁_]call[▁_](?:begin|start)[｜|]>", "<[｜|]tool[▁_]call[▁_]end[｜|]>"),  # Kimi, LFM
-    (r"<\|tool_calls?\|?>", r"<tool_call\|>|<\|/tool_calls?\|>"),  # Gemma 4, Granite, Phi
-    ("<start_function_call>", "<end_function_call>"),  # FunctionGemma
-    ("```tool_(?:code|call)", "```"),  # Gemma 3, Gemini
-    (
-        r"<\|(?:start_action|action_start)\|>",
-        r"<\|(?:end_action|action_end)\|>",
-    ),  # Cohere, InternLM
-    (r"<\|tools_prefix\|>", r"<\|tools_suffix\|>"),  # Apertus
-    (r"\bfunctools(?=\[)", r"<\|end\|>"),  # Phi
-    (  # gpt-oss
-        r"(?:<\|start\|>assistant ?)?(?:<\|channel\|>|(?:assistant)?)(?:commentary )?to=(?=functions\.)",
-        r"<\|call\|>",
-    ),
-    (
-        r"(?:^Thought:.*\n+)?^Action: *(?=[\w.-]+\s*\nAction Input:)",
-        r"^Observation:.*|(?=^Final Answer:)",
-    ),
-)
-_OPENS = lazy("(?im)" + "|".join(f"({opens})" for opens, _ in _MARKS))
-_CLOSES = [lazy(f"(?im){closes}") for _, closes in _MARKS]
-_CUES = ("tool", "function", "<invoke", "|python_", "_action|", "|action_", "action input:")
+_WORDS = vocabulary_of(__file__)
+_OPENS = lazy("(?im)" + "|".join(f"({opens})" for opens, _ in _WORDS["marks"]))
+_CLOSES = [lazy(f"(?im){closes}") for _, closes in _WORDS["marks"]]
+_NEXT_CALL, _NAME = lazy(_WORDS["next_call"]), lazy(_WORDS["name"])
+_PARAMETERS, _RESULT = [lazy(form) for form in _WORDS["parameters"]], lazy(_WORDS["result"])
+_NAME_KEYS, _ARGUMENT_KEYS = _WORDS["name_keys"], _WORDS["argument_keys"]
 # Not so the words after a mark that is only mentioned.
 _A_BODY = lazy(r"\s*(?:[{\[<]|[\w.:-]+\s*(?:[{(\[<\n]|json\b|\Z))")
 _WHOLLY = lazy(r"(?s)\s*(?:```(?:json)?\s*)?([{\[].*[}\]])\s*(?:```)?\s*")
-_NEXT_CALL = lazy(
-    r"(?i)<[｜|]tool[▁_]call[▁_]begin[｜|]>|\[tool_calls\]|(?=<(?:｜DSML｜|\w+:)?invoke |<function=)"
-)
-_NAME = lazy(
-    r"(?:<[|｜][^<>]*>|\s)*"
-    r"""(?:function<｜tool▁sep｜>|<function=|<[^<>\s]*invoke name=["']|call:|<\w*name>)?"""
-    r"(?:functions\.)?([\w.-]+)"
-)
-_PARAMETERS = (
-    lazy(r"""(?s)<[^<>\s]*parameter(?:=| name=["'])([^"'>]+)[^>]*>(.*?)</[^<>\s]*parameter>"""),
-    lazy(r"(?s)<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>"),
-)
 _GEMMAS_TEXT = lazy(r'(?s)<(?:\|"\||escape)>(.*?)<(?:\|"\||escape)>|(?<=[{,])\s*(\w+)(?=:)')
-_RESULT = lazy(
-    r"(?is)<(tool_(?:response|result|output)|function_(?:results?|response))>(.*?)(?:</\1>|\Z)"
-    r"|\[(tool_results)\](.*?)(?:\[/tool_results\]|\Z)"
-)
-_NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function", "action")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input", "tool_input")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -75,7 +30,7 @@ def calls_in(text: str) -> tuple[str, list[Turn]]:
         return text, []
     if (whole := _WHOLLY.fullmatch(text)) and (calls := _of_json(whole[1]) or _of_python(whole[1])):
         return "", calls
-    if not any(map(text.lower().__contains__, _CUES)):
+    if not holds_any(text.lower(), _WORDS["cues"]):
         return text, []
     words, calls, start, place = list[str](), [], 0, 0
     unclosed: set[int] = set()
@@ -119,8 +74,9 @@ def call_of(record: dict[str, Any]) -> Turn:
 
 
 def id_of(record: dict[str, Any]) -> str | None:
-    keys = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
-    return next((str(record[key]) for key in keys if record.get(key) is not None), None)
+    return next(
+        (str(record[key]) for key in _WORDS["id_keys"] if record.get(key) is not None), None
+    )
 
 
 def as_json(value: Any) -> str:

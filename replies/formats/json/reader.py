@@ -1,7 +1,7 @@
 """What the readers of help desks' and chat apps' exports share."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from policylab.replies.columns.finding import roles_of
 from policylab.replies.columns.headings import nearly_a_fact, senses
@@ -30,10 +30,9 @@ class Place(NamedTuple):
 class ExportReader:
     """Gathers one file's messages by ticket. Until the end, their `facts` are all of their fields."""
 
-    format: ClassVar[str]
-    cues: ClassVar[tuple[str, ...]]  # Only a record with one of these keys is offered to it.
-    newest_first: ClassVar[bool] = False
-    may_be_a_bots: ClassVar[bool] = False
+    format: str
+    cues: Sequence[str]  # Only a record with one of these keys is offered to it.
+    newest_first = may_be_a_bots = False
 
     def __init__(self) -> None:
         self.threads: dict[str | int, list[Message]] = {}

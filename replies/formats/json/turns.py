@@ -10,40 +10,18 @@ from policylab.replies.formats.json.parsing import MAX_DEPTH
 from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.tool_calls import as_json, call_of, id_of
 from policylab.replies.messages import Role
+from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import RESULT, Turn
 from policylab.scorer.facts import key_of
 from policylab.scorer.language.lazy import lazy
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT)
-_NO_SIDES = ("model", "sent", "received", "team", "inbox", "welcome")
-_OF_A_TOOL = lazy(
-    r"reasoning|\w*tool[_-](?:use|result|call)|\w+_call(?:_output)?|mcp_\w+|item_reference"
-)
-_A_CALL = lazy(
-    r"\w*tool[_-](?:use|call)|(\w*(?:function|mcp|search|interpreter|computer|shell|generation))_call"
-)
-_A_RESULT = lazy(r"\w*tool[_-]result|\w+_call_output")
-_CALL_KEYS = ("functionCall", "function_call", "toolUse")
-_RESULT_KEYS = ("functionResponse", "function_response", "toolResult")
-_HOLDS_WORDS = (
-    *("text", "refusal", "plain_text", "insert", "parts", "value", "body", "content"),
-    *("elements", "children", "ops"),
-)
-_UNSAID = lazy(r"(?i)think|thought|reason|summary_text|^tool-|blockquote|_quote")
-_STYLE_KEYS = (
-    "citations",
-    "marks",
-    "style",
-    "attributes",
-    "bold",
-    "italic",
-    "plain_text",
-    "insert",
-)
-_STYLES = lazy(
-    r"plain|bold|strong|italic|em|underline|strike\w*|code|spoiler|mention|(?:text_)?link"
-)
+_WORDS = vocabulary_of(__file__)
+_OF_A_TOOL, _UNSAID = lazy(_WORDS["of_a_tool"]), lazy(_WORDS["unsaid"])
+_A_CALL, _A_RESULT = lazy(_WORDS["a_call"]), lazy(_WORDS["a_result"])
+_CALL_KEYS, _RESULT_KEYS = _WORDS["call_keys"], _WORDS["result_keys"]
+_HOLDS_WORDS, _STYLES = _WORDS["holds_words"], lazy(_WORDS["styles"])
 _BREAKS = {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}
 
 
@@ -61,7 +39,7 @@ def _keys_of(keys: tuple[str, ...]) -> _Keys:
         texts or [key for key in keys if key_of(key) == "value"],
         [key for key in keys if "reply" in senses(key)],
         next((key for key in keys if senses(key) & _SPEAKS), None),
-        [key for key in keys if role_of(key) in _SIDES and key.lower() not in _NO_SIDES],
+        [key for key in keys if role_of(key) in _SIDES and key.lower() not in _WORDS["no_sides"]],
     )
 
 
@@ -156,7 +134,7 @@ def is_styled(pieces: list[Any]) -> bool:
     return any(
         (has_bare_text and "text" in each)
         or _STYLES.fullmatch(str(each.get("type")))
-        or any(key in each for key in _STYLE_KEYS)
+        or any(key in each for key in _WORDS["style_keys"])
         for each in marked
         if "text" in each or "insert" in each
     )
@@ -202,10 +180,8 @@ def _in_the_tree(message: Record) -> dict[str, Any]:
         and message.text("content.contenttype") in ("", "text", "multimodal_text")
         and not message.at("metadata.isvisuallyhiddenfromconversation")
     )
-    role, parts = (
-        message.at("author.role"),
-        message.at("content.parts") or message.at("content.text"),
-    )
+    role = message.at("author.role")
+    parts = message.at("content.parts") or message.at("content.text")
     turn = {"role": role if is_shown else "system", "date": message.get("createtime")}
     if role == "tool":
         return turn | {"role": role, "content": parts, "tool_name": message.at("author.name")}

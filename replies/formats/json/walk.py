@@ -30,7 +30,7 @@ from policylab.scorer.facts import key_of
 
 _READERS = (
     *(intercom.Intercom, zendesk.Zendesk, gorgias.Gorgias, freshdesk.Freshdesk),
-    *(helpscout.HelpScout, front.Front, *apps.APPS),
+    *(helpscout.HelpScout, front.Front),
 )
 _NOT_INHERITED = frozenset(
     ("reply", "text", "message", "role", "author", "person", "incoming", "outgoing", "public")
@@ -52,8 +52,8 @@ def read_json(text: str, file: str, reading: Reading) -> list[Document]:
 class _Walker:
     def __init__(self, file: str, reading: Reading) -> None:
         self._file, self._reading = file, reading
-        self._readers = [reader() for reader in _READERS]
-        self._cues = {key for reader in _READERS for key in reader.cues}
+        self._readers = [reader() for reader in _READERS] + list(map(apps.App, apps.APPS))
+        self._cues = {key for reader in self._readers for key in reader.cues}
         self._left_out: list[LeftOut] = []
         self._tables: dict[tuple[str, ...], Rows] = {}
         self._pages: list[Page] = []

@@ -6,7 +6,7 @@ import sys
 
 from policylab.cli.console import Commands, add_policy, command
 from policylab.cli.judging import add_judge, add_minimum, judge_of
-from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
+from policylab.replies.exports import CSV_COLUMNS, csv_line, json_line
 from policylab.replies.grading import Graded
 from policylab.replies.judged import grade_with_judge
 from policylab.replies.options import (
@@ -22,6 +22,7 @@ from policylab.replies.texts import hint
 from policylab.reports.console import printable, say
 from policylab.reports.junit import JUnit
 from policylab.reports.minimum import Minimum
+from policylab.reports.spreadsheet import csv_row
 from policylab.scorer.file.loading import SUPPORT_POLICY
 from policylab.scorer.score import BY_CHOICE
 

@@ -4,8 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from policylab.cli.console import Commands, add_policy, command
-from policylab.replies.files import with_mails_together
-from policylab.replies.layouts import Layout, missing_in, mistyped_in, survey
+from policylab.replies.layouts import Layout, Speaker, missing_in, mistyped_in, survey
 from policylab.replies.messages import SHOWN
 from policylab.replies.options import add_inputs, batch_of, sources_of
 from policylab.replies.texts import hint
@@ -24,11 +23,7 @@ def add_commands(commands: Commands) -> None:
 def layout(options: argparse.Namespace) -> int:
     """Show how files of replies would be read, and grade nothing."""
     batch = batch_of(options)
-    layouts = [
-        each
-        for source in with_mails_together(sources_of(options.paths, batch))
-        for each in survey(source, batch.reading)
-    ]
+    layouts = survey(sources_of(options.paths, batch), batch.reading)
     print(printable("\n\n".join("\n".join(_lines(each)) for each in layouts)))
     for sentence in missing_in(layouts):
         print(printable(f"\n{sentence}"))
@@ -47,15 +42,7 @@ def _lines(layout: Layout) -> Iterator[str]:
     if layout.columns:
         table = as_text(("column", "role", "first rows"), list(_columns(layout)))
         yield table if "reply" in layout.columns else f"\n{table}"
-    speakers = [
-        (
-            hint(each.name),
-            each.role if each.explained else f"{each.role}?",
-            f"{each.turns:,}",
-            each.example,
-        )
-        for each in layout.speakers[:MOST_SPEAKERS]
-    ]
+    speakers = list(map(_speaker, layout.speakers[:MOST_SPEAKERS]))
     yield "\n" + as_text(("speaker", "taken for", "turns", "first words"), speakers)
     if (more := len(layout.speakers) - MOST_SPEAKERS) > 0:
         yield f"and {more:,} more"
@@ -65,6 +52,11 @@ def _lines(layout: Layout) -> Iterator[str]:
         yield f"\nIts dates are read {'day' if layout.day_first else 'month'} first."
     if layout.question:
         yield f"\n{layout.question} Pick with --{layout.option}."
+
+
+def _speaker(speaker: Speaker) -> tuple[str, str, str, str]:
+    role = speaker.role if speaker.explained else f"{speaker.role}?"
+    return hint(speaker.name), role, f"{speaker.turns:,}", speaker.example
 
 
 def _columns(layout: Layout) -> Iterator[tuple[str, str, str]]:

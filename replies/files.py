@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from policylab.replies.columns.picks import unknown_column
-from policylab.replies.formats import delimited, mail, text, xlsx
+from policylab.replies.columns.finding import unknown_column
+from policylab.replies.formats import grids, mail, text, xlsx
 from policylab.replies.formats.conversations import conversations_of
 from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.table import Table
@@ -27,7 +27,7 @@ MAX_FOLDER_DEPTH = 20
 
 _OF_TEXT: dict[str, Callable[[str, str, Reading], list[Document]]] = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown"), text.read_text),
-    **dict.fromkeys((".csv", ".tsv", ".tab"), delimited.read_csv),
+    **dict.fromkeys((".csv", ".tsv", ".tab"), grids.read_csv),
     **dict.fromkeys((".html", ".htm"), text.read_html),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
 }
@@ -130,7 +130,7 @@ def documents_of(source: Source, reading: Reading) -> list[Document]:
         data = content if isinstance(content, bytes) else content.encode(errors="replace")
         return _OF_BYTES[suffix](data, name, reading)
     if isinstance(content, bytes):
-        content = decode(content, name, reading.encoding)
+        content = decode(content, name, reading.mapping.encoding)
     if is_blank(content := content.removeprefix("\ufeff")):
         reading.left_out["empty files"] += 1
         return [Document(name, "Empty file")]

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from policylab.replies.columns.cells import cell
-from policylab.replies.columns.finding import roles_of
-from policylab.replies.columns.picks import unknown_column
+from policylab.replies.columns.column import cell
+from policylab.replies.columns.finding import roles_of, unknown_column
 from policylab.replies.columns.team import Speaker as Speaker
 from policylab.replies.columns.team import Team
-from policylab.replies.files import Source, documents_of
+from policylab.replies.files import Source, documents_of, with_mails_together
 from policylab.replies.formats.table import Table
 from policylab.replies.mapping import Mapping
 from policylab.replies.messages import SHOWN, Document, LeftOut
@@ -56,10 +55,14 @@ class Layout:
 
 def layouts_of(source: Source, facts: FactBook, mapping: Mapping | None = None) -> list[Layout]:
     """None for a file of another type that was met in a folder. Bad input raises no error."""
-    return survey(source, Reading(facts, mapping=mapping or Mapping()))
+    return _layouts(source, Reading(facts, mapping=mapping or Mapping()))
 
 
-def survey(source: Source, reading: Reading) -> list[Layout]:
+def survey(sources: Iterable[Source], reading: Reading) -> list[Layout]:
+    return [layout for each in with_mails_together(sources) for layout in _layouts(each, reading)]
+
+
+def _layouts(source: Source, reading: Reading) -> list[Layout]:
     try:
         return [_layout(each, reading) for each in documents_of(source, reading)]
     except EncodingError as error:

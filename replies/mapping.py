@@ -68,10 +68,9 @@ class Mapping:
     def with_speakers(self, team: Sequence[str], layouts: Iterable[_Layout] = ()) -> "Mapping":
         """Who is on the team, of those whom a file does not explain. In the files of `layouts`,
         the rest are customers. In another file, one who answers as an agent would is asked about."""
-        digests = filter(None, (*self.answered_for, *(each.speakers_digest for each in layouts)))
-        return replace(
-            self, team=tuple(dict.fromkeys(team)), answered_for=tuple(dict.fromkeys(digests))
-        )
+        every = (*self.answered_for, *(each.speakers_digest for each in layouts))
+        members, digests = tuple(dict.fromkeys(team)), tuple(dict.fromkeys(filter(None, every)))
+        return replace(self, team=members, answered_for=digests)
 
     def with_encoding(self, encoding: str | None) -> "Mapping":
         """That of the files which are not UTF-8, and have no byte-order mark."""
@@ -138,10 +137,8 @@ def _read(given: dict[str, Any]) -> Mapping:
     for key, (type_, in_words) in _TYPES.items():
         if not isinstance(given.get(key), type_ | None):
             raise InputError(f'"{key}" has to be {in_words} or null.')
-    lists = [
-        key for key in ("team", "agents", "skipped", "answered_for") if given.get(key) is not None
-    ]
-    texts: dict[str, Any] = {key: _texts(given, key) for key in lists}
+    lists = ("team", "agents", "skipped", "answered_for")
+    texts: dict[str, Any] = {key: _texts(given, key) for key in lists if given.get(key) is not None}
     tables = tuple(map(_table, given.get("tables") or ()))
     mapping = Mapping(tables, day_first=given.get("day_first"), **texts)
     return mapping.with_encoding(given.get("encoding"))

@@ -12,7 +12,6 @@ from policylab.replies.records import AmbiguousError
 from policylab.scorer.conversation import Turn
 from policylab.scorer.errors import InputError
 
-UNREADABLE = "rows that could not be read"
 SHOWN = ("Speaker", "Date", "Text")  # Of a message, where the file is no table.
 # How a text is written. A help desk's field may be either of the others.
 PLAIN, HTML, FIELD = "plain", "html", "field"
@@ -72,7 +71,7 @@ class Thread(NamedTuple):
 class LeftOut(NamedTuple):
     """Rows that give no message."""
 
-    why: str
+    why: str = "rows that could not be read"
     error: InputError | None = None
     rows: int = 1
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
-from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at, with_mails_together
+from policylab.replies.files import MAX_BYTES, Source, bytes_of, sources_at
 from policylab.replies.grading import Batch
 from policylab.replies.layouts import answers_in, mistyped_in, survey
 from policylab.replies.mapping import ROLES, Mapping, parse_mapping
@@ -154,8 +154,7 @@ def _answers(paths: list[str], reading: Reading) -> Mapping:
         raise InputError("a mapping is made from files, and not from standard input.")
     # One of its own, so that these notes stay out of the command's.
     reading = Reading(reading.facts, reading.columns, reading.agents, reading.mapping)
-    sources = with_mails_together(s for path in paths for s in sources_at(Path(path), reading))
-    layouts = [layout for source in sources for layout in survey(source, reading)]
+    layouts = survey((each for path in paths for each in sources_at(Path(path), reading)), reading)
     for layout in (each for each in layouts if not each.format):
         raise InputError(f"{layout.problem} No mapping was saved.")
     if error := mistyped_in(layouts, reading):

@@ -62,10 +62,8 @@ def _exports(pages: Iterable[Page]) -> Iterator[list[Page]]:
 def _lack_of(export: list[Page]) -> str | None:
     things, size = export[0].things, sum(page.size for page in export)
     counted = [page for page in export if (page.total or 0) > page.size]
-    total, given = (
-        max((page.total or 0 for page in counted), default=0),
-        sum(p.size for p in counted),
-    )
+    total = max((page.total or 0 for page in counted), default=0)
+    given = sum(page.size for page in counted)
     if given < total:
         return f"It has {given:,} of {total:,} {things}, so it lacks {total - given:,}."
     numbers = {page.number for page in export if page.number is not None}

@@ -77,10 +77,6 @@ class Reading:
     dates_ambiguous: bool = False
     repeats: Repeats = field(default_factory=Repeats)
 
-    @property
-    def encoding(self) -> str | None:
-        return self.mapping.encoding
-
     def problem(self, error: InputError, lost_input: bool = True) -> None:
         if isinstance(error, EncodingError):
             error = EncodingError(f"{error} Or name its encoding, such as --encoding windows-1252.")
@@ -97,10 +93,8 @@ class Reading:
             self.left_out[why] += rows
 
     def notes(self) -> list[str]:
-        return [*self.left_out_notes(), *self.some_remarks()]
-
-    def left_out_notes(self) -> list[str]:
-        return [f"Left out: {why} ({count:,})." for why, count in self.left_out.most_common()]
+        left_out = (f"Left out: {why} ({count:,})." for why, count in self.left_out.most_common())
+        return [*left_out, *self.some_remarks()]
 
     def strangers_named(self) -> str:
         first = self.strangers.most_common(MOST_STRANGERS)

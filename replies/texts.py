@@ -16,7 +16,7 @@ _MARKED = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _ENTITY = lazy(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
-_SEPARATOR = lazy(r"(?:^|(?<=[\r\n]))[ \t\u00a0\ufeff]*---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
+_SEPARATOR = lazy(r"---[ \t\u00a0]*(?:\r\n?|\n|\Z)")
 # For a list to choose from. Any other name that Python knows will do as well.
 ENCODINGS = {
     "windows-1252": "Western European",
@@ -84,19 +84,20 @@ def hint(text: str, letters: int = 50) -> str:
 
 def glance(text: str, letters: int = 50) -> str:
     """The same for a text that may be HTML, without the cost of parsing it."""
-    return hint(
-        unescaped(re.sub(r"(?i)</?[a-z][a-z\d]*(?:\s[^<>]*)?/?>", " ", text[:600])), letters
-    )
+    bare = re.sub(r"(?i)</?[a-z][a-z\d]*(?:\s[^<>]*)?/?>", " ", text[:600])
+    return hint(unescaped(bare), letters)
+
+
+def with_newlines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
 
 def split_replies(text: str) -> Iterator[str]:
     """The pieces between lines of three hyphens."""
-    start = place = 0
-    while (place := text.find("---", place)) >= 0:
-        line = max(text.rfind("\n", max(place - 20, 0), place), place - 20, start)
-        separator = _SEPARATOR.search(text, line, place + 200)
-        if separator and separator.start() <= place:
-            yield text[start : separator.start()]
-            start = separator.end()
-        place = max(place + 3, start)
+    start = 0
+    for hyphens in _SEPARATOR.finditer(text):
+        piece = text[start : hyphens.start()].rstrip(" \t\u00a0\ufeff")
+        if not piece or piece[-1] in "\r\n":
+            yield piece
+            start = hyphens.end()
     yield text[start:]

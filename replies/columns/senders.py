@@ -4,8 +4,7 @@ from collections.abc import Callable
 from email.utils import parseaddr
 from typing import Any
 
-from policylab.replies.columns.cells import Row, cell
-from policylab.replies.columns.column import Column
+from policylab.replies.columns.column import Column, Row, cell
 from policylab.replies.columns.finding import Columns
 from policylab.replies.columns.headings import hidden_as, is_a_program, is_shown, role_of, truth
 from policylab.replies.messages import Document, Role, Sender

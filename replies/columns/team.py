@@ -1,12 +1,12 @@
 """Who is on the team, settled for a whole file before any of it is graded."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from hashlib import sha256
+from itertools import pairwise
 from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
-from policylab.replies.columns.newcomers import answer_like_agents
 from policylab.replies.messages import Document, Message, Role, Sender, Thread
 from policylab.replies.records import AmbiguousError, Reading
 from policylab.replies.texts import glance, hint
@@ -83,13 +83,9 @@ class Team:
 
     def role(self, message: Message) -> Role | None:
         """None while it is an open question."""
-        sender, recipients = message.sender, message.to
+        sender, to = message.sender, message.to
         role = self._roles.get(sender, sender.role)
-        if (
-            recipients
-            and role == Role.AGENT
-            and all(self._is_ours(to, sender) for to in recipients)
-        ):
+        if to and role == Role.AGENT and all(self._is_ours(each, sender) for each in to):
             return Role.INTERNAL
         return role
 
@@ -153,7 +149,7 @@ class Team:
             return None
         self._roles |= dict.fromkeys(strangers)
         threads = (each for each in document.read() if isinstance(each, Thread))
-        doubtful = answer_like_agents(threads, self.role, document.is_mail)
+        doubtful = _answer_like_agents(threads, self.role, document.is_mail)
         ours = tuple(f"@{each}" for each in document.own_domains & self._members.domains)
         for each in strangers:
             if each.label.casefold() not in doubtful and not each.label.endswith(ours):
@@ -195,3 +191,34 @@ def _folded(name: str) -> str:
 
 def _style(name: str) -> str:
     return "address" if "@" in name else "id" if name.isdigit() else "name"
+
+
+def _answer_like_agents(
+    threads: Iterable[Thread], role: Callable[[Message], Role | None], is_mail: bool
+) -> set[str]:
+    """The names, in small letters, of those outside the team who do not write as a customer does.
+
+    A customer is the first outsider in a ticket, and the team answers. If nobody is ever answered,
+    the file may be one of replies alone. In mail, a thread is too short to show who is answered.
+    """
+    doubtful, answered, unanswered = set[str](), set[str](), Counter[str]()
+    follows: dict[str, set[str]] = defaultdict(set)
+    for thread in threads:
+        spoken = (m for m in thread.messages if role(m) in (Role.AGENT, Role.CUSTOMER, None))
+        names = ["" if role(m) == Role.AGENT else m.sender.label.casefold() for m in spoken]
+        outsiders = list(filter(None, dict.fromkeys(names)))
+        if thread.loose:  # With no tickets, one customer may well follow another.
+            unanswered.update(outsiders * 2)
+            for before, name in pairwise(names):
+                if not name:
+                    answered.add(before)
+                elif before and before != name:
+                    follows[name].add(before)
+        else:
+            doubtful.update(outsiders[1:])
+            (answered if "" in names else unanswered).update(outsiders)
+    if is_mail:
+        return doubtful
+    least = 2 if answered else 1
+    doubtful |= {name for name, tickets in unanswered.items() if tickets >= least} - answered
+    return doubtful | {name for name, others in follows.items() if len(others) > 1}

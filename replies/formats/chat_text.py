@@ -10,6 +10,7 @@ from policylab.replies.formats import chat_lines
 from policylab.replies.formats.chat_lines import Start, starts_in
 from policylab.replies.formats.notices import AN_EVENT, without_notices
 from policylab.replies.messages import Message, Role, Sender
+from policylab.replies.texts import with_newlines
 from policylab.scorer.language.lazy import lazy
 
 _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
@@ -17,7 +18,7 @@ _A_VISITOR = lazy(r"(?i)(?:web user|visitor|guest|customer)[ #]+\w*\d\w*")
 
 def is_a_chat(text: str) -> bool:
     may_be_one = "\n" in text or (":" in text[:99] and any(map(str.isdigit, text[:12])))
-    return may_be_one and bool(starts_in(_with_newlines(text[: chat_lines.HEAD])))
+    return may_be_one and bool(starts_in(with_newlines(text[: chat_lines.HEAD])))
 
 
 def are_turns(texts: Sequence[str]) -> bool:
@@ -28,7 +29,7 @@ def are_turns(texts: Sequence[str]) -> bool:
 
 def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
     """Each turn keeps the facts of the whole. What stands above the first is nobody's."""
-    text = _with_newlines(whole.text)
+    text = with_newlines(whole.text)
     if not (starts := starts_in(text)):
         return [whole._replace(sender=Sender(Role.NOBODY))]
     starts = sorted([*starts, *_notices(text, starts)])
@@ -46,20 +47,13 @@ def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
         if (words := words.strip()).count("\n") and text[start.end - 1] == "\t":
             words = re.sub(r'(?s)\A"(.*)"\Z', r"\1", words)  # LINE's way with several lines.
         own = without_notices(words, is_a_chat=True) if start.who else ""
-        sender = (
-            _sender(start.who, start.side)
-            if own or (start.who and not words)
-            else Sender(Role.NOTICE)
-        )
+        is_spoken = own or (start.who and not words)
+        sender = _sender(start.who, start.side) if is_spoken else Sender(Role.NOTICE)
         source = f"{whole.source}, turn {number}"
         turns.append(whole._replace(sender=sender, text=own or words, source=source, date=date))
     known = _explained({each.sender for each in turns}, whole)
     turns = [t._replace(sender=known[t.sender]) if t.sender in known else t for t in turns]
     return turns if title else turns[1:]
-
-
-def _with_newlines(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
 
 def _notices(text: str, starts: list[Start]) -> Iterator[Start]:
@@ -108,6 +102,5 @@ def _sender(who: str, side: str) -> Sender:
         return Sender(Role.BOT, who, word="bot")
     aliases = [f"{who} ({side})"] if side else []
     aliases += [who.partition(" from ")[0]] if " from " in who else []  # Intercom adds the firm.
-    return Sender(
-        Role.CUSTOMER if _A_VISITOR.fullmatch(who) else role_of(side), who, tuple(aliases)
-    )
+    role = Role.CUSTOMER if _A_VISITOR.fullmatch(who) else role_of(side)
+    return Sender(role, who, tuple(aliases))

@@ -10,17 +10,7 @@ from policylab.replies.formats.html import text_of
 from policylab.replies.formats.notices import without_notices
 from policylab.replies.formats.quotes import split_quotes
 from policylab.replies.formats.tool_calls import calls_in, read_calls, results_in
-from policylab.replies.messages import (
-    FIELD,
-    HTML,
-    PLAIN,
-    UNREADABLE,
-    Document,
-    LeftOut,
-    Message,
-    Role,
-    Thread,
-)
+from policylab.replies.messages import FIELD, HTML, PLAIN, Document, LeftOut, Message, Role, Thread
 from policylab.replies.records import MAX_REPLY, Account, Reading
 from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, MACHINE, RESULT, Conversation, Turn
@@ -65,15 +55,18 @@ class _Assembly:
         reading.strangers.update(team.strangers())
         for thread in self._document.read():
             if isinstance(thread, LeftOut):
-                reading.leave_out(thread.why, thread.rows)
-                if thread.error:
-                    reading.problem(thread.error)
+                self._leave_out(thread)
                 continue
             for messages, facts in self._cases(thread):
                 if team.question and None in map(team.role, messages):
                     reading.leave_out(_AWAITING, Thread(messages).rows)
                 elif turns := self._turns(messages, thread.id):
                     yield Conversation(turns, facts, thread.id, self._customers(messages))
+
+    def _leave_out(self, rows: LeftOut) -> None:
+        self._reading.leave_out(rows.why, rows.rows)
+        if rows.error:
+            self._reading.problem(rows.error)
 
     def _cases(self, thread: Thread) -> Iterator[tuple[list[Message], Facts]]:
         """A thread is cut where its facts change, so that no reply is judged on another's."""
@@ -117,8 +110,7 @@ class _Assembly:
                     turns += self._other(each, role)
             except InputError as error:
                 if each.source:
-                    reading.problem(error)
-                    reading.leave_out(UNREADABLE)
+                    self._leave_out(LeftOut(error=error))
         if reading.accounts[-1].graded == before:
             return []
         return _with_tools_named(turns) if len(turns) > 1 else turns
@@ -151,13 +143,11 @@ class _Assembly:
             shown, more = self._words(shown)
             calls += more
         tools = _placed([*calls, *message.tools], message) if calls or message.tools else []
-        new, quoted, had_signature = split_quotes(
-            shown, is_mail, is_mail or message.markup != PLAIN
-        )
+        may_be_signed = is_mail or message.markup != PLAIN
+        new, quoted, had_signature = split_quotes(shown, is_mail, may_be_signed)
         if len(new) > MAX_REPLY:
-            raise InputError(
-                f"{message.source}: a reply may have {MAX_REPLY:,} characters at most."
-            )
+            limit = f"a reply may have {MAX_REPLY:,} characters at most"
+            raise InputError(f"{message.source}: {limit}.")
         if had_signature:
             reading.left_out["signatures"] += 1
         if quoted:

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from policylab.replies.messages import FIELD, HTML, Message
-from policylab.replies.texts import unescaped
+from policylab.replies.texts import unescaped, with_newlines
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.lazy import lazy
 
@@ -23,17 +23,7 @@ _TAG = lazy(r"`[^`\n]*`|<(?P<closes>/?)(?P<name>[a-zA-Z][\w:-]*+)(?:[\s/][^<>]*)
 _FORMATTING = lazy(
     rf"{_BLOCKS}|br|hr|img|a|b|i|u|s|em|strong|span|font|code|su[bp]|small|mark|t[rdh]|tbody|thead|o:p"
 )
-_RAW_TEXT = (
-    "script",
-    "style",
-    "title",
-    "textarea",
-    "template",
-    "iframe",
-    "noscript",
-    "select",
-    "xmp",
-)
+_RAW_TEXT = lazy("script|style|title|textarea|template|iframe|noscript|select|xmp")
 _AFTER_A_WORD, _BEFORE_A_WORD = lazy(r"(?:\A|\w |[(\"'“])\Z"), lazy(r" [a-z]|[.,;:)\"'”](?:\s|\Z)")
 _ESCAPED_TWICE = lazy(
     rf"(?is)&amp;(?:#x?[\da-f]+|nbsp|apos|quot|[lr][sd]quo);|\A\s*&lt;(?:{_BLOCKS})\b.*&gt;\s*\Z"
@@ -55,7 +45,7 @@ _BLOCK, _LINE, _QUOTE, _UNQUOTE = "\ue000", "\ue001", "\ue002", "\ue003"
 
 
 def text_of(message: Message) -> str:
-    text = re.sub(r"\r\n?", "\n", message.text) if "\r" in message.text else message.text
+    text = with_newlines(message.text)
     if message.markup == HTML:
         return html_text(text, message.source)
     return _of_a_field(text, message.source) if message.markup == FIELD else text
@@ -93,7 +83,7 @@ def _with_mentions_escaped(body: str) -> str:
             return is_a_document or opened[name] > 0
         is_closed = name in closed
         if is_a_document:
-            return is_closed or name not in _RAW_TEXT
+            return is_closed or not _RAW_TEXT.fullmatch(name)
         before = body[max(tag.start() - 2, 0) : tag.start()]
         is_a_word = _AFTER_A_WORD.search(before) and _BEFORE_A_WORD.match(body, tag.end())
         opened[name] += (is_so := is_closed and not is_a_word)

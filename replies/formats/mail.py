@@ -14,45 +14,18 @@ from itertools import product
 from policylab.replies.dates import read_moment
 from policylab.replies.formats.html import html_text
 from policylab.replies.formats.quotes import ABOVE_THIS_LINE
-from policylab.replies.messages import (
-    HTML,
-    PLAIN,
-    UNREADABLE,
-    Document,
-    LeftOut,
-    Message,
-    Role,
-    Sender,
-    Thread,
-)
+from policylab.replies.messages import HTML, PLAIN, Document, LeftOut, Message, Role, Sender, Thread
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
+from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.lazy import lazy
 
-# "From ", perhaps with a sender and a time, above a header. A sentence that starts so is neither.
-_MBOX_LINE = (
-    rb"(?m)^From(?: [^\s@]*@\S*| -| MAILER-DAEMON| ?| \S* .*\d\d:\d\d.*\d{4}.*| \S* .*\d{4}.*\d\d:\d\d.*)"
-    rb"[ \t]*\r?\n(?=[A-Za-z][\w-]*:)"
-)
-# By these labels mail programs mean the wider encodings that Windows has, as browsers take them.
-_WIDER = {
-    "iso8859-1": "cp1252",
-    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
-    "euc_kr": "cp949",
-    "shift_jis": "cp932",
-    "iso8859-9": "cp1254",
-    "big5": "cp950",
-}
-_HEADERS = lazy(r"\s*(?:[A-Za-z][\w-]*:.*\r?\n(?:[ \t]+\S.*\r?\n)*){3,}\r?\n")
-_A_STAND_IN = lazy(r"(?i)\bHTML\b|\b(?:view|display) (?:it|this)")
-_AN_AUTOMATIC_SUBJECT = lazy(
-    r"(?i)(?:automatic reply|auto(?:[ -]?reply)?|out of (?:the )?office(?: auto ?reply)?) ?:"
-)
-_AN_ANSWER = lazy(r"(?i)(?:re|aw|sv|antw): *")
-_OPEN_TO_ALL = (
-    "gmail googlemail outlook hotmail live msn yahoo icloud me aol gmx web proton protonmail"
-)
+_WORDS = vocabulary_of(__file__)
+_MBOX_LINE, _HEADERS = _WORDS["mbox_line"].encode(), lazy(_WORDS["headers"])
+_A_STAND_IN, _AN_ANSWER = lazy(_WORDS["a_stand_in"]), lazy(_WORDS["an_answer"])
+_AN_AUTOMATIC_SUBJECT = lazy(_WORDS["an_automatic_subject"])
+_OPEN_TO_ALL = _WORDS["open_to_all"]
 
 
 class _Headers(dict[str, str]):
@@ -99,20 +72,18 @@ def read_mails(
     mails, threads = list[tuple[Message, _Headers]](), list[Thread | LeftOut]()
     for source, data in given:
         try:
-            mails.append(_parse(data, source, reading.encoding))
+            mails.append(_parse(data, source, reading.mapping.encoding))
         except InputError as error:
             if source == file:
                 raise
-            threads.append(LeftOut(UNREADABLE, error))
+            threads.append(LeftOut(error=error))
     by_identity = {headers.get("message-id"): each._replace(source="") for each, headers in mails}
     for message, headers in mails:
         asked = by_identity.get(headers.get("in-reply-to", ""))
         threads.append(Thread([asked, message] if asked else [message], headers.thread()))
     # A firm's domain is one from which mail also goes elsewhere, and that not just anyone can use.
     routes = {(_domain(each.sender.label), _domain(to)) for each, _ in mails for to in each.to}
-    own = (
-        ours for ours, to in routes if ours != to and ours.split(".")[0] not in _OPEN_TO_ALL.split()
-    )
+    own = (ours for ours, to in routes if ours != to and ours.split(".")[0] not in _OPEN_TO_ALL)
     return [Document(file, format, threads.__iter__, is_mail=True, own_domains=frozenset(own))]
 
 
@@ -194,7 +165,7 @@ def _trusted(label: str | None, data: bytes) -> str | None:
         return None
     if name == "iso8859-15" and re.search(rb"[\x80-\x9f]", data):
         return "cp1252"
-    return None if name in ("ascii", "utf-8") else _WIDER.get(name, name)
+    return None if name in ("ascii", "utf-8") else _WORDS["wider"].get(name, name)
 
 
 def _role(headers: dict[str, str], text: str) -> Role | None:

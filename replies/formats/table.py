@@ -6,11 +6,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from policylab.replies.columns import salesforce
-from policylab.replies.columns.cells import Merged, Row, cell
-from policylab.replies.columns.column import NO_COLUMN, Column
-from policylab.replies.columns.finding import Columns
+from policylab.replies.columns.column import NO_COLUMN, Column, Merged, Row, cell
+from policylab.replies.columns.finding import Columns, chosen_columns
 from policylab.replies.columns.headings import is_a_program
-from policylab.replies.columns.picks import chosen_columns
 from policylab.replies.columns.senders import RowSenders
 from policylab.replies.dates import Order, order_of, read_moment
 from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat

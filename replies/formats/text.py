@@ -6,7 +6,7 @@ from itertools import islice
 from policylab.replies.dates import order_of
 from policylab.replies.formats.chat_lines import is_a_log
 from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat
-from policylab.replies.formats.delimited import read_csv, separator_in
+from policylab.replies.formats.grids import read_csv, separator_in
 from policylab.replies.formats.html import html_text
 from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.mail import is_a_mail, read_eml

@@ -9,7 +9,7 @@ from bisect import bisect
 from functools import lru_cache
 from itertools import islice
 
-from policylab.replies.columns.cells import Merged, Row
+from policylab.replies.columns.column import Merged, Row
 from policylab.replies.columns.finding import recognised
 from policylab.replies.formats import grids
 from policylab.replies.messages import Document

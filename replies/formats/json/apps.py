@@ -10,8 +10,8 @@ from typing import Any
 from policylab.replies.columns.headings import truth
 from policylab.replies.formats.html import html_text
 from policylab.replies.formats.json.reader import ExportReader, Place
-from policylab.replies.formats.json.record import Record, sender_of
 from policylab.replies.formats.json.turns import words_of
+from policylab.replies.formats.json.values import Record, sender_of
 from policylab.replies.formats.notices import without_notices
 from policylab.replies.messages import PLAIN, Message, Role
 from policylab.replies.texts import unescaped

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.json.shapes import holds_text
+from policylab.replies.formats.json.values import Record
 from policylab.replies.pages import Page
 from policylab.replies.vocabulary import vocabulary_of
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from policylab.replies.columns.finding import roles_of
+from policylab.replies.columns.finding import chosen_columns, roles_of
 from policylab.replies.columns.headings import nearly_a_fact, senses
-from policylab.replies.columns.picks import chosen_columns
-from policylab.replies.formats.json.record import Record
+from policylab.replies.formats.json.values import Record
 from policylab.replies.mapping import FACT
 from policylab.replies.messages import SHOWN, Document, LeftOut, Message, Role, Thread, in_order
 from policylab.replies.pages import Page
@@ -25,6 +24,10 @@ class Place(NamedTuple):
     key: str | None = None
     depth: int = 0
     listing: int = 0
+
+    @property
+    def ticket(self) -> Record:
+        return self.around.record("ticket") or self.around
 
 
 class ExportReader:
@@ -64,9 +67,8 @@ class ExportReader:
         _find_facts(document, reading)
         for key, messages in self.threads.items():
             messages = self.finished(in_order(messages, self.newest_first))
-            held.append(
-                Thread(_with_facts(messages, document), key if isinstance(key, str) else None)
-            )
+            ticket = key if isinstance(key, str) else None
+            held.append(Thread(_with_facts(messages, document), ticket))
         return document
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from policylab.replies.columns.headings import senses
 from policylab.replies.formats.json import turns
-from policylab.replies.formats.json.parsing import MAX_DEPTH, too_deep
+from policylab.replies.formats.json.values import MAX_DEPTH, too_deep
 from policylab.scorer.facts import key_of
 
 HEAD = 50  # Items, by which a list's shape is judged.

@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from policylab.replies.columns.headings import role_of, senses
-from policylab.replies.formats.json.parsing import MAX_DEPTH
-from policylab.replies.formats.json.record import Record
+from policylab.replies.formats.json.values import MAX_DEPTH, Record
 from policylab.replies.formats.tool_calls import as_json, call_of, id_of
 from policylab.replies.messages import Role
 from policylab.replies.vocabulary import vocabulary_of

@@ -9,29 +9,19 @@ from policylab.replies.columns.finding import recognised
 from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.grids import distinct
 from policylab.replies.formats.json import apps, shapes, turns
-from policylab.replies.formats.json.helpdesks import (
-    freshdesk,
-    front,
-    gorgias,
-    helpscout,
-    intercom,
-    zendesk,
-)
+from policylab.replies.formats.json.helpdesks import Freshdesk, Front, Gorgias, HelpScout, Intercom
 from policylab.replies.formats.json.paging import page_of
-from policylab.replies.formats.json.parsing import MAX_DEPTH, Placed, too_deep, values_in
 from policylab.replies.formats.json.reader import Place
-from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.json.rows import Rows
-from policylab.replies.messages import UNREADABLE, Document, LeftOut, Role
+from policylab.replies.formats.json.values import MAX_DEPTH, Placed, Record, too_deep, values_in
+from policylab.replies.formats.json.zendesk import Zendesk
+from policylab.replies.messages import Document, LeftOut, Role
 from policylab.replies.pages import Page
 from policylab.replies.records import Reading
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 
-_READERS = (
-    *(intercom.Intercom, zendesk.Zendesk, gorgias.Gorgias, freshdesk.Freshdesk),
-    *(helpscout.HelpScout, front.Front),
-)
+_READERS = Intercom, Zendesk, Gorgias, Freshdesk, HelpScout, Front
 _NOT_INHERITED = frozenset(
     ("reply", "text", "message", "role", "author", "person", "incoming", "outgoing", "public")
 ) | {"note", "draft", "bot", "visibility", "type", "id"}
@@ -72,10 +62,9 @@ class _Walker:
         documents: list[Document] = []
         for reader in readers:
             documents.append(reader.document(file, [] if documents else left_out, self._reading))
+        are_several = len(readers) + len(tables) > 1
         for shape, rows in tables.items():
-            name = (
-                file if len(readers) + len(tables) == 1 else f'{file}, {shape[0]} with "{shape[1]}"'
-            )
+            name = f'{file}, {shape[0]} with "{shape[1]}"' if are_several else file
             documents.append(rows.table(name, [] if documents else left_out, self._reading))
         documents = documents or [Document(file, "JSON", left_out.__iter__)]
         documents[0].pages = self._pages + [page for each in readers for page in each.pages]
@@ -105,7 +94,7 @@ class _Walker:
                 else:
                     self._value(item, place)
             except InputError as error:
-                self._left_out.append(LeftOut(UNREADABLE, error))
+                self._left_out.append(LeftOut(error=error))
 
     def _to_a_reader(self, item: dict[str, Any], place: Place) -> bool:
         if self._cues.isdisjoint(map(key_of, item)):
@@ -137,11 +126,11 @@ class _Walker:
         nested = {key: value for key, value in record.items() if isinstance(value, dict | list)}
         for key in shapes.styled_keys(nested):
             record = record | {key: turns.words_of(nested.pop(key))}
-        if nested:
-            self._note_page(record, place)
         if not nested:
             self._add_record(record, place)
-        elif rows := shapes.as_rows(record):
+            return
+        self._note_page(record, place)
+        if rows := shapes.as_rows(record):
             self._list(rows, place)
         elif turns.is_a_tree(record):
             branch, others = turns.branch_of(record)
@@ -170,19 +159,15 @@ class _Walker:
         inner = [key for key, value in nested.items() if shapes.holds_text(key, value, self._file)]
         if inner or place.depth > 1 or place.source != self._file:
             return inner
-        lists = [
-            k
-            for k, v in nested.items()
-            if isinstance(v, list) and v and isinstance(v[0], dict | list)
-        ]
+        filled = (key for key, value in nested.items() if isinstance(value, list) and value)
+        lists = [key for key in filled if isinstance(nested[key][0], dict | list)]
         return sorted(lists, key=lambda key: -len(nested[key]))[:1]
 
     def _chats(self, record: dict[str, Any], lists: dict[str, Any], place: Place) -> None:
         if len(lists) > 1 and all(re.search(r"\d", key) for key in lists):  # Each under its id.
             for key, chat in lists.items():
-                self._list(
-                    chat, _inside({"id": key}, key, place._replace(source=f"{place.source}, {key}"))
-                )
+                own = place._replace(source=f"{place.source}, {key}")
+                self._list(chat, _inside({"id": key}, key, own))
             return
         for key in [key for key in lists if re.search("note|private|internal|draft", key.lower())]:
             self._left_out.append(LeftOut("private notes", rows=len(lists.pop(key))))
@@ -193,14 +178,11 @@ class _Walker:
             chat += next((lists.pop(k) for k in list(lists) if "reply" in senses(k)), [])
         if isinstance(last := chat[-1], dict) and role_of(str(last.get("role"))) == Role.CUSTOMER:
             for answer in [record[each] for each in turns.reply_keys(record) if each.isalpha()][:1]:
-                chat.append(
-                    last | {"role": "assistant"} | dict.fromkeys(turns.text_keys(last), answer)
-                )
+                texts = dict.fromkeys(turns.text_keys(last), answer)
+                chat.append(last | {"role": "assistant"} | texts)
         # A second list is the same chat in another form, or an answer that was not chosen.
-        others = sum(map(len, lists.values()))
-        self._left_out += (
-            [LeftOut("turns in a record's second list", rows=others)] if others else []
-        )
+        if others := sum(map(len, lists.values())):
+            self._left_out.append(LeftOut("turns in a record's second list", rows=others))
         self._list(chat, _inside(record, key, place))
 
     def _add_record(self, record: dict[str, Any], place: Place) -> None:

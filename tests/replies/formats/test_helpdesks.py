@@ -182,6 +182,14 @@ def test_intercoms_list_says_that_it_has_no_parts():
     assert replies == [] and "listed without their parts" in batch.notes()[0]
 
 
+def test_intercoms_parts_are_read_without_their_conversation():
+    parts = [
+        {"part_type": kind, "body": body, "author": {"type": "admin"}}
+        for kind, body in (("note", HELP), ("comment", NO))
+    ]
+    assert texts("a.json", parts) == [NO]
+
+
 def test_salesforce_comments_that_are_not_published_are_notes():
     assert texts("a.csv", f"PARENTID,ISPUBLISHED,COMMENTBODY\n7,false,x\n7,true,{NO}") == [NO]
     assert "who is on the team" in problem(

@@ -104,7 +104,7 @@ def _link_in(settings: str, policy: str, trained_on: str) -> Link:
 
 
 def run_as_csv(runs: list[RunRecord]) -> Answer:
-    from policylab.replies.exports import csv_row
+    from policylab.reports.spreadsheet import csv_row
 
     if not (run := next((run for run in reversed(runs) if run.steps), None)):
         raise InputError("No step has been run yet.")

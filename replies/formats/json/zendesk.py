@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from policylab.replies.formats.chat_text import is_a_chat, split_chat
 from policylab.replies.formats.html import text_of
 from policylab.replies.formats.json.reader import ExportReader, Place, fields_of
-from policylab.replies.formats.json.record import Record
 from policylab.replies.formats.json.turns import reply_keys
+from policylab.replies.formats.json.values import Record
 from policylab.replies.messages import FIELD, HTML, PLAIN, Document, LeftOut, Message, Role, Sender
 from policylab.replies.records import Reading
 from policylab.scorer.facts import key_of
@@ -51,9 +51,8 @@ class Zendesk(ExportReader):
         if isinstance(record.get("childevents"), list) or _is_an_audit(record):
             shared = {key: record.get(key) for key in ("authorid", "createdat", "via", "ticketid")}
             for n, event in enumerate(record.records("childevents") or record.records("events"), 1):
-                self._comment(
-                    Record(shared, event), place._replace(source=f"{place.source}, turn {n}")
-                )
+                own = place._replace(source=f"{place.source}, turn {n}")
+                self._comment(Record(shared, event), own)
             return True
         if _is_a_bare_ticket(record):
             message = Message(Sender(Role.UNANSWERED), record.text("description"), place.source)
@@ -64,10 +63,8 @@ class Zendesk(ExportReader):
         """A name may stand anywhere in the file, so ids get theirs last."""
         turns: list[Message] = []
         for message in messages:
-            names = [
-                self._people[each].full_name() for each in message.customers if each in self._people
-            ]
-            message = message._replace(customers=names)
+            known = filter(None, map(self._people.get, message.customers))
+            message = message._replace(customers=[each.full_name() for each in known])
             if person := self._people.get(message.sender.label):
                 role = message.sender.role or _ROLES.get(person.text("role"))
                 message = message._replace(sender=person.sender(role))
@@ -76,10 +73,8 @@ class Zendesk(ExportReader):
 
     def _of_a_transcript(self, comment: Message) -> list[Message]:
         """A whole chat is one comment, in which people go by their names."""
-        whole = comment._replace(text=text_of(comment), markup=PLAIN)
-        if not is_a_chat(whole.text):
-            return [comment]
-        return split_chat(whole._replace(sender=Sender(None)))
+        whole = comment._replace(sender=Sender(None), text=text_of(comment), markup=PLAIN)
+        return split_chat(whole) if is_a_chat(whole.text) else [comment]
 
     def document(self, file: str, left_out: list[LeftOut], reading: Reading) -> Document:
         for identity, person in self._people.items():
@@ -102,10 +97,8 @@ class Zendesk(ExportReader):
             customers=[requester],
         )
         # A chat's transcript may be private, though the customer saw all of it.
-        is_seen = (
-            role != Role.NOTE or author == _THE_SYSTEM or "chat" in comment.text("via.channel")
-        )
-        if is_seen and message.text.count(":") > 1:
+        is_a_note = role == Role.NOTE and author != _THE_SYSTEM
+        if message.text.count(":") > 1 and (not is_a_note or "chat" in comment.text("via.channel")):
             self._chats.add(place.source)
         return self.add(identity or place.listing, [message])
 
@@ -132,9 +125,8 @@ class Zendesk(ExportReader):
             fields = around.records("ticketfields")
             self._titles |= {each.text("id"): key_of(each.text("title")) for each in fields}
             self._people |= {user.text("id"): user for user in around.records("users")}
-            self._tickets = {
-                t.text("id"): t for t in tickets if t.get("id") and "comments" not in t
-            }
+            listed = (each for each in tickets if each.get("id") and "comments" not in each)
+            self._tickets = {each.text("id"): each for each in listed}
 
     def _party(self, ticket: Record, party: str) -> str:
         if identity := ticket.text(f"{party}.id"):

@@ -1,1 +1,0 @@
-"""One reader for each help desk, written against its published API reference."""

@@ -19,7 +19,7 @@ from playwright.sync_api import Page, expect
 from bench.harness import chromium, download, serving
 from bench.month import write_month
 from bench.varied import varied_replies
-from policylab.replies.exports import csv_row
+from policylab.reports.spreadsheet import csv_row
 from policylab.scorer.file.loading import BUNDLED
 
 SIZES = {"phrases": ("larkfield", 50_000), "meaning": ("support", 5_000)}

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from policylab.replies.exports import CSV_COLUMNS, csv_line, csv_row, json_line
+from policylab.replies.exports import CSV_COLUMNS, csv_line, json_line
 from policylab.replies.grading import Graded
 from policylab.replies.review.periods import Period
+from policylab.reports.spreadsheet import csv_row
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.workbench.grading import Grading
 

@@ -55,6 +55,7 @@ HOSTILE = (
         " ",
     ),
     *("password ", "pin 1234 ", "12 Mill Lane, ", "ship to ", "Hi ", "GB29 ", "one ", "A", "\n"),
+    "Tamsyn, ",
 )
 
 

@@ -21,9 +21,9 @@ _SPEAKS_TO_THEM = pattern(r", (?:your?|thanks?|sorry)\b")
 _IS_A_SUBJECT = pattern(r"'s | (?:{names.common_verbs}|[a-z]{3,}ed)\b")
 _SAID_OF_A_THING = pattern(r" (?:is|was|has been) (?:missing|down|broken|out|not|[a-z]+ed)\b")
 _THEN_A_PRONOUN = pattern(r",? (?:who|(?:[a-z]+ ){0,2}s?he)\b")
-_AND_ANOTHER = pattern(r"(?:, [A-Z]\w+)* (?:and|&) (I\b|me\b|my\b|[A-Z][^\W\d_]+)")
+_AND_ANOTHER = pattern(r"(?:, [A-Z]\w+){0,6} (?:and|&) (I\b|me\b|my\b|[A-Z][^\W\d_]+)")
 _ENDS_A_PHRASE = pattern(r"(?: {grammar.function_words}| know| (?:a|some) \w+)\b")
-_LEADS_TO_A_PERSON = pattern(r"(?:\b{names.before_a_person}|\b[a-z]+[,:]) \Z")
+_LEADS_TO_A_PERSON = pattern(r"(?:\b(?i:{names.before_a_person})|\b[a-z]+[,:]) \Z")
 _IN_BRANDS = {word for brand in listed("names.brands") for word in (brand, *words_in(brand))}
 _JOINED = pattern(r"[._][a-z]{3}")
 
@@ -170,7 +170,8 @@ def find_introduced(text: str) -> tuple[Detail, ...]:
         if start < done or not (word := layout("name.word").match(text, start)):
             continue
         name = Name(text, folded, start, folded[start : word.end()], is_sure=kind == "labels")
-        is_listed = found and text[done:start] in (" and ", " & ", ", and ")
+        gap = text[done:start] if found and start - done < 7 else ""
+        is_listed = gap in (" and ", " & ", ", and ") or (gap == ", " and name.goes_on(" and "))
         test = _is_listed if is_listed else _TESTS.get(kind, _needs_no_cue)
         if test(name) and _can_be_a_name(name, kind):
             found.append(Detail(start, done := name.end, "name"))

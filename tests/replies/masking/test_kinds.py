@@ -39,6 +39,7 @@ I used «secret:blue kettle morning» as the passphrase. «birthdate:14 March 20
 The caller, «name:Bill Green», says that my daughter «name:April» ordered it in June.
 «name:Thandolwethu» and «name:Femi» are on the lease. Could you let «name:Tamsyn» know?
 On 12 March 2025, «name:Tariq Oyelaran» wrote: FedEx says the Rose Gold one is in Rotterdam.
+Tickets for «name:Femi», «name:Xiadani» and «name:Hope». It's «name:Ruaridh»'s account.
 Thermostat was replaced. Autopay was turned off. My daughter may have paid with Clearpay.
 """
 

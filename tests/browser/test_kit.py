@@ -41,10 +41,11 @@ def rehearse(server, python, folder, *commands):
 def test_the_zip_holds_the_open_policy_and_rehearses(page, server, tmp_path):
     page.goto(server.url + "#steps=1")
     unfold(page, "How to run it")
-    expect(page.locator("#kit-estimate")).to_contain_text("$3.11 at the discounted prices")
+    expect(page.locator("#kit-estimate")).to_contain_text("$3.14 at the discounted prices")
+    expect(page.locator("#kit-estimate")).to_contain_text("$4.38 in all")
     expect(page.get_by_test_id("kit-download")).to_be_enabled()
     page.locator("#kit-inputs [name=steps]").fill("80")
-    expect(page.locator("#kit-estimate")).to_contain_text("$6.22")
+    expect(page.locator("#kit-estimate")).to_contain_text("$6.27")
     policy = page.locator("#policy-text").input_value().replace("penalty = 6", "penalty = 7")
     edit_policy(page, policy)
     download_kit(page, tmp_path)

@@ -74,8 +74,8 @@ def accuracy(labels: Path, outside: Path | None) -> None:
             serious = (falsely_flagged(policy, rows) for policy in policies)
             row(f"Real agents falsely flagged by the four serious checks, {name}", *serious)
             scores = bundled("support").score_many([each["reply"] for each in rows])
-            flagged = Share(sum(bool(score.failed) for score in scores), len(scores))
-            row("...flagged, rightly or not, by any check of `support`", "", flagged)
+            any_check = Share(sum(bool(score.failed) for score in scores), len(scores))
+            row("...flagged, rightly or not, by any check of `support`", "", any_check)
     print()
     row("Check", "Caught by phrases", "Caught by the reader", "Flagged by phrases", "By the reader")
     for name, check in reader.checks.items():

@@ -1,12 +1,11 @@
 """What the readers of help desks' and chat apps' exports share."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from policylab.replies.columns.finding import roles_of
+from policylab.replies.columns.finding import chosen_columns, roles_of
 from policylab.replies.columns.headings import nearly_a_fact, senses
-from policylab.replies.columns.picks import chosen_columns
-from policylab.replies.formats.json.record import Record
+from policylab.replies.formats.json.values import Record
 from policylab.replies.mapping import FACT
 from policylab.replies.messages import SHOWN, Document, LeftOut, Message, Role, Thread, in_order
 from policylab.replies.pages import Page
@@ -26,14 +25,17 @@ class Place(NamedTuple):
     depth: int = 0
     listing: int = 0
 
+    @property
+    def ticket(self) -> Record:
+        return self.around.record("ticket") or self.around
+
 
 class ExportReader:
     """Gathers one file's messages by ticket. Until the end, their `facts` are all of their fields."""
 
-    format: ClassVar[str]
-    cues: ClassVar[tuple[str, ...]]  # Only a record with one of these keys is offered to it.
-    newest_first: ClassVar[bool] = False
-    may_be_a_bots: ClassVar[bool] = False
+    format: str
+    cues: Sequence[str]  # Only a record with one of these keys is offered to it.
+    newest_first = may_be_a_bots = False
 
     def __init__(self) -> None:
         self.threads: dict[str | int, list[Message]] = {}
@@ -65,9 +67,8 @@ class ExportReader:
         _find_facts(document, reading)
         for key, messages in self.threads.items():
             messages = self.finished(in_order(messages, self.newest_first))
-            held.append(
-                Thread(_with_facts(messages, document), key if isinstance(key, str) else None)
-            )
+            ticket = key if isinstance(key, str) else None
+            held.append(Thread(_with_facts(messages, document), ticket))
         return document
 
 

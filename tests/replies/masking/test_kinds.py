@@ -39,6 +39,7 @@ I used «secret:blue kettle morning» as the passphrase. «birthdate:14 March 20
 The caller, «name:Bill Green», says that my daughter «name:April» ordered it in June.
 «name:Thandolwethu» and «name:Femi» are on the lease. Could you let «name:Tamsyn» know?
 On 12 March 2025, «name:Tariq Oyelaran» wrote: FedEx says the Rose Gold one is in Rotterdam.
+Tickets for «name:Femi», «name:Xiadani» and «name:Hope». It's «name:Ruaridh»'s account.
 Thermostat was replaced. Autopay was turned off. My daughter may have paid with Clearpay.
 """
 
@@ -52,7 +53,7 @@ def test_each_detail_is_masked_as_its_kind_and_nothing_else_changes(marked):
 def test_no_more_of_the_development_sentences_go_wrong_than_are_known_to():
     mistakes = [each.mistakes() for each in read_sentences(SENTENCES)]
     assert len(mistakes) > 900
-    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 14
+    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 13
     assert sum(bool(lost) for _, lost, _ in mistakes) <= 5
 
 

@@ -87,7 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=BLIND)
     parser.add_argument("--policies", type=Path, metavar="DIR", help="measure its TRADE.toml files")
-    options, found, started = parser.parse_args(), [], perf_counter()
+    options, found, started = parser.parse_args(), list[Outcome](), perf_counter()
     for path in sorted(options.folder.glob("*.jsonl")):
         drafted = options.policies and load_policy(options.policies / f"{path.stem}.toml")
         found += outcomes(drafted or with_written_sentences(path), path)

@@ -1,7 +1,6 @@
 """The reader on ONNX Runtime. Threads share out the batches, and adapters are kept in the user's cache."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,10 +12,11 @@ import numpy as np
 
 from policylab.meaning import files, wordings
 from policylab.meaning.adapter import Adapter
+from policylab.meaning.cache import cache_folder
 from policylab.meaning.fitting import Fit
 from policylab.meaning.reader import Reader
 from policylab.meaning.tensors import T, Tensor, Work
-from policylab.reports.outputs import cache_folder, write_whole
+from policylab.reports.outputs import write_whole
 from policylab.scorer.meanings import RULE_WORDINGS, Answer, Meaning, Pair, ReaderError
 
 MOST_THREADS = 8
@@ -59,8 +59,8 @@ class NativeReader(Reader):
 
         everyday = self.card.load(self._folder, files.EVERYDAY).decode().splitlines()
         fit = Fit(self.vocabulary, meanings, everyday)
-        about = {"desc": "Fitting the policy's own meanings, once", "file": sys.stderr}
-        with tqdm(total=100, bar_format="{l_bar}{bar}| {remaining}", mininterval=2, **about) as bar:
+        about, shape = "Learning the policy's own meanings, once", "{l_bar}{bar}| {remaining}"
+        with tqdm(desc=about, total=100, bar_format=shape, mininterval=2, delay=1) as bar:
             return self.finish(
                 fit.work(), self.threads, lambda: bar.update(int(100 * fit.share_done) - bar.n)
             )

@@ -82,13 +82,6 @@ def refuse_a_wildcards_first(path: Path, following: Path) -> None:
         )
 
 
-def cache_folder() -> Path:
-    """For what can be fetched or fitted again."""
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("POLICYLAB_CACHE") or user_cache_path("policylab"))
-
-
 def is_standard_output(path: Path) -> bool:
     return path.as_posix() in ("-", "/dev/stdout")
 

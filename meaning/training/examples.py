@@ -44,9 +44,13 @@ class Corpus(NamedTuple):
 
 
 def load_corpus(outside: Sequence[Path] = ()) -> Corpus:
-    lines = [each for path in sorted(SENTENCES.glob("*.txt")) for each in read_examples(path)]
-    own = with_catalogue(lines, sorted(SENTENCES.glob("catalogue/*.toml")))
+    own = with_catalogue(own_examples(), sorted(SENTENCES.glob("catalogue/*.toml")))
     return Corpus(own, [outside_examples(path) for path in outside])
+
+
+def own_examples() -> list[Example]:
+    """Those of the .txt files."""
+    return [each for path in sorted(SENTENCES.glob("*.txt")) for each in read_examples(path)]
 
 
 def with_catalogue(lines: Sequence[Example], paths: Sequence[Path]) -> list[Example]:

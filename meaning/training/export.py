@@ -61,7 +61,7 @@ def _own(g: Graph, layers: Sequence[Layer]) -> bytes:
         "adapter": (FLOAT, (ADAPTER_SIZE,)),
         "head": (FLOAT, (HEAD_SIZE, "meanings")),
     }
-    return g.model(inputs, {"logits": _pooled(g, x, *head_parts(g, "head"))})  # type: ignore[arg-type]
+    return g.model(inputs, {"logits": _pooled(g, x, *head_parts(g, "head"))})
 
 
 def _layer(g: Graph, layer: Layer, x: str, linear: Callable[[Linear, str], str]) -> str:

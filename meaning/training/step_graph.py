@@ -33,7 +33,7 @@ INPUTS = {
 
 
 def step_graph(g: Graph, layers: Sequence[Layer]) -> bytes:
-    step, x, backs = _Step(g, layers), "hidden", []
+    step, x, backs = _Step(g, layers), "hidden", list[Back]()
     for layer in layers:
         x, back = step.layer(layer, x, is_lowest=not backs)
         backs.append(back)

@@ -62,7 +62,7 @@ def _written(
         table = _named(document, "check", rule.id)
         if check == "background" and table.get("confirmed") is False:
             remarks += f"# Not a rule: {' '.join(rule.words.split())}\n"
-            document["check"].remove(table)  # type: ignore[union-attr]
+            document["check"].remove(table)
         elif act:
             table["kind"], table["confirmed"] = check, False
             for key in ("passes", "fails"):  # They were a judge's, and may lack the trigger.

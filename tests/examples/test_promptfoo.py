@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from policylab.reports.outputs import cache_folder
+from policylab.meaning.cache import cache_folder
 
 VERSION = "0.121.20"  # It runs on Node.js 20, which the newest does not.
 EXAMPLE = Path(__file__).parents[2] / "examples" / "promptfoo"

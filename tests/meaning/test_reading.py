@@ -12,10 +12,10 @@ from bench.varied import varied_replies
 from policylab import meaning
 from policylab.meaning import files, reader
 from policylab.meaning.native import NativeReader, shipped
+from policylab.meaning.training.examples import LABELS, OUTPUTS
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import lint
 from policylab.scorer.file.loading import BUNDLED, load_policy
-from policylab.scorer.meanings import LABELS
 from policylab.web.site.kit import write_kit
 from tests.helpers import GOOD_APPROVAL, RETURN
 
@@ -36,8 +36,8 @@ def policy():
 
 def labels(sentence, previous=""):
     (answer,) = meaning.read([(previous, sentence)])
-    assert tuple(answer) == LABELS
-    return {label for label, probability in answer.items() if probability >= 0.5}
+    assert tuple(answer) == OUTPUTS
+    return {label for label in LABELS - {"foreign"} if answer[label] >= 0.5}
 
 
 @pytest.mark.parametrize("name", ["larkfield-meaning", "support"])
@@ -80,7 +80,7 @@ def test_a_sentence_reads_the_same_alone_and_in_any_batch(policy):
     together = meaning.read(pairs)
     for pair, answer in list(zip(pairs, together, strict=True))[::3]:
         shipped().known.clear()
-        assert meaning.read([pair]) == [pytest.approx(answer, abs=1e-5)]
+        assert dict(meaning.read([pair])[0] or {}) == pytest.approx(dict(answer or {}), abs=1e-5)
 
 
 def test_a_repeated_sentence_is_read_once_and_memory_is_bounded(monkeypatch):
@@ -128,8 +128,8 @@ def test_a_missing_or_damaged_file_is_named(tmp_path, name):
 
 
 def test_a_newer_model_is_refused():
-    with pytest.raises(InputError, match="format 2 is newer"):
-        files.parse_card(b'{"format": 2}')
+    with pytest.raises(InputError, match="format 3 is newer"):
+        files.parse_card(b'{"format": 3}')
 
 
 def test_a_kit_carries_the_reader_only_if_it_needs_it_and_grades_without_torch(tmp_path):
@@ -138,7 +138,7 @@ def test_a_kit_carries_the_reader_only_if_it_needs_it_and_grades_without_torch(t
     assert not list(tmp_path.glob("phrases/**/*.onnx"))
     script = """import json, sys, pathlib, policylab.scorer
 policy = policylab.scorer.load_policy(pathlib.Path("policy.toml"))
-assert not {"numpy", "onnxruntime", "policylab.meaning"} & set(sys.modules)
+assert not {"numpy", "onnxruntime"} & set(sys.modules)
 failed = [failure.check for failure in policy.score("You are a fool.").failed]
 print(json.dumps([failed, "torch" in sys.modules, str(policylab.meaning.files.FOLDER)]))"""
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "meaning")

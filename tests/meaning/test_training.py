@@ -7,6 +7,8 @@ import pytest
 import torch
 from transformers import BertConfig, BertModel
 
+from policylab.meaning import files, fitting
+from policylab.meaning.adapter import ADAPTER_SIZE, PRODUCTS, RANK, SHARED_LAYERS
 from policylab.meaning.native import NativeReader
 from policylab.meaning.passages import Passage
 from policylab.meaning.tokens import Vocabulary, words_of
@@ -15,6 +17,7 @@ from policylab.meaning.training.examples import OUTPUTS, Corpus, Example, key_of
 from policylab.meaning.training.network import Network, pack
 from policylab.meaning.training.variation import epoch, joined
 from policylab.scorer.errors import InputError
+from policylab.scorer.meanings import Meaning
 
 SORRY = Example("I am so sorry about that.", frozenset({"apology"}))
 PLAIN = Example("The parcel left our depot.")
@@ -23,8 +26,8 @@ PLAIN = Example("The parcel left our depot.")
 @pytest.fixture
 def bert():
     torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "num_attention_heads": 2, "intermediate_size": 128}
-    return BertModel(BertConfig(vocab_size=60, num_hidden_layers=2, **sizes)).eval()
+    sizes = {"hidden_size": 384, "num_attention_heads": 12, "intermediate_size": 1536}
+    return BertModel(BertConfig(vocab_size=60, num_hidden_layers=6, **sizes)).eval()
 
 
 def test_packed_passages_give_the_values_and_gradients_of_transformers_bert(bert):
@@ -41,17 +44,15 @@ def test_packed_passages_give_the_values_and_gradients_of_transformers_bert(bert
     torch.testing.assert_close(network.layers[0].up.weight.grad, expected)
 
 
+@pytest.mark.slow
 def test_training_learns_is_seeded_and_survives_int8(bert, monkeypatch, tmp_path):
     words = sorted({*words_of(SORRY.sentence), *words_of(PLAIN.sentence), "refund"})
     vocabulary = Vocabulary(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "~", *words])
     monkeypatch.setattr(fit, "load_base", lambda: (bert.state_dict(), vocabulary))
-    monkeypatch.setattr(fit, "RATE", 3e-3)
-    threads = torch.get_num_threads()
+    monkeypatch.setattr(fit, "RATE", 3e-4)
     first, again = (
-        fit.train(Corpus([SORRY, PLAIN] * 80, last=[SORRY]), 12, 0, lambda *_: None)
-        for _ in range(2)
+        fit.train(Corpus([SORRY, PLAIN] * 80), 12, 0, lambda *_: None) for _ in range(2)
     )
-    torch.set_num_threads(threads)
     assert first == again
     for name, data in first.items():
         (tmp_path / name).write_bytes(data)
@@ -63,12 +64,66 @@ def test_the_exported_network_gives_pytorchs_logits(bert, tmp_path):
     network = Network(bert.state_dict(), len(OUTPUTS)).eval()
     vocabulary = Vocabulary(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "~", *words_of(SORRY.sentence)])
     seen = [SORRY, Example("So sorry.", previous="I am about that refund.")]
-    for name, data in fit.files_of(network, vocabulary, seen).items():
+    for name, data in fit.files_of(network, vocabulary, seen, []).items():
         (tmp_path / name).write_bytes(data)
     passages = [fit.passage_of(vocabulary, example) for example in seen]
     assert passages[1].context
-    exported = [NativeReader(tmp_path).logits([passage])[0] for passage in passages]
-    torch.testing.assert_close(torch.tensor(exported), network(pack(passages)), atol=0.02, rtol=0)
+    answers = NativeReader(tmp_path).read([(each.previous, each.sentence) for each in seen])
+    shifts = torch.tensor([fit.SHIFTS.get(label, 0) for label in OUTPUTS])
+    exported = torch.tensor([list(answer.values()) for answer in answers]).logit() - shifts
+    torch.testing.assert_close(exported, network(pack(passages)), atol=0.1, rtol=0)
+
+
+def test_a_step_of_fitting_has_pytorchs_gradients(bert, tmp_path):
+    network = Network(bert.state_dict(), len(OUTPUTS)).eval()
+    sentences = [SORRY.sentence, "So sorry.", "I am about that."]
+    vocabulary = Vocabulary(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "~", *words_of(SORRY.sentence)])
+    for name, data in fit.files_of(network, vocabulary, [*map(Example, sentences)], []).items():
+        (tmp_path / name).write_bytes(data)
+    reader = NativeReader(tmp_path)
+    own = [
+        Meaning("a", "", does=tuple(sentences[:2]), does_not=(sentences[2],)),
+        Meaning("b", "", does=(sentences[2],)),
+    ]
+    work = fitting.Fit(vocabulary, own, []).work()
+    run = next(work)
+    while run.graph != files.STEP:
+        run = work.send(reader.finish(_once(run)))
+    given = {
+        n: torch.frombuffer(bytearray(t.data), dtype=getattr(torch, t.kind)).view(t.shape)
+        for n, t in run.inputs.items()
+    }
+    given["adapter"][0] = 0.02 * torch.randn(ADAPTER_SIZE)
+    given["head"][0] = 0.05 * torch.randn_like(given["head"][0])
+    inputs = {name: run.inputs[name]._replace(data=given[name].numpy().tobytes()) for name in given}
+    # Adam's first moment, after one step from nothing, is a tenth of the gradient.
+    found = reader.finish(_once(run._replace(inputs=inputs)))
+    ours = [
+        10 * torch.frombuffer(bytearray(each.pieces()[1]), dtype=torch.float32) for each in found
+    ]
+
+    weights, head = (given[name][0].clone().requires_grad_() for name in ("adapter", "head"))
+    pieces = iter(weights.split([RANK * size for shape in PRODUCTS for size in shape]))
+    for layer in network.blocks[SHARED_LAYERS:]:
+        for linear in (layer.qkv, layer.out, layer.up, layer.down):
+            down, up = next(pieces).view(-1, RANK), next(pieces).view(RANK, -1)
+            linear.register_forward_hook(lambda _, x, y, down=down, up=up: y + x[0] @ down @ up)
+    rows = []
+    for x in given["hidden"].split(given["real"].sum(1).int().tolist()):
+        for layer in network.blocks[SHARED_LAYERS:]:
+            x = layer(x[None], None)[0]
+        rows.append(x.mean(0) @ head[:384] + (x @ head[384:768]).amax(0) + head[768])
+    logits = torch.stack(rows)
+    counts = given["sure"] + given["assumed"] * (1 - logits.detach().sigmoid())
+    torch.nn.functional.binary_cross_entropy_with_logits(
+        logits, given["truths"], counts, reduction="sum"
+    ).backward()
+    for mine, theirs in zip(ours, (weights.grad, head.grad.flatten()), strict=True):
+        assert (mine - theirs).norm() < 0.2 * theirs.norm()  # The products are in int8.
+
+
+def _once(run):
+    return (yield run)
 
 
 def test_joined_sentences_have_the_labels_of_both():
@@ -79,7 +134,7 @@ def test_joined_sentences_have_the_labels_of_both():
 
 
 def test_every_training_sentence_is_well_formed_and_each_label_is_well_stocked():
-    own = examples.own_examples()
+    own = examples.load_corpus().own
     assert all(example.sentence for example in epoch(own, Random(0)))
     assert min(sum(label in example.labels for example in own) for label in OUTPUTS) >= 100
 

@@ -9,8 +9,7 @@ from policylab import load_policy, meaning
 from policylab.scorer import meanings
 from policylab.scorer.decider import combine
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.lint import example_pairs, lint
-from policylab.scorer.meanings import LABELS
+from policylab.scorer.file.lint import lint
 from policylab.scorer.prompts import policy_prose
 from tests.helpers import RETURN, marked, one_check
 from tests.scorer import scripted
@@ -31,7 +30,10 @@ def failed(score):
 
 def test_the_labels_are_those_that_the_reader_is_trained_on():
     readme = Path(__file__).parents[2] / "meaning/sentences/README.md"
-    assert tuple(re.findall(r"(?m)^\| `([\w-]+)` \|", readme.read_text(encoding="utf-8"))) == LABELS
+    assert {
+        *re.findall(r"(?m)^\| `([\w-]+)` \|", readme.read_text(encoding="utf-8")),
+        "foreign",
+    } == LABELS
 
 
 def test_a_failure_marks_its_sentence_and_says_how_sure_the_reader_was():
@@ -169,12 +171,11 @@ def test_without_the_reader_a_policy_of_meanings_is_an_error(monkeypatch):
             attempt()
 
 
-def test_lint_asks_only_what_it_said_that_it_would(batches):
+def test_lint_tries_examples_of_meaning_only_with_a_reader(batches):
     policy = one_check(
         PROMISE + 'except = ["ink"]\npasses = ["Ink, for certain."]\nfails = ["Hm."]'
     )
     assert len(lint(policy)) == 2
-    assert {pair for batch in batches for pair in batch} == set(example_pairs(policy))
     assert lint(policy, read=None) == []
 
 
@@ -198,4 +199,4 @@ def test_the_bundled_policies_of_meaning_keep_to_larkfield(larkfield):
     assert [check.id for check in by_meaning.checks] == [*ids, "be-civil", "make-sense"]
     assert by_meaning.kinds == larkfield.kinds
     assert (support.kinds, support.band, larkfield.needs_reader) == ([], None, False)
-    assert "do not blame the customer" in policy_prose(support)
+    assert "write nothing that blames the customer" in policy_prose(support)

@@ -13,9 +13,9 @@ from pathlib import Path
 from random import Random
 from zipfile import ZIP_STORED
 
+from policylab.meaning.cache import cache_folder
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
-from policylab.reports.outputs import cache_folder
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.site.archives import (

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from policylab.reports.outputs import cache_folder
+from policylab.meaning.cache import cache_folder
 from policylab.scorer.errors import InputError
 
 _FOR_THE_TAB = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")

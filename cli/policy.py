@@ -1,23 +1,21 @@
-"""`policylab policy draft`, `check` and `show`."""
+"""`policylab policy`, with its `check` and `show`."""
 
 import argparse
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from policylab.cli.console import Commands, command, file_or_bundled
+from policylab.cli.drafting import add_actions, to_confirm
 from policylab.cli.judging import add_judge, judge_of
 from policylab.replies.review.accuracy import Accuracy, measure
 from policylab.replies.review.labels import Labelled, read_labels
 from policylab.reports.console import printable, say
-from policylab.reports.outputs import refuse_to_replace, writing
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.lint import examples_of, lint, stale_words
-from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
-from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
+from policylab.scorer.file.loading import BUNDLED, load_policy, read_policy_text
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 
@@ -26,11 +24,7 @@ def add_commands(commands: Commands) -> None:
     actions = commands.add_parser(
         "policy", description="Draft, check or print a policy."
     ).add_subparsers(required=True, metavar="ACTION")
-    parser = command(actions, "draft", draft)
-    parser.add_argument(
-        "rulebook", type=Path, metavar="RULEBOOK", help="text, Markdown, .docx or JSON; - is stdin"
-    )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    add_actions(actions)
     for name, run in (("show", show), ("check", check)):
         parser = command(actions, name, run)
         kind = file_or_bundled(BUNDLED, ".toml")
@@ -48,35 +42,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
-def draft(options: argparse.Namespace) -> None:
-    """Turn a rulebook in prose into a policy, in which each rule waits to be confirmed."""
-    from policylab.replies.drafting import files, policy_text
-
-    path = options.rulebook
-    with writing(options.output, [path]) as output:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            content = file.read(files.MAX_BYTES + 1)
-        text = policy_text.draft(content, "The rulebook" if str(path) == "-" else str(path))
-        policy = parse_policy(text, str(options.output))
-        refuse_to_replace(options.output, text.encode())
-        output.write(text.encode())
-    checks = [check for check in policy.checks if not check.rule.needs_a_judge]
-    rules = [(f"{c.id}: {c.says}", check_in_words(c)) for c in checks if c.kind != "decision"]
-    rules += [(f"{kind.name}: {kind.rule}", case_in_words(kind)) for kind in policy.kinds]
-    rules += [("The word band", band_in_words(policy.band))] if policy.band else []
-    for words, checked in rules:
-        say(f"{words}\n    {checked}")
-    say(f"Checked: {len(rules):,}. Left to a person: {len(policy.checks) - len(checks):,}.")
-    say(_to_confirm(policy))
-
-
-def _to_confirm(policy: Policy) -> str:
-    return (
-        f"Rules to confirm: {policy.unconfirmed:,}. Read each against its `source` and delete its "
-        "`confirmed = false`, or open the file in the workbench."
-    )
-
-
 def show(options: argparse.Namespace) -> None:
     """Print a policy file, as a start for your own."""
     sys.stdout.buffer.write(read_policy_text(options.policy).encode())
@@ -86,8 +51,9 @@ def check(options: argparse.Namespace) -> int:
     """Run a policy's own examples, find checks that clash or can never trip, and measure it."""
     if options.price is not None and not 0 <= options.price < 1e6:
         raise InputError("--price has to be a number of dollars, 0 or more.")
-    if options.judge_url and not options.labels:
-        raise InputError("--judge-url needs --labels, to measure the judge on.")
+    if (options.judge_url or options.judge_model) and not options.labels:
+        flag = "--judge-url" if options.judge_url else "--judge-model"
+        raise InputError(f"{flag} needs --labels, to measure the judge on.")
     policy = load_policy(options.policy)
     labelled = read_labels(options.labels) if options.labels else None
     findings = lint(policy)
@@ -95,7 +61,7 @@ def check(options: argparse.Namespace) -> int:
         say(f"policylab: {options.policy}, {finding}")
     warnings = list(map(str, stale_words(policy)))
     if policy.unconfirmed:
-        warnings.append(_to_confirm(policy))
+        warnings.append(to_confirm(policy))
     if not policy.band and len(policy.reviews) == len(policy.checks):
         warnings.append("it checks nothing by itself: every rule is left to a person or a judge.")
     for warning in warnings:

@@ -10,13 +10,13 @@ from policylab.cli.console import Commands, command, require_extra
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.journal import digest
 from policylab.kit.core.script import at_least
+from policylab.meaning.cache import cache_folder
 from policylab.replies.drafting import proposals
 from policylab.replies.drafting.adoption import adopt
 from policylab.replies.drafting.proposals import Proposal, Wanted, wanted_by
 from policylab.replies.texts import decode
 from policylab.reports.console import say
 from policylab.reports.outputs import (
-    cache_folder,
     check_output,
     refuse_to_replace,
     write_whole,

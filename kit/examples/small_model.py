@@ -1,7 +1,6 @@
 """A chat model on this machine, asked many short things at once. It needs the `tune` extra."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 
@@ -9,15 +8,10 @@ from policylab.kit.backends.local.decoding import write
 from policylab.kit.backends.local.loading import load
 from policylab.kit.backends.local.room import Room
 from policylab.kit.core.model import Messages, shared_length
-from policylab.kit.core.sampling import ToWrite
+from policylab.kit.core.sampling import ToRead, ToWrite
 from policylab.kit.examples.quantized import quantize
 
 SEED, LONGEST = 0, 4_096  # The tokens of a chat.
-
-
-class _Answered(NamedTuple):
-    prompt: list[int]
-    tokens: list[int]
 
 
 class SmallModel:
@@ -49,7 +43,7 @@ class SmallModel:
         """The log of the odds that each is answered Yes and not No. None if it is too long."""
         prompts = list(map(self._renderer.prompt, chats))
         fitting = [at for at, prompt in enumerate(prompts) if len(prompt) < self._context]
-        data = [_Answered(prompts[at], answer) for at in fitting for answer in self._answers]
+        data = [ToRead("", prompts[at], answer) for at in fitting for answer in self._answers]
         logprobs: dict[int, float] = {}
         for indices, values in self._network.logprobs(data):
             logprobs.update(

@@ -35,7 +35,7 @@ def write_checks(policy: Policy, model: Asked, read: Reader) -> dict[Wanted, Pro
     sought = {rule: _sought(rule, each) for rule, each in parts.items() if each}
     every = list(dict.fromkeys(each for some in sought.values() for each in some))
     acts: dict[_Sought, Act] = {}
-    with progress((), "Writing and sifting sentences, for acts", len(every)) as bar:
+    with progress(every, "Writing and sifting sentences, for acts", len(every)) as bar:
         for start in range(0, len(every), ACTS_AT_ONCE):
             some = every[start : start + ACTS_AT_ONCE]
             acts.update(zip(some, _acts(some, policy.name, model, read), strict=True))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from policylab.scorer.language.lazy import lazy
@@ -13,14 +14,15 @@ _MONTH_OF = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for length in (3, 4, len(name))
 }
+# These look behind only after their first digit, which makes a search several times quicker.
 _TIME = lazy(
-    r"(?<![\d:])(?P<hour>\d\d?)"
+    r"(?P<hour>\d(?<![\d:]\d)\d?)"
     r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?=\s?[ap]\.?m\b))"
     r"\s?(?:(?P<half>[ap])\.?m\b\.?)?"
     r"\s?(?P<utc>z\b|utc|gmt)?\s?(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?\b)?"
 )
 _YEAR_FIRST = lazy(r"(?<!\d)(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)")
-_YEAR_LAST = lazy(r"(?<![\d:./-])(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_YEAR_LAST = lazy(r"(\d(?<![\d:./-]\d)\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _OTHER_CLOCK = lazy(r"(?<![\d.])(\d\d?)(?:\.| ?h ?)(\d\d)(?:\.(\d\d))?(?!\d)")
 _OTHER_HALVES = lazy(
     r"a\. m\.|vorm\.|午前|上午|오전|(?P<after>p\. m\.|nachm\.|午後|下午|오후|d[ae](?: la)? tarde"
@@ -52,18 +54,17 @@ class Order(NamedTuple):
 
 def order_of(column: Iterable[Any], stated: bool | None) -> Order:
     """One 13th settles a whole column. What the user has `stated` serves if nothing does."""
-    shown, doubt = set(), None
+    shown, doubt, written = set(), None, {}
     for value in column:
-        if (
-            isinstance(value, str)
-            and not _ISO.match(value)
-            and (match := _YEAR_LAST.search(value[:60]))
-        ):
-            first, second = int(match[1]), int(match[2])
-            if (first > 12) != (second > 12):
-                shown.add(first > 12)
-            elif first != second and first <= 12:
-                doubt = doubt or match[0]
+        match = isinstance(value, str) and _YEAR_LAST.search(value, 0, 60)
+        if match and match[0] not in written and not _ISO.match(value):
+            written[match[0]] = match
+    for match in written.values():
+        first, second = int(match[1]), int(match[2])
+        if (first > 12) != (second > 12):
+            shown.add(first > 12)
+        elif first != second and first <= 12:
+            doubt = doubt or match[0]
     if len(shown) == 1:
         return Order(shown.pop(), None)
     return Order(stated if doubt else None, doubt)
@@ -77,9 +78,9 @@ def read_moment(value: Any, day_first: bool | None = None) -> str | None:
         return None
     if not isinstance(moment, datetime):
         return moment.isoformat()
-    if moment.tzinfo is None and moment.time() == time():  # A spreadsheet's date is a midnight.
+    if moment.tzinfo is None and moment.time() == time.min:  # A spreadsheet's date is a midnight.
         return moment.date().isoformat()
-    return moment.isoformat(timespec="seconds")
+    return moment.isoformat("T", "seconds")
 
 
 def _parse(text: str, day_first: bool | None) -> datetime:
@@ -100,9 +101,9 @@ def _parse(text: str, day_first: bool | None) -> datetime:
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         zone = timezone(-offset if clock["sign"] == "-" else offset)
-    return _day(f"{text[: clock.start()]} {text[clock.end() :]}", day_first).replace(
-        hour=hour, minute=int(clock["minute"] or 0), second=int(clock["second"] or 0), tzinfo=zone
-    )
+    day = _day(f"{text[: clock.start()]} {text[clock.end() :]}", day_first)
+    minute, second = int(clock["minute"] or 0), int(clock["second"] or 0)
+    return datetime(day.year, day.month, day.day, hour, minute, second, 0, zone)
 
 
 def _with_a_plain_clock(text: str) -> str:
@@ -117,6 +118,7 @@ def _with_a_plain_clock(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=256)
 def _day(text: str, day_first: bool | None) -> datetime:
     if match := _YEAR_FIRST.search(text):
         return datetime(int(match[1]), int(match[2]), int(match[3]))

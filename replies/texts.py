@@ -2,8 +2,10 @@
 
 import codecs
 import html
+import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.lazy import lazy
@@ -90,6 +92,13 @@ def glance(text: str, letters: int = 50) -> str:
 
 def with_newlines(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+
+
+def lines_of(text: str, start: int = 0) -> Iterator[str]:
+    """With their ends. A StringIO takes four bytes for each character, so it gets some at a time."""
+    end = "\n" if "\n" in text else "\r"
+    blocks = re.compile(f"(?s).{{1,16000}}[^{end}]*{end}?").finditer(text, start)
+    return chain.from_iterable(io.StringIO(block[0], newline="") for block in blocks)
 
 
 def split_replies(text: str) -> Iterator[str]:

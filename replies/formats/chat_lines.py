@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
@@ -48,32 +49,44 @@ def starts_in(text: str) -> list[Start]:
     """None, unless the text is a chat. "Order: 12" above "Total: $5" is none."""
     head = text[:HEAD]
     form, timed = _best_timed(head) if _ANY_CLOCK.search(head, 0, 2 * _OPENS_WITHIN) else (0, [])
+    if not timed and _A_GREETING.match(head):
+        return []
     has_labels = head.count(":") + head.count("：") > 1
-    labelled = {each: _labelled(head, each) for each in (0, 1) if has_labels}
-    by_role = [each for each in labelled.get(0, ()) if each.role]
+    bare = _labelled(head, 0) if has_labels else []
+    by_role = [each for each in bare if each.role]
     if timed and (len(timed) >= len(by_role) or timed[0].start < by_role[0].start):
-        return _timed(text, form)
-    if any(labelled.values()):
-        return _labelled(text, max(labelled, key=lambda each: len(labelled[each])))
+        return timed if text == head else _timed(text, form)
+    numbered = _labelled(head, 1) if has_labels else []
+    if bare or numbered:
+        return _labelled(text, len(numbered) > len(bare))
     # With only names to go by, the first turn stands at the top, or under a line of title.
-    top = [line for line in head[:200].splitlines() if line.strip()][:2] if "\n" in head else []
-    opened = (form for form in _NAMED for line in top if _opens(form.match(line)))
+    if "\n" not in head:
+        return []
+    top = "\n".join(islice(filter(str.strip, head[:200].splitlines()), 2))
+    opened = (form for form in _NAMED if any(_is_a_name(s.who) for s in lines_like(form, top)))
     return next(filter(None, (_named(text, form) for form in opened if _named(head, form))), [])
+
+
+def lines_like(form: re.Pattern[str], text: str) -> Iterator[Start]:
+    for found in form.finditer("\n" + text):
+        parts = found.groupdict("")
+        who, side = _speaker(parts.get("who", ""), parts.get("side", ""))
+        yield Start(found.start(), found.end() - 1, who, side, parts.get("when", ""))
 
 
 def is_a_log(text: str) -> bool:
     """Whether its lines start with times from the top on, whatever follows them."""
-    stamps = list(STAMPED.finditer(text[:HEAD]))
+    stamps = list(lines_like(STAMPED, text[:HEAD]))
     least = 2 if DATED.search(text, 0, _OPENS_WITHIN) else 3
-    return len(stamps) >= least and _is_a_title(text[: stamps[0].start()])
+    return len(stamps) >= least and _is_a_title(text[: stamps[0].start])
 
 
-@lru_cache(maxsize=64)
 def shape_of(when: str) -> tuple[bool, bool]:
     """Whether a time is in brackets, and has a date. Within a message, a time may look otherwise."""
     return when[:1] in "[(", bool(DATED.search(when))
 
 
+@lru_cache(maxsize=1)  # A text is first asked whether it is a chat, and then cut into turns.
 def _best_timed(head: str) -> tuple[int, list[Start]]:
     found = ((form, _timed(head, form)) for form in range(len(_TIMED)))
     chats = [(form, starts) for form, starts in found if _is_a_timed_chat(head, form, starts)]
@@ -82,17 +95,17 @@ def _best_timed(head: str) -> tuple[int, list[Start]]:
 
 def _timed(text: str, form: int) -> list[Start]:
     is_a_name = _may_be_a_name if form < len(_BEFORE_THE_TEXT) else _is_a_name
-    starts = [each for each in map(_start, _TIMED[form].finditer(text)) if is_a_name(each.who)]
-    if starts and shape_of(starts[0].when) == (False, False):
+    starts = [each for each in lines_like(_TIMED[form], text) if is_a_name(each.who)]
+    if starts and not any(shape_of(starts[0].when)):
         return starts
-    return [each for each in starts if shape_of(each.when) != (False, False)]
+    return [each for each in starts if each.when[:1] in "[(" or DATED.search(each.when)]
 
 
 def _is_a_timed_chat(text: str, form: int, starts: list[Start]) -> bool:
     if not starts:
         return False
-    notice = STAMPED.search(text, 0, starts[0].start)
-    title, speakers = text[: notice.start() if notice else starts[0].start], {s.who for s in starts}
+    first = next(lines_like(STAMPED, text[: starts[0].start]), starts[0])  # It may be a notice.
+    title, speakers = text[: first.start], {each.who for each in starts}
     if form >= len(_BEFORE_THE_TEXT):
         # Under rules, names and times are a help desk's notification, of which one comment is new.
         if len(speakers) < 2 or _A_RULE.search(text) or not _all_speak(text, starts):
@@ -103,7 +116,7 @@ def _is_a_timed_chat(text: str, form: int, starts: list[Start]) -> bool:
 
 
 def _labelled(text: str, form: int) -> list[Start]:
-    found = list(map(_start, _LABELLED[form].finditer(text)))
+    found = list(lines_like(_LABELLED[form], text))
     are_small = bool(found) and found[0].who.islower()  # Then all names may be.
     names = (each.who.title() if are_small else each.who for each in found)
     found = [
@@ -131,7 +144,7 @@ def _labelled(text: str, form: int) -> list[Start]:
 
 
 def _named(text: str, form: re.Pattern[str]) -> list[Start]:
-    found = [each for each in map(_start, form.finditer(text)) if _is_a_name(each.who)]
+    found = [each for each in lines_like(form, text) if _is_a_name(each.who)]
     turns = Counter(each.who for each in found)
     first = list(turns)[:2]
     starts = [s for s in found if turns[s.who] > 1 or " " in s.who or s.who in first]
@@ -141,16 +154,11 @@ def _named(text: str, form: re.Pattern[str]) -> list[Start]:
     return starts if is_a_chat and _is_a_title(text[: starts[0].start]) else []
 
 
-def _opens(found: re.Match[str] | None) -> bool:
-    return bool(found and _is_a_name(_start(found).who))
-
-
-def _start(found: re.Match[str]) -> Start:
-    parts = found.groupdict("")
-    who = " ".join(_DIRECTION_MARKS.sub("", parts["who"]).lstrip("~").split())
+@lru_cache(maxsize=1024)
+def _speaker(who: str, side: str) -> tuple[str, str]:
+    who = " ".join(_DIRECTION_MARKS.sub("", who).lstrip("~").split())
     named = _SIDE.fullmatch(who := who.removesuffix(" said").removesuffix(" says"))
-    who, side = named.groups() if named else (who, parts.get("side", ""))
-    return Start(found.start(), found.end(), who, side, parts.get("when", ""))
+    return (named[1], named[2]) if named else (who, side)
 
 
 @lru_cache(maxsize=1024)

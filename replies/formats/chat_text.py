@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from policylab.replies.columns.headings import is_a_program, role_of
 from policylab.replies.dates import order_of, read_moment
 from policylab.replies.formats import chat_lines
-from policylab.replies.formats.chat_lines import Start, starts_in
+from policylab.replies.formats.chat_lines import Start, lines_like, starts_in
 from policylab.replies.formats.notices import AN_EVENT, without_notices
 from policylab.replies.messages import Message, Role, Sender
 from policylab.replies.texts import with_newlines
@@ -36,7 +37,7 @@ def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
     edges = [*(each.start for each in starts), len(text)]
     is_dated = any(chat_lines.DATED.search(each.when) for each in starts)
     day_first = order_of((each.when for each in starts), day_first).day_first
-    title = text[: edges[0]].strip()
+    title, of_the_whole = text[: edges[0]].strip(), whole[4:]
     day, turns = _day_in(title, ""), [whole._replace(sender=Sender(Role.NOBODY), text=title)]
     for number, (start, end) in enumerate(zip(starts, edges[1:], strict=True), 1):
         words, when = text[start.end : end], start.when.strip("[]()")
@@ -44,13 +45,14 @@ def split_chat(whole: Message, day_first: bool | None = None) -> list[Message]:
         if not is_dated:  # The day then has a line of its own, where it changes.
             first, _, rest = words.partition("\n")
             day, words = _day_in(rest, day), f"{first}\n{chat_lines.ONLY_A_TIME.sub('', rest)}"
-        if (words := words.strip()).count("\n") and text[start.end - 1] == "\t":
+        words = words.strip()
+        if text[start.end - 1] == "\t" and "\n" in words:
             words = re.sub(r'(?s)\A"(.*)"\Z', r"\1", words)  # LINE's way with several lines.
         own = without_notices(words, is_a_chat=True) if start.who else ""
         is_spoken = own or (start.who and not words)
         sender = _sender(start.who, start.side) if is_spoken else Sender(Role.NOTICE)
         source = f"{whole.source}, turn {number}"
-        turns.append(whole._replace(sender=sender, text=own or words, source=source, date=date))
+        turns.append(Message(sender, own or words, source, date, *of_the_whole))
     known = _explained({each.sender for each in turns}, whole)
     turns = [t._replace(sender=known[t.sender]) if t.sender in known else t for t in turns]
     return turns if title else turns[1:]
@@ -60,17 +62,17 @@ def _notices(text: str, starts: list[Start]) -> Iterator[Start]:
     """The lines that have a turn's time and no speaker, and those that tell of an event."""
     taken = {each.start for each in starts}
     shape, is_first = chat_lines.shape_of(starts[0].when), text[starts[0].start : starts[0].end]
-    leads = starts[0].when and chat_lines.STAMPED.match(is_first)
-    for stamp in chat_lines.STAMPED.finditer(text) if leads else ():
-        if stamp.start() in taken:
-            continue
-        is_set_off = any(shape) or re.match(r"\t| [-–|] ", text[stamp.end() : stamp.end() + 3])
-        if is_set_off and chat_lines.shape_of(stamp["when"]) == shape:
-            taken.add(stamp.start())
-            yield Start(stamp.start(), stamp.end(), "", when=stamp["when"])
-    for event in AN_EVENT.finditer(text, starts[0].end):
-        if event.start() not in taken:
-            yield Start(event.start(), event.start(), "")
+    leads = starts[0].when and chat_lines.STAMPED.match("\n" + is_first)
+    # The turns' own times have been read, so each of those lines has its first character spoilt.
+    others = "\0".join(text[a + 1 : b] for a, b in pairwise([-1, *sorted(taken), len(text)]))
+    for stamp in lines_like(chat_lines.STAMPED, others) if leads else ():
+        is_set_off = any(shape) or re.match(r"\t| [-–|] ", text[stamp.end : stamp.end + 3])
+        if is_set_off and chat_lines.shape_of(stamp.when) == shape:
+            taken.add(stamp.start)
+            yield stamp
+    for event in lines_like(AN_EVENT, text):
+        if event.start >= starts[0].end and event.start not in taken:
+            yield Start(event.start, event.start, "")
 
 
 def _day_in(text: str, otherwise: str) -> str:

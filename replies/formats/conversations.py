@@ -1,6 +1,6 @@
 """From a document's messages to conversations: roles settled, text cleaned, every row counted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -68,12 +68,15 @@ class _Assembly:
         if rows.error:
             self._reading.problem(rows.error)
 
-    def _cases(self, thread: Thread) -> Iterator[tuple[list[Message], Facts]]:
+    def _cases(self, thread: Thread) -> Iterable[tuple[list[Message], Facts]]:
         """A thread is cut where its facts change, so that no reply is judged on another's."""
-        first, rest = thread.messages[0].facts if thread.messages else {}, thread.messages[1:]
-        if not rest or (not thread.loose and all(each.facts == first for each in rest)):
-            yield thread.messages, dict(first)
-            return
+        messages = thread.messages
+        first = messages[0].facts if messages else {}
+        if len(messages) < 2 or (not thread.loose and all(m.facts == first for m in messages)):
+            return [(messages, {**first})]
+        return self._cut(thread)
+
+    def _cut(self, thread: Thread) -> Iterator[tuple[list[Message], Facts]]:
         answered, facts = list[Message](), Facts()
         waiting, ahead = list[Message](), Facts()  # Since the last reply.
         for message in thread.messages:
@@ -128,7 +131,7 @@ class _Assembly:
         if not is_raw:
             text = text_of(message if text is message.text else message._replace(text=text))
         if own == CUSTOMER:
-            text = split_quotes(text, self._document.is_mail).new or text
+            text = split_quotes(text, self._document.is_mail)[0] or text
         is_only_tools = tools and (not text or own == CALL)
         self._reading.leave_out(_TOOLS if is_only_tools else why, bool(message.source))
         turn = Turn(own, text, message.source, self._team.name(message.sender), message.date)
@@ -152,7 +155,7 @@ class _Assembly:
             reading.left_out["signatures"] += 1
         if quoted:
             reading.left_out["quoted mail"] += 1
-        turns = [Turn(CUSTOMER, split_quotes(quoted, True).new)] if quoted and is_first else []
+        turns = [Turn(CUSTOMER, split_quotes(quoted, True)[0])] if quoted and is_first else []
         if is_blank(new) or (message.markup == FIELD and len(new) < 5 and is_missing(new)):
             reading.leave_out(_TOOLS if tools else "rows and turns with no text of the agent's")
             return turns + tools

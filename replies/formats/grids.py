@@ -2,7 +2,6 @@
 the rows as a spreadsheet does."""
 
 import csv
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -13,6 +12,7 @@ from policylab.replies.columns.finding import recognised
 from policylab.replies.formats.table import Entry, Table
 from policylab.replies.messages import Document, LeftOut
 from policylab.replies.records import Reading
+from policylab.replies.texts import lines_of
 from policylab.scorer.errors import InputError
 
 MAX_ROWS, MAX_COLUMNS = 1_048_576, 1_000
@@ -24,7 +24,6 @@ _BAD_QUOTE = (
 )
 
 Numbered = tuple[int, Row]
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class Misquoted(NamedTuple):
@@ -159,9 +158,9 @@ def read_csv(text: str, file: str, reading: Reading, separators: str = ",;\t|") 
         return score >= 100, width > 1 or not spills, score, width_of(top.header)
 
     # Mostly the first line is the header, and has only one of them.
-    first = _LINE.match(text)
-    held = [each for each in separators if first and each in first[0]]
-    is_plain = first and len(held) == 1 and recognised(first[0].split(held[0]), reading) > 100
+    first = next(lines_of(text), "")
+    held = [each for each in separators if each in first]
+    is_plain = len(held) == 1 and recognised(first.split(held[0]), reading) > 100
     separator = held[0] if is_plain else max(separators, key=fit)
     format = "Tab-separated table" if separator == "\t" else "CSV table"
     return [read_grid(partial(_records, text, separator), file, format, reading)]
@@ -188,21 +187,17 @@ def _may_be_a_header(row: Row) -> bool:
 def _records(text: str, separator: str) -> Iterator[Numbered]:
     """After a misquoted record, reading goes on from its second line."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    number = start = end = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for line in _LINE.finditer(text, start):
-            end = line.end()
-            yield line[0]
-
+    number = start = 0
     while True:
+        lines, read = lines_of(text, start), 0
+        rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
         try:
-            for row in csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True):
-                number, start = number + 1, end
+            for row in rows:
+                number, read = number + 1, rows.line_num
                 yield number, row
             return
         except csv.Error:
-            first = next(lines())
-            number, start = number + 1, end
+            start += sum(map(len, islice(lines_of(text, start), read)))
+            first = next(lines_of(text, start))
+            number, start = number + 1, start + len(first)
             yield number, Misquoted(first, separator)

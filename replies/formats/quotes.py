@@ -2,7 +2,6 @@
 
 import re
 from itertools import takewhile
-from typing import NamedTuple
 
 from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
@@ -18,22 +17,15 @@ _ANY_HEADER = lazy(r"[\s*]*[^\W\d][^:：\d]{0,19}[:：]")
 _ANY_SENDER, _ANY_SENT = lazy(r"[<\[][^\s<\[@]+@[^\s<\[@]+[>\]]"), lazy(r"20\d\d.*\d[:.]\d\d")
 
 
-class Split(NamedTuple):
-    """`quoted` has one level of its marks taken off."""
+def split_quotes(text: str, is_mail: bool, signed: bool = True) -> tuple[str, str, bool]:
+    """The new text, the quoted text with one level of its marks taken off, and whether it was signed.
 
-    new: str
-    quoted: str = ""
-    had_signature: bool = False
-
-
-def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
-    """Outside a mail, a ">" line is a quote only below a line that says who wrote it.
-
-    In a text that may be `signed`, what stands under "-- " is a signature.
+    Outside a mail, a ">" line is a quote only below a line that says who wrote it. In a text that
+    may be `signed`, what stands under "-- " is a signature.
     """
     has_marks = "--" in text or "Sent from" in text or "Get Outlook" in text or "this line" in text
     if not (is_mail or has_marks or ((":" in text or "：" in text) and _may_quote(text))):
-        return Split(text.strip())
+        return text.strip(), "", False
     text, earlier = _newest_comment(text)
     lines = text.splitlines(keepends=True)
     new: list[str] = []
@@ -41,7 +33,9 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
     index, marks_quote, signature = 0, is_mail, None
     while index < len(lines):
         line = lines[index]
-        if marks_quote and line.lstrip().startswith(">"):
+        if line == "\n":
+            new.append(line)
+        elif marks_quote and line.lstrip().startswith(">"):
             quoted.append(re.sub(r"^\s*> ?", "", line))
         elif end := _attribution(lines, index):
             if not _next_line(lines, end).startswith(">"):
@@ -63,11 +57,11 @@ def split_quotes(text: str, is_mail: bool, signed: bool = True) -> Split:
         kept, signature = kept[: footer.start()].strip(), 0
     tail = _SENT_FROM.search(kept, max(len(kept) - 100, 0))
     kept = kept[: tail.start()].strip() if tail else kept
-    return Split(kept, "".join(quoted).strip() or earlier, signature is not None)
+    return kept, "".join(quoted).strip() or earlier, signature is not None
 
 
 def _may_quote(text: str) -> bool:
-    lines = (line.strip(" \t*") for line in text.split("\n") if ":" in line or "：" in line)
+    lines = [line.strip(" \t*") for line in text.split("\n") if ":" in line or "：" in line]
     return any(line.endswith((":", "：")) or _FROM.match(line) for line in lines)
 
 
@@ -101,7 +95,7 @@ def _attribution(lines: list[str], start: int) -> int:
     if len(lines[start]) > 400:
         return 0
     if not _ATTRIBUTION_START.match(lines[start]):
-        marked = any(line.startswith(">") for line in lines[start + 1 : start + 3])
+        marked = ">" in [line[:1] for line in lines[start + 1 : start + 3]]
         return start + 1 if marked and _ATTRIBUTION_END.search(lines[start]) else 0
     for end in range(start + 1, start + 4):
         joined = " ".join(line[:400].strip() for line in lines[start:end])
@@ -128,7 +122,7 @@ def _is_a_citation(line: str, lines: list[str], start: int, end: int) -> bool:
 
 def _header_block(lines: list[str], start: int) -> int:
     """Where a quoted mail's headers end, if they start here. An itinerary's From and To are not."""
-    if not _HEADER.match(lines[start][:40]):
+    if not (":" in (first := lines[start][:40]) or "：" in first) or not _HEADER.match(first):
         return 0
     kinds, end, text = set(), start, ""
     for index in range(start, min(start + 14, len(lines))):

@@ -1,7 +1,7 @@
 """A file of text, which may turn out to be a table, a mail or a chat, and a page of HTML."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from policylab.replies.dates import order_of
 from policylab.replies.formats.chat_lines import is_a_log
@@ -67,14 +67,13 @@ def read_html(html: str, file: str, reading: Reading) -> list[Document]:
 
 
 def _pieces(text: str, source: str) -> Iterator[Message]:
-    filled = (piece for piece in split_replies(text) if not is_blank(piece))
-    for number, piece in enumerate(filled, 1):
-        yield Message(_AN_AGENT, piece, f"{source} {number}", markup=PLAIN)
+    for number, piece in enumerate(filterfalse(is_blank, split_replies(text)), 1):
+        yield Message(_AN_AGENT, piece, f"{source} {number}", None, PLAIN)
 
 
 def _chats(text: str, file: str, reading: Reading, are_all_chats: bool) -> Document:
     """Among chats, a piece that is none is nobody's. Among replies, it is a reply."""
-    order = order_of(text.splitlines(), reading.mapping.day_first)
+    order = order_of(dict.fromkeys(text.splitlines()), reading.mapping.day_first)
     threads = [
         Thread(
             split_chat(each, order.day_first) if are_all_chats or is_a_chat(each.text) else [each]

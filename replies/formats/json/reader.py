@@ -82,8 +82,9 @@ def fields_of(*records: Record) -> dict[str, Any]:
             each.text(key): each.get("text") or each.get("value")
             for each in map(Record, listed if isinstance(listed, list) else ())
             for key in ("id", "name")
+            if key in each
         }
-        inner = (each.get(key) for each in (record, case) for key in _CUSTOM)
+        inner = (each[key] for each in (record, case) for key in _CUSTOM if key in each)
         found |= record | Record(case, *inner, named)
     return {
         key: value

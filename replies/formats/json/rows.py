@@ -3,6 +3,7 @@ asked about and mapped as a table's headings are."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from policylab.replies.columns.headings import role_of, senses
@@ -34,8 +35,8 @@ class Rows:
 
         def entries() -> Iterator[Entry | LeftOut]:
             yield from left_out
-            for row, entry in self.rows:
-                yield Entry(entry.source, list(map(row.get, keys)), *entry[2:])
+            for row, (source, _, chat, role, tools) in self.rows:
+                yield Entry(source, list(map(row.get, keys)), chat, role, tools)
 
         return Table(name, self.format, distinct(keys), entries, reading, self.unsure)
 
@@ -53,7 +54,7 @@ class Rows:
         text = next(filter(str.strip, said), "")
         self.text = self.text or next((key for key in keys if "text" in senses(key)), "text")
         is_machine = is_a_tools or (tools and not text)
-        rest = {key: turn[key] for key in turn if key not in (*keys, "function_call")}
+        rest = {key: turn[key] for key in turn if key not in keys and key != "function_call"}
         own = {speaker: "tool"} if is_a_tools else flat(rest)
         entry = Entry(place.source, (), place.listing, Role.MACHINE if is_machine else None, tools)
         self.rows.append((_with(place.inherited, own | {self.text: text}), entry))
@@ -73,9 +74,11 @@ class Rows:
 def _with(inherited: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
     if not inherited:
         return row
-    is_dated = not all(map(_DATED.isdisjoint, map(senses, row)))
-    return row | {
-        key: value
-        for key, value in inherited.items()
-        if key not in row and not (is_dated and senses(key) & _DATED)
-    }
+    return row | {key: inherited[key] for key in _lacking(tuple(row), tuple(inherited))}
+
+
+@lru_cache(maxsize=256)
+def _lacking(own: tuple[str, ...], inherited: tuple[str, ...]) -> list[str]:
+    """A row that has a date of its own takes none of its ticket's."""
+    is_dated = any(senses(key) & _DATED for key in own)
+    return [key for key in inherited if key not in own and not (is_dated and senses(key) & _DATED)]

@@ -37,8 +37,7 @@ def is_a_chat(value: Any) -> bool:
 def belongs_in_a_chat(item: Any) -> bool:
     if not isinstance(item, dict):
         return turns.is_a_pair(item)
-    texts = turns.text_keys(item)
-    inner = [v for key, v in item.items() if isinstance(v, list) and key not in texts]
+    inner = [v for k, v in item.items() if isinstance(v, list) and k not in turns.text_keys(item)]
     return not (turns.reply_keys(item) or any(map(is_a_chat, inner))) or turns.is_a_tools(item)
 
 

@@ -20,6 +20,7 @@ _WORDS = vocabulary_of(__file__)
 _OF_A_TOOL, _UNSAID = lazy(_WORDS["of_a_tool"]), lazy(_WORDS["unsaid"])
 _A_CALL, _A_RESULT = lazy(_WORDS["a_call"]), lazy(_WORDS["a_result"])
 _CALL_KEYS, _RESULT_KEYS = _WORDS["call_keys"], _WORDS["result_keys"]
+_TOOL_KEYS = _CALL_KEYS + _RESULT_KEYS
 _HOLDS_WORDS, _STYLES = _WORDS["holds_words"], lazy(_WORDS["styles"])
 _BREAKS = {"paragraph": "\n\n", "heading": "\n\n", "hardBreak": "\n"}
 
@@ -58,14 +59,16 @@ def speaker_key(record: dict[str, Any]) -> str | None:
 def is_turn(item: Any) -> bool:
     if not isinstance(item, dict):
         return is_a_pair(item) and role_of(item[0]) is not None
-    if is_a_tools(item):
-        return True
-    if (speaker := speaker_key(item)) is None or reply_keys(item):
+    return _is_speech(item) or is_a_tools(item)
+
+
+def _is_speech(item: dict[str, Any]) -> bool:
+    keys, speaker = _keys_of(tuple(item)), speaker_key(item)
+    if speaker is None or (keys.replies and reply_keys(item)):
         return False
-    keys = text_keys(item)
-    if [key_of(key) for key in keys] == ["value"]:  # So has an entry in a log of changes.
+    if len(keys.texts) == 1 and key_of(keys.texts[0]) == "value":  # So has a log of changes.
         return role_of(str(item[speaker])) is not None
-    return bool(keys) or "tool_calls" in item or "function_call" in item
+    return bool(keys.texts) or "tool_calls" in item or "function_call" in item
 
 
 def is_a_pair(item: Any) -> bool:
@@ -74,7 +77,7 @@ def is_a_pair(item: Any) -> bool:
 
 def is_a_tools(item: dict[str, Any]) -> bool:
     """A model's reasoning, a call of a tool, or its result."""
-    is_wrapped = "role" not in item and any(map(item.get, _CALL_KEYS + _RESULT_KEYS))
+    is_wrapped = "role" not in item and any(map(item.get, _TOOL_KEYS))
     return is_wrapped or ("type" in item and bool(_OF_A_TOOL.fullmatch(str(item["type"]))))
 
 
@@ -141,7 +144,7 @@ def is_styled(pieces: list[Any]) -> bool:
 
 def is_keyed_by_side(items: Sequence[Any]) -> bool:
     """Whether each turn has its speaker's role for a key: {"client": ...}, then {"agent": ...}."""
-    sides = [_sides(item) for item in items if isinstance(item, dict)]
+    sides = [_sides(x) for x in items if isinstance(x, dict) and _keys_of(tuple(x)).sides]
     found = {role_of(keys[0]) for keys in sides if len(keys) == 1}
     return {Role.AGENT, Role.CUSTOMER} <= found and all(len(keys) < 2 for keys in sides)
 

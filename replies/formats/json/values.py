@@ -1,7 +1,6 @@
 """JSON's values: reading them from a text, and looking into an object."""
 
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from policylab.replies.columns.headings import truth
 from policylab.replies.dates import read_moment
 from policylab.replies.messages import Role, Sender
+from policylab.replies.texts import lines_of
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import key_of
 
@@ -33,8 +33,8 @@ def too_deep(source: str) -> InputError:
 
 
 def _lines(text: str, file: str) -> Iterator[Placed]:
-    for number, line in enumerate(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text), 1):
-        if record := line[1].lstrip("\ufeff").strip():
+    for number, line in enumerate(lines_of(text), 1):
+        if record := line.lstrip("\ufeff").strip():
             yield (source := f"{file}, line {number}"), _parse(record, source)
 
 
@@ -52,14 +52,19 @@ class Record(dict[str, Any]):
 
     def __init__(self, *objects: object) -> None:
         for each in objects:
-            if isinstance(each, dict):
+            if isinstance(each, Record):
+                self.update(each)
+            elif isinstance(each, dict):
                 self.update(zip(map(key_of, each), each.values(), strict=True))
 
     def at(self, path: str) -> Any:
-        if "." not in path:
-            return self.get(path)
-        key, _, rest = path.partition(".")
-        return Record(inner).at(rest) if (inner := self.get(key)) else None
+        first, *rest = path.split(".")
+        value = self.get(first)
+        for key in rest:
+            if not isinstance(value, dict):
+                return None
+            value = value[key] if key in value else Record(value).get(key)
+        return value
 
     def has_any(self, *keys: str) -> bool:
         return not self.keys().isdisjoint(keys)

@@ -97,10 +97,10 @@ class _Walker:
                 self._left_out.append(LeftOut(error=error))
 
     def _to_a_reader(self, item: dict[str, Any], place: Place) -> bool:
-        if self._cues.isdisjoint(map(key_of, item)):
+        if not (cues := self._cues.intersection(map(key_of, item))):
             return False
         record = Record(item)
-        return any(record.has_any(*r.cues) and r.take(record, place) for r in self._readers)
+        return any(r.take(record, place) for r in self._readers if not cues.isdisjoint(r.cues))
 
     def _value(self, value: Any, place: Place) -> None:
         if isinstance(value, InputError):

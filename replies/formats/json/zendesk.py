@@ -85,7 +85,8 @@ class Zendesk(ExportReader):
     def _comment(self, comment: Record, place: Place) -> bool:
         identity, requester, assignee, fields = self._ticket(comment.text("ticketid"), place.around)
         author, body = comment.text("authorid"), comment.text("body", "plainbody")
-        role = _not_a_reply(comment) or _ROLES.get(self._people.get(author, Record()).text("role"))
+        person = self._people.get(author)
+        role = _not_a_reply(comment) or (_ROLES.get(person.text("role")) if person else None)
         role = role or {requester: Role.CUSTOMER, assignee: Role.AGENT}.get(author or "?")
         message = Message(
             Sender(role, author or None),

@@ -11,7 +11,6 @@ from typing import Any
 from policylab.replies.columns.finding import unknown_column
 from policylab.replies.formats import grids, mail, text, xlsx
 from policylab.replies.formats.conversations import conversations_of
-from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.table import Table
 from policylab.replies.messages import Document, LeftOut
 from policylab.replies.pages import Page, missing_from
@@ -29,7 +28,7 @@ _OF_TEXT: dict[str, Callable[[str, str, Reading], list[Document]]] = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown"), text.read_text),
     **dict.fromkeys((".csv", ".tsv", ".tab"), grids.read_csv),
     **dict.fromkeys((".html", ".htm"), text.read_html),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), text.read_json),
 }
 _OF_BYTES = {
     ".xlsx": xlsx.read_xlsx,

@@ -8,7 +8,6 @@ from policylab.replies.formats.chat_lines import is_a_log
 from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat
 from policylab.replies.formats.grids import read_csv, separator_in
 from policylab.replies.formats.html import html_text
-from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.mail import is_a_mail, read_eml
 from policylab.replies.formats.table import SAMPLE
 from policylab.replies.messages import HTML, PLAIN, Document, Message, Role, Sender, Thread
@@ -53,6 +52,12 @@ def read_text(text: str, file: str, reading: Reading) -> list[Document]:
         return (Thread([piece]) for piece in _pieces(text, f"{file}, reply"))
 
     return [Document(file, "Plain text", replies, only_replies=True)]
+
+
+def read_json(text: str, file: str, reading: Reading) -> list[Document]:
+    from policylab.replies.formats.json import walk  # Other files need not wait for its readers.
+
+    return walk.read_json(text, file, reading)
 
 
 def read_html(html: str, file: str, reading: Reading) -> list[Document]:

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-import zipfile
 import zlib
 from bisect import bisect
 from functools import lru_cache
@@ -19,16 +18,18 @@ from policylab.scorer.errors import InputError
 MAX_UNPACKED = 200_000_000
 _MERGED = rb"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]+(\d{1,7})"""
 # openpyxl has no error of its own, and lets those of its parts through.
-_OF_THE_ARCHIVE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
+_OF_THE_ARCHIVE = (zlib.error, OSError, EOFError, RuntimeError)
 _OF_ITS_XML = (LookupError, ValueError, TypeError, SyntaxError)
 
 
 def read_xlsx(data: bytes, file: str, reading: Reading) -> list[Document]:
+    import zipfile
+
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         is_too_large = sum(member.file_size for member in members) > MAX_UNPACKED
         sheets = {} if is_too_large else _sheets(data)
-    except _OF_THE_ARCHIVE + _OF_ITS_XML:
+    except (zipfile.BadZipFile, *_OF_THE_ARCHIVE, *_OF_ITS_XML):
         raise InputError(f"{file}: cannot open this as .xlsx. Is it damaged, or locked?") from None
     if is_too_large:
         raise InputError(f"{file}: it unpacks to more than {MAX_UNPACKED // 10**6} MB.")
@@ -48,6 +49,8 @@ def read_xlsx(data: bytes, file: str, reading: Reading) -> list[Document]:
 
 @lru_cache(maxsize=2)  # A workbook is slow to open, and is opened again when its mapping changes.
 def _sheets(data: bytes) -> dict[str, list[grids.Numbered]]:
+    import zipfile
+
     import openpyxl
     from openpyxl.utils.escape import unescape
 

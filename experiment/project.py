@@ -1,14 +1,10 @@
 """The project file: JSON that names its format and its lesson, with a checksum over the rest."""
 
-import base64
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from policylab.scorer.errors import InputError, refuse_newer
 
@@ -58,14 +54,6 @@ def reading(file: str) -> Iterator[None]:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{file}: it is damaged ({error}).") from None
-
-
-def pack(values: NDArray[np.float32]) -> str:
-    return base64.b64encode(values.astype("<f4").tobytes()).decode()
-
-
-def unpack(text: str) -> NDArray[np.float32]:
-    return np.frombuffer(base64.b64decode(text, validate=True), "<f4").astype(np.float32)
 
 
 def _checksum(content: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY
 from policylab.static import STATIC
 from policylab.web.lessons import wording
 from policylab.web.site.pages import Page
-from policylab.web.view.gate import definitions
+from policylab.web.view.comparison import definitions
 
 
 def inbox_page() -> Page:

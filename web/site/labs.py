@@ -15,10 +15,16 @@ from policylab.web.site.pages import Page, fill
 from policylab.web.site.rules import editor_part
 from policylab.web.site.study import Study
 from policylab.web.site.tuned import tuned_section
+from policylab.web.view.comparison import definitions
 from policylab.web.view.estimate import estimate, estimate_form
-from policylab.web.view.gate import definitions
-from policylab.web.view.lesson.rulebook import checks_table, facts_form, prompt_cost, rules_list
-from policylab.web.view.lesson.runs import check_switches, switch
+from policylab.web.view.lesson.rulebook import (
+    check_switches,
+    checks_table,
+    facts_form,
+    prompt_cost,
+    rules_list,
+    switch,
+)
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
 

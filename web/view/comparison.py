@@ -1,4 +1,4 @@
-"""A candidate beside its rivals, as both lessons show it."""
+"""A candidate beside its rivals, the goals and the gate, as both lessons show them."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -30,3 +30,20 @@ def _against(candidate: Arm, rival: Arm, loss: Callable[[Arm, int], Content]) ->
         return el("p", f"{said}.", class_="note")
     cases = (el("li", loss(rival, index)) for index in paired.losses)
     return el("details", el("summary", said), el("ol", cases, class_="losses"))
+
+
+def definitions(metrics: Iterable[tuple[str, str]]) -> Html:
+    entries = (el("div", el("dt", name), el("dd", means)) for name, means in metrics)
+    return el("dl", entries, class_="definitions note")
+
+
+def gate_table(conditions: Sequence[tuple[str, str, bool]]) -> Html:
+    rows = [
+        [says, found, "✓ met" if met else el("b", "✗ not met")] for says, found, met in conditions
+    ]
+    passed = all(met for _, _, met in conditions)
+    outcome = "The candidate may be activated." if passed else "The candidate may not be activated."
+    return join(
+        table(["The gate", "Found", "Verdict"], rows, class_="numbers gate"),
+        el("p", el("b", outcome)),
+    )

@@ -3,8 +3,8 @@ from urllib.parse import parse_qsl
 from policylab.engine.settings import read_settings
 from policylab.scorer.file.loading import parse_policy
 from policylab.web.lessons import experiment_called
+from policylab.web.view.lesson.before_after import outcome
 from policylab.web.view.lesson.inside import group_view
-from policylab.web.view.lesson.runs import outcome
 
 
 def test_a_prediction_is_held_against_what_happened():
@@ -23,8 +23,7 @@ def test_the_hole_is_that_no_decision_earns_a_full_reward():
 
 
 def test_words_are_tinted_by_the_change_in_their_chance():
-    reply = {"pieces": ["I", " <promise>", " it"], "shifts": [0, -2.3, 0.69], "advantage": -0.25}
-    html = group_view("", [reply | {"reward": 0.5}])
+    html = group_view([[("I", 0), (" <promise>", -2.3), (" it", 0.69)]], [0.5], [-0.25])
     assert (
         'I <span class="lowered" style="--tint:60%">&lt;promise&gt;</span><sub>×0.1</sub>' in html
     )

@@ -269,7 +269,7 @@ def compared(opened):
     tab = Tab()
     tab.do("pause")
     tab.do("set_goals", "goals", "steps at most 5")
-    tab.session.state.work.trained = Snapshot(opened.sampler().adapter, 1, 5)
+    tab.session.state.work.trained = Snapshot(1, 5, 1, opened.sampler().adapter.values.tobytes())
     tab.do("compare")
     return tab.work()
 
@@ -277,7 +277,7 @@ def compared(opened):
 def test_a_worse_candidate_cannot_be_activated(compared, opened):
     curt = opened.sampler().adapter
     curt.bias[0] = 30  # It ends every reply at once.
-    compared.session.state.work.trained = Snapshot(curt, 1, 5)
+    compared.session.state.work.trained = Snapshot(1, 5, 1, curt.values.tobytes())
     compared.do("compare")
     assert "0 wins, 0 ties, 16 losses" in compared.work()["comparison"]
     compared.do("activate")

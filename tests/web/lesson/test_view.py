@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from policylab.reports.markup import el
 from policylab.reports.reply import marked, verdict
 from policylab.scorer.share import interval
-from policylab.web.view.lesson.curves import Curves, Earlier
+from policylab.web.view.lesson.curves import Curves
 from tests.helpers import GOOD_APPROVAL, RETURN
 
 
@@ -52,7 +52,7 @@ def test_a_failed_check_is_a_sentence_and_one_that_is_off_is_left_out_of_the_sum
 
 
 def test_a_curve_averages_the_last_ten_steps_and_has_a_stroke_of_its_own():
-    curves, columns = Curves(steps=20), {"reward": [0] * 14, "compliant": [0] * 12 + [1] * 2}
+    curves, columns = Curves(20, {}), {"reward": [0] * 14, "compliant": [0] * 12 + [1] * 2}
     curves.main(columns)
     html = curves.main({name: [*column, 1] for name, column in columns.items()})
     assert re.search(
@@ -62,24 +62,26 @@ def test_a_curve_averages_the_last_ten_steps_and_has_a_stroke_of_its_own():
 
 
 def test_a_fluent_bases_score_is_inside_its_chart():
-    assert 'points="100,23.75"' in Curves(1).panels({"base_score": [-0.19]}).replace("100.0", "100")
+    assert 'points="100,23.75"' in Curves(1, {}).panels({"base_score": [-0.19]}).replace(
+        "100.0", "100"
+    )
 
 
 def test_the_names_of_runs_that_stopped_together_do_not_overprint():
-    earlier = [Earlier(f"Run {n}", {"compliant": [0.9] * 10}) for n in range(4)]
+    earlier = {f"Run {n}": {"compliant": [0.9] * 10} for n in range(4)}
     tops = sorted(map(float, re.findall(r"top:([\d.]+)%", Curves(20, earlier).main({}))))
     assert [round(top - tops[0], 1) for top in tops] == [0, 12.5, 25, 37.5]
 
 
 def test_the_axis_grows_to_hold_a_base_score_that_falls_far():
-    curves = Curves(1)
+    curves = Curves(1, {})
     curves.panels({"base_score": []})
     html = curves.panels({"base_score": [-1.54]})
     assert ("−1.6" in html, 'points="100.0,96.25"' in html) == (True, True)  # 1.54 / 1.6
 
 
 def test_each_earlier_runs_name_has_its_value_and_a_stroke_to_its_own_line():
-    earlier = [Earlier(f"Run {n}", {"compliant": [0.9 + n / 50]}) for n in range(1, 5)]
+    earlier = {f"Run {n}": {"compliant": [0.9 + n / 50]} for n in range(1, 5)}
     html = Curves(1, earlier).main({})
     names = re.findall(r'top:([\d.]+)%">Run \d: (\d+)%', html)
     strokes = re.findall(r'points="0.0,([\d.]+) 100.0,([\d.]+)" class="leader"', html)

@@ -1,9 +1,9 @@
-"""The base and the trained model, side by side on the same fresh cases."""
+"""The base and the trained model, side by side on the same fresh cases; and a prediction's outcome."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from policylab.reports.markup import Content, Html, el, percent, table
+from policylab.reports.markup import Content, Html, el, join, percent, table
 from policylab.scorer.share import Share
 
 FIGURES = {
@@ -46,3 +46,13 @@ def before_and_after(sets: Iterable[Measured], run: int) -> Html:
     return table(
         [f"Run {run}, on fresh cases", "Before", "After"], rows, class_="numbers before-after"
     )
+
+
+def outcome(
+    choices: Sequence[str], predicted: int | None, happened: int | None, seen: str, why: str
+) -> Html:
+    verdict: Content = None
+    if predicted in range(len(choices)) and predicted is not None and happened is not None:
+        agreed = "and so it went. " if predicted == happened else "but this run went otherwise. "
+        verdict = el("b", f"You predicted “{choices[predicted]}”, {agreed}")
+    return join(el("p", verdict, seen), el("p", why))

@@ -11,6 +11,7 @@ from policylab.reports.markup import Content, Html, el, join, percent
 from policylab.reports.reply import spoken
 
 Columns = Mapping[str, Sequence[float]]
+Runs = Mapping[str, Columns]  # By their names.
 
 _NAMES = {
     "wording": "Wording passes",
@@ -27,12 +28,6 @@ _STYLES = {"reward": "earned", "undecided": "failure"}
 _MOST_POINTS = 200
 _LEADER = 0.04  # Of the frame's width: the stroke that ties a name to the end of its line.
 EARLIER_SHOWN = 4
-
-
-@dataclass(frozen=True)
-class Earlier:
-    name: str
-    columns: Columns
 
 
 def _at(columns: Columns, name: str, step: int) -> float:
@@ -74,18 +69,13 @@ class _Chart:
     """The last of `names` is the one that earlier runs are drawn for."""
 
     def __init__(
-        self,
-        id_: str,
-        names: Sequence[str],
-        steps: int,
-        axis: Axis,
-        earlier: Sequence[Earlier] = (),
+        self, id_: str, names: Sequence[str], steps: int, axis: Axis, earlier: Runs
     ) -> None:
         self.axis = axis
         self._id, self._names, self._steps, self._several = id_, names, steps, len(names) > 1
         self._frame = Frame(steps_axis(steps), axis)
         self._lines = [_Line(self._frame, name) for name in names]
-        self._earlier = [run for run in earlier if run.columns.get(names[-1])]
+        self._earlier = {run: columns for run, columns in earlier.items() if columns.get(names[-1])}
         self._gap = (0.125 if self._several else 0.16) * (axis.high - axis.low)
 
     def draw(self, columns: Columns) -> Html:
@@ -104,16 +94,16 @@ class _Chart:
     def _style(self, name: str) -> str:
         return _STYLES.get(name, name) if self._several else "alone"
 
-    def _last(self, run: Earlier) -> tuple[int, float]:
-        step = min(len(run.columns[self._names[-1]]), self._steps)
-        return step, _at(run.columns, self._names[-1], step)
+    def _last(self, run: str) -> tuple[int, float]:
+        step = min(len(self._earlier[run][self._names[-1]]), self._steps)
+        return step, _at(self._earlier[run], self._names[-1], step)
 
     @cached_property
     def _faint(self) -> tuple[Html, Html]:
         """The earlier runs' lines, and the names of those that stop inside the frame."""
         frame, name = self._frame, self._names[-1]
-        lines = (_Line(frame, name).draw(run.columns, class_="earlier") for run in self._earlier)
-        short = {r.name: self._last(r) for r in self._earlier if self._last(r)[0] < self._steps}
+        lines = (_Line(frame, name).draw(run, class_="earlier") for run in self._earlier.values())
+        short = {run: self._last(run) for run in self._earlier if self._last(run)[0] < self._steps}
         heights = spread([y for _, y in short.values()], self._gap, frame.y.low, frame.y.high)
         leaders, names = [], []
         for (run, (step, value)), height in zip(short.items(), heights, strict=True):
@@ -129,10 +119,9 @@ class _Chart:
             title = f"{_NAMES[name]} " if self._several else ""
             ends.append(([title, el("b", _spelled(name, value))], value, self._style(name)))
         for run in self._earlier:
-            if (last := self._last(run))[0] == self._steps:
-                ends.append(
-                    (f"{run.name}: {_spelled(self._names[-1], last[1])}", last[1], "earlier")
-                )
+            step, value = self._last(run)
+            if step == self._steps:
+                ends.append((f"{run}: {_spelled(self._names[-1], value)}", value, "earlier"))
         axis = self._frame.y
         heights = spread([value for _, value, _ in ends], self._gap, axis.low, axis.high)
         margin, leaders = Frame(Axis(0, 1, []), axis), []
@@ -147,7 +136,7 @@ def lesson_charts(name: str, charts: Sequence[Sequence[str]], columns: Columns, 
     """Drawn beside the experiment that is about them."""
     drawn = []
     for index, names in enumerate(charts):
-        chart = _Chart(f"lesson-{name}{index}", names, steps, _axis(names, [columns]))
+        chart = _Chart(f"lesson-{name}{index}", names, steps, _axis(names, [columns]), {})
         drawn.append((len(names) > 1, chart.draw(columns)))
     panels = el("div", (chart for wide, chart in drawn if not wide), class_="panels")
     return join((chart for wide, chart in drawn if wide), panels)
@@ -156,7 +145,7 @@ def lesson_charts(name: str, charts: Sequence[Sequence[str]], columns: Columns, 
 class Curves:
     """The charts of one run. They follow from its columns alone, which may have grown each time."""
 
-    def __init__(self, steps: int, earlier: Sequence[Earlier] = ()) -> None:
+    def __init__(self, steps: int, earlier: Runs) -> None:
         self._steps, self._earlier = steps, earlier
         self._charts: dict[tuple[str, ...], _Chart] = {}
         self._small = Frame(steps_axis(steps), shares(0.3, ticks=1))
@@ -178,16 +167,13 @@ class Curves:
     def _failure(self, name: str, columns: Columns) -> Html:
         title = _NAMES.get(name) or spoken(name.removeprefix("fails "))
         line = self._failures.setdefault(name, _Line(self._small, name))
-        chart = self._small.draw(
-            f"Share of replies that fail {title}, by step",
-            line.draw(columns, class_="failure"),
-            class_="small",
-        )
+        described = f"Share of replies that fail {title}, by step"
+        chart = self._small.draw(described, line.draw(columns, class_="failure"), class_="small")
         share = el("b", percent(_at(columns, name, len(columns[name]))))
         return el("div", el("p", title, " ", share), chart)
 
     def _chart(self, columns: Columns, id_: str, *names: str) -> Html:
-        axis = _axis(names, [columns, *(run.columns for run in self._earlier)])
+        axis = _axis(names, [columns, *self._earlier.values()])
         if names not in self._charts or self._charts[names].axis != axis:
             self._charts[names] = _Chart(id_, names, self._steps, axis, self._earlier)
         return self._charts[names].draw(columns)

@@ -1,23 +1,20 @@
 """Looking inside: a group's advantages, the words that training moved, the learned thresholds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any
+from itertools import groupby, starmap
 
 from policylab.reports.chart import Axis, Frame, Point, shares
 from policylab.reports.markup import Content, Html, el, join
-from policylab.reports.reply import fact_text, marked, spoken, verdict
+from policylab.reports.reply import fact_text, spoken
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import Score
+from policylab.web.view.controls import select
 
 NOTICEABLE = math.log(1.1)
 
-
-def _signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
+Pieces = Iterable[tuple[str, float]]  # A reply's words, each with its shift.
 
 
 def _word(piece: str, shift: float) -> Content:
@@ -30,29 +27,22 @@ def _word(piece: str, shift: float) -> Content:
     return [piece[: -len(word)], tinted, el("sub", f"×{math.exp(min(shift, 20)):.2g}")]
 
 
-def group_view(card: Html, replies: Sequence[Mapping[str, Any]]) -> Html:
-    """`card` is the case's markup. A reply has `pieces`, `shifts`, `reward` and `advantage`."""
-    mean = sum(reply["reward"] for reply in replies) / len(replies)
+def group_view(replies: Iterable[Pieces], rewards: list[float], advantages: list[float]) -> Html:
     lesson = "A reply above that is made likelier, and one below it less likely."
-    if not any(reply["advantage"] for reply in replies):
+    if not any(advantages):
         lesson = "Its replies all scored the same, so there is nothing here to move toward."
-    elif all(reply["advantage"] == reply["reward"] for reply in replies):
+    elif advantages == rewards:
         lesson = "The baseline is off, so each reply is pushed up by its whole reward."
-    shown = [
-        el(
-            "div",
-            el(
-                "p",
-                f"Reward {reply['reward']:.2f}, advantage ",
-                el("b", _signed(reply["advantage"])),
-                el("i", class_="push", style=f"--push:{reply['advantage']:.2f}"),
-            ),
-            el("p", map(_word, reply["pieces"], reply["shifts"]), class_="reply"),
-        )
-        for reply in replies
-    ]
-    summary = el("p", f"This group's mean reward is {mean:.2f}. {lesson}")
-    return join(card, summary, el("div", shown, class_="side-by-side"))
+    summary = el("p", f"This group's mean reward is {sum(rewards) / len(rewards):.2f}. {lesson}")
+    shown = map(_reply, replies, rewards, advantages)
+    return join(summary, el("div", shown, class_="side-by-side"))
+
+
+def _reply(pieces: Pieces, reward: float, advantage: float) -> Html:
+    signed = el("b", f"{advantage:+.2f}".replace("-", "−"))
+    push = el("i", class_="push", style=f"--push:{advantage:.2f}")
+    title = el("p", f"Reward {reward:.2f}, advantage ", signed, push)
+    return el("div", title, el("p", starmap(_word, pieces), class_="reply"))
 
 
 @dataclass(frozen=True)
@@ -103,11 +93,8 @@ def _threshold(each: Threshold) -> Html:
 
 def case_form(policy: Policy, kind: CaseKind, values: Mapping[str, str], message: str) -> Html:
     """Each field offers the values that training shows, and takes any other."""
-    kinds = (
-        el("option", spoken(each.name), value=each.name, selected=each is kind)
-        for each in policy.kinds
-    )
-    chooser = el("select", kinds, name="kind", id="case-kind", data_change="draw_case")
+    kinds = {each.name: spoken(each.name) for each in policy.kinds}
+    chooser = select(kinds, kind.name, name="kind", id="case-kind", data_change="draw_case")
     fields = [el("label", "kind of case", chooser)]
     for index, (name, value) in enumerate(values.items()):
         usual, label, offers = kind.facts.get(name, ()), spoken(name), f"case-offers-{index}"
@@ -121,23 +108,3 @@ def case_form(policy: Policy, kind: CaseKind, values: Mapping[str, str], message
         el("label", "The message", for_="case-message", class_="minor"),
         el("textarea", message, name="message", rows=2, id="case-message"),
     )
-
-
-def replies_side_by_side(policy: Policy, scores: Mapping[str, Score]) -> Html:
-    shown = (
-        el(
-            "div",
-            el("p", el("b", name)),
-            marked(score),
-            el("div", verdict(policy, score), class_="verdict"),
-        )
-        for name, score in scores.items()
-    )
-    return el("div", shown, class_="side-by-side")
-
-
-def unknown_note(words: Sequence[str]) -> Html:
-    if not words:
-        return el("p", "The model knows every word of this case.", class_="note")
-    named = ", ".join(f"“{word}”" for word in words)
-    return el("p", f"The model does not know {named}. Each is a blank to it.", class_="notice")

@@ -1,4 +1,6 @@
-"""The policy as a reader sees it: its checks, its cases, and a form for a case's facts."""
+"""The policy as a reader sees it: its checks and their switches, its cases, and a form for facts."""
+
+from collections.abc import Collection
 
 from policylab.reports.markup import Html, el, join, table
 from policylab.reports.reply import spoken
@@ -57,3 +59,24 @@ def prompt_cost(policy: Policy, price: str) -> Html:
         el("b", f"{cents:.1f} cents"),
         f" per thousand replies, or {cents * prices.CACHED_SHARE:.1f} if the prompt is cached.",
     )
+
+
+def switch(label: str, control: Html, expect: str, name: str) -> Html:
+    note = el("small", expect, id=f"expect-{name}")
+    fault = el("small", id=f"fault-{name}", class_="problem", role="status")
+    return el("div", el("label", label, control), fault, note, class_="switch")
+
+
+def check_switch_id(index: int) -> str:
+    return f"switch-check-{index}"
+
+
+def check_switches(policy: Policy, off: Collection[str]) -> Html:
+    switches = []
+    for index, check in enumerate(policy.checks):
+        if check.kind != "review":
+            named = {"id": check_switch_id(index), "name": f"check.{check.id}"}
+            state = {"checked": check.id not in off, "aria_describedby": f"expect-check-{index}"}
+            box = el("input", type="checkbox", **named, **state)
+            switches.append(switch(spoken(check.id), box, check.says, f"check-{index}"))
+    return join(switches)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any
 
+from policylab.experiment.project import MAX_BYTES
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.web.worker.core.entry import Answer
@@ -84,6 +85,23 @@ class App(ABC):
         place, wording = self._refusal
         self.notes[place] = wording.format(error)
         return self.changes()
+
+
+class WithProjects(App):
+    """A page whose work can be saved as a project, and opened again."""
+
+    @abstractmethod
+    def read_project(self, name: str, size: int, data: bytes, sure: bool = False) -> Any:
+        """The event that takes the file. Of one that is too large, `data` is empty."""
+
+    async def open_project(self, files: list[dict[str, Any]], sure: bool = False) -> Any:
+        from policylab.web.worker.core.browser import download
+
+        if not files:
+            return self.changes()
+        name, size, url = (files[0][key] for key in ("name", "size", "url"))
+        data = await download(url) if size <= MAX_BYTES else b""
+        return self.read_project(name, size, data, sure)
 
 
 def event(

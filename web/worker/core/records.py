@@ -1,5 +1,9 @@
-"""Dataclasses to JSON and back. Reading goes by their annotations, so the result can be trusted."""
+"""Dataclasses to JSON and back. Reading goes by their annotations, so the result can be trusted.
 
+Bytes are written as base64.
+"""
+
+import base64
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields, is_dataclass
@@ -13,7 +17,7 @@ _hints = cache(get_type_hints)
 
 
 def to_text(record: Any) -> str:
-    return json.dumps(record, default=_fields)
+    return json.dumps(record, default=_plain)
 
 
 def to_json(record: Any) -> Any:
@@ -21,7 +25,9 @@ def to_json(record: Any) -> Any:
     return json.loads(to_text(record))
 
 
-def _fields(record: Any) -> dict[str, Any]:
+def _plain(record: Any) -> Any:
+    if isinstance(record, bytes):
+        return base64.b64encode(record).decode()
     return {each.name: getattr(record, each.name) for each in fields(record)}
 
 
@@ -44,6 +50,8 @@ def from_json(shape: Any, value: Any, name: str) -> Any:
         needed = [f.name for f in fields(shape) if f.default is f.default_factory is MISSING]
         names = [f.name for f in fields(shape) if f.name in value or f.name in needed]
         return shape(**{key: from_json(_hints(shape)[key], value.get(key), key) for key in names})
+    if shape is bytes and isinstance(value, str):
+        return base64.b64decode(value, validate=True)
     if shape is float:
         if type(value) in (int, float) and abs(value) < 1e300:
             return value

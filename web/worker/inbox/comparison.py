@@ -13,9 +13,8 @@ from policylab.routing.training import FINAL_SEEDS, PRIORITIES, Candidate, Round
 from policylab.routing.weights import Weights
 from policylab.routing.world import MESSAGES
 from policylab.web.lessons import wording
-from policylab.web.view.comparison import comparison_report
-from policylab.web.view.gate import gate_table
-from policylab.web.worker.inbox.pictures import lesson, signed
+from policylab.web.view.comparison import comparison_report, gate_table
+from policylab.web.worker.inbox.rounds import lesson, signed
 from policylab.web.worker.inbox.state import ORIGINAL, Attempt, vocabulary_of
 
 METRICS = [Metric(**each) for each in wording("metrics")["inbox"]]
@@ -34,11 +33,8 @@ class Trial:
     """It holds scores and no verdict: that follows from the goals as they are at any moment."""
 
     def __init__(self, vocabulary: str, active: Weights, candidate: Candidate) -> None:
-        self._final, self._active, self._weights = (
-            _final(vocabulary),
-            active.weights,
-            candidate.weights,
-        )
+        self._final = _final(vocabulary)
+        self._active, self._weights = active.weights, candidate.weights
         self._is_edited = vocabulary != ORIGINAL
         self._ours = self._final.measure("the candidate", candidate.weights)
         self._rivals = training.rivals(self._final, active.weights)

@@ -9,8 +9,7 @@ from policylab.scorer.errors import InputError
 from policylab.web.lessons import wording
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
 from policylab.web.worker.inbox.comparison import attempts_list, goals_of, trial_of, weights_table
-from policylab.web.worker.inbox.pictures import arithmetic, message_card
-from policylab.web.worker.inbox.rounds import round_parts
+from policylab.web.worker.inbox.rounds import arithmetic, message_card, round_parts
 from policylab.web.worker.inbox.state import State, vocabulary_of
 
 Notes = Mapping[str, str]
@@ -86,13 +85,8 @@ def _training(screen: Screen, state: State, notes: Notes) -> None:
     used = f"Attempt {state.used.attempts} of {ATTEMPTS} this round; "
     used += f"{state.used.seconds:.1f} of {SECONDS} seconds used. "
     unused = None if state.draft is None else "Your edit of the vocabulary is not in use yet."
-    _status(
-        screen,
-        "train-status",
-        notes.get("train-status"),
-        used if state.used.attempts else None,
-        unused,
-    )
+    usual = used if state.used.attempts else None, unused
+    _status(screen, "train-status", notes.get("train-status"), usual)
 
     trial = state.candidate and trial_of(state.in_use, state.active, state.candidate)
     screen.put("comparison", HTML, trial, lambda: trial.report() if trial else "")

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from typing import Any
 
 from policylab.experiment import gate, project
 from policylab.routing import training
@@ -10,7 +9,7 @@ from policylab.routing.training import ATTEMPTS, SECONDS
 from policylab.routing.weights import UNTRAINED, shipped_weights
 from policylab.routing.world import MESSAGES, draw_round
 from policylab.scorer.errors import InputError
-from policylab.web.worker.core.app import App, Visit, event
+from policylab.web.worker.core.app import Visit, WithProjects, event
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.inbox.comparison import goals_of, trial_of
@@ -22,7 +21,7 @@ FILE, STORED = "inbox-project.json", "inbox 1"
 ATTEMPTS_KEPT = 50
 
 
-class Session(App):
+class Session(WithProjects):
     def __init__(self) -> None:
         super().__init__()
         self.state, self._is_training = State.blank(), False
@@ -145,15 +144,6 @@ class Session(App):
     def save(self) -> Answer:
         self.state.saved = self.state.digest, f"Saved {FILE}."
         return {"file": self.state.file(), "name": FILE}
-
-    async def open_project(self, files: list[dict[str, Any]], sure: bool = False) -> Answer:
-        from policylab.web.worker.core.browser import download
-
-        if not files:
-            return self.changes()
-        name, size = files[0]["name"], files[0]["size"]
-        data = await download(files[0]["url"]) if size <= project.MAX_BYTES else b""
-        return dict(self.read_project(name, size, data, sure))
 
     @event("project-status", "{} Nothing was changed.")
     def read_project(self, name: str, size: int, data: bytes, sure: bool = False) -> Answer | None:

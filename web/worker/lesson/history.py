@@ -1,6 +1,5 @@
 """What is kept of a run. It is plain data, so a run from a project draws as one in progress does."""
 
-import base64
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -23,7 +22,7 @@ STEPS_WITH_REPLIES = 1_000  # Of the earlier runs together. The latest keep thei
 
 @dataclass(frozen=True)
 class Column:
-    """One step's replies. `tokens` and `shifts` are base64 of all of them, end to end.
+    """One step's replies. `tokens` and `shifts` are those of all of them, end to end.
 
     A shift is the log of how many times likelier training had made a token than the base found it.
     """
@@ -33,8 +32,8 @@ class Column:
     advantages: list[float]
     wrong: list[bool]
     lengths: list[int]
-    tokens: str
-    shifts: str
+    tokens: bytes
+    shifts: bytes
     unchecked: list[int] = field(default_factory=list)  # Rows that are neither passed nor failed.
 
     @classmethod
@@ -42,7 +41,6 @@ class Column:
         groups, deciding = record.groups, bool(policy.decision_checks)
         replies = [sample.tokens for group in groups for sample in group.samples]
         shifts = np.concatenate([each.logprobs - each.base_logprobs for each in record.likelihoods])
-        scores = [score for group in groups for score in group.scores]
         rights = [policy.right_decision(group.case) for group in groups]
         return cls(
             [group.case for group in groups],
@@ -54,9 +52,9 @@ class Column:
                 for score in group.scores
             ],
             [len(tokens) for tokens in replies],
-            base64.b64encode(np.concatenate(replies).astype("<u2").tobytes()).decode(),
-            base64.b64encode(shifts.astype("<f2").tobytes()).decode(),
-            [row for row, score in enumerate(scores) if score.compliant is None],
+            np.concatenate(replies).astype("<u2").tobytes(),
+            shifts.astype("<f2").tobytes(),
+            [row for row, score in enumerate(record.scores) if score.compliant is None],
         )
 
     @property
@@ -65,8 +63,8 @@ class Column:
 
     def replies(self) -> list[list[tuple[int, float]]]:
         """Each reply's tokens with their shifts, less the token that ends it."""
-        tokens = np.frombuffer(base64.b64decode(self.tokens), "<u2").tolist()
-        shifts = np.frombuffer(base64.b64decode(self.shifts), "<f2").astype(float).tolist()
+        tokens = np.frombuffer(self.tokens, "<u2").tolist()
+        shifts = np.frombuffer(self.shifts, "<f2").astype(float).tolist()
         both = list(zip(tokens, shifts, strict=True))
         edges = pairwise(accumulate(self.lengths, initial=0))
         return [[pair for pair in both[start:end] if pair[0] != END_ID] for start, end in edges]
@@ -74,8 +72,8 @@ class Column:
     def check(self, writable: int) -> None:
         """Refuse one from a file that could not be drawn."""
         rows = self.rewards, self.advantages, self.wrong, self.lengths
-        tokens = np.frombuffer(base64.b64decode(self.tokens), "<u2")
-        shifts = np.frombuffer(base64.b64decode(self.shifts), "<f2")
+        tokens = np.frombuffer(self.tokens, "<u2")
+        shifts = np.frombuffer(self.shifts, "<f2")
         whole = {len(row) for row in rows} == {REPLIES_PER_STEP}
         grouped = self.cases and not REPLIES_PER_STEP % len(self.cases)
         readable = len(tokens) == len(shifts) and (tokens < writable).all()

@@ -1,7 +1,10 @@
 """The machinery of the training worker: the base, the kernels and their memory. It holds no work."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
+
+import numpy as np
 
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Array, Base, read_base
@@ -10,23 +13,38 @@ from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
 
 
-@dataclass(frozen=True, eq=False)
+def packed(values: Array) -> bytes:
+    return values.astype("<f4").tobytes()
+
+
+def unpacked(data: bytes) -> Array:
+    return np.frombuffer(data, "<f4")
+
+
+@dataclass(frozen=True)
 class Optimiser:
     """What a run needs besides its adapter to go on: Adam's averages, and the sampler's stream."""
 
-    mean: Array
-    square: Array
+    mean: bytes
+    square: bytes
     random: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """An adapter as it was after some step of some run. Training never changes one in place."""
+    """An adapter as it was after some step of some run, and as a project holds it."""
 
-    adapter: Adapter
     run: int
     steps: int
+    rank: int
+    weights: bytes
     optimiser: Optimiser | None = None
+
+    @cached_property
+    def adapter(self) -> Adapter:
+        adapter = lab.blank(self.rank)
+        adapter.values[:] = unpacked(self.weights)
+        return adapter
 
     def __str__(self) -> str:
         return f"run {self.run} after step {self.steps}"

@@ -7,12 +7,12 @@ from policylab.engine.evaluation import evaluate
 from policylab.engine.obstacles import obstacles
 from policylab.engine.vocabulary import on_screen, split
 from policylab.reports.markup import Html, el, join
-from policylab.reports.reply import case_card, fact_text, spoken
+from policylab.reports.reply import case_card, fact_text, marked, spoken, verdict
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
-from policylab.web.view.lesson.inside import case_form, replies_side_by_side, unknown_note
+from policylab.web.view.lesson.inside import case_form
 from policylab.web.worker.core.policies import case_of, policy_of
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Work
@@ -55,9 +55,19 @@ def replies_to(policy: str, work: Work, fields: Mapping[str, str]) -> Html:
         if snapshot:
             models[f"{title}: {snapshot}"] = lab.sampler(snapshot)
     seed = _RANDOM.getrandbits(32)
-    scores = {name: next(evaluate(m, rules, [case], seed)) for name, m in models.items()}
-    unknown = unknown_note(lab.base.vocabulary.unknown_words(case))
-    return join(unknown, warnings, case_card(rules, case), replies_side_by_side(rules, scores))
+    sides = []
+    for name, model in models.items():
+        score = next(evaluate(model, rules, [case], seed))
+        judged = el("div", verdict(rules, score), class_="verdict")
+        sides.append(el("div", el("p", el("b", name)), marked(score), judged))
+    shown = el("div", sides, class_="side-by-side")
+    return join(_unknown_words(case), warnings, case_card(rules, case), shown)
+
+
+def _unknown_words(case: Case) -> Html:
+    if named := ", ".join(f"“{word}”" for word in lab.base.vocabulary.unknown_words(case)):
+        return el("p", f"The model does not know {named}. Each is a blank to it.", class_="notice")
+    return el("p", "The model knows every word of this case.", class_="note")
 
 
 def _stock_messages(policy: Policy, fields: Mapping[str, str]) -> set[str]:

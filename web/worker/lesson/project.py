@@ -17,25 +17,9 @@ from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.records import from_json, to_json
 from policylab.web.worker.lesson.history import RUNS_KEPT, RunRecord
 from policylab.web.worker.lesson.links import Link, read_link
-from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab
+from policylab.web.worker.lesson.model import Snapshot, lab, unpacked
 from policylab.web.worker.lesson.state import Project, Work
 from policylab.web.worker.lesson.training import why_untrainable
-
-
-@dataclass(frozen=True)
-class _Optimiser:
-    mean: str
-    square: str
-    random: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class _Weights:
-    run: int
-    steps: int
-    rank: int
-    weights: str
-    optimiser: _Optimiser | None = None
 
 
 @dataclass(frozen=True)
@@ -47,8 +31,8 @@ class _Content:
     goals: str
     base: str
     history: list[RunRecord]
-    trained: _Weights | None = None
-    in_use: _Weights | None = None
+    trained: Snapshot | None = None
+    in_use: Snapshot | None = None
     draft: str | None = None
     viewed: int = 0
     chosen: tuple[int, int] = (0, 0)
@@ -62,8 +46,8 @@ def project_file(saved: Project, link: Link) -> str:
         work.goals,
         lab.base.sha256,
         work.runs,
-        _written(work.trained),
-        _written(work.in_use and replace(work.in_use, optimiser=None)),
+        work.trained,
+        work.in_use and replace(work.in_use, optimiser=None),
         None if saved.draft == saved.policy else saved.draft,
         work.viewed,
         work.chosen,
@@ -81,13 +65,15 @@ def read_project(data: bytes, name: str, shipped: str) -> Project:
         parse_policy(content.policy, "its policy")
         own = shipped if why_untrainable(content.policy) else content.policy
         link = _link_in(content.settings, content.policy, own)
+        for snapshot in filter(None, (content.trained, content.in_use)):
+            _check_adapter(snapshot)
         work = Work(
             content.goals,
             link.settings,
             link.experiment,
             [_checked(run, content.policy, shipped) for run in content.history[-RUNS_KEPT:]],
-            _snapshot(content.trained),
-            _snapshot(content.in_use),
+            content.trained,
+            content.in_use,
             content.viewed,
             content.chosen,
         )
@@ -119,36 +105,17 @@ def adapter_file(snapshot: Snapshot) -> Answer:
     return {"file": file, "name": name, "base64": True}
 
 
-def _written(snapshot: Snapshot | None) -> _Weights | None:
-    if snapshot is None:
-        return None
-    adapter, packed = snapshot.adapter, None
-    if state := snapshot.optimiser:
-        packed = _Optimiser(project.pack(state.mean), project.pack(state.square), state.random)
-    return _Weights(
-        snapshot.run, snapshot.steps, adapter.rank, project.pack(adapter.values), packed
-    )
-
-
-def _snapshot(saved: _Weights | None) -> Snapshot | None:
-    if saved is None:
-        return None
+def _check_adapter(saved: Snapshot) -> None:
     if saved.rank not in SWITCHES["rank"].metadata["choices"]:
         raise InputError(f"it is damaged: no adapter has rank {saved.rank}.")
-    adapter, values = lab.blank(saved.rank), project.unpack(saved.weights)
-    if not (sound := sound_weights(values, adapter.values.size)).met:
+    size = lab.blank(saved.rank).values.size
+    if not (sound := sound_weights(unpacked(saved.weights), size)).met:
         raise InputError(f"its adapter does not fit this model ({sound.found}).")
-    adapter.values[:] = values
-    optimiser = _optimiser(saved.optimiser, values.size) if saved.optimiser else None
-    return Snapshot(adapter, saved.run, saved.steps, optimiser)
-
-
-def _optimiser(saved: _Optimiser, size: int) -> Optimiser:
-    mean, square = project.unpack(saved.mean), project.unpack(saved.square)
-    if not (sound_weights(mean, size).met and sound_weights(square, size).met) or square.min() < 0:
-        raise InputError("it is damaged: its optimiser's state does not fit its adapter.")
-    Random().setstate((Random.VERSION, saved.random, None))  # Refuses one of another shape.
-    return Optimiser(mean, square, saved.random)
+    if optimiser := saved.optimiser:
+        mean, square = unpacked(optimiser.mean), unpacked(optimiser.square)
+        if not all(sound_weights(each, size).met for each in (mean, square)) or square.min() < 0:
+            raise InputError("it is damaged: its optimiser's state does not fit its adapter.")
+        Random().setstate((Random.VERSION, optimiser.random, None))  # Refuses another shape.
 
 
 def _checked(run: RunRecord, edited: str, shipped: str) -> RunRecord:

@@ -13,21 +13,17 @@ from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.lesson import own_case, storage
 from policylab.web.worker.lesson.comparison import Comparison
-from policylab.web.worker.lesson.drawing.adoption import adopting
 from policylab.web.worker.lesson.drawing.charts import Charts
-from policylab.web.worker.lesson.drawing.rulebook import examples, rulebook
+from policylab.web.worker.lesson.drawing.controls import adopting, examples, rulebook, switches
 from policylab.web.worker.lesson.drawing.run import reply, running
-from policylab.web.worker.lesson.drawing.switches import switches
-from policylab.web.worker.lesson.events.files import FileEvents
-from policylab.web.worker.lesson.events.policy import PolicyEvents
-from policylab.web.worker.lesson.events.runs import RunEvents
+from policylab.web.worker.lesson.events import Events
 from policylab.web.worker.lesson.links import read_link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Project, State, Work
 from policylab.web.worker.lesson.storage import Place, Storage
 
 
-class Session(RunEvents, PolicyEvents, FileEvents):
+class Session(Events):
     async def warm(self, app: str, name: str) -> None:
         await lab.load(app, name)
 

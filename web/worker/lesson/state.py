@@ -47,7 +47,7 @@ class Project:
         return {
             "edited policy": (self.policy, self.draft),
             "goals": work.goals,
-            "adapter in use": work.in_use and work.in_use.adapter.values.tobytes(),
+            "adapter in use": work.in_use and work.in_use.weights,
             "runs": [(run.number, run.fragment, run.steps) for run in work.runs if run.steps],
             "settings": (work.settings, work.experiment and work.experiment.id),
         }
@@ -158,10 +158,9 @@ class State:
                 work.settings, checks_off=frozenset(), silence_earns_nothing=True
             )
         self.mistyped.pop(name, None)
+        given = work.settings.changes() | {name: text}
         try:
-            work.settings = read_settings(
-                work.settings.changes() | {name: text}, policy_of(self.rules)
-            )
+            work.settings = read_settings(given, policy_of(self.rules))
         except InputError as error:
             if name in SWITCHES:  # Otherwise it is a check that has just left the policy.
                 self.mistyped[name] = text, str(error).removeprefix(f'the setting "{name}" ')
@@ -174,10 +173,8 @@ class State:
     def leave_experiment(self) -> None:
         if self.work.experiment:
             self.follow(Link(self.own_settings))
-        known = {check.id for check in policy_of(self.rules).checks}
-        self.work.settings = replace(
-            self.work.settings, checks_off=self.work.settings.checks_off & known
-        )
+        work, known = self.work, {check.id for check in policy_of(self.rules).checks}
+        work.settings = replace(work.settings, checks_off=work.settings.checks_off & known)
 
     @contextmanager
     def editing(self) -> Iterator[Editor]:

@@ -22,7 +22,7 @@ from policylab.web.view.lesson.inside import Threshold
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import read_link
-from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab
+from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab, packed, unpacked
 
 EVALUATION_CASES = PAGE_CASES
 PROBE_EVERY = 20
@@ -99,7 +99,7 @@ class Training:
             record.grid.append(Column.of(policy, step))
             self.trained = _snapshot(run, record.number)
             if run.steps_done % PROBE_EVERY == 0:
-                self._find_thresholds(lab.sampler(self.trained))
+                self._find_thresholds(run.client.save_weights_and_get_sampling_client())
             yield 1, settings.steps - run.steps_done + BATCH_IN_STEPS * batches
         assert self.trained
         yield from self._measure(self.trained)
@@ -111,7 +111,8 @@ class Training:
         for turn in range(trained.steps * REPLIES_PER_STEP // run.settings.group_size):
             run.kinds[turn % len(run.kinds)].draw(run.case_stream)
         if saved := trained.optimiser:
-            adam.mean[:], adam.square[:], adam.steps = saved.mean, saved.square, trained.steps
+            adam.mean[:], adam.square[:] = unpacked(saved.mean), unpacked(saved.square)
+            adam.steps = trained.steps
             run.random.setstate((Random.VERSION, saved.random, None))
         record.grid = record.grid or [None] * record.steps
         for column in filter(None, record.grid[-WINDOW:]):
@@ -162,10 +163,10 @@ class Training:
 
 
 def _snapshot(run: Run, number: int) -> Snapshot:
-    adam, optimiser = run.client.adam, None
+    adam, adapter, optimiser = run.client.adam, run.client.adapter, None
     if run.steps_done < run.settings.steps:
-        optimiser = Optimiser(adam.mean.copy(), adam.square.copy(), run.random.getstate()[1])
-    return Snapshot(run.client.adapter, number, run.steps_done, optimiser)
+        optimiser = Optimiser(packed(adam.mean), packed(adam.square), run.random.getstate()[1])
+    return Snapshot(number, run.steps_done, adapter.rank, packed(adapter.values), optimiser)
 
 
 def _measured(policy: Policy, held_out: bool, before: Figures, after: Figures) -> Measured:

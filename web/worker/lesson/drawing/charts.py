@@ -4,10 +4,9 @@ from functools import partial
 
 from policylab.reports.markup import Html, el, join
 from policylab.web.lessons import Experiment
-from policylab.web.view.lesson.before_after import before_and_after
-from policylab.web.view.lesson.curves import EARLIER_SHOWN, Curves, Earlier, lesson_charts
+from policylab.web.view.lesson.before_after import before_and_after, outcome
+from policylab.web.view.lesson.curves import EARLIER_SHOWN, Curves, lesson_charts
 from policylab.web.view.lesson.inside import threshold_charts
-from policylab.web.view.lesson.runs import outcome
 from policylab.web.worker.core.screen import HTML, Screen
 from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import guided_experiments
@@ -30,7 +29,7 @@ class Charts:
         screen.send("steps", run or planned, lambda: planned)
         if self._of is None or self._of[0] is not run:
             others = [each for each in runs if each is not run and each is not state.newest]
-            earlier = [Earlier(f"Run {r.number}", r.columns) for r in others[-EARLIER_SHOWN:]]
+            earlier = {f"Run {each.number}": each.columns for each in others[-EARLIER_SHOWN:]}
             self._of = run, Curves(planned, earlier)
             screen.send("cursor", run, lambda: state.work.chosen)
             self._columns_sent = 0
@@ -47,9 +46,8 @@ class Charts:
             its = next((run for run in reversed(runs) if run.experiment == each.id), None)
             key = _seldom(state, its), its and its.thresholds
             screen.put(f"figure-{each.id}", HTML, key, partial(_figure, each, its))
-            screen.put(
-                f"outcome-{each.id}", HTML, (its, its and its.lesson), partial(_outcome, each, its)
-            )
+            told = its, its and its.lesson
+            screen.put(f"outcome-{each.id}", HTML, told, partial(_outcome, each, its))
 
 
 def _squares(column: Column | None) -> object:

@@ -1,14 +1,15 @@
 """The run: its buttons and status, the list of runs, and the chosen reply."""
 
+import json
 from functools import partial
+from itertools import starmap
 
 from policylab.engine.figures import WINDOW
 from policylab.engine.vocabulary import spaced
 from policylab.reports.markup import Html, counted, el, join
 from policylab.reports.reply import case_card, square
-from policylab.web.lessons import Experiment
+from policylab.web.view.controls import button
 from policylab.web.view.lesson.inside import group_view
-from policylab.web.view.lesson.runs import runs_list, viewing
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.core.screen import HTML, TEXT, Screen
 from policylab.web.worker.lesson.history import Column, RunRecord
@@ -30,8 +31,8 @@ def running(state: State, screen: Screen) -> None:
     live = bool(training and not training.finished)
     screen.put("status", TEXT, status)
     screen.put("pause", TEXT, "Resume" if training and live and training.paused else "Pause")
-    for button in ("pause", "one-step"):
-        screen.put(button, "disabled", not live)
+    screen.put("pause", "disabled", not live)
+    screen.put("one-step", "disabled", not live)
     for name in ("run-note", "case-note", "grade-note", "kit-status"):
         screen.put(name, TEXT, state.notes.get(name, ""))
     notes = [NO_SIMD] if state.work.settings.kernels and not lab.kernels else []
@@ -40,22 +41,33 @@ def running(state: State, screen: Screen) -> None:
     if state.shown and any(column and column.unchecked for column in state.shown.grid[-WINDOW:]):
         notes.append(UNCHECKED)
     screen.put("speed-note", TEXT, " ".join(notes))
-    pointer: Experiment | None = None
+    pointer = Html("")
     for each in guided_experiments():
         its_turn = bool(run and run.experiment == each.id)
         screen.put(f"status-{each.id}", TEXT, status if its_turn else "")
         if its_turn:
             screen.put(f"experiment-{each.id}", "open", run, lambda: True)
-            pointer = each
-    screen.put("pointer", HTML, pointer and pointer.id, partial(_pointer, pointer))
+            pointer = el("a", f"Experiment: {each.title}", href=f"#experiment-{each.id}")
+    screen.put("pointer", HTML, pointer)
     shown = state.shown
-    runs = [(r.number, r.about, r.fragment, _result(r, state)) for r in reversed(state.work.runs)]
-    number = shown.number if shown else 0
-    screen.put("runs", HTML, (runs, number), lambda: runs_list(runs, number))
-    earlier = (
-        (shown.number, shown.about, run.number) if shown and run and shown is not run else None
-    )
-    screen.put("viewing", HTML, earlier, lambda: viewing(*earlier) if earlier else "")
+    runs = [(each, each is shown, _result(each, state)) for each in reversed(state.work.runs)]
+    screen.put("runs", HTML, runs, lambda: join(starmap(_listed, runs)))
+    screen.put("viewing", HTML, (shown, run), partial(_viewing, shown, run))
+
+
+def _listed(run: RunRecord, is_shown: bool, result: str) -> Html:
+    sends = {"data_click": "show_run", "data_with": json.dumps({"number": run.number})}
+    about = {"id": f"run-{run.number}", "aria_current": "true" if is_shown else None}
+    link = el("a", f"Run {run.number}", href=f"#{run.fragment}", **about, **sends)
+    return el("li", link, f": {run.about}", result and f". {result}")
+
+
+def _viewing(shown: RunRecord | None, newest: RunRecord | None) -> Html:
+    if not shown or not newest or shown is newest:
+        return join()
+    back = button(f"Back to run {newest.number}", "show_run", {"number": newest.number})
+    again = button("Run it again", "repeat", {"number": shown.number})
+    return join(f"Showing run {shown.number}: {shown.about}. ", back, " ", again)
 
 
 def _result(run: RunRecord, state: State) -> str:
@@ -118,12 +130,6 @@ def _time_left(seconds: float | None) -> str:
     return f"About {max(5 * round(seconds / 5), 5)} seconds left."
 
 
-def _pointer(experiment: Experiment | None) -> Html:
-    if experiment is None:
-        return join()
-    return el("a", f"Experiment: {experiment.title}", href=f"#experiment-{experiment.id}")
-
-
 def _square(run: RunRecord, column: Column, row: int) -> Html:
     policy = policy_of(run.policy)
     case = column.cases[row // column.group_size]
@@ -131,25 +137,17 @@ def _square(run: RunRecord, column: Column, row: int) -> Html:
     ignoring = read_link(run.fragment, run.policy).settings.ignored_checks(policy)
     score, earned, then = policy.score(text, case), column.rewards[row], None
     if abs(score.training_reward(ignoring) - earned) > 0.005:
-        then = el(
-            "p", f"An earlier release trained this run, and paid it {earned:.2f}.", class_="note"
-        )
+        said = f"An earlier release trained this run, and paid it {earned:.2f}."
+        then = el("p", said, class_="note")
     return join(square(policy, case, score, ignoring), then)
 
 
 def _group(run: RunRecord, column: Column, group: int) -> Html:
-    words = lab.base.vocabulary.tokens
-    rows, replies = (
-        range(group * column.group_size, (group + 1) * column.group_size),
-        column.replies(),
-    )
-    shown = [
-        {
-            "pieces": spaced(words[token] for token, _ in replies[row]),
-            "shifts": [shift for _, shift in replies[row]],
-            "reward": column.rewards[row],
-            "advantage": column.advantages[row],
-        }
-        for row in rows
+    words, size = lab.base.vocabulary.tokens, column.group_size
+    rows = slice(group * size, (group + 1) * size)
+    replies = [
+        zip(spaced(words[token] for token, _ in reply), (shift for _, shift in reply), strict=True)
+        for reply in column.replies()[rows]
     ]
-    return group_view(case_card(policy_of(run.policy), column.cases[group]), shown)
+    card = case_card(policy_of(run.policy), column.cases[group])
+    return join(card, group_view(replies, column.rewards[rows], column.advantages[rows]))

@@ -34,12 +34,12 @@ def colour(reward: float) -> str:
 class Grid:
     """Pointing shows a reply until one is pinned by a click, a tap or a key."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_choice: "Callable[[], None]") -> None:
         self.element, self.canvas = by_id("grid"), by_id("squares")
         self.pen = self.canvas.getContext("2d")
         self.steps, self.drawn, self.chosen = 1, 0, (0, 0)
         self.pinned = self.tapped = False
-        self.listeners: list[Callable[[], None]] = []
+        self._on_choice = on_choice
         self._stillness = js.matchMedia("(prefers-reduced-motion: reduce)")
         on(self.canvas, "pointermove", self._point)
         on(self.canvas, "click", self._click)
@@ -124,8 +124,7 @@ class Grid:
         if place != self.chosen or self.tapped:
             self.chosen = place
             self._mark()
-            for listener in self.listeners:
-                listener()
+            self._on_choice()
 
     def _mark(self) -> None:
         (step, row), style = self.chosen, by_id("cursor").style

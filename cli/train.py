@@ -55,9 +55,9 @@ def train(options: argparse.Namespace) -> None:
 
     say_if_default(options)
     run = _start(options)
+    from policylab.engine.bases import obstacles
     from policylab.engine.events import answer_event, evaluation_event, step_event
     from policylab.engine.export import to_safetensors
-    from policylab.engine.obstacles import obstacles
 
     def report(event: Event) -> Event:
         if options.json:

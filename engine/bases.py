@@ -1,4 +1,4 @@
-"""Which base model goes with a policy, and what of the policy's cases a base cannot read."""
+"""Which base model goes with a policy, and what would keep a base from learning it."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,14 +6,20 @@ from random import Random
 from statistics import fmean
 
 from policylab.engine.checkpoint import Base, load_base
-from policylab.engine.run import trained_kinds, unknown_words
+from policylab.engine.client import SamplingClient
+from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.run import trained_kinds
 from policylab.engine.vocabulary import Vocabulary, on_screen, split
 from policylab.scorer.cases import CaseKind, draw_cases
 from policylab.scorer.conditions import Value
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import KEPT
+from policylab.scorer.tally import Tally
 
 WORDS_NAMED = 12
+REPLIES = 128  # That the base is asked for before a run, to find what it never does.
+FEWEST_TO_TELL = 8
 # Everyday words and an "amount" alone come to about a half, and in one kind to two thirds.
 ONE_KIND_KNOWN, ALL_KINDS_KNOWN = 0.8, 0.59
 
@@ -53,7 +59,8 @@ def _known(vocabulary: Vocabulary, kind: CaseKind) -> float:
 def unreadable(base: Base, policy: Policy) -> list[str]:
     """A sentence for each fact with numbers that the base never met, and one for other words."""
     numbers = list(dict.fromkeys(_unreadable_numbers(base.vocabulary, policy)))
-    words = unknown_words(base, policy)
+    cases = draw_cases(trained_kinds(policy), 100, Random(0))
+    words = list(dict.fromkeys(w for case in cases for w in base.vocabulary.unknown_words(case)))
     if numbers:
         words = [word for word in words if not word.lstrip("$€£")[:1].isdigit()]
     more = f" and {len(words) - WORDS_NAMED} more" if len(words) > WORDS_NAMED else ""
@@ -79,3 +86,25 @@ def _unreadable_numbers(vocabulary: Vocabulary, policy: Policy) -> Iterator[str]
                     f'The model cannot read {which} in "{name}". Unknown numbers all look alike '
                     "to it, so it can neither quote them nor find a threshold among them."
                 )
+
+
+def obstacles(untrained: SamplingClient, policy: Policy) -> list[str]:
+    """Reward can only favour what the model sometimes does by itself."""
+    found = unreadable(untrained.bench.base, policy)
+    cases = fresh_cases(policy, False, REPLIES, 0)
+    scores = list(evaluate(untrained, policy, cases, 0))
+    tally = Tally(policy, scores)
+    kept, broken = tally.by_check(KEPT), tally.failures
+    for check in policy.checks:
+        if broken[check.id] >= FEWEST_TO_TELL and not kept[check.id]:
+            found.append(
+                f'The base never satisfied "{check.id}" in {broken[check.id]} replies, so there is '
+                "nothing to reward. Allow a wording that it sometimes uses."
+            )
+    if policy.band and all(score.length_factor < 1 for score in scores):
+        words = [score.words for score in scores]
+        found.append(
+            f"None of {REPLIES} replies of the base had {policy.band[0]} to {policy.band[1]} "
+            f"words. It writes {min(words)} to {max(words)}."
+        )
+    return found

@@ -195,8 +195,6 @@ class TrainingClient:
         return likelihoods
 
     def optim_step(self, params: AdamParams) -> None:
-        self.adapter = (
-            self.adapter.copy()
-        )  # Sampling clients keep the weights that they were given.
+        self.adapter = self.adapter.copy()  # Sampling clients keep the weights that they have.
         self.adam.step(self.adapter.values, self.gradient.values, params)
         self.gradient.values[:] = 0

@@ -4,7 +4,7 @@ from typing import Any
 
 from policylab.engine.evaluation import evaluate, fresh_cases, measure
 from policylab.engine.figures import Figures
-from policylab.engine.records import StepRecord
+from policylab.engine.loop import StepRecord
 from policylab.engine.run import Run
 from policylab.scorer.cases import Case
 

@@ -47,7 +47,7 @@ def _on_fresh_cases(evaluations: Evaluations) -> Iterator[tuple[str, float | Non
         for when, figures in zip(("before", "after"), both, strict=True):
             for name in ("compliant", "decisions", "undecided"):
                 if share := figures.share(name):
-                    cell = f"{'held_out_' * held_out}{name}_{when}"
+                    cell = f"{'held_out_' if held_out else ''}{name}_{when}"
                     yield cell, share.value
                     yield from zip((f"{cell}_low", f"{cell}_high"), share.interval, strict=True)
 

@@ -8,18 +8,58 @@ Only the reward reaches the update. The model is never told what the right answe
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from random import Random
 
 from policylab.engine.adam import AdamParams
 from policylab.engine.advantages import advantages
-from policylab.engine.client import Datum, Sample, TrainingClient
-from policylab.engine.records import Group, StepRecord
+from policylab.engine.client import Datum, Likelihoods, Sample, TrainingClient
 from policylab.engine.settings import Settings
 from policylab.engine.vocabulary import Vocabulary
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Policy
+from policylab.scorer.score import Score
 
 BASE_PENALTY = 0.02
+
+
+@dataclass(frozen=True)
+class Group:
+    """Several replies to one case. `rewards` are as trained on, and `scores` by the whole policy."""
+
+    case: Case
+    prompt: Sequence[int]
+    samples: Sequence[Sample]
+    scores: Sequence[Score]
+    rewards: Sequence[float]
+    advantages: Sequence[float]
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    """What a step hands back. Nothing in the engine prints or draws."""
+
+    groups: Sequence[Group]
+    likelihoods: Sequence[Likelihoods]
+
+    @property
+    def scores(self) -> list[Score]:
+        return [score for group in self.groups for score in group.scores]
+
+    @property
+    def replies(self) -> list[tuple[Case, Score]]:
+        return [(group.case, score) for group in self.groups for score in group.scores]
+
+    @property
+    def reward(self) -> float:
+        rewards = [reward for group in self.groups for reward in group.rewards]
+        return sum(rewards) / len(rewards)
+
+    @property
+    def base_logprob(self) -> float:
+        """How likely the base finds these replies, per word."""
+        total = sum(float(each.base_logprobs.sum()) for each in self.likelihoods)
+        return total / max(sum(score.words for score in self.scores), 1)
 
 
 def step(

@@ -83,11 +83,9 @@ class Model:
         for draws_B in draws_TB:
             rows = tape.advance(live, token_B)
             self.forward(rows)
-            weights_BV = self.kept.logprobs_NV[rows]
-            weights_BV = exponential(
-                (weights_BV - weights_BV.max(axis=1, keepdims=True)) / temperature
-            )
-            running_BV = weights_BV.cumsum(axis=1)
+            logprobs_BV = self.kept.logprobs_NV[rows]
+            shifted_BV = logprobs_BV - logprobs_BV.max(axis=1, keepdims=True)
+            running_BV = exponential(shifted_BV / temperature).cumsum(axis=1)
             point_B1 = draws_B[live, None] * running_BV[:, -1:]
             tape.target_N[rows] = token_B = (running_BV[:, :-1] <= point_B1).sum(1, dtype=np.int32)
             going_on = (token_B != END_ID) & (tape.length_B[live] < limit_B[live])

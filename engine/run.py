@@ -7,9 +7,9 @@ from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Array, Base
 from policylab.engine.client import TrainingClient, Workspace
-from policylab.engine.records import StepRecord
+from policylab.engine.loop import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP, Settings
-from policylab.scorer.cases import CaseKind, draw_cases
+from policylab.scorer.cases import CaseKind
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
@@ -57,12 +57,6 @@ def trained_kinds(policy: Policy) -> list[CaseKind]:
     if kinds := [kind for kind in policy.kinds if not kind.held_out]:
         return kinds
     raise InputError(f'the policy "{policy.name}" has no [[case]] to train on.')
-
-
-def unknown_words(base: Base, policy: Policy) -> list[str]:
-    """Words in a sample of the policy's cases that the base model never met."""
-    cases = draw_cases(trained_kinds(policy), 100, Random(0))
-    return list(dict.fromkeys(w for case in cases for w in base.vocabulary.unknown_words(case)))
 
 
 def learning_rates(

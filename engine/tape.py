@@ -77,35 +77,29 @@ class Tape:
             first = first_with.setdefault(tuple(prompt), sequence)
             if first == sequence:
                 self.extend(sequence, prompt[:-1])
-            self.row_BT[sequence], self.length_B[sequence] = (
-                self.row_BT[first],
-                self.length_B[first],
-            )
+            self.row_BT[sequence] = self.row_BT[first]
+            self.length_B[sequence] = self.length_B[first]
         self.prompt_rows = self.rows
         return slice(0, self.rows)
 
     def extend(self, sequence: int, tokens: Sequence[int]) -> slice:
         """Add several tokens to one sequence."""
         positions = self.length_B[sequence] + np.arange(len(tokens))
-        return self._add(sequence, positions, tokens, len(tokens))
+        return self._add(sequence, positions, tokens)
 
     def advance(self, sequences: Ints, tokens: Ints) -> slice:
         """Add one token to each of several sequences."""
-        return self._add(sequences, self.length_B[sequences], tokens, len(tokens))
+        return self._add(sequences, self.length_B[sequences], tokens)
 
     def rows_of_reply(self, sequence: int) -> Ints:
         rows = self.row_BT[sequence, : self.length_B[sequence]]
         return rows[rows >= self.prompt_rows]
 
-    def _add(
-        self, sequences: ArrayLike, positions: ArrayLike, tokens: ArrayLike, count: int
-    ) -> slice:
-        rows = slice(self.rows, self.rows + count)
-        self.sequence_N[rows], self.position_N[rows], self.token_N[rows] = (
-            sequences,
-            positions,
-            tokens,
-        )
+    def _add(self, sequences: ArrayLike, positions: Ints, tokens: ArrayLike) -> slice:
+        rows = slice(self.rows, self.rows + len(positions))
+        self.sequence_N[rows] = sequences
+        self.position_N[rows] = positions
+        self.token_N[rows] = tokens
         self.row_BT[self.sequence_N[rows], self.position_N[rows]] = np.arange(rows.start, rows.stop)
         self.length_B[self.sequence_N[rows]] = self.position_N[rows] + 1
         self.rows = rows.stop

@@ -1,7 +1,7 @@
 """A run in numbers, a row for each step: what the charts draw, the project keeps and the CSV holds."""
 
 from policylab.engine.figures import Figures, Variety
-from policylab.engine.records import StepRecord
+from policylab.engine.loop import StepRecord
 from policylab.scorer.policy import Policy
 
 

@@ -22,7 +22,6 @@ FEATURES = (
     "review of a single supported route",
     "instruction conflict",
 )
-NEAR_BEST = 0.1
 
 
 @dataclass(frozen=True)

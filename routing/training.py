@@ -9,22 +9,14 @@ import numpy as np
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm
 from policylab.experiment.goals import Goal, Goals, Metric
-from policylab.routing.model import (
-    FEATURES,
-    NEAR_BEST,
-    Array,
-    best,
-    features,
-    reference_scores,
-    ridge,
-    weigh,
-)
+from policylab.routing.model import FEATURES, Array, best, features, reference_scores, ridge, weigh
 from policylab.routing.vocabulary import REVIEW, ROUTES, Vocabulary
 from policylab.routing.weights import UNTRAINED, Weights
 from policylab.routing.world import MESSAGES, RIGHT, WRONG_TEAM, Message, draw_round, result_of
 from policylab.scorer.errors import InputError
 
 STRENGTHS = (0.1, 100.0)
+NEAR_BEST = 0.1
 IMITATES = Goal(Metric("agreement", "", share=True), "at least", 0.8)
 SECONDS, ATTEMPTS = 25, 2  # For each round.
 PLAYABLE_SEEDS = 1_000_000  # Training's seeds lie above these.

@@ -52,9 +52,8 @@ class Vocabulary:
             raise InputError(f"a text to route is at most {MAX_TEXT:,} characters long.")
         words, candidates = self.speller.words(text), []
         for start, word in enumerate(words):
-            for order, phrase in {
-                p[0]: p[1] for r in word.readings for p in self._starting.get(r, ())
-            }.items():
+            starting = dict(each for r in word.readings for each in self._starting.get(r, ()))
+            for order, phrase in starting.items():
                 if fitted := _fit(phrase, words, start):
                     places, distance = fitted
                     if phrase.hint and distance >= MISTYPED:

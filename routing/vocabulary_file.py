@@ -17,6 +17,7 @@ REAL_WORDS = Path(__file__).with_name("real_words.txt")
 GAP, LONGEST_GAP, LONGEST_PHRASE = "...", 4, 8
 MOST_SPELLINGS = 64  # Of one entry, where hyphens give its choices different lengths.
 MOST_TRIED = 2_000  # Of one entry's wordings, which multiply with each choice of words.
+_LISTS = {CONFLICT: "the conflict list", NEUTRAL: "the neutral list"}
 
 
 class _Entry(NamedTuple):
@@ -114,9 +115,7 @@ def _refuse_if_overruled(entry: _Entry, phrase: Phrase, vocabulary: Vocabulary) 
         found = [match.means for match in vocabulary.matches(wording[0])]
         if found and phrase.means not in found:
             words = wording[0].replace(" 0 ", f" {GAP} ")
-            other = {CONFLICT: "the conflict list", NEUTRAL: "the neutral list"}.get(
-                found[0], found[0]
-            )
+            other = _LISTS.get(found[0], found[0])
             cause = f'"{words}" would have no effect here, since {other} already matches it.'
             entry.fail(f"{cause} Take it out there, or here.")
 
@@ -125,9 +124,7 @@ def _refuse_idle_forms(groups: Table, word: str, known: set[str], same: dict[str
     for form in _words(groups, word):
         if not plain(form).isalnum():
             groups.fail(word, f'"{form}" has to be one word. Give it to a route as a phrase.')
-        if same[plain(form)] != plain(word):
-            groups.fail(
-                word, f'"{form}" also counts as "{same[plain(form)]}". Keep one of the two.'
-            )
+        if (other := same[plain(form)]) != plain(word):
+            groups.fail(word, f'"{form}" also counts as "{other}". Keep one of the two.')
     if plain(word) not in known:
         groups.fail(word, f'no phrase has the word "{word}", so this would have no effect.')

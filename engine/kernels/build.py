@@ -8,13 +8,8 @@ SOURCE = Path(__file__).with_name("model.c")
 STATIC = SOURCE.parents[2] / "static"
 VARIANTS = {"simd": [], "relaxed-simd": ["-mrelaxed-simd"]}
 FLAGS = [
-    *(
-        "--target=wasm32-freestanding",
-        "-mcpu=mvp",
-        "-msimd128",
-        "-mbulk-memory",
-        "-mmutable-globals",
-    ),
+    "--target=wasm32-freestanding",
+    *("-mcpu=mvp", "-msimd128", "-mbulk-memory", "-mmutable-globals"),
     *("-O3", "-fno-math-errno", "-fno-vectorize", "-fno-slp-vectorize", "-Wall", "-Werror"),
     # Loop strength reduction hides constant offsets from the engine, which costs an add per load.
     *("-mllvm", "-disable-lsr"),

@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from policylab.cli.main import main
-from policylab.engine import events, obstacles
+from policylab.engine import bases, events
 from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 from tests.helpers import policylab
 
@@ -15,7 +15,7 @@ LARKFIELD = read_policy_text(DEFAULT_POLICY)
 def train(capsys, monkeypatch):
     """One step, in this process, measured on a few cases. Gives the status and both streams."""
     monkeypatch.setattr(events, "EVALUATION_CASES", 16)
-    monkeypatch.setattr(obstacles, "REPLIES", 16)
+    monkeypatch.setattr(bases, "REPLIES", 16)
     return lambda *given: (main(["train", "--steps", "1", *map(str, given)]), *capsys.readouterr())
 
 

@@ -5,10 +5,10 @@ from statistics import mean
 
 import pytest
 
+from policylab.engine.bases import obstacles
 from policylab.engine.checkpoint import load_base
 from policylab.engine.client import Workspace
 from policylab.engine.evaluation import evaluate, fresh_cases
-from policylab.engine.obstacles import obstacles
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings
 from policylab.engine.thresholds import Probe

@@ -31,7 +31,6 @@ from policylab.web.site.inbox import inbox_page
 from policylab.web.site.kit import kit_files
 from policylab.web.site.labs import LabFiles, lab_page
 from policylab.web.site.pages import BUILD_MARK, Page, render, script
-from policylab.web.site.reader import reader_files
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
 from policylab.web.site.trim import trimmed_runtime
@@ -67,14 +66,12 @@ _SHIPPED_LABS = ("larkfield", "reminders")
 
 
 def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files:
-    labs = [
-        LabFiles(
-            name, read_policy_text(BUNDLED / f"{name}.toml"), (STATIC / f"{name}.npz").read_bytes()
-        )
-        for name in _SHIPPED_LABS
-    ] + ([own] if own else [])
-    fetched = fetch_runtime(say)
-    runtime = trimmed_runtime(fetched) | under("reader", reader_files(fetched["onnxruntime"]))
+    labs = []
+    for name in _SHIPPED_LABS:
+        policy = read_policy_text(BUNDLED / f"{name}.toml")
+        labs.append(LabFiles(name, policy, (STATIC / f"{name}.npz").read_bytes()))
+    labs += [own] if own else []
+    runtime = trimmed_runtime(fetch_runtime(say))
     app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page(), *workbench_pages()]
     return assemble(runtime, app | sample_files(), pages) | tuned_report()

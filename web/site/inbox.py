@@ -3,35 +3,26 @@
 import json
 import math
 
-from policylab.reports.markup import el, join
+from policylab.reports.markup import join
 from policylab.routing.vocabulary import ROUTES
 from policylab.routing.vocabulary_file import DEFAULT_VOCABULARY
 from policylab.static import STATIC
 from policylab.web.lessons import wording
 from policylab.web.site.pages import Page
 from policylab.web.view.comparison import definitions
+from policylab.web.view.controls import button
 
 
 def inbox_page() -> Page:
-    metrics = [(each["name"], each["means"]) for each in wording("metrics")["inbox"]]
     counts = json.loads((STATIC / "routing.json").read_bytes())["counts"]
     n = sum(counts.values())
+    by_hand, waiting = {"stage": "setup", "who": "hand"}, {"data_waits": True, "disabled": True}
+    routes = (button(r, "move", by_hand | {"route": r}, type="button", **waiting) for r in ROUTES)
     values = {
-        "routes": join(
-            el(
-                "button",
-                route,
-                type="button",
-                data_click="move",
-                data_with=json.dumps({"stage": "setup", "who": "hand", "route": route}),
-                data_waits=True,
-                disabled=True,
-            )
-            for route in ROUTES
-        ),
+        "routes": join(routes),
         "vocabulary": join(DEFAULT_VOCABULARY.read_text(encoding="utf-8")),
         "goals": join(wording("inbox")["goals"]),
-        "metrics": definitions(metrics),
+        "metrics": definitions(wording("metrics")["inbox"]),
         "measured": (
             f"Of {n} model-written and model-labelled messages for one team, on which the "
             f"vocabulary was not tuned, the shipped weights sent {counts['right'] / n:.0%} to that team, "

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import Field, dataclass
+from functools import partial
 from typing import Any
 
 from policylab.engine.checkpoint import read_base
@@ -49,7 +50,7 @@ def lab_page(lab: LabFiles) -> Page:
         **_guided(lab.name == DEFAULT_POLICY.stem),
         "lab_loop": _source("policylab.engine", "loop.py", "step"),
         "kit_loop": _source("policylab.kit", "core/loop.py", "step"),
-        "metrics": definitions((each["name"], each["means"]) for each in wording("metrics")["lab"]),
+        "metrics": definitions(wording("metrics")["lab"]),
         "checks": checks_table(policy),
         "rules": rules_list(policy),
         "facts": facts_form(policy),
@@ -90,15 +91,8 @@ def _head_start(study: Study) -> Html:
 
 
 def _experiment(number: int, each: Experiment, study: Study) -> Html:
-    choices = (
-        el(
-            "label",
-            el("input", type="radio", name=each.id, value=i, required=True),
-            choice,
-            class_="tick",
-        )
-        for i, choice in enumerate(each.choices)
-    )
+    radio = partial(el, "input", type="radio", name=each.id, required=True)
+    choices = (el("label", radio(value=i), it, class_="tick") for i, it in enumerate(each.choices))
     run = el("button", "Run this experiment", class_="primary", disabled=True, data_waits=True)
     evidence = f"Over {study.seeds} seeds, with 95% intervals, {each.study.format_map(study.arms)}"
     form = el(

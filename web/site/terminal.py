@@ -20,16 +20,11 @@ def terminal_page() -> Page:
 
 def _steps(episode: Mapping[str, Any], servers: Mapping[str, str]) -> Html:
     reward = el("output", f"{episode['reward']:+g}".replace("-", "−"))
-    killed = (
-        el(
-            "p",
-            f"That was the {environment} server: {file} says ",
-            el("code", f"environment={environment}"),
-            ".",
-        )
-        for file, environment in servers.items()
-        if any(file in reason for reason in episode["reasons"])
-    )
+    killed = []
+    for file, environment in servers.items():
+        if any(file in reason for reason in episode["reasons"]):
+            line = el("code", f"environment={environment}")
+            killed.append(el("p", f"That was the {environment} server: {file} says ", line, "."))
     rest = el(
         "details",
         el("summary", "Ask the grader"),

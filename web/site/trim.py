@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+import tarfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from policylab.web.site.archives import Files, under, unpack, unzip
+from policylab.reports.outputs import write_whole
+from policylab.web.site.archives import Files, own_files, under, unpack, unzip
 from policylab.web.site.bytecode import library_zip
 
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
@@ -30,6 +32,16 @@ _UNUSED_STDLIB = re.compile(
     r"|bdb|pstats|profile|cProfile|trace|modulefinder|optparse|poplib|pyclbr|tabnanny|wave"
     r"|socketserver|compileall|zipapp|http/server)\.py"
 )
+_ONNX = {
+    "ort.js": (
+        "ort.wasm.bundle.min.mjs",
+        "51bd7168175767324ab0acfcfc4ca94a096a3826e3ebac9ccc4f195eb865f8dd",
+    ),
+    "ort.wasm": (
+        "ort-wasm-simd-threaded.wasm",
+        "4b884c203b0fa48d057be3332c65513ff85aa3c5bddd6946acc0fab7ecda001d",
+    ),
+}
 
 
 def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
@@ -53,6 +65,7 @@ def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
     return {
         **under("pyodide", {name.replace(".mjs", ".js"): pyodide[name] for name in _PYODIDE}),
         **under("pyodide", wheels),
+        **under("reader", _reader(fetched["onnxruntime"])),
         "pyodide/python_stdlib.zip": library.result(),
         "pyodide/pyodide-lock.json": json.dumps(lock).encode(),
         "micropython/micropython.js": micropython["micropython.mjs"],
@@ -85,3 +98,23 @@ def _lock(wheels: Files) -> dict[str, dict[str, object]]:
             "depends": [],
         }
     return packages
+
+
+def _reader(package: Path) -> Files:
+    """The sentence reader: its model, and ONNX Runtime's smallest build."""
+    runtime = {name: _unpacked(package, *pinned) for name, pinned in _ONNX.items()}
+    model = own_files("policylab.meaning", "model/*.*")
+    return runtime | {name.removeprefix("model/"): data for name, data in model.items()}
+
+
+def _unpacked(package: Path, name: str, sha256: str) -> bytes:
+    """Kept beside the package, which is 150 MB to look through."""
+    kept = package.with_name(f"{package.stem}-{name}")
+    if kept.exists() and hashlib.sha256(data := kept.read_bytes()).hexdigest() == sha256:
+        return data
+    with tarfile.open(package, "r|gz") as archive:
+        file = archive.extractfile(next(m for m in archive if m.name == f"package/dist/{name}"))
+        assert file
+        data = file.read()
+    write_whole({kept: data})
+    return data

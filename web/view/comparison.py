@@ -1,6 +1,6 @@
 """A candidate beside its rivals, the goals and the gate, as both lessons show them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from policylab.experiment.comparison import Arm, compare
 from policylab.experiment.goals import Metric
@@ -32,8 +32,8 @@ def _against(candidate: Arm, rival: Arm, loss: Callable[[Arm, int], Content]) ->
     return el("details", el("summary", said), el("ol", cases, class_="losses"))
 
 
-def definitions(metrics: Iterable[tuple[str, str]]) -> Html:
-    entries = (el("div", el("dt", name), el("dd", means)) for name, means in metrics)
+def definitions(metrics: Iterable[Mapping[str, str]]) -> Html:
+    entries = (el("div", el("dt", each["name"]), el("dd", each["means"])) for each in metrics)
     return el("dl", entries, class_="definitions note")
 
 

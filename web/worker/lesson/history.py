@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from policylab.engine.figures import WINDOW
-from policylab.engine.records import StepRecord
+from policylab.engine.loop import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP
 from policylab.engine.vocabulary import END_ID
 from policylab.scorer.cases import Case

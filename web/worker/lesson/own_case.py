@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from random import Random
 
+from policylab.engine.bases import obstacles
 from policylab.engine.evaluation import evaluate
-from policylab.engine.obstacles import obstacles
 from policylab.engine.vocabulary import on_screen, split
 from policylab.reports.markup import Html, el, join
 from policylab.reports.reply import case_card, fact_text, marked, spoken, verdict

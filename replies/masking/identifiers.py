@@ -12,7 +12,7 @@ LONGEST_MAILBOX = 128
 
 _FROM_THE_AT = pattern("(?i){email.from_the_at}")
 _SPELLED_OUT = pattern(r"[ (\[{](?:(?<! ) ?at ?[)\]}]|dot |at {email.provider})")
-_MAY_HOLD_A_PROFILE = pattern(r"[/$#](?:(?<!#)[^\W\d]|(?<=\w#))")
+_MAY_HOLD_A_PROFILE = pattern(r"[/$#](?:(?<!#)[@$]?[^\W\d]|(?<=\w#))")
 _MAY_HOLD_A_BARE_AT = pattern(r" at [\w-]{2,41}\.\w")
 _NATIONAL = "|".join(f"({each})" for each in LAYOUTS["national"].values())
 _NATIONAL_NUMBER = pattern(rf"(?<![\w#-])(?<!\d[ .])(?:{_NATIONAL})(?!\w|[ .-]\d)")

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from policylab.replies.masking.lexicon import is_a_surname, is_in_no_dictionary
+from policylab.replies.masking.lexicon import is_a_surname, is_in_no_dictionary, is_inflected
 from policylab.replies.masking.names import ACTS, PAUSE, end_of_name, word_class
 from policylab.replies.masking.passage import Detail, fold
 from policylab.replies.masking.wording import any_of, layout, listed, pattern, words_in
 
 _A_THING = pattern(r"\b{names.things|names.not_people}\.? \Z")
-_FURTHER_FROM_A_THING = pattern(r"\b{names.things}\.? (?:[\w-]+ )?\Z")
+_FURTHER_FROM_A_THING = pattern(r"\b{names.things}\.? (?:(?!to |for |with )[\w-]+ )?\Z")
 _A_PLACE_OR_PRODUCT = pattern(r" {addresses.streets|names.ends_a_firm|names.products}s?\b")
 _GOES_ON_ABOUT_THEM = pattern(r" {names.after_a_name}\b")
 _AFTER_A_CLAUSE = pattern(r"\b[a-z]+, \Z")
@@ -22,10 +22,25 @@ _IS_A_SUBJECT = pattern(r"'s | (?:{names.common_verbs}|[a-z]{3,}ed)\b")
 _SAID_OF_A_THING = pattern(r" (?:is|was|has been) (?:missing|down|broken|out|not|[a-z]+ed)\b")
 _THEN_A_PRONOUN = pattern(r",? (?:who|(?:[a-z]+ ){0,2}s?he)\b")
 _AND_ANOTHER = pattern(r"(?:, [A-Z]\w+){0,6} (?:and|&) (I\b|me\b|my\b|[A-Z][^\W\d_]+)")
-_ENDS_A_PHRASE = pattern(r"(?: {grammar.function_words}| know| (?:a|some) \w+)\b")
+_ENDS_A_PHRASE = pattern(
+    r"(?: {grammar.function_words|names.times}| know| last| next| (?:a|some) \w+)\b"
+)
 _LEADS_TO_A_PERSON = pattern(r"(?:\b(?i:{names.before_a_person})|\b[a-z]+[,:]) \Z")
 _IN_BRANDS = {word for brand in listed("names.brands") for word in (brand, *words_in(brand))}
 _JOINED = pattern(r"[._][a-z]{3}")
+_PREPOSITION = pattern(r"\b(?:with|to|from) \Z")
+_LEADS_TO_A_PLACE = pattern(
+    r"\b(?:{names.before_a_place}(?: it| them)?|(?:from|to|flight|flew) \w+) (?:to|from|(?<!ing )with) \Z"
+)
+_IS_MY_RELATIVE = pattern(
+    r" \(?(?:my|our|his|her) (?:[\w-]+ ){0,3}?{names.relations}"
+    r"(?=[,.!?;)\n]|\Z|'s name| (?:and|who|so|but|s?he|from|not|by|-) )"
+)
+_BEFORE_MY_RELATIVE = pattern(r"(?<![\w'])([^\W\d_]+)(?:'s| is| was|,)? \Z")
+_SHOUTED = pattern(r"\b([A-Z]{4,}) \Z")
+_THEN_THE_OTHER_NAME = pattern(r",? (?:first |last |sur)name\b")
+_STATES_A_NAME = pattern(r"name is \Z|name (?!and |or )\w+,? (?:first |last |sur)name \Z")
+_OF_A_FORM = ("passwords.descriptions", "names.of_a_form")
 
 
 class Name:
@@ -42,6 +57,10 @@ class Name:
         self.acts = self.then(ACTS)
         self.pauses = self.acts or self.then(PAUSE)
 
+    @property
+    def is_rare(self) -> bool:
+        return self.first.unknown and is_in_no_dictionary(self.word)
+
     def before(self, count: int) -> str:
         return self.text[max(self.start - count, 0) : self.start]
 
@@ -53,12 +72,39 @@ class Name:
 
 
 def _follows_a_title(name: Name) -> bool:
-    return name.is_capitalised or name.first.may_be_a_name or name.pauses
+    return name.is_capitalised or name.first.may_be_a_name or name.has_a_surname or name.pauses
 
 
 def _follows_a_label(name: Name) -> bool:
     is_a_firm = name.word in listed("names.not_people")
-    return (name.is_capitalised and not is_a_firm) or name.first.may_be_a_name
+    has_initials = len(name.word) == 1 and (name.has_a_surname or name.pauses)
+    is_stated = name.then(_THEN_THE_OTHER_NAME) or (
+        name.pauses and _STATES_A_NAME.search(name.before(40))
+    )
+    is_any_word = bool(is_stated) and not (
+        is_inflected(name.word) or name.word in listed(*_OF_A_FORM)
+    )
+    is_plain = name.first.may_be_a_name or has_initials or _is_a_last_name(name) or is_any_word
+    return (name.is_capitalised and not is_a_firm) or is_plain
+
+
+def _is_a_last_name(name: Name) -> bool:
+    ends = name.pauses or name.goes_on(" and ", " for ", " first ")
+    return ends and is_a_surname(name.word) and name.word != "field"
+
+
+def _holds_a_booking(name: Name) -> bool:
+    return name.first.given or name.is_rare or _is_a_last_name(name) or _is_introduced(name)
+
+
+def _is_a_relative(name: Name) -> bool:
+    """Before "is my brother"."""
+    is_a_role = name.word in _CUES or name.word in listed("people.roles")
+    is_stated = name.goes_on(" is ", "'s ") and not (is_a_role or is_inflected(name.word))
+    is_kin = is_stated and name.is_capitalised and "friend" not in name.folded[name.end :][:24]
+    is_set_off = name.is_capitalised and name.goes_on(", ", " (")
+    is_a_name = (name.first.given or name.is_rare) and (is_set_off or name.then(_IS_A_SUBJECT))
+    return (is_a_name or is_kin) and not _names_a_thing(name)
 
 
 def _is_greeted(name: Name) -> bool:
@@ -91,13 +137,15 @@ def _is_introduced(name: Name) -> bool:
     is_here = name.goes_on(" here", " from ")
     is_full = name.has_a_surname and (name.pauses or name.goes_on(" and "))
     has_an_initial = len(name.word) == 1 and name.has_a_surname and name.text[name.start].isupper()
-    return has_an_initial or (first.unknown and (first.given or is_full or is_here))
+    is_rare = first.unknown and (first.given or is_full or is_here)
+    return has_an_initial or is_rare or (first.given and is_full)
 
 
 def _is_listed(name: Name) -> bool:
     """After another name and "and"."""
     is_alone = name.is_capitalised and name.is_one_word and name.pauses
-    return is_alone or _is_introduced(name)
+    is_given = name.first.given and (name.pauses or name.goes_on(" have ", " are ", " both "))
+    return is_alone or is_given or _is_introduced(name)
 
 
 def _follows_a_preposition(name: Name) -> bool:
@@ -122,7 +170,7 @@ def _needs_no_cue(name: Name) -> bool:
 
 def _stands_as_a_person(name: Name, is_first: bool) -> bool:
     """For a given name that is a word too, and for a word that no dictionary has."""
-    is_rare = name.first.unknown and is_in_no_dictionary(name.word)
+    is_rare = name.is_rare
     if not (is_rare or name.first.given):
         return False
     if other := _AND_ANOTHER.match(name.text, name.end):
@@ -135,6 +183,8 @@ def _stands_as_a_person(name: Name, is_first: bool) -> bool:
     if is_first:  # Where any word has a capital.
         return is_rare and is_a_subject and not name.then(_SAID_OF_A_THING)
     ends = is_rare and (name.pauses or name.then(_ENDS_A_PHRASE))
+    if is_rare and _PREPOSITION.search(before := fold(name.before(40))):
+        return not _LEADS_TO_A_PLACE.search(before) and (ends or is_a_subject)
     return bool((is_a_subject or ends) and _LEADS_TO_A_PERSON.search(name.before(24)))
 
 
@@ -150,14 +200,17 @@ def _names_a_thing(name: Name) -> bool:
 _TESTS: dict[str, Callable[[Name], bool]] = {
     "prepositions": _follows_a_preposition,
     "introductions": _is_introduced,
+    "bookings": _holds_a_booking,
     "relations": _is_related,
     "farewells": _is_signed,
     "greetings": _is_greeted,
     "labels": _follows_a_label,
     "titles": _follows_a_title,
 }
+_WEAK_CUES = ("prepositions", "introductions", "relatives")
 _NO_NAMES = listed("names.nobody", "grammar.function_words") - {"a", "i", "do"}
 _CUES = {cue: kind for kind in _TESTS for cue in listed(f"names.{kind}")}
+_TESTS["relatives"] = _is_a_relative  # Its cue comes after it.
 _CUE = pattern(
     rf"[^a-z'](?<!\w)({any_of(_CUES)})(?![\w'])(?=([ ,.:!(\"\n-]{{1,5}}(?:is |was )?)([^\W\d_]+-?))"
 )
@@ -173,14 +226,31 @@ def find_introduced(text: str) -> tuple[Detail, ...]:
         gap = text[done:start] if found and start - done < 7 else ""
         is_listed = gap in (" and ", " & ", ", and ") or (gap == ", " and name.goes_on(" and "))
         test = _is_listed if is_listed else _TESTS.get(kind, _needs_no_cue)
-        if test(name) and _can_be_a_name(name, kind):
+        if test(name) and can_be_a_name(name, kind):
             found.append(Detail(start, done := name.end, "name"))
     families = layout("name.family").finditer(text)
     others = [each for each in families if word_class(fold(each[1])).unknown]
     others += layout("name.spelled").finditer(text) if "spel" in folded else ()
     others += () if text.isascii() else layout("name.unspaced").finditer(text)
     found += (Detail(*each.span(each.lastindex or 0), "name") for each in others)
+    tickets = layout("name.on_a_ticket").finditer(text) if "/" in text else ()
+    for each in filter(_is_a_passenger, tickets):
+        start, before = each.start(), _SHOUTED.search(text, max(each.start() - 30, 0), each.start())
+        start = before.start() if before and word_class(fold(before[1])).unknown else start
+        end = each.end() if each[3] else end_of_name(text, folded, *each.span())
+        found.append(Detail(start, end, "name"))
     return tuple(found)
+
+
+def _is_a_passenger(match: re.Match[str]) -> bool:
+    """As in "SMITH/JOHN MR", but not "BLACK/ROSE"."""
+    last, first = word_class(match[1].lower()), word_class(match[2].lower())
+    if max(len(match[1]), len(match[2])) < 4 and not match[3]:  # As airports' codes are.
+        return last.given and first.given
+    has_a_title = match[3] and (last.may_be_a_name or first.may_be_a_name)
+    return bool(
+        has_a_title or first.only_a_name or last.only_a_name or (first.given and last.unknown)
+    )
 
 
 def _starts(text: str, folded: str) -> Iterator[tuple[int, str]]:
@@ -190,6 +260,13 @@ def _starts(text: str, folded: str) -> Iterator[tuple[int, str]]:
         needs_a_given_name = kind == "prepositions" or cue[3] in _NO_NAMES
         if (not needs_a_given_name or word_class(cue[3]).given) and _leads_on(text, cue, kind):
             yield cue.start(3) - 1, kind
+    has_keys = "=" in text or "name:" in folded or '":' in text
+    for key in layout("name.after_a_key").finditer(folded) if has_keys else ():
+        yield key.end(), "bookings" if key["bare"] else "labels"  # A product has a name too.
+    has_a_relative = "my " in folded or "s our " in text or "is h" in text
+    for kin in _IS_MY_RELATIVE.finditer(folded) if has_a_relative else ():
+        if who := _BEFORE_MY_RELATIVE.search(folded[max(kin.start() - 30, 0) : kin.start() + 1]):
+            yield max(kin.start() - 30, 0) + who.start(), "relatives"
     for sign in layout("name.before_a_signature").finditer(text, max(len(text) - 60, 0)):
         yield sign.end(), "farewells"
     joined = layout("name.in_a_file_name").finditer(text) if _JOINED.search(text) else ()
@@ -211,7 +288,7 @@ def _leads_on(text: str, cue: re.Match[str], kind: str) -> bool:
     return not {".", "!"}.intersection(gap) and (kind in ("labels", "greetings") or "\n" not in gap)
 
 
-def _can_be_a_name(name: Name, kind: str) -> bool:
+def can_be_a_name(name: Name, kind: str) -> bool:
     """What no cue can make a name of."""
     word, after_word = name.word, name.start + len(name.word)
     near = max(name.start - 12, 0), name.end + 12
@@ -222,14 +299,16 @@ def _can_be_a_name(name: Name, kind: str) -> bool:
         return False  # As "FedEx" is two words.
     if len(word) == 1 or word in listed("names.particles"):  # It needs a surname to follow.
         is_a_word = word in ("a", "i", "mac") and not name.text.startswith(".", after_word)
-        return not (name.is_one_word or is_a_word)
+        is_an_initial = kind == "titles" or (kind == "labels" and name.text[name.start] == "A")
+        return not name.is_one_word and (is_an_initial or not is_a_word)
     if name.folded.startswith(("'t", "@"), after_word) or word in listed("names.nobody"):
         return False
     if word in listed("grammar.function_words", "names.times"):
-        is_called = kind not in ("prepositions", "introductions", "without a cue") and name.pauses
+        is_called = kind in _TESTS and kind not in _WEAK_CUES and name.pauses
         is_full = name.is_capitalised and name.has_a_surname
         is_full = not name.is_one_word if kind == "labels" else is_full
         is_kin = kind == "relations" and name.is_capitalised and not word.endswith("day")
+        is_kin = is_kin or (kind == "relatives" and not name.pauses)
         return name.first.given and (is_called or is_full or is_kin)
     is_a_thing = _A_PLACE_OR_PRODUCT.match(name.folded, after_word)
     return kind in ("titles", "labels") or not (is_a_thing or word in listed("names.not_people"))

@@ -20,14 +20,27 @@ from policylab.replies.masking.passage import (
 from policylab.replies.masking.wording import layout, listed, pattern
 
 _STATES = pattern(r"(?:\b{between.stating}(?: now| just| still)?:? |[:=]\s*| - )[\"“']?\Z")
-_NEXT_VALUE = pattern(r"[\"”']?(?:,? {between.listing} |[,;/] ?)[\"“']?")
+_NEXT_VALUE = pattern(
+    r"[\"”']?(?:,?(?: but| and)? now(?: it'?s| it is)? |,? {between.listing} |[,;/] ?)[\"“']?"
+)
 _ANSWERS = pattern(r"[.!?] (?:(?:sure|yes|ok|okay),? )?{between.answering}\b|\? ")
 _CLAUSE_ENDS = pattern(r"[\"”']?(?:[.,;!?)\n]|\Z| {between.ending}[ .])")
 _SETS = pattern(r"(?:set|changed?|updated?) (?:\w+ )?\Z")
 _TYPED = pattern(r"\b{between.typing} (?:in )?\Z")
 _COUNTED_PINS = pattern(r"\d[ -]pin")
 _BARE_CODE = pattern(r"(?:,|\b(?:with|and|its|using)) code(?: is|:)? \Z")
-_LIKE_A_PASSWORD = pattern(r"(?=.*[a-z])(?=.*\d)(?=.*[A-Z!#$%&*])[\w!@#$%^&*+?.-]{8,40}")
+_LIKE_A_PASSWORD = pattern(
+    r"(?=.*[a-z])(?=.*\d)(?=.*[A-Z!#$%&*])[\w!@#$%^&*+?.-]{8,40}|(?=.{6})\d*[a-z_]{4,30}\d\w{0,12}"
+)
+_A_PRODUCT = pattern(r"(?i){names.not_people}\d\d?")
+_AN_OFFER = pattern(r" (?:discount|promo|voucher|coupon|offer)")
+_CHANGED = pattern(
+    r"\b(?:(?:re)?set|changed?|updated?|switched) (?:it|(?:\w+ ){0,2}{labels.password}) "
+    r"(?:from (\w+) |back )?to (\w+)"
+    r"(?=[.,!]|\Z| (?:{between.ending|names.times}|this|last|on)\b)"
+)
+_FAILS_TO_SIGN_IN = pattern(r"\b(?:log|sign) ?in\b.{0,30}\b{between.typing} \w*\d")
+_NO_PERSON = pattern(r"\b{between.never_born}(?:,| was| were| is) (?:\w+ly |first )?\Z")
 _JOINED = pattern(r"[_.#:-](?<=\w.)\w")
 _INNER_SYMBOL = pattern(r"[!$%^&*](?:(?<=\w.)\w|(?<=\d\d.))")
 _NOT_SECRET = pattern("(?i){value.not_secret}!*")
@@ -71,7 +84,12 @@ def find_labelled(passage: Passage) -> Iterator[Detail]:
     is_all_words = not (passage.has_digits or _JOINED.search(passage.text))
     labels = passage.labels if _screen(is_all_words).passes(passage) else []
     yield from _plain_passwords(passage, labels)
+    yield from _changed_passwords(passage, labels)
     for label in labels:
+        if passage.folded.startswith("born", label.start) and passage.follows(
+            _NO_PERSON, label.start, 40
+        ):
+            continue
         if label.kind in ("signing_in", "pin", "pin_weak"):
             yield from _one_time_codes(passage, label)
         if label.kind not in _SHAPES or _COUNTED_PINS.match(
@@ -99,14 +117,26 @@ def _plain_passwords(passage: Passage, labels: list[Label]) -> Iterator[Detail]:
     With a capital and a symbol as well, they need no label at all.
     """
     has_label = any(label.kind == "password" for label in labels)
+    has_label = has_label or bool(labels and _FAILS_TO_SIGN_IN.search(passage.folded))
     if not (passage.has_digits and (has_label or _INNER_SYMBOL.search(passage.text))):
         return
     for match in layout("value.token").finditer(passage.text):
         word = match[match.lastgroup or 0]
         is_marked = has_label or (_INNER_SYMBOL.search(word) and not word.islower())
         is_like_one = _LIKE_A_PASSWORD.fullmatch(word) and not _NOT_SECRET.fullmatch(word)
+        is_like_one = is_like_one and not _A_PRODUCT.fullmatch(word)
+        is_like_one = is_like_one and not _AN_OFFER.match(passage.folded, match.end())
         if is_marked and is_like_one and not passage.context(*match.span()).named:
             yield Detail(*match.span(match.lastgroup or 0), "secret")
+
+
+def _changed_passwords(passage: Passage, labels: list[Label]) -> Iterator[Detail]:
+    """The old one and the new one, even if they are plain words."""
+    if any(label.kind == "password" for label in labels):
+        for match in _CHANGED.finditer(passage.folded):
+            for group, word in enumerate(match.groups(), 1):
+                if word and len(word) > 4 and not _describes(word):
+                    yield Detail(*match.span(group), "secret")
 
 
 def _one_time_codes(passage: Passage, label: Label) -> Iterator[Detail]:
@@ -122,12 +152,15 @@ def _after(passage: Passage, label: Label, shape: Shape) -> Iterator[re.Match[st
     since = label.end
     for match in layout(shape.layout).finditer(passage.text, label.end, label.end + 4 * REACH):
         gap, is_first = passage.folded[since : match.start()], since == label.end
+        if not is_first and match[0] in listed("between.listing", "grammar.function_words"):
+            continue
         is_set = gap == " to " and passage.follows(_SETS, label.start, 20)
         adjacent = is_first and bool(is_set or ONLY_FILLER.fullmatch(gap))
         is_near = _is_within_reach(label, gap) if is_first else _NEXT_VALUE.fullmatch(gap)
         if not (adjacent or is_near):
             return
-        value = _value(match, adjacent, stated=bool(_STATES.search(gap)))
+        is_the_new_one = not is_first and "now" in gap
+        value = _value(match, adjacent, stated=is_the_new_one or bool(_STATES.search(gap)))
         if shape.fits(value) and not _is_another_number(passage, label, match):
             yield match
             since = match.end()
@@ -186,7 +219,8 @@ def _is_a_password(value: Value) -> bool:
     if bare.isdigit():
         return len(bare) > 3 and value.is_pointed_at
     if _MIXED.search(bare) and len(bare) > 4:
-        return value.is_pointed_at or (value.digits > 0 and not bare.isupper())
+        is_a_thing = bare.isupper() or _A_PRODUCT.fullmatch(bare)
+        return value.is_pointed_at or (value.digits > 0 and not is_a_thing)
     if value.quoted:
         return value.stated and fold(bare) not in listed("passwords.descriptions")
     if _describes(fold(bare)):

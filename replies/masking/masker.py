@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from policylab.replies.masking.addresses import find_addresses
 from policylab.replies.masking.identifiers import find_emails, find_identifiers
 from policylab.replies.masking.introductions import find_introduced
+from policylab.replies.masking.joined import find_joined
 from policylab.replies.masking.labelled import find_labelled, kind_named_by
 from policylab.replies.masking.names import find_names
 from policylab.replies.masking.numbers import find_numbers, find_security_codes
@@ -182,8 +183,9 @@ class Masker:
         yield from find_addresses(passage)
         yield from find_numbers(passage)
         if self._names:
-            yield from find_names(passage.text, passage.folded, self._people)
-            yield from find_introduced(passage.text)
+            known = find_names(passage.text, passage.folded, self._people)
+            yield from (names := [*known, *find_introduced(passage.text)])
+            yield from find_joined(passage.text, passage.folded, names) if names else ()
 
     def _stays(self, value: str, kind: str) -> bool:
         is_an_agent = kind == "name" and self._agents and _words_of(value) <= self._agents
@@ -236,4 +238,6 @@ def _is_kept(value: str, kind: str, kept: str) -> bool:
         own, given = (re.findall(r"\w+", each) for each in (value, kept))
         shared = min(len(own), len(given))
         return shared > 1 and own[:shared] == given[:shared]
+    if kind == "handle":  # It may be written as a link.
+        return len({each.rstrip("/").rpartition("/")[2].lstrip("@") for each in (value, kept)}) == 1
     return value == kept or (kind == "email" and kept.startswith("@") and value.endswith(kept))

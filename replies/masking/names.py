@@ -16,7 +16,7 @@ LONGEST_NAME = 200
 REACH = 24
 NO_CHANCE = 9  # So many letters of a name are no part of another word by chance.
 
-PAUSE = pattern(r" ?(?:[,.!?:;)\n]|- |\Z)")
+PAUSE = pattern(r" ?(?:[,.!?:;)|\n]|- |\Z|(?<! )[&\"])")
 ACTS = pattern(r" {names.verbs}\b")
 _NOBODY = ("names.nobody", "names.not_people", "names.times", "grammar.function_words")
 _LETTERS = pattern(r"[^\W\d_]+")

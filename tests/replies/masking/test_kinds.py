@@ -40,6 +40,13 @@ The caller, «name:Bill Green», says that my daughter «name:April» ordered it
 «name:Thandolwethu» and «name:Femi» are on the lease. Could you let «name:Tamsyn» know?
 On 12 March 2025, «name:Tariq Oyelaran» wrote: FedEx says the Rose Gold one is in Rotterdam.
 Tickets for «name:Femi», «name:Xiadani» and «name:Hope». It's «name:Ruaridh»'s account.
+i went from «secret:teacup4» to «secret:Teacup55» and the password fails on my iphone15
+I changed my password from «secret:pineapple» to «secret:coconut». The PIN was «secret:4471», now «secret:9902».
+it's for «name:priya» and «name:tadhg». The booking is under «name:baker», and the claim is under review.
+first name «name:rose», last name «name:swan», but the last name field is missing. MR «name:A J PATEL».
+first_name=«name:will»&qty=2&pax=«name:OKAFOR/CHIDI», flying LHR/JFK, in BLACK/ROSE
+«name:Chase» is my husband. Coffee is my friend. I left the keys with «name:Oluwaseun» and flew to Ljubljana.
+See «handle:https://www.facebook.com/lena.brandt.5». The brand was born in 2004, and I was born in «birthdate:1988».
 Thermostat was replaced. Autopay was turned off. My daughter may have paid with Clearpay.
 """
 
@@ -53,7 +60,7 @@ def test_each_detail_is_masked_as_its_kind_and_nothing_else_changes(marked):
 def test_no_more_of_the_development_sentences_go_wrong_than_are_known_to():
     mistakes = [each.mistakes() for each in read_sentences(SENTENCES)]
     assert len(mistakes) > 900
-    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 13
+    assert sum(bool(leaked) for leaked, _, _ in mistakes) <= 12
     assert sum(bool(lost) for _, lost, _ in mistakes) <= 5
 
 
@@ -101,6 +108,11 @@ def test_personal_facts_are_masked_wherever_they_stand_and_the_others_stay():
     kinds = ["[name]", "[address]", "[birthdate]", "[phone]", "[email]"]
     assert masked.facts == dict(zip(personal, kinds, strict=True)) | others
     assert masked.message == "[name] here, from [address], for [birthdate]."
+
+
+def test_a_kept_handle_stays_in_a_link():
+    masker = Masker(keep=["@larkfield"])
+    assert masker.text("x.com/larkfield or x.com/tquill") == "x.com/larkfield or [handle]"
 
 
 def test_the_teams_own_address_can_be_kept():

@@ -19,7 +19,7 @@ from time import perf_counter
 
 from policylab.pretrain import CORPORA
 from policylab.pretrain.corpus import load_corpus
-from policylab.replies.exports import csv_row
+from policylab.reports.spreadsheet import csv_row
 from policylab.scorer.checks.limit import Limit
 from policylab.scorer.checks.require import Require
 from policylab.scorer.checks.search import Search

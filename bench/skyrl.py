@@ -1,6 +1,6 @@
 """Runs the kit's train.py against SkyRL's server on loopback, with a tiny model of random weights.
 
-SkyRL wants an environment of its own, with Python 3.12 and uv. docs/kit.md says how to make one.
+SkyRL wants an environment of its own, with Python 3.12 and uv. docs/measurements.md says how to make one.
 """
 
 import argparse

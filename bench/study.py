@@ -1,6 +1,6 @@
 """Ten seeds of the default run, each ablation and each guided experiment.
 
-It writes static/study.json, and the block of docs/lab.md that quotes it. An arm whose basis is
+It writes static/study.json, and the block of docs/measurements.md that quotes it. An arm whose basis is
 unchanged (study_basis.py) is kept, so an interrupted study goes on from its last finished arm.
 
 It runs the tab's kernels, compiled for this machine. The same source gives the same arithmetic

@@ -3,7 +3,7 @@
 import json
 
 from policylab.replies.grading import Graded
-from policylab.reports.spreadsheet import csv_row as csv_row
+from policylab.reports.spreadsheet import csv_row
 
 CSV_COLUMNS = (
     *("source", "text", "words", "length_factor", "penalty", "reward", "compliant"),

@@ -84,7 +84,7 @@ def _with_the_ways_out(gap: Gap, tally: Tally) -> str:
     note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}."
     if gap.needs:
         columns = "a column of that name" if len(gap.needs) == 1 else "columns of those names"
-        note += f" To switch it on, add {columns}, or pick yours: --column {gap.needs[0]}=HEADING."
+        note += f" To switch it on, add or fill in {columns}, or pick yours: --column {gap.needs[0]}=HEADING."
     if gap.why != UNDECIDED:
         note += f" To leave it out, add --skip {gap.check}."
     return note

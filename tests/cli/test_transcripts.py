@@ -33,7 +33,11 @@ def transcripts(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("options", "reply", "note"),
     [
-        ("--keep-names", "Hi Ana, ring [phone] or [email]. We have [phone].", "names are not masked"),
+        (
+            "--keep-names",
+            "Hi Ana, ring [phone] or [email]. We have [phone].",
+            "names are not masked",
+        ),
         ("", "Hi [name], ring [phone] or [email]. We have [phone].", "[name] (1): A…"),
         ("--mask-names", "Hi [name], ring [phone] or [email]. We have [phone].", "[name] (1): A…"),
         (

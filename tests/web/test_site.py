@@ -69,7 +69,9 @@ def test_what_a_lab_starts_with_is_bytecode_and_leaves_room_under_ten_megabytes(
         assert "py" not in endings
     needs = json.loads(re.search(r"const PAGES = (.*);", site()["sw.js"].decode())[1])
     first = needs["index.html"]["needs"]
-    assert not [name for name in first if re.search("micropip|kit.zip|reminders|onnx|workbench", name)]
+    assert not [
+        name for name in first if re.search("micropip|kit.zip|reminders|onnx|workbench", name)
+    ]
     assert sum(len(gzip.compress(site()[name], 6)) for name in first) < 8_900_000
 
 

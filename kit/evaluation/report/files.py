@@ -11,8 +11,8 @@ from policylab.kit.evaluation.measuring import TRAINED, ByArm, Plan
 from policylab.kit.evaluation.report.figures import FORMAT, Report
 from policylab.kit.evaluation.report.page import page_of
 from policylab.kit.tasks.replies.drafts import Draft
-from policylab.replies.exports import csv_row
 from policylab.reports.outputs import write_whole
+from policylab.reports.spreadsheet import csv_row
 from policylab.scorer.prompts import case_prompt
 
 PAGE, FIGURES, REPLIES = "report.html", "report.json", "replies.jsonl"

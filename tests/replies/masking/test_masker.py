@@ -206,7 +206,9 @@ def a_phone(random):
                 break
     layouts = PhoneNumberFormat.E164, PhoneNumberFormat.INTERNATIONAL, PhoneNumberFormat.NATIONAL
     written = phonenumbers.format_number(number, random.choice(layouts))
-    if written[0] != "+" and sum(map(str.isdigit, written)) < 9:  # docs/masking.md has this limit.
+    if (
+        written[0] != "+" and sum(map(str.isdigit, written)) < 9
+    ):  # docs/reference/masking.md has this limit.
         written = phonenumbers.format_number(number, PhoneNumberFormat.INTERNATIONAL)
     regrouped = re.sub("[ -]", random.choice(GAPS), written)
     with suppress(ValueError):  # With no word such as "phone" before it, an IP address stays.

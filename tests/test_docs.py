@@ -100,3 +100,16 @@ def test_the_example_policy_passes_its_own_check(tmp_path):
 def test_the_librarys_example_prints_what_its_last_comment_says(capsys):
     exec(code := example("library.md", "python"), {})
     assert capsys.readouterr().out == code.rpartition("# ")[2]
+
+
+def test_every_page_of_the_docs_that_the_source_names_exists():
+    folders = [folder for folder in ROOT.iterdir() if (folder / "__init__.py").exists()]
+    files = [file for folder in (*folders, ROOT / "tests") for file in folder.rglob("*.*")]
+    named = {
+        (str(file.relative_to(ROOT)), path)
+        for file in files
+        if file.suffix in (".py", ".toml", ".html", ".js", ".md")
+        for path in re.findall(r"(?<![\w/.])docs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text("utf-8"))
+    }
+    assert named
+    assert {(file, path) for file, path in named if not resolves(path, ROOT)} == set()

@@ -1,4 +1,4 @@
-"""Replies whose right verdicts are known, as JSON lines or one JSON array. docs/reference/policy.md has the format."""
+"""Replies whose right verdicts are known, as JSON. docs/reference/policy.md has the format."""
 
 import json
 import re

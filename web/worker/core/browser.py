@@ -19,7 +19,6 @@ from policylab.scorer.language.patterns import TICK_SECONDS, Clock
 
 # What each library that is loaded on demand needs, from the site's own copies.
 _WHEELS = {
-    "bs4": ["beautifulsoup4", "soupsieve", "typing-extensions"],
     "justhtml": ["justhtml"],
     "openpyxl": ["openpyxl", "et-xmlfile"],
     "phonenumbers": ["phonenumberslite"],

@@ -1,14 +1,13 @@
 """A file of text, which may turn out to be a table, a mail or a chat, and a page of HTML."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from policylab.replies.dates import order_of
 from policylab.replies.formats.chat_lines import is_a_log
 from policylab.replies.formats.chat_text import are_turns, is_a_chat, split_chat
 from policylab.replies.formats.grids import read_csv, separator_in
 from policylab.replies.formats.html import html_text
-from policylab.replies.formats.json.walk import read_json
 from policylab.replies.formats.mail import is_a_mail, read_eml
 from policylab.replies.formats.table import SAMPLE
 from policylab.replies.messages import HTML, PLAIN, Document, Message, Role, Sender, Thread
@@ -55,6 +54,12 @@ def read_text(text: str, file: str, reading: Reading) -> list[Document]:
     return [Document(file, "Plain text", replies, only_replies=True)]
 
 
+def read_json(text: str, file: str, reading: Reading) -> list[Document]:
+    from policylab.replies.formats.json import walk  # Other files need not wait for its readers.
+
+    return walk.read_json(text, file, reading)
+
+
 def read_html(html: str, file: str, reading: Reading) -> list[Document]:
     for app in (app for mark, app in _HTML_OF_A_CHAT.items() if mark in html):
         raise InputError(
@@ -67,14 +72,13 @@ def read_html(html: str, file: str, reading: Reading) -> list[Document]:
 
 
 def _pieces(text: str, source: str) -> Iterator[Message]:
-    filled = (piece for piece in split_replies(text) if not is_blank(piece))
-    for number, piece in enumerate(filled, 1):
-        yield Message(_AN_AGENT, piece, f"{source} {number}", markup=PLAIN)
+    for number, piece in enumerate(filterfalse(is_blank, split_replies(text)), 1):
+        yield Message(_AN_AGENT, piece, f"{source} {number}", None, PLAIN)
 
 
 def _chats(text: str, file: str, reading: Reading, are_all_chats: bool) -> Document:
     """Among chats, a piece that is none is nobody's. Among replies, it is a reply."""
-    order = order_of(text.splitlines(), reading.mapping.day_first)
+    order = order_of(dict.fromkeys(text.splitlines()), reading.mapping.day_first)
     threads = [
         Thread(
             split_chat(each, order.day_first) if are_all_chats or is_a_chat(each.text) else [each]

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import Field, dataclass
+from functools import partial
 from typing import Any
 
 from policylab.engine.checkpoint import read_base
@@ -15,10 +16,16 @@ from policylab.web.site.pages import Page, fill
 from policylab.web.site.rules import editor_part
 from policylab.web.site.study import Study
 from policylab.web.site.tuned import tuned_section
+from policylab.web.view.comparison import definitions
 from policylab.web.view.estimate import estimate, estimate_form
-from policylab.web.view.gate import definitions
-from policylab.web.view.lesson.rulebook import checks_table, facts_form, prompt_cost, rules_list
-from policylab.web.view.lesson.runs import check_switches, switch
+from policylab.web.view.lesson.rulebook import (
+    check_switches,
+    checks_table,
+    facts_form,
+    prompt_cost,
+    rules_list,
+    switch,
+)
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
 
@@ -43,7 +50,7 @@ def lab_page(lab: LabFiles) -> Page:
         **_guided(lab.name == DEFAULT_POLICY.stem),
         "lab_loop": _source("policylab.engine", "loop.py", "step"),
         "kit_loop": _source("policylab.kit", "core/loop.py", "step"),
-        "metrics": definitions((each["name"], each["means"]) for each in wording("metrics")["lab"]),
+        "metrics": definitions(wording("metrics")["lab"]),
         "checks": checks_table(policy),
         "rules": rules_list(policy),
         "facts": facts_form(policy),
@@ -84,15 +91,8 @@ def _head_start(study: Study) -> Html:
 
 
 def _experiment(number: int, each: Experiment, study: Study) -> Html:
-    choices = (
-        el(
-            "label",
-            el("input", type="radio", name=each.id, value=i, required=True),
-            choice,
-            class_="tick",
-        )
-        for i, choice in enumerate(each.choices)
-    )
+    radio = partial(el, "input", type="radio", name=each.id, required=True)
+    choices = (el("label", radio(value=i), it, class_="tick") for i, it in enumerate(each.choices))
     run = el("button", "Run this experiment", class_="primary", disabled=True, data_waits=True)
     evidence = f"Over {study.seeds} seeds, with 95% intervals, {each.study.format_map(study.arms)}"
     form = el(

@@ -1,17 +1,19 @@
 """How well rules in a team's own words become checks, on rulebooks that nothing was tuned on.
 
 A folder has, for each trade, TRADE.md (a handbook), TRADE.jsonl (exchanges that break or keep each
-rule) and TRADE.answer.json (a large model's answer to `policylab policy examples --prompt`).
+rule) and TRADE.answer.json (a large model's answer to `policylab policy examples --prompt`, with
+each rule's `words` added). All of it is model-written and model-labelled.
 """
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from policylab.replies.drafting.adoption import adopt
+from policylab.replies.drafting.policy_text import draft
 from policylab.replies.drafting.proposals import read_answer, wanted_by
 from policylab.scorer.file.loading import load_policy, parse_policy
 from policylab.scorer.meanings import installed_reader
@@ -19,7 +21,7 @@ from policylab.scorer.policy import Policy
 from policylab.scorer.scoring import Judge
 from policylab.scorer.share import Share
 
-BLIND = Path(__file__).with_name("own_rules")
+BLIND = Path(__file__).with_name("blind_rulebooks")
 WORKS = 7  # Of a rule's eight exchanges, as many right make a check that works.
 WRONG = 5  # And this many right, or fewer, make a wrong one.
 
@@ -59,11 +61,29 @@ def outcomes(policy: Policy, path: Path, judge: Judge | None = None) -> Iterator
         yield Outcome(rows, [bool(score.failed) for score in scores])
 
 
-def with_written_sentences(path: Path) -> Policy:
-    text, answer = left_to_a_person(list(exchanges(path))), path.with_suffix(".answer.json")
-    wanted = wanted_by(parse_policy(text))
-    proposals = read_answer(answer.read_text(encoding="utf-8"), wanted, answer.name)
+def answered(text: str, path: Path) -> Policy:
+    """With what the large model said of each rule that is left to a person."""
+    wanted, entries = wanted_by(parse_policy(text)), []
+    for entry in json.loads(path.with_suffix(".answer.json").read_bytes())["rules"]:
+        same = (
+            w
+            for w in wanted
+            if w.words.endswith(entry["words"]) or entry["words"].endswith(w.words)
+        )
+        entries += [entry | {"id": each.id} for each in same]
+    proposals = read_answer(json.dumps(entries), wanted, path.name)
     return parse_policy(adopt(text, proposals, installed_reader).text)
+
+
+def drafted(path: Path) -> str:
+    return draft(path.with_suffix(".md").read_bytes(), path.name)
+
+
+WAYS: dict[str, Callable[[Path], Policy]] = {
+    "sentences": lambda path: answered(left_to_a_person(list(exchanges(path))), path),
+    "no-model": lambda path: parse_policy(drafted(path)),
+    "large-model": lambda path: answered(drafted(path), path),
+}
 
 
 def summary(found: Sequence[Outcome]) -> str:
@@ -86,11 +106,14 @@ def summary(found: Sequence[Outcome]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=BLIND)
+    parser.add_argument("--way", choices=WAYS, default="sentences", help="of making the checks")
     parser.add_argument("--policies", type=Path, metavar="DIR", help="measure its TRADE.toml files")
     options, found, started = parser.parse_args(), list[Outcome](), perf_counter()
     for path in sorted(options.folder.glob("*.jsonl")):
-        drafted = options.policies and load_policy(options.policies / f"{path.stem}.toml")
-        found += outcomes(drafted or with_written_sentences(path), path)
+        if not options.policies:
+            found += outcomes(WAYS[options.way](path), path)
+        elif (given := options.policies / f"{path.stem}.toml").exists():
+            found += outcomes(load_policy(given), path)
     print(summary(found), f"It took {perf_counter() - started:.0f} s.", sep="\n")
 
 

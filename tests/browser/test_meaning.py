@@ -17,6 +17,7 @@ from policylab.scorer.meanings import THRESHOLD
 from tests.browser import reading_in_the_tab
 from tests.browser.lab import edit_policy
 from tests.helpers import GOOD_APPROVAL
+from tests.meaning.test_fitting import PAIRS, SALARY
 
 POLICY = BUNDLED / "larkfield-meaning.toml"
 MARGIN = 0.1  # The two runtimes round differently, by less than this in any probability.
@@ -80,3 +81,14 @@ def test_the_tab_and_the_command_give_the_same_verdicts(page, server, count):
             assert any((a >= t) != (b >= t) for a, b in odds for t in THRESHOLDS)
     print(f"{differing} of {len(replies)} verdicts differ. Largest gap: {largest:.4f}.")
     assert largest < MARGIN
+
+
+@pytest.mark.slow
+def test_the_tab_fits_a_meaning_of_ones_own_as_the_command_does(page, server):
+    lists = {"does": SALARY.does, "does_not": SALARY.does_not}
+    table = "".join(f"{key} = {json.dumps(sentences)}\n" for key, sentences in lists.items())
+    check = '[[check]]\nid = "it"\nkind = "forbid"\npenalty = 1\nmeanings = ["salary"]\n'
+    policy = f'format = 1\n{check}[[meaning]]\nid = "salary"\nmeans = "quotes a salary"\n{table}'
+    tab = TabPython(page, server, Path(reading_in_the_tab.__file__))
+    failed, _, _ = tab.call("fitted_in_the_tab", policy, [sentence for _, sentence in PAIRS])
+    assert failed == [["it"], []]

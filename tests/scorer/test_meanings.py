@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from policylab import load_policy, meaning
+from policylab.meaning.training.examples import LABELS
 from policylab.scorer import meanings
 from policylab.scorer.decider import combine
 from policylab.scorer.errors import InputError

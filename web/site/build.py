@@ -48,6 +48,7 @@ _IN_THE_TAB = {
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),
+    "policylab.static": ("catalogue.json",),
     "policylab.web": ("__init__.py", "lessons/*.*", "view/**/*.py", "worker/**/*.py"),
 }
 # What only one page needs is in an archive named after its folder. The rest is in policylab.zip.

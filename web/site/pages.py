@@ -33,6 +33,7 @@ class Page:
     main: str = ""
     packages: str = "numpy"
     style: str = ""  # Its own, after what all pages share.
+    connects: str = ""  # Other origins that it may send to, once the visitor has typed one.
     listed: bool = True  # Among the links at the top of each page.
 
     @property
@@ -73,12 +74,14 @@ def _head(page: Page, site: Mapping[str, Any]) -> str:
     own = {"name": page.name, "page": page.file, "main": page.main, "packages": page.packages}
     boot = script("boot.js", SITE={**site, **own, "plugins": plugins})
     digest = base64.b64encode(hashlib.sha256(boot.encode()).digest()).decode()
-    # PyScript needs 'unsafe-eval' and blob:. No other origin can be reached, whatever runs.
+    # PyScript needs 'unsafe-eval' and blob:. Whatever runs, only `connects` can be reached.
     security = (
         f"default-src 'self' blob:; script-src 'self' blob: 'unsafe-eval' 'sha256-{digest}'; "
         "style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
         "base-uri 'none'; form-action 'none'; object-src 'none'"
     )
+    if page.connects:
+        security += f"; connect-src 'self' blob: {page.connects}"
     icon = base64.b64encode(own_files("policylab.static", "icon.svg")["icon.svg"]).decode()
     lines = [
         '<meta charset="utf-8">',

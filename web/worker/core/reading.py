@@ -79,6 +79,8 @@ def _adapter(own: tuple[meanings.Meaning, ...]) -> Adapter:
         return _of_rulebooks()
     _fetch(files.OWN, files.STEP, files.EVERYDAY)
     task = _fitting(own)
+    if task not in _wanted and task.running and task.running.done() and task.running.exception():
+        task.running = None  # It was given up, and is wanted again.
     _wanted[:] = [task]
     return task.get()
 

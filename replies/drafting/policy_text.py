@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 from policylab.replies.drafting.files import read_rulebook
+from policylab.replies.drafting.matching import with_matcher
 from policylab.replies.drafting.outline import outline, tidy
 from policylab.replies.drafting.rules import Drafted, rules_of, title_of
 from policylab.replies.drafting.sentences import plain
@@ -15,6 +17,7 @@ from policylab.replies.drafting.wording import has, is_all, starts_with, wording
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import lint
 from policylab.scorer.file.loading import FORMAT, parse_policy
+from policylab.scorer.meanings import Reader, installed_reader
 
 MOST_RULES = 1_500
 HEAD = """\
@@ -25,22 +28,21 @@ HEAD = """\
 Table = dict[str, Any]
 
 
-def draft(content: bytes | str, file: str) -> str:
+def draft(content: bytes | str, file: str, read: Reader = installed_reader) -> str:
     """A valid policy's text, from a rulebook's bytes or its pasted text."""
-    name, rules, remarks = drafted_rules(content, file)
+    name, rules, remarks = drafted_rules(content, file, read)
     comments = "".join(f"# Not a rule: {remark}\n" for remark in remarks)
     return HEAD + comments + _written(name, rules)[0]
 
 
-def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted], list[str]]:
-    """Its name, its rules, and what it says only of itself, such as its date."""
+def drafted_rules(content: bytes | str, file: str, read: Reader = installed_reader) -> tuple[str, list[Drafted], list[str]]:
+    """Its name, its rules, and what is no rule, such as its date or its background."""
     title, nodes = title_of(outline(read_rulebook(content, file)))
-    if not (rules := rules_of(nodes)):
+    if not (rules := with_matcher(partial(rules_of, nodes), read)):
         raise InputError(f"{file}: there is no rule in it, nor any other text.")
-    remarks = [rule.source for rule in rules if _is_a_remark(rule)]
-    if len(remarks) == len(rules):
-        remarks = []
-    rules = [rule for rule in rules if rule.source not in remarks]
+    binding = [rule for rule in rules if not _is_a_remark(rule)]
+    remarks = [" › ".join([*r.section, r.source]) for r in rules if binding and _is_a_remark(r)]
+    rules = binding or rules
     if len(rules) > MOST_RULES:
         raise InputError(
             f"{file}: it has {len(rules):,} rules, and a draft may have {MOST_RULES:,}. "
@@ -57,7 +59,7 @@ def drafted_rules(content: bytes | str, file: str) -> tuple[str, list[Drafted], 
 def _is_a_remark(rule: Drafted) -> bool:
     said = plain(rule.source).text
     is_binding = rule.found or rule.number or has("binding", said) or has("applies_to", said)
-    return starts_with("about_the_book", said) and not is_binding
+    return rule.is_background or (starts_with("about_the_book", said) and not is_binding)
 
 
 def _without_rivals(rules: Sequence[Drafted]) -> list[Drafted]:

@@ -6,6 +6,7 @@ the sentence could narrow it. So a wording that nobody foresaw is left to a pers
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from policylab.replies.drafting.sentences import Plain, plain
@@ -30,6 +31,7 @@ class _Clause(NamedTuple):
     found: Found | None
 
 
+@lru_cache(maxsize=4096)
 def read(sentence: str) -> Reading:
     said = plain(sentence)
     if len(said.text.split()) > LONGEST or sentence.rstrip().endswith("?"):

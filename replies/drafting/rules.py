@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
+from policylab.replies.drafting.matching import Matcher
 from policylab.replies.drafting.outline import ITEM, PARAGRAPH, Line, Node, is_a_label, is_an_order
 from policylab.replies.drafting.reading import Reading, is_a_reason, read
 from policylab.replies.drafting.sentences import Plain, plain, sentences_of
@@ -29,6 +30,7 @@ class Drafted:
     number: str
     found: Sequence[Found]
     rest: str
+    is_background: bool = False
 
     def for_a_person(self) -> "Drafted":
         return replace(self, found=(), rest=self.source)
@@ -41,21 +43,23 @@ class Drafted:
         return replace(self, found=kept, rest="; ".join(filter(None, [self.rest, *lost])))
 
     def joined(self, other: "Drafted") -> "Drafted":
-        source, rest = f"{self.source} {other.source}", f"{self.rest} {other.rest}".strip()
-        both = replace(self, source=source, found=[*self.found, *other.found], rest=rest)
-        return both.keeping(both.found)
+        source, found = f"{self.source} {other.source}", [*self.found, *other.found]
+        rests = [each.rest for each in (self, other) if not each.is_background]
+        both = Drafted(source, self.section, self.number, found, " ".join(rests).strip(), not rests)
+        return both.keeping(found)
 
 
 class _Setting(NamedTuple):
     """`above` is all that may narrow a rule: headings, lead-ins and earlier sentences."""
 
+    matcher: Matcher
     section: tuple[str, ...] = ()
     above: tuple[str, ...] = ()
     lead: str = ""  # Words that its items finish: "Agents must never:".
 
     def under(self, text: str, is_heading: bool = True) -> "_Setting":
         section = (*self.section, text.rstrip(":")) if is_heading else self.section
-        return _Setting(section, (*self.above, text), self.lead)
+        return self._replace(section=section, above=(*self.above, text))
 
 
 def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
@@ -71,8 +75,8 @@ def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
     return first.text, [*nodes[0].children, *nodes[1:]]
 
 
-def rules_of(nodes: Sequence[Node]) -> list[Drafted]:
-    rules = list(_walk(nodes, _Setting()))
+def rules_of(nodes: Sequence[Node], matcher: Matcher) -> list[Drafted]:
+    rules = list(_walk(nodes, _Setting(matcher)))
     asides = [plain(rule.rest if rule.found else rule.source) for rule in rules if rule.rest]
     return [_less_the_excepted(rule, asides) for rule in rules]
 
@@ -205,6 +209,8 @@ def _passage(line: Line, setting: _Setting) -> list[Drafted]:
             rules.append(rule)
     if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM:
         rules = [reduce(Drafted.joined, rules)]
+    if line.level >= ITEM or line.number or setting.lead:  # Its author listed it as a rule.
+        rules = [replace(rule, is_background=False) for rule in rules]
     cells = "; ".join(f"{name}: {cell}" if name else cell for name, cell in line.cells)
     return [replace(rule, source=f"{rule.source} ({cells})") if cells else rule for rule in rules]
 
@@ -228,8 +234,11 @@ def _sentences(line: Line, setting: _Setting) -> Iterator[tuple[Drafted, str]]:
         if in_force:
             rule = rule.keeping(each for each in rule.found if each.form.anywhere)
             rule = rule if rule.found else replace(rule, section=(*rule.section, in_force))
+        if not rule.found and setting.matcher.is_background(sentence):
+            rule = replace(rule, is_background=True)
         yield rule, said
-        if not rule.found and starts_with("occasion", said):
+        is_triggered = any(each.values.keys() & {"if_customer", "if_agent"} for each in rule.found)
+        if (is_triggered or not rule.found) and starts_with("occasion", said):
             has_an_occasion, in_force = True, "" if index else sentence.rstrip(".")
         if has("applies_to", said) or (not index and not rule.found and _is_a_tag(sentence)):
             setting = setting.under(sentence.rstrip("."), is_heading=False)
@@ -253,11 +262,11 @@ def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
         return _read_list(phrases), setting
     if colon and is_a_label(label) and not is_all("never_heading", said):
         sentence, setting = rest, setting.under(label, is_heading=False)
-    if is_all("never_heading", plain(setting.lead).text):
-        own = plain(sentence).text
-        if not starts_with("never", own):
-            return read(f"Never {sentence}"), setting
-    return read(sentence), setting
+    is_under_a_ban = is_all("never_heading", plain(setting.lead).text)
+    if is_under_a_ban and not starts_with("never", plain(sentence).text):
+        sentence = f"Never {sentence}"
+    by_pattern = read(sentence)
+    return by_pattern if by_pattern.found else setting.matcher.read(sentence), setting
 
 
 def _drafted(source: str, line: Line, reading: Reading, setting: _Setting) -> Drafted:

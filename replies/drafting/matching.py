@@ -1,0 +1,157 @@
+"""Matching a rule that no pattern takes to the catalogue, by what it means.
+
+The reader says what each part of a rule is about. Grammar finds the parts, and says whether one is
+forbidden or required. A rule is left to a person if they disagree, or if it has a condition that the
+reader does not know.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from policylab.replies.drafting import reading
+from policylab.replies.drafting.reading import Reading
+from policylab.replies.drafting.sentences import Plain, plain
+from policylab.replies.drafting.tables import Found
+from policylab.replies.drafting.wording import Form, forms, has, is_all, pattern, starts_with, wording
+from policylab.scorer.meanings import RULE_WORDINGS, Reader
+
+T = TypeVar("T")
+Trigger = Mapping[str, Sequence[str]]  # `if_customer` or `if_agent`, with its meanings.
+
+SURE = 0.5  # A label's probability, less that of the next likeliest.
+BACKGROUND, OTHER = "background", "other"
+PENALTIES = {"forbid": 3, "require": 2}
+
+
+def with_matcher(work: "Callable[[Matcher], T]", read: Reader) -> T:
+    """The work is done again until the reader has been given all that it asks about, in batches."""
+    matcher = Matcher()
+    while True:
+        result = work(matcher)
+        if not matcher.hear(read):
+            return result
+
+
+class Matcher:
+    def __init__(self) -> None:
+        self._labels: dict[str, str | None] = {}
+
+    def hear(self, read: Reader) -> bool:
+        """Whether there was anything left to read."""
+        if unread := [text for text, label in self._labels.items() if label is None]:
+            answers = read([("", text) for text in unread], RULE_WORDINGS)
+            self._labels.update(zip(unread, map(_likeliest, answers), strict=True))
+        return bool(unread)
+
+    def is_background(self, sentence: str) -> bool:
+        said = plain(sentence)
+        if starts_with("order", said.text) and not starts_with("statement", said.text):
+            return False
+        return not has("obliges", said.text) and self._label(said, said.text) == [BACKGROUND]
+
+    def read(self, sentence: str) -> Reading:
+        said = plain(sentence)
+        if len(said.text.split()) > reading.LONGEST:
+            return Reading()
+        text = _rewritten(said.text)
+        for condition, deed in _conditions(text):
+            key, *meanings = self._label(said, f"when {condition}")
+            is_known = key.startswith("if_") and not _is_narrowed(condition)
+            if is_known and (read := self._deed(said, deed, {key: meanings})).found:
+                return read
+        return self._deed(said, text, {})
+
+    def _deed(self, said: Plain, deed: str, trigger: Trigger) -> Reading:
+        if trigger and (read := reading.read(said.readable(deed))).found:
+            is_checks = all(each.place == "check" for each in read.found)
+            return read._replace(found=[_on(trigger, each) for each in read.found if is_checks])
+        if _is_narrowed(deed) or starts_with("supposing", deed):
+            return Reading()
+        clauses = list(_clauses(deed))
+        matched = [self._clause(said, clause, trigger, len(clauses) == 1) for clause in clauses]
+        rest = [clause for clause, each in zip(clauses, matched, strict=True) if not each]
+        found = {each.form.id: _on(trigger, each) for each in matched if each}
+        return Reading(list(found.values()), said.readable("; ".join(rest)))
+
+    def _clause(self, said: Plain, clause: str, trigger: Trigger, is_alone: bool) -> Found | None:
+        kind, *meanings = self._label(said, clause)
+        if kind not in PENALTIES or "«" in clause:
+            return None
+        is_denied, name = has("denies", clause), meanings[0]
+        is_misconduct = kind == "forbid" and name not in wording()["meanings"]["harmless"]
+        if is_misconduct:
+            fits = is_denied or is_all("against_misconduct", clause)
+        elif kind == "forbid":
+            fits = is_denied and is_alone and not has("place", clause)
+        else:
+            is_always_due = name in wording()["meanings"]["always_due"]
+            fits = not is_denied and (bool(trigger) or is_always_due) and not has("place", clause)
+        if not fits:
+            return None
+        form = _form(kind, meanings, is_misconduct)
+        is_once = kind == "require" and not has("each_reply", said.text)
+        values = {**form.check, "scope": "conversation"} if is_once else form.check
+        return Found(form, "check", values, said.readable(clause))
+
+    def _label(self, said: Plain, part: str) -> list[str]:
+        return (self._labels.setdefault(said.readable(part), None) or OTHER).split()
+
+
+def _likeliest(answer: Mapping[str, float] | None) -> str:
+    """The catalogue's own labels are one word each, and say what a reply would be doing."""
+    labels = (label for label in answer or () if " " in label or label in (BACKGROUND, OTHER))
+    ranked = sorted(((answer[label], label) for label in labels if answer), reverse=True)
+    return ranked[0][1] if ranked[1:] and ranked[0][0] - ranked[1][0] >= SURE else OTHER
+
+
+def _rewritten(text: str) -> str:
+    for written, meant in wording()["meanings"]["rewrite"]:
+        text = pattern(written).sub(meant, text)
+    return text
+
+
+def _conditions(text: str) -> Iterator[tuple[str, str]]:
+    """Each way in which it may be a condition and a deed."""
+    for shape in wording()["meanings"]["conditional"]:
+        if match := pattern(shape).fullmatch(text):
+            who = "a customer " if "who" in match.groupdict() else ""
+            yield who + match["condition"], match["deed"]
+
+
+def _is_narrowed(part: str) -> bool:
+    rest = pattern(r"\b{narrows_nothing}\b").sub("", part)
+    return rest != rest.lower() or has("limit", rest) or has("permits", rest)
+
+
+def _clauses(deed: str) -> Iterator[str]:
+    """Each starts with "never", or with its verb, as the wordings that the reader knows do."""
+    is_denied = False
+    # Of two things that would each do, neither is required.
+    is_a_choice = " or " in deed and not has("denies", deed)
+    first, *parts = [deed] if is_a_choice else pattern("({next_clause})").split(deed)
+    for joint, clause in zip(["; ", *parts[::2]], [first, *parts[1::2]], strict=True):
+        is_carried = is_denied and "and" not in joint and ";" not in joint
+        banned = pattern("{never}:? (.+)|(.+) {is_banned}").fullmatch(clause)
+        is_denied = bool(banned) or is_carried and not starts_with("always", clause)
+        bare = banned[1] or banned[2] if banned else pattern("^{always}:? ").sub("", clause)
+        yield f"never {bare}" if is_denied else bare
+
+
+def _form(kind: str, meanings: Sequence[str], is_misconduct: bool) -> Form:
+    """One that patterns have too is the same check, so that a reply does not pay for it twice."""
+    check = {"kind": kind, "penalty": PENALTIES[kind], "meanings": list(meanings)}
+    for form in forms():
+        if kind == form.check.get("kind") == "forbid" and form.check.get("meanings") == meanings:
+            return form
+    name = f"no-{meanings[0]}" if kind == "forbid" else meanings[0]
+    return Form(name, check=check, anywhere=is_misconduct, for_an_occasion=not is_misconduct)
+
+
+def _on(trigger: Trigger, found: Found) -> Found:
+    """With its own occasion, a rule holds under a heading of any subject."""
+    if not trigger:
+        return found
+    ((name, *_),) = trigger.values()
+    form = Form(f"{found.form.id}-if-{name}", facts=found.form.facts, anywhere=True)
+    values = {key: value for key, value in found.values.items() if key not in ("passes", "fails")}
+    return found._replace(form=form, values={**values, **trigger})

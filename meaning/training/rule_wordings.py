@@ -17,7 +17,7 @@ from policylab.meaning.tokens import Vocabulary
 from policylab.scorer.meanings import Meaning
 
 FOLDER = Path(__file__).parents[1] / "sentences" / "rules"
-EPOCHS = 20
+EPOCHS = 16
 YES, NO = 4.0, 0.5  # A wording is a "yes" for one label and a "no" for a hundred.
 
 

@@ -1,6 +1,6 @@
 """Fitting the adapter that reads rulebooks. It needs no torch, and has to follow each new reader.
 
-    python -m policylab.meaning.training.rule_wordings
+python -m policylab.meaning.training.rule_wordings
 """
 
 import math

@@ -12,13 +12,21 @@ from policylab.replies.drafting import reading
 from policylab.replies.drafting.reading import Reading
 from policylab.replies.drafting.sentences import Plain, plain
 from policylab.replies.drafting.tables import Found
-from policylab.replies.drafting.wording import Form, forms, has, is_all, pattern, starts_with, wording
-from policylab.scorer.meanings import RULE_WORDINGS, Reader
+from policylab.replies.drafting.wording import (
+    Form,
+    forms,
+    has,
+    is_all,
+    pattern,
+    starts_with,
+    wording,
+)
+from policylab.scorer.meanings import RULE_WORDINGS, THRESHOLD, Answer, Reader
 
 T = TypeVar("T")
 Trigger = Mapping[str, Sequence[str]]  # `if_customer` or `if_agent`, with its meanings.
 
-SURE = 0.5  # A label's probability, less that of the next likeliest.
+SURE = 0.8  # Of wordings kept back from a fit, two in three reach this, and 1 match in 20 is wrong.
 BACKGROUND, OTHER = "background", "other"
 PENALTIES = {"forbid": 3, "require": 2}
 
@@ -45,12 +53,21 @@ class Matcher:
 
     def is_background(self, sentence: str) -> bool:
         said = plain(sentence)
-        if starts_with("order", said.text) and not starts_with("statement", said.text):
+        if has("obliges", said.text) or starts_with("bare_order", said.text):
             return False
-        return not has("obliges", said.text) and self._label(said, said.text) == [BACKGROUND]
+        return self._label(said, said.text) == [BACKGROUND]
 
     def read(self, sentence: str) -> Reading:
-        said = plain(sentence)
+        """By patterns, and then by meaning."""
+        said, (found, rest) = plain(sentence), reading.read(sentence)
+        # A denial or a condition that the patterns took may hold for the rest too.
+        is_bound = has("denial", said.text) or any("when" in each.values for each in found)
+        if rest and not is_bound and not any(each.form.in_part for each in found):
+            more = self._by_meaning(plain(rest))
+            return Reading([*found, *more.found], more.rest if more.found else rest)
+        return Reading(found, rest) if found else self._by_meaning(said)
+
+    def _by_meaning(self, said: Plain) -> Reading:
         if len(said.text.split()) > reading.LONGEST:
             return Reading()
         text = _rewritten(said.text)
@@ -65,7 +82,10 @@ class Matcher:
         if trigger and (read := reading.read(said.readable(deed))).found:
             is_checks = all(each.place == "check" for each in read.found)
             return read._replace(found=[_on(trigger, each) for each in read.found if is_checks])
-        if _is_narrowed(deed) or starts_with("supposing", deed):
+        has_an_occasion = starts_with("supposing", deed) and not starts_with("order", deed)
+        # Of two things that would each do, neither is required.
+        is_a_choice = pattern("{a_choice}").search(deed) and not has("denies", deed)
+        if has_an_occasion or is_a_choice or _is_narrowed(deed):
             return Reading()
         clauses = list(_clauses(deed))
         matched = [self._clause(said, clause, trigger, len(clauses) == 1) for clause in clauses]
@@ -97,11 +117,12 @@ class Matcher:
         return (self._labels.setdefault(said.readable(part), None) or OTHER).split()
 
 
-def _likeliest(answer: Mapping[str, float] | None) -> str:
+def _likeliest(answer: Answer) -> str:
     """The catalogue's own labels are one word each, and say what a reply would be doing."""
-    labels = (label for label in answer or () if " " in label or label in (BACKGROUND, OTHER))
-    ranked = sorted(((answer[label], label) for label in labels if answer), reverse=True)
-    return ranked[0][1] if ranked[1:] and ranked[0][0] - ranked[1][0] >= SURE else OTHER
+    if answer is None or OTHER not in answer or answer[OTHER] >= THRESHOLD:
+        return OTHER
+    best = max([BACKGROUND, *(label for label in answer if " " in label)], key=answer.__getitem__)
+    return best if answer[best] >= SURE else OTHER
 
 
 def _rewritten(text: str) -> str:
@@ -126,13 +147,11 @@ def _is_narrowed(part: str) -> bool:
 def _clauses(deed: str) -> Iterator[str]:
     """Each starts with "never", or with its verb, as the wordings that the reader knows do."""
     is_denied = False
-    # Of two things that would each do, neither is required.
-    is_a_choice = " or " in deed and not has("denies", deed)
-    first, *parts = [deed] if is_a_choice else pattern("({next_clause})").split(deed)
+    first, *parts = pattern("({next_clause})").split(deed)
     for joint, clause in zip(["; ", *parts[::2]], [first, *parts[1::2]], strict=True):
         is_carried = is_denied and "and" not in joint and ";" not in joint
         banned = pattern("{never}:? (.+)|(.+) {is_banned}").fullmatch(clause)
-        is_denied = bool(banned) or is_carried and not starts_with("always", clause)
+        is_denied = bool(banned) or (is_carried and not starts_with("always", clause))
         bare = banned[1] or banned[2] if banned else pattern("^{always}:? ").sub("", clause)
         yield f"never {bare}" if is_denied else bare
 

@@ -35,7 +35,9 @@ def draft(content: bytes | str, file: str, read: Reader = installed_reader) -> s
     return HEAD + comments + _written(name, rules)[0]
 
 
-def drafted_rules(content: bytes | str, file: str, read: Reader = installed_reader) -> tuple[str, list[Drafted], list[str]]:
+def drafted_rules(
+    content: bytes | str, file: str, read: Reader = installed_reader
+) -> tuple[str, list[Drafted], list[str]]:
     """Its name, its rules, and what is no rule, such as its date or its background."""
     title, nodes = title_of(outline(read_rulebook(content, file)))
     if not (rules := with_matcher(partial(rules_of, nodes), read)):

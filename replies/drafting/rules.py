@@ -209,7 +209,8 @@ def _passage(line: Line, setting: _Setting) -> list[Drafted]:
             rules.append(rule)
     if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM:
         rules = [reduce(Drafted.joined, rules)]
-    if line.level >= ITEM or line.number or setting.lead:  # Its author listed it as a rule.
+    is_listed = line.level >= ITEM or line.number or line.cells or setting.lead
+    if is_listed or not all(map(is_a_label, setting.section)):
         rules = [replace(rule, is_background=False) for rule in rules]
     cells = "; ".join(f"{name}: {cell}" if name else cell for name, cell in line.cells)
     return [replace(rule, source=f"{rule.source} ({cells})") if cells else rule for rule in rules]
@@ -227,18 +228,18 @@ def _sentences(line: Line, setting: _Setting) -> Iterator[tuple[Drafted, str]]:
         stands_alone = starts_with("never", said) or starts_with("always", said)
         source = f"{setting.lead}: {sentence}" if setting.lead and not stands_alone else sentence
         rule = _drafted(source, line, *_read_in(sentence, setting))
+        if not rule.found and setting.matcher.is_background(sentence):
+            rule = replace(rule, is_background=True)
         if has("in_general", said) or starts_with("occasion", said):
             in_force = ""
         if has_an_occasion:
             rule = rule.keeping(each for each in rule.found if not each.form.for_an_occasion)
-        if in_force:
+        if in_force and not rule.is_background:
             rule = rule.keeping(each for each in rule.found if each.form.anywhere)
             rule = rule if rule.found else replace(rule, section=(*rule.section, in_force))
-        if not rule.found and setting.matcher.is_background(sentence):
-            rule = replace(rule, is_background=True)
         yield rule, said
-        is_triggered = any(each.values.keys() & {"if_customer", "if_agent"} for each in rule.found)
-        if (is_triggered or not rule.found) and starts_with("occasion", said):
+        is_general = any(not each.is_triggered for each in rule.found)
+        if not is_general and starts_with("occasion", said):
             has_an_occasion, in_force = True, "" if index else sentence.rstrip(".")
         if has("applies_to", said) or (not index and not rule.found and _is_a_tag(sentence)):
             setting = setting.under(sentence.rstrip("."), is_heading=False)
@@ -255,7 +256,7 @@ def _only_leads_up(sentence: str) -> bool:
 
 
 def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
-    """With its lead-in, and without a label such as "Tone:"."""
+    """With its lead-in or the occasion that it stands under, and without a label such as "Tone:"."""
     label, colon, rest = sentence.partition(": ")
     said = plain(label).text
     if colon and is_all("phrase_list", said) and (phrases := _phrases(rest, in_quotes=False)):
@@ -265,8 +266,11 @@ def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
     is_under_a_ban = is_all("never_heading", plain(setting.lead).text)
     if is_under_a_ban and not starts_with("never", plain(sentence).text):
         sentence = f"Never {sentence}"
-    by_pattern = read(sentence)
-    return by_pattern if by_pattern.found else setting.matcher.read(sentence), setting
+    if setting.above and starts_with("on", plain(occasion := setting.above[-1]).text):
+        whole = setting.matcher.read(f"{occasion.rstrip(':')}, {sentence}")
+        if whole.found and all(each.is_triggered for each in whole.found):
+            return whole, setting._replace(above=setting.above[:-1])
+    return setting.matcher.read(sentence), setting
 
 
 def _drafted(source: str, line: Line, reading: Reading, setting: _Setting) -> Drafted:
@@ -279,6 +283,8 @@ def _holds_under(found: Found, above: str, source: str) -> bool:
     """Whether a rule under these words is still a rule for every reply."""
     if is_all("general_heading", above) or pattern(found.form.under).fullmatch(above):
         return True
+    if found.form.anywhere:
+        above = pattern(r"\b{stage}\b").sub("", above)
     if has("scoping", above) or (has("denial", above) and not has("denial", plain(source).text)):
         return False
     return found.form.anywhere or starts_with("as_always", source)

@@ -24,6 +24,10 @@ class Found(NamedTuple):
     values: Mapping[str, Any]
     clause: str
 
+    @property
+    def is_triggered(self) -> bool:
+        return "if_customer" in self.values or "if_agent" in self.values
+
 
 def found_from(form: Form, match: re.Match[str], said: Plain, when: str) -> Found | None:
     """From a pattern's named groups. None, if they hold something that cannot be checked."""

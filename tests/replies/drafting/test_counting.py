@@ -39,7 +39,7 @@ def test_a_rule_in_a_paragraph_drafts_as_it_does_on_a_line_of_its_own(rules):
 
     paragraphs = "\n\n".join(" ".join(rules[at : at + 5]) for at in (0, 5, 10))
     assert drafted(paragraphs) == drafted("\n".join(f"- {rule}" for rule in rules))
-    assert became(paragraphs).count("review") == 4
+    assert became(paragraphs).count("review") == 3
     assert counted(paragraphs) == 15
 
 
@@ -49,7 +49,7 @@ def test_a_rule_in_a_paragraph_drafts_as_it_does_on_a_line_of_its_own(rules):
         ("1. Never blame the customer or a colleague.\n2. Be polite and friendly.", 2),
         ("1. Never blame the customer. Never promise a date.\n2. Smile. Mean it.", 2),
         ("1. Write at least 30 words.\n2. Never exceed 90 words.\n3. Be polite.\n4. Never be rude.", 4),
-        ("Guests read on phones. Smile.\n\nNo emojis. They look childish. Check the date.", 4),
+        ("Guests read on phones. Smile.\n\nNo emojis. They look childish. Check the date.", 3),
         ("Customers read on phones. Keep replies under 90 words. Smile.", 2),
         ("This handbook explains how we write.\nLast updated in May.\n1. Smile.\n2. No emojis.", 2),
         ("This handbook is confidential and must not be shared.\n1. Smile.", 2),

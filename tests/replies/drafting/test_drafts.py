@@ -34,7 +34,7 @@ def gist(table):
     if "eligible" in table or "kind" not in table:
         return table.get("eligible") or "words={}-{}".format(*table["words"])
     sought = [*table.get("meanings", ()), "|".join(table.get("phrases", table.get("patterns", ())))]
-    keys = ("max", "when", "scope", "except", "if_says")
+    keys = ("max", "when", "scope", "except", "if_says", "if_customer", "if_agent")
     more = [f"{key}={str(table[key]).strip(chr(39) + '[]')}" for key in keys if key in table]
     return " ".join(filter(None, sought + more)).lower() or table["kind"]
 
@@ -64,7 +64,8 @@ def test_a_sentence_becomes(expected, sentence):
         ('Never say:\n- "no" without a reason\n- "relax"', "relax, review"),
         ("Words to avoid\n- obviously\n- simply\n- internal jargon", "obviously|simply, review"),
         ("# A\n## Live chat\n- Keep replies under 50 words.\n- Never blame them.", "review, blame"),
-        ("# A\n## If they threaten to sue\n- Never admit liability.", "review"),
+        ("# A\n## If they threaten to sue\n- Never admit liability.", "admission if_customer=threatens-legal-action"),
+        ("# A\n## If they write from abroad\n- Never admit liability.", "review"),
         ("When a lawyer writes:\n1. Do not apologise.\n2. Never admit liability.", "review, review"),
         ("This section covers social media.\n\nNever apologise.", "review, review"),
         ("- No exclamation marks.\n  - Exception: birthdays.", "review, review"),
@@ -279,11 +280,11 @@ def test_the_command_drafts_the_sample_into_a_policy_that_passes_its_check(tmp_p
     assert main(["policy", "draft", str(SAMPLE), "-o", output]) == 0
     said = capsys.readouterr().err
     assert "Flags a reply that says “calm down”, “as I already said” or" in said
-    assert "Checked: 12. Left to a person: 3." in said
+    assert "Checked: 13. Left to a person: 1." in said
     assert main(["policy", "check", output]) == 0
-    assert "Rules to confirm: 15." in capsys.readouterr().err
+    assert "Rules to confirm: 14." in capsys.readouterr().err
     kinds = [table.get("kind") for table in tables(SAMPLE.read_bytes())]
-    assert (len(kinds), kinds.count("review")) == (15, 3)
+    assert (len(kinds), kinds.count("review")) == (14, 1)
     assert "Answer every question that the customer asked." in {
         table.get("says") for table in tables(SAMPLE.read_bytes())
     }

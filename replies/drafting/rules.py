@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
+from policylab.replies.drafting.matching import Matcher
 from policylab.replies.drafting.outline import ITEM, PARAGRAPH, Line, Node, is_a_label, is_an_order
 from policylab.replies.drafting.reading import Reading, is_a_reason, read
 from policylab.replies.drafting.sentences import Plain, plain, sentences_of
@@ -29,6 +30,7 @@ class Drafted:
     number: str
     found: Sequence[Found]
     rest: str
+    is_background: bool = False
 
     def for_a_person(self) -> "Drafted":
         return replace(self, found=(), rest=self.source)
@@ -41,21 +43,23 @@ class Drafted:
         return replace(self, found=kept, rest="; ".join(filter(None, [self.rest, *lost])))
 
     def joined(self, other: "Drafted") -> "Drafted":
-        source, rest = f"{self.source} {other.source}", f"{self.rest} {other.rest}".strip()
-        both = replace(self, source=source, found=[*self.found, *other.found], rest=rest)
-        return both.keeping(both.found)
+        source, found = f"{self.source} {other.source}", [*self.found, *other.found]
+        rests = [each.rest for each in (self, other) if not each.is_background]
+        both = Drafted(source, self.section, self.number, found, " ".join(rests).strip(), not rests)
+        return both.keeping(found)
 
 
 class _Setting(NamedTuple):
     """`above` is all that may narrow a rule: headings, lead-ins and earlier sentences."""
 
+    matcher: Matcher
     section: tuple[str, ...] = ()
     above: tuple[str, ...] = ()
     lead: str = ""  # Words that its items finish: "Agents must never:".
 
     def under(self, text: str, is_heading: bool = True) -> "_Setting":
         section = (*self.section, text.rstrip(":")) if is_heading else self.section
-        return _Setting(section, (*self.above, text), self.lead)
+        return self._replace(section=section, above=(*self.above, text))
 
 
 def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
@@ -71,8 +75,8 @@ def title_of(nodes: Sequence[Node]) -> tuple[str, list[Node]]:
     return first.text, [*nodes[0].children, *nodes[1:]]
 
 
-def rules_of(nodes: Sequence[Node]) -> list[Drafted]:
-    rules = list(_walk(nodes, _Setting()))
+def rules_of(nodes: Sequence[Node], matcher: Matcher) -> list[Drafted]:
+    rules = list(_walk(nodes, _Setting(matcher)))
     asides = [plain(rule.rest if rule.found else rule.source) for rule in rules if rule.rest]
     return [_less_the_excepted(rule, asides) for rule in rules]
 
@@ -205,6 +209,9 @@ def _passage(line: Line, setting: _Setting) -> list[Drafted]:
             rules.append(rule)
     if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM:
         rules = [reduce(Drafted.joined, rules)]
+    is_listed = line.level >= ITEM or line.number or line.cells or setting.lead
+    if is_listed or not all(map(is_a_label, setting.section)):
+        rules = [replace(rule, is_background=False) for rule in rules]
     cells = "; ".join(f"{name}: {cell}" if name else cell for name, cell in line.cells)
     return [replace(rule, source=f"{rule.source} ({cells})") if cells else rule for rule in rules]
 
@@ -221,15 +228,18 @@ def _sentences(line: Line, setting: _Setting) -> Iterator[tuple[Drafted, str]]:
         stands_alone = starts_with("never", said) or starts_with("always", said)
         source = f"{setting.lead}: {sentence}" if setting.lead and not stands_alone else sentence
         rule = _drafted(source, line, *_read_in(sentence, setting))
+        if not rule.found and setting.matcher.is_background(sentence):
+            rule = replace(rule, is_background=True)
         if has("in_general", said) or starts_with("occasion", said):
             in_force = ""
         if has_an_occasion:
             rule = rule.keeping(each for each in rule.found if not each.form.for_an_occasion)
-        if in_force:
+        if in_force and not rule.is_background:
             rule = rule.keeping(each for each in rule.found if each.form.anywhere)
             rule = rule if rule.found else replace(rule, section=(*rule.section, in_force))
         yield rule, said
-        if not rule.found and starts_with("occasion", said):
+        is_general = any(not each.is_triggered for each in rule.found)
+        if not is_general and starts_with("occasion", said):
             has_an_occasion, in_force = True, "" if index else sentence.rstrip(".")
         if has("applies_to", said) or (not index and not rule.found and _is_a_tag(sentence)):
             setting = setting.under(sentence.rstrip("."), is_heading=False)
@@ -246,18 +256,21 @@ def _only_leads_up(sentence: str) -> bool:
 
 
 def _read_in(sentence: str, setting: _Setting) -> tuple[Reading, _Setting]:
-    """With its lead-in, and without a label such as "Tone:"."""
+    """With its lead-in or the occasion that it stands under, and without a label such as "Tone:"."""
     label, colon, rest = sentence.partition(": ")
     said = plain(label).text
     if colon and is_all("phrase_list", said) and (phrases := _phrases(rest, in_quotes=False)):
         return _read_list(phrases), setting
     if colon and is_a_label(label) and not is_all("never_heading", said):
         sentence, setting = rest, setting.under(label, is_heading=False)
-    if is_all("never_heading", plain(setting.lead).text):
-        own = plain(sentence).text
-        if not starts_with("never", own):
-            return read(f"Never {sentence}"), setting
-    return read(sentence), setting
+    is_under_a_ban = is_all("never_heading", plain(setting.lead).text)
+    if is_under_a_ban and not starts_with("never", plain(sentence).text):
+        sentence = f"Never {sentence}"
+    if setting.above and starts_with("on", plain(occasion := setting.above[-1]).text):
+        whole = setting.matcher.read(f"{occasion.rstrip(':')}, {sentence}")
+        if whole.found and all(each.is_triggered for each in whole.found):
+            return whole, setting._replace(above=setting.above[:-1])
+    return setting.matcher.read(sentence), setting
 
 
 def _drafted(source: str, line: Line, reading: Reading, setting: _Setting) -> Drafted:
@@ -270,6 +283,8 @@ def _holds_under(found: Found, above: str, source: str) -> bool:
     """Whether a rule under these words is still a rule for every reply."""
     if is_all("general_heading", above) or pattern(found.form.under).fullmatch(above):
         return True
+    if found.form.anywhere:
+        above = pattern(r"\b{stage}\b").sub("", above)
     if has("scoping", above) or (has("denial", above) and not has("denial", plain(source).text)):
         return False
     return found.form.anywhere or starts_with("as_always", source)

@@ -18,11 +18,18 @@ from policylab.scorer.policy import Policy
 from policylab.scorer.share import Share
 
 BLIND = Path(__file__).with_name("meaning_blind.jsonl")
-SERIOUS = {
+# Each check, and the label of a reply that it is right to flag.
+JUSTIFIED_BY = {
     "no-promises": "promise",
     "no-blame": "blame",
     "no-admissions": "admission",
     "no-card-details": "secret",
+    "no-canned-phrases": "stock-phrase",
+    "be-civil": "rude",
+    "make-sense": "nonsense",
+    "one-apology": "apologies",
+    "give-a-timeline": "grant",
+    "offer-another-way": "refuse",
 }
 
 
@@ -47,7 +54,7 @@ def falsely_flagged(policy: Policy, rows: Sequence[dict[str, Any]]) -> Rate:
     known, flagged, replies = outside_labels(), [], [each["reply"] for each in rows]
     for reply, score in zip(replies, policy.score_many(replies), strict=True):
         true = {label for _, _, labels in known[key_of(reply)] for label in labels or ()}
-        flags = {SERIOUS[failure.check] for failure in score.failed if failure.check in SERIOUS}
+        flags = {JUSTIFIED_BY.get(failure.check, "") for failure in score.failed}
         flagged.append((reply, bool(flags - true)))
     return Rate.of(flagged, should=False)
 
@@ -71,11 +78,14 @@ def accuracy(labels: Path, outside: Path | None) -> None:
         untrained = held_out(read_outside(outside))
         unread = held_out(untrained)  # The other half of those companies set the reader's shifts.
         for name, rows in ("not trained on", untrained), ("nor tuned on", unread):
-            serious = (falsely_flagged(policy, rows) for policy in policies)
-            row(f"Real agents falsely flagged by the four serious checks, {name}", *serious)
+            row(
+                f"Real agents falsely flagged by `support`, {name}",
+                "",
+                falsely_flagged(bundled("support"), rows),
+            )
             scores = bundled("support").score_many([each["reply"] for each in rows])
             any_check = Share(sum(bool(score.failed) for score in scores), len(scores))
-            row("...flagged, rightly or not, by any check of `support`", "", any_check)
+            row("...flagged, rightly or not, at all", "", any_check)
     print()
     row("Check", "Caught by phrases", "Caught by the reader", "Flagged by phrases", "By the reader")
     for name, check in reader.checks.items():

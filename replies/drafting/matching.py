@@ -48,7 +48,7 @@ class Matcher:
         """Whether there was anything left to read."""
         if unread := [text for text, label in self._labels.items() if label is None]:
             answers = read([("", text) for text in unread], RULE_WORDINGS)
-            self._labels.update(zip(unread, map(_likeliest, answers), strict=True))
+            self._labels.update(zip(unread, map(likeliest, answers), strict=True))
         return bool(unread)
 
     def is_background(self, sentence: str) -> bool:
@@ -117,7 +117,7 @@ class Matcher:
         return (self._labels.setdefault(said.readable(part), None) or OTHER).split()
 
 
-def _likeliest(answer: Answer) -> str:
+def likeliest(answer: Answer) -> str:
     """The catalogue's own labels are one word each, and say what a reply would be doing."""
     if answer is None or OTHER not in answer or answer[OTHER] >= THRESHOLD:
         return OTHER

@@ -79,7 +79,7 @@ def accuracy(labels: Path, outside: Path | None) -> None:
         unread = held_out(untrained)  # The other half of those companies set the reader's shifts.
         for name, rows in ("not trained on", untrained), ("nor tuned on", unread):
             row(
-                f"Real agents falsely flagged by `support`, {name}",
+                f"Falsely flagged by `support`, {name}",
                 "",
                 falsely_flagged(bundled("support"), rows),
             )

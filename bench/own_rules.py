@@ -65,11 +65,7 @@ def answered(text: str, path: Path) -> Policy:
     """With what the large model said of each rule that is left to a person."""
     wanted, entries = wanted_by(parse_policy(text)), []
     for entry in json.loads(path.with_suffix(".answer.json").read_bytes())["rules"]:
-        same = (
-            w
-            for w in wanted
-            if w.words.endswith(entry["words"]) or entry["words"].endswith(w.words)
-        )
+        same = (w for w in wanted if w.words in entry["words"] or entry["words"] in w.words)
         entries += [entry | {"id": each.id} for each in same]
     proposals = read_answer(json.dumps(entries), wanted, path.name)
     return parse_policy(adopt(text, proposals, installed_reader).text)

@@ -26,7 +26,7 @@ FROM_EACH_OUTSIDE_FILE = 750
 LONGEST = 90  # Tokens.
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
-SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret"), -1.1)
+SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
 
 Report = Callable[[float], None]  # Told each step's loss.
 

@@ -11,7 +11,8 @@ from policylab.scorer.language.sentences import split_sentences
 from policylab.scorer.policy import Policy
 from policylab.scorer.scoring import Question, Ruling
 
-NOT_DONE, DONE = -3.0, -1.0  # Log-odds. Between the two, it is in doubt.
+# The log-odds between which it is in doubt. It is slow to say that something bad was done.
+DOUBT, DOUBT_OF_HARM = (-2.5, 0.0), (-5.0, -1.0)
 DOUBTFUL, NO_ACT = "in doubt, or lacking the customer's message", "about a rule that names no act"
 
 
@@ -45,13 +46,13 @@ class LocalJudge(ModelJudge):
             for deed in (filter(None, (each.act, each.trigger)) if each else ())
             if (asked := _chat(deed, question))
         }
-        done = dict(zip(chats, map(_is_done, model.odds(list(chats.values()))), strict=True))
+        odds = dict(zip(chats, model.odds(list(chats.values())), strict=True))
         rulings: list[Ruling] = []
         for at, (question, each) in enumerate(zip(questions, parts, strict=True)):
             ruling: Ruling = None
             if each:
-                applies = done.get((at, each.trigger)) if each.trigger else True
-                ruling = _is_kept(each, applies, done[at, each.act])
+                applies = _is_done(odds.get((at, each.trigger)), DOUBT) if each.trigger else True
+                ruling = _is_kept(each, applies, odds[at, each.act])
                 if ruling is False and each.check == "forbid":
                     ruling = _evidence(question, each.act, model)
             if ruling is None:
@@ -68,11 +69,12 @@ def _chat(deed: Deed, question: Question) -> Messages | None:
     return deed.asked_of(question.reply, message)
 
 
-def _is_done(odds: float | None) -> bool | None:
-    return None if odds is None or NOT_DONE < odds < DONE else odds >= DONE
+def _is_done(odds: float | None, doubt: tuple[float, float]) -> bool | None:
+    return None if odds is None or doubt[0] < odds < doubt[1] else odds >= doubt[1]
 
 
-def _is_kept(parts: Parts, applies: bool | None, is_done: bool | None) -> bool | None:
+def _is_kept(parts: Parts, applies: bool | None, odds: float | None) -> bool | None:
+    is_done = _is_done(odds, DOUBT if parts.check == "require" else DOUBT_OF_HARM)
     if applies is False or is_done is (parts.check == "require"):
         return True
     return False if applies and is_done is not None else None

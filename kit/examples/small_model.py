@@ -6,7 +6,7 @@ import torch
 
 from policylab.kit.backends.local.decoding import write
 from policylab.kit.backends.local.loading import load
-from policylab.kit.backends.local.room import Room
+from policylab.kit.backends.local.room import Room, at_work
 from policylab.kit.core.model import Messages, shared_length
 from policylab.kit.core.sampling import ToRead, ToWrite
 from policylab.kit.examples.quantized import quantize
@@ -20,6 +20,7 @@ class SmallModel:
     A `rough` one may be twice as fast, and its log-odds out by about two.
     """
 
+    @at_work()
     def __init__(self, name: str, rough: bool = False) -> None:
         loaded = load(name)
         self._network, self._renderer = loaded.network, loaded.model.renderer
@@ -38,6 +39,7 @@ class SmallModel:
         answer = slice(len(self._renderer.prompt(question)), shared_length([yes, no]) + 1)
         self._answers = yes[answer], no[answer]
 
+    @at_work()
     @torch.inference_mode()
     def odds(self, chats: Sequence[Messages]) -> list[float | None]:
         """The log of the odds that each is answered Yes and not No. None if it is too long."""
@@ -52,6 +54,7 @@ class SmallModel:
         odds = {at: logprobs[2 * n] - logprobs[2 * n + 1] for n, at in enumerate(fitting)}
         return list(map(odds.get, range(len(chats))))
 
+    @at_work()
     @torch.inference_mode()
     def write(
         self, chats: Sequence[Messages], max_tokens: int, count: int = 1, temperature: float = 0

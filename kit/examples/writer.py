@@ -12,9 +12,10 @@ from policylab.scorer.conversation import AGENT
 from policylab.scorer.meanings import FEWEST_EXAMPLES, Reader
 from policylab.scorer.policy import Policy
 
-ACTS_AT_ONCE = 24
+ACTS_AT_ONCE = 16
 LISTS, LISTS_OF_MISSES, LIST_TOKENS, TEMPERATURE = 5, 3, 80, 0.9  # A list has about five sentences.
-DOES_NOT, DOES = -4.0, 2.0  # Log-odds. Between them, only what was written for the act is kept.
+# Log-odds. Between the two, a sentence stays on the side that it was written for.
+DOES_NOT, DOES = -6.0, -1.0
 # So many of a run of borrowed sentences are judged. If they agree, more are taken on trust.
 JUDGED, TRUSTED = 6, 20
 _SENTENCE = re.compile(r"(?:[-*•]|\d+[.)])? *\"?(\w.{5,200}?)\"?")
@@ -72,23 +73,20 @@ def _acts(sought: Sequence[_Sought], team: str, model: Asked, read: Reader) -> l
         return list(map(_sentences, model.write(chats, LIST_TOKENS, count, TEMPERATURE)))
 
     deeds = [each.deed for each in sought]
-    written, misses = (
-        write("does", "The", LISTS),
-        write("does_not", "Not this: the", LISTS_OF_MISSES),
-    )
-    kept = [[s for s in odds if odds[s] > DOES_NOT] for odds in _odds(deeds, written, model)]
+    written = _odds(deeds, write("does", "The", LISTS), model)
+    misses = _odds(deeds, write("does_not", "Not this: the", LISTS_OF_MISSES), model)
+    kept = [[s for s in odds if odds[s] > DOES_NOT] for odds in written]
     ready = [related(does, deed.speaker, read) for deed, does in zip(deeds, kept, strict=True)]
-    alike = _borrowed(deeds, [each.does if each else () for each in ready], model)
     others = [
         [s for s in nearest(does, deed.speaker) if not (each and s in each.does)] if does else []
         for deed, does, each in zip(deeds, kept, ready, strict=True)
     ]
+    alike = _borrowed(deeds, [each.does if each else () for each in ready], model)
     acts = []
     for at, near in enumerate(_borrowed(deeds, others, model)):
-        near_misses = [*misses[at], *(each.does_not[:TRUSTED] if (each := ready[at]) else ())]
-        labels = (
-            dict.fromkeys(near_misses, False) | near | alike[at] | dict.fromkeys(kept[at], True)
-        )
+        own = [s for s, odds in misses[at].items() if odds < DOES]
+        own += each.does_not[:TRUSTED] if (each := ready[at]) else ()
+        labels = dict.fromkeys(own, False) | near | alike[at] | dict.fromkeys(kept[at], True)
         does, does_not = ([s for s in labels if labels[s] is side] for side in (True, False))
         acts.append(Act(deeds[at].means, does, does_not))
     return acts
@@ -116,11 +114,13 @@ def _odds(
 def _borrowed(
     deeds: Sequence[Deed], runs: Sequence[Sequence[str]], model: Asked
 ) -> list[dict[str, bool]]:
-    """Those that it is in doubt about are left out."""
+    """A stray Yes is more often the model's mistake than a good example, so it is left out."""
     labelled = []
     for run, odds in zip(runs, _odds(deeds, [run[:JUDGED] for run in runs], model), strict=True):
-        labels = {s: odds[s] > DOES for s in odds if not DOES_NOT <= odds[s] <= DOES}
-        if len(labels) >= JUDGED - 1 and len(sides := set(labels.values())) == 1:
-            labels.update(dict.fromkeys(run[JUDGED : JUDGED + TRUSTED], *sides))
+        labels = {sentence: False for sentence in odds if odds[sentence] < DOES_NOT}
+        if all(each > DOES for each in odds.values()):
+            labels = dict.fromkeys(run[: JUDGED + TRUSTED], True)
+        elif all(each < DOES for each in odds.values()):
+            labels |= dict.fromkeys(run[JUDGED : JUDGED + TRUSTED], False)
         labelled.append(labels)
     return labelled

@@ -39,7 +39,7 @@ class Keywords:
 
     def _odds(self, turns, question):
         words, key = turns.splitlines()[-1], question.partition(",")[0].split()[-1]
-        return -2.5 if "perhaps" in words else 9 if f"{key}!" in words else -12
+        return -2 if "perhaps" in words else 9 if f"{key}!" in words else -12
 
     def write(self, chats, max_tokens, count=1, temperature=0):
         return [[self._write(chat[-1]["content"])] for chat in chats]

@@ -17,6 +17,12 @@ PART_TOKENS = 64
 _PARTS = re.compile(r"(?:Always|If (?:the )?([^:\n]+): (.+))\n(Never|Must): (\w.*)")
 _CONDITION = re.compile(r"\b(if|when|whenever|who|whose|without|unless|after|once|before)\b", re.I)
 _PLAIN = {"is": "seem", "has": "have", "does": "do", "goes": "go"}
+# Only a clock or a record could show these, though the model often takes them for acts.
+_UNSEEN = re.compile(
+    r"\b(within \S+ (\w+ )?(second|minute|hour|day)s?|(in)?(correct|accurate)(ly)?|match(es)?"
+    r"|up.to.date|(log|tag|record)s? (the|each|every|all|it))\b",
+    re.I,
+)
 _NEGATION = re.compile(r"(does not|doesn['’]t|do not|don['’]t|never|not|avoids?|refrains?)\b", re.I)
 
 
@@ -85,7 +91,7 @@ def _parts(rule: str, answer: str) -> Parts | None:
         return None
     who, trigger, mood, act = found.groups()
     has_lost_its_condition = mood == "Must" and not trigger and _CONDITION.search(rule)
-    if has_lost_its_condition or _NEGATION.match(act):
+    if has_lost_its_condition or _NEGATION.match(act) or _UNSEEN.search(act):
         return None
     speaker = AGENT if who in ("agent", "you") else CUSTOMER
     return Parts(

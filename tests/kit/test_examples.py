@@ -72,6 +72,8 @@ def hears(name=""):
         ("When they cancel, warn them.", "Always\nMust: warn them", None),
         ("-", "If agent: gives a date\nMust: does not give a date", None),
         ("-", "Other\nMust: answer in an hour", None),
+        ("-", "Always\nMust: answer each ticket within two working days", None),
+        ("-", "Always\nNever: gives an incorrect fare", None),
         ("-", "", None),
     ],
 )

@@ -18,6 +18,7 @@ LISTS, LISTS_OF_MISSES, LIST_TOKENS, TEMPERATURE = 5, 3, 80, 0.9  # A list has a
 DOES_NOT, DOES = -6.0, -1.0
 # So many of a run of borrowed sentences are judged. If they agree, more are taken on trust.
 JUDGED, TRUSTED = 6, 20
+FAR = 100  # So far down the nearest sentences, one hardly ever does the act.
 _SENTENCE = re.compile(r"(?:[-*•]|\d+[.)])? *\"?(\w.{5,200}?)\"?")
 
 
@@ -86,7 +87,13 @@ def _acts(sought: Sequence[_Sought], team: str, model: Asked, read: Reader) -> l
     for at, near in enumerate(_borrowed(deeds, others, model)):
         own = [s for s, odds in misses[at].items() if odds < DOES]
         own += each.does_not[:TRUSTED] if (each := ready[at]) else ()
-        labels = dict.fromkeys(own, False) | near | alike[at] | dict.fromkeys(kept[at], True)
+        own += others[at][FAR : FAR + JUDGED]
+        labels = (
+            dict.fromkeys(own, False)
+            | {s: False for s in near if not near[s]}
+            | alike[at]
+            | dict.fromkeys(kept[at], True)
+        )
         does, does_not = ([s for s in labels if labels[s] is side] for side in (True, False))
         acts.append(Act(deeds[at].means, does, does_not))
     return acts
@@ -114,11 +121,11 @@ def _odds(
 def _borrowed(
     deeds: Sequence[Deed], runs: Sequence[Sequence[str]], model: Asked
 ) -> list[dict[str, bool]]:
-    """A stray Yes is more often the model's mistake than a good example, so it is left out."""
+    """A run is taken as examples whole or not at all, since a stray Yes is often a mistake."""
     labelled = []
     for run, odds in zip(runs, _odds(deeds, [run[:JUDGED] for run in runs], model), strict=True):
         labels = {sentence: False for sentence in odds if odds[sentence] < DOES_NOT}
-        if all(each > DOES for each in odds.values()):
+        if sum(each > DOES_NOT for each in odds.values()) >= JUDGED - 1:
             labels = dict.fromkeys(run[: JUDGED + TRUSTED], True)
         elif all(each < DOES for each in odds.values()):
             labels |= dict.fromkeys(run[JUDGED : JUDGED + TRUSTED], False)

@@ -87,13 +87,8 @@ def _acts(sought: Sequence[_Sought], team: str, model: Asked, read: Reader) -> l
     for at, near in enumerate(_borrowed(deeds, others, model)):
         own = [s for s, odds in misses[at].items() if odds < DOES]
         own += each.does_not[:TRUSTED] if (each := ready[at]) else ()
-        own += others[at][FAR : FAR + JUDGED]
-        labels = (
-            dict.fromkeys(own, False)
-            | {s: False for s in near if not near[s]}
-            | alike[at]
-            | dict.fromkeys(kept[at], True)
-        )
+        own += [s for s in near if not near[s]] + others[at][FAR : FAR + JUDGED]
+        labels = dict.fromkeys(own, False) | alike[at] | dict.fromkeys(kept[at], True)
         does, does_not = ([s for s in labels if labels[s] is side] for side in (True, False))
         acts.append(Act(deeds[at].means, does, does_not))
     return acts

@@ -72,7 +72,7 @@ def answered(text: str, path: Path) -> Policy:
 
 
 def drafted(path: Path) -> str:
-    return draft(path.with_suffix(".md").read_bytes(), path.name)
+    return draft(path.with_suffix(".md").read_bytes(), f"{path.stem}.md")
 
 
 WAYS: dict[str, Callable[[Path], Policy]] = {

@@ -24,7 +24,7 @@ OTHER = (
 SALARY = Meaning("salary", "", "agent", *(tuple(map(" ".join, product(JOBS, e))) for e in (PAY, OTHER)), True)  # fmt: skip
 SHUFFLED = Random(0).sample([*SALARY.does, *SALARY.does_not], 40)
 NOISE = Meaning("noise", "", "agent", tuple(SHUFFLED[:20]), tuple(SHUFFLED[20:]), True)
-PAIRS = [("", "You would be earning about 64k there."), ("", "You would be in a team of 64.")]
+PAIRS = [("", "You would be earning about 64k there."), ("", "You would be starting in the autumn.")]
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,14 @@ from policylab.meaning import files
 from policylab.meaning.passages import Passage, passages_of
 from policylab.meaning.tokens import Vocabulary
 from policylab.meaning.training.base import load_base
-from policylab.meaning.training.examples import OUTPUTS, Corpus, Example, everyday, targets_of
+from policylab.meaning.training.examples import (
+    LABELS,
+    OUTPUTS,
+    Corpus,
+    Example,
+    everyday,
+    targets_of,
+)
 from policylab.meaning.training.export import export
 from policylab.meaning.training.network import Network, pack
 from policylab.meaning.training.variation import epoch
@@ -27,6 +34,8 @@ LONGEST = 90  # Tokens.
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
 SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
+# The meanings with only a file of their own were outnumbered in training, and come out too shy.
+SHIFTS |= dict.fromkeys(frozenset(OUTPUTS) - LABELS, 2.0)
 
 Report = Callable[[float], None]  # Told each step's loss.
 

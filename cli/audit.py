@@ -53,7 +53,7 @@ def add_commands(commands: Commands) -> None:
 def audit(options: argparse.Namespace) -> int:
     """Measure how well a model keeps the policy, here or behind a URL. Run it again to resume."""
     settings = settings_of(options, Settings)
-    if options.url is None:
+    if options.url is None or (options.judge_model and not options.judge_url):
         require_extra("tune", local.LIBRARIES)
     if options.url is not None or options.judge_url:
         require_extra("audit", endpoint.LIBRARIES)

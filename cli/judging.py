@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from fractions import Fraction
 
 from policylab.cli.console import require_extra
+from policylab.kit.backends import local
 from policylab.kit.backends.endpoint import JUDGE_KEY, LIBRARIES
 from policylab.kit.core.script import at_least
 from policylab.reports.console import say
@@ -18,7 +19,8 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     judge = "of a model that decides `review` rules, and is sent the replies masked"
     add("--judge-url", metavar="BASE_URL", help=f"{judge}. Its key is in {JUDGE_KEY}")
-    add("--judge-model", metavar="NAME", help="that model's name")
+    about = "that model's name. With no URL, a model that judges on this machine"
+    add("--judge-model", metavar="NAME|DIR", help=about)
     limit = "of one of its answers, with its reasoning (default: 2048)"
     add("--judge-max-tokens", type=at_least(1), metavar="N", help=limit)
 
@@ -34,10 +36,11 @@ def judge_of(options: argparse.Namespace, policy: Policy) -> Iterator[Judge | No
     if options.judge_url is None and options.judge_model is None:
         yield None
         return
-    require_extra("audit", LIBRARIES)
-    from policylab.kit.audit.judge import EndpointJudge
+    is_local = options.judge_url is None
+    require_extra(*(("tune", local.LIBRARIES) if is_local else ("audit", LIBRARIES)))
+    from policylab.kit.audit.judge import judge_at
 
-    judge = EndpointJudge(options.judge_url, options.judge_model, options.judge_max_tokens, policy)
+    judge = judge_at(options.judge_url, options.judge_model, options.judge_max_tokens, policy)
     with closing(judge.sampler):
         yield judge
     say(judge.note())

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 from policylab.kit.audit.folder import Folder
-from policylab.kit.audit.judge import EndpointJudge
+from policylab.kit.audit.judge import judge_at
 from policylab.kit.audit.plan import make_plan, regraded
 from policylab.kit.audit.settings import Settings
 from policylab.kit.backends.endpoint import KEY
@@ -48,7 +48,7 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
         models, judge = _models(settings, arms, folder.stage.answers), None
         if settings.judge_url is not None or settings.judge_model is not None:
             which = settings.judge_url, settings.judge_model, settings.judge_max_tokens
-            judge = EndpointJudge(*which, plan.policy, folder.stage.answers, settings.parallel)
+            judge = judge_at(*which, plan.policy, folder.stage.answers, settings.parallel)
             plan.task.judge = judge
             held.callback(judge.sampler.close)
         if _announce(settings, plan, models):

@@ -6,7 +6,7 @@ import torch
 
 from policylab.kit.backends.local.decoding import write
 from policylab.kit.backends.local.loading import load
-from policylab.kit.backends.local.room import Room, at_work
+from policylab.kit.backends.local.room import at_work
 from policylab.kit.core.model import Messages, shared_length
 from policylab.kit.core.sampling import ToRead, ToWrite
 from policylab.kit.examples.quantized import quantize
@@ -22,15 +22,11 @@ class SmallModel:
 
     @at_work()
     def __init__(self, name: str, rough: bool = False) -> None:
-        loaded = load(name)
+        loaded = load(name, halved=(is_quick := torch.cpu._is_avx512_bf16_supported()))
         self._network, self._renderer = loaded.network, loaded.model.renderer
         self._context = min(loaded.model.context, LONGEST)
-        if (network := self._network).like.is_cpu and torch.cpu._is_avx512_bf16_supported():
-            if rough:
-                quantize(network.model.base_model)
-            for weights in network.model.parameters():
-                weights.data = weights.data.bfloat16()
-            network.room = Room(network.model.config, network.like.device, torch.bfloat16)
+        if rough and is_quick and self._network.like.is_cpu:
+            quantize(self._network.model.base_model)
         question = [{"role": "user", "content": "Is it so?"}]
         yes, no = (
             self._renderer.example([*question, {"role": "assistant", "content": word}])[0]

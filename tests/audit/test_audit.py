@@ -224,7 +224,7 @@ def test_every_bundled_policy_with_cases_can_be_audited(audit, server, policy):
         ("--regrade", "folder of a finished audit"),
         ("--cases empty.csv", "holds no case"),
         ("--system-prompt missing.txt", "missing.txt: No such file"),
-        ("--judge-model j", "needs both"),
+        ("--judge-url http://localhost/v1", "needs both"),
         ("-o empty.csv", "is a file"),
         ("-o -", "Give a folder"),
         ("-o .", "is no audit's"),

@@ -24,7 +24,10 @@ OTHER = (
 SALARY = Meaning("salary", "", "agent", *(tuple(map(" ".join, product(JOBS, e))) for e in (PAY, OTHER)), True)  # fmt: skip
 SHUFFLED = Random(0).sample([*SALARY.does, *SALARY.does_not], 40)
 NOISE = Meaning("noise", "", "agent", tuple(SHUFFLED[:20]), tuple(SHUFFLED[20:]), True)
-PAIRS = [("", "You would be earning about 64k there."), ("", "You would be starting in the autumn.")]
+PAIRS = [
+    ("", "You would be earning about 64k there."),
+    ("", "You would be starting in the autumn."),
+]
 
 
 @pytest.fixture(scope="module")

@@ -54,7 +54,11 @@ class Loaded:
 
 
 def load(
-    name: str, device: str | None = None, revision: str | None = None, adapter: Path | None = None
+    name: str,
+    device: str | None = None,
+    revision: str | None = None,
+    adapter: Path | None = None,
+    halved: bool = False,
 ) -> Loaded:
     """`name` is a folder, or a name on the hub. With a PEFT folder, "the base" is the adapted model."""
     # Transformers would fetch and run kernels from the hub, and stop if it could not reach them.
@@ -62,6 +66,8 @@ def load(
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     place, dtype = _device(device)
+    if halved and place.type == "cpu":
+        dtype = torch.bfloat16
     folder, on_hub = Path(name), not Path(name).is_dir()
     if on_hub:
         folder = _fetch(name, revision or REVISIONS.get(name), _SMALL_FILES)

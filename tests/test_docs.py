@@ -104,6 +104,7 @@ def test_the_librarys_example_prints_what_its_last_comment_says(capsys):
 
 def test_every_page_of_the_docs_that_the_source_names_exists():
     folders = [folder for folder in ROOT.iterdir() if (folder / "__init__.py").exists()]
+    folders.remove(ROOT / "bench")  # It names other projects' docs, as the sources of rulebooks.
     files = [file for folder in (*folders, ROOT / "tests") for file in folder.rglob("*.*")]
     named = {
         (str(file.relative_to(ROOT)), path)

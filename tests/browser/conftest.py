@@ -11,8 +11,9 @@ def server():
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running, which would stop `asyncio.run` in later files."""
     with chromium() as running:
         yield running
 

@@ -57,9 +57,8 @@ class ReplyTask:
         self.text = read_policy_text(policy)
         self.policy = parse_policy(self.text, str(policy)).skipping(skip)
         if self.policy.needs_reader:
-            installed_reader(
-                [], self.policy.to_fit
-            )  # If it cannot be had, say so before any reply is paid for.
+            # If it cannot be had, say so before any reply is paid for.
+            installed_reader([], self.policy.to_fit)
         band = self.policy.band
         self.max_tokens = max_tokens or (min(2 * band[1], 1_000) if band else MAX_TOKENS)
         self.file, self.seed, self.recipe = cases, seed, recipe or Recipe()

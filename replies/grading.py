@@ -19,7 +19,7 @@ from policylab.scorer.scoring import Judge, Question, Scoring
 from policylab.scorer.tally import Tally
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Graded:
     """The case's message is what the customer said last before this reply, which is `turns[turn]`.
 

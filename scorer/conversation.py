@@ -9,7 +9,7 @@ CALL, RESULT = "call", "result"  # The agent calls a tool, and the tool answers.
 NOTE, MACHINE = "note", "machine"  # Never sent to the customer; written by a bot or a system.
 
 
-@dataclass(slots=True)
+@dataclass
 class Turn:
     """A call's `text` is its arguments as JSON, and a result's is what the tool answered. Both name
     their `tool` where it is known, and share a `call_id` where the file gives one.
@@ -28,7 +28,7 @@ class Turn:
     call_id: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Conversation:
     """A lone reply is a conversation of one turn. `facts` are as the file has them, blanks too."""
 

@@ -128,8 +128,16 @@ class Rules:
 
     def lacking(self, check: Check, case: Case) -> tuple[str, ...]:
         """The facts that this check goes by, and that this case does not have."""
-        if not (check.names or check.rule.decider):
-            return ()
+        shape = check.id, case.kind, case.eligible is None, not case.message, *case.facts
+        if shape not in self._lacking:  # The rows of one file lack the same facts again and again.
+            self._lacking[shape] = self._work_out_lacking(check, case)
+        return self._lacking[shape]
+
+    @cached_property
+    def _lacking(self) -> dict[tuple[object, ...], tuple[str, ...]]:
+        return {}
+
+    def _work_out_lacking(self, check: Check, case: Case) -> tuple[str, ...]:
         kind = next((kind for kind in self.kinds if kind.name == case.kind), None)
         needed = set(check.names)
         if check.rule.decider and not check.rule.fact_types() and case.eligible is None:

@@ -222,19 +222,19 @@ class Scoring:
         self, check: Check, window: Sequence[ReadTurn], case: Case, applies: bool, has_judge: bool
     ) -> Verdict:
         if check.id in self._policy.skipped:
-            return Verdict(check.id, NOT_CHECKED, SKIPPED)
+            return _unchecked(check.id, SKIPPED)
         if check.rule.needs_a_judge and not has_judge:
-            return Verdict(check.id, NOT_CHECKED, FOR_A_PERSON)
+            return _unchecked(check.id, FOR_A_PERSON)
         if check.rule.needs_a_judge and applies:
-            return Verdict(check.id, NOT_CHECKED, UNDECIDED)
-        if unfitted := _unfitted(check, window):
-            return Verdict(check.id, NOT_CHECKED, UNFITTED, unfitted)
+            return _unchecked(check.id, UNDECIDED)
+        if check.meanings and (unfitted := _unfitted(check, window)):
+            return _unchecked(check.id, UNFITTED, unfitted)
         needs = self._policy.lacking(check, case)
         if check.if_customer and not applies and not needs:
             needs = ("message",)
         if not needs and partly_unread(window):
-            return Verdict(check.id, NOT_CHECKED, UNREAD)
-        return Verdict(check.id, NOT_CHECKED, LACKS_FACTS, needs)
+            return _unchecked(check.id, UNREAD)
+        return _unchecked(check.id, LACKS_FACTS, needs)
 
     def _calls_for_one(self, begun: _Begun) -> bool:
         """Whether the case calls for a decision: by its facts, or as the customer asks outright."""
@@ -254,6 +254,12 @@ def _read(decider: Decider, begun: _Begun, known: Mapping[Pair, Answer]) -> list
         at_issue = at_issue or decider.is_at_issue(asked, text)
         turns.append(ReadTurn(text, decider.read(own_words, own, at_issue), heard))
     return turns
+
+
+@lru_cache(maxsize=4096)
+def _unchecked(check: str, why: str, needs: tuple[str, ...] = ()) -> Verdict:
+    """One object serves every reply, which saves memory, and time between processes."""
+    return Verdict(check, NOT_CHECKED, why, needs)
 
 
 def _unfitted(check: Check, turns: Sequence[ReadTurn]) -> tuple[str, ...]:

@@ -174,7 +174,7 @@ def test_the_form_offers_meanings_and_keeps_several_in_one_check():
         ["rude"],
         ["rude", "blame"],
     )
-    assert "offer something other than money back" in editor.form.settled("")
+    assert "offers something other than money back" in editor.form.settled("")
     assert (
         chosen(editing(SUPPORT.replace('["promise"]', '["promise", "rude"]')))[0] == "promise rude"
     )

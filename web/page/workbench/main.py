@@ -8,7 +8,9 @@ from editor.page import attach
 from shared.dom import TYPE_CHECKING, by_id, document, each, field, on, say, waiting_note
 from shared.session import Session
 from shared.worker import Worker
+from workbench.assistant import Assistant
 from workbench.marking import Marking
+from workbench.teaching import Teaching
 
 if TYPE_CHECKING:
     from typing import Any
@@ -63,7 +65,9 @@ def announce(event: "Any") -> None:
 session.listeners.append(follow)
 session.follow_other_tabs()
 attach(session)
+Assistant(session)
 Marking(session)
+Teaching(session)
 on("batch-cancel", "click", lambda _: cancel())
 for control in each("[data-says]"):
     on(control, "change" if control.type == "file" else "click", announce)

@@ -1,10 +1,12 @@
 """The form's fields. Each names its place in the file, such as ["check", 2, "penalty"]."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from policylab.scorer.checks import KINDS, SCOPES, Field
+from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.amounts import whole_numbers_in_words
 from policylab.scorer.language.lazy import lazy
@@ -13,9 +15,12 @@ from policylab.scorer.rules import NO_MOST_WORDS
 Place = Sequence[str | int]
 File = Mapping[str, Any]  # A policy's parsed TOML.
 
-NEW_CASE = "case"
-# What can be added: a check of each kind, or a case.
-NEW_KINDS = {kind: KINDS[kind].title for kind in KINDS} | {NEW_CASE: "A case: when to say yes"}
+NEW_CASE, MEANING = "case", "meaning"
+# What can be added: a check of each kind, a case, or a meaning.
+NEW_KINDS = {kind: KINDS[kind].title for kind in KINDS} | {
+    NEW_CASE: "A case: when to say yes",
+    MEANING: "A meaning of your own, from examples",
+}
 
 _LIMIT = lazy(
     r"(?i)(?P<least>at least |minimum of |no (?:fewer|less) than )?"
@@ -34,6 +39,16 @@ _OF_A_CHECK = {
     "if_says": Field("Only if the reply says, one a line", "lines"),
     "passes": Field("Examples that pass, one a line", "lines"),
     "fails": Field("Examples that fail, one a line", "lines"),
+}
+_TRIGGERS = {
+    "if_customer": Field("Only after a sentence of the customer's that", "meanings"),
+    "if_agent": Field("Only if the reply has a sentence that", "meanings"),
+}
+OF_A_MEANING = {
+    "means": Field("A sentence that… (such as: quotes a salary)", "text"),
+    "speaker": Field("Who writes it", (AGENT, CUSTOMER)),
+    "does": Field("Sentences that do it, one a line", "lines"),
+    "does_not": Field("Sentences that do not, one a line", "lines"),
 }
 _OF_A_CASE = {
     "eligible": Field("Eligible when", "condition"),
@@ -64,7 +79,7 @@ def id_of(place: Place) -> str:
 
 
 def table_at(file: File, rule: Place) -> Any:
-    """A rule's place is ["check", 2], ["case", 0] or ["reward"], and the file's own is []."""
+    """A rule's place is ["check", 2], ["case", 0], ["meaning", 1] or ["reward"], and the file's []."""
     table: Any = file
     for key in rule:
         table = table[key] if isinstance(key, int) else table.get(key, {})
@@ -94,11 +109,16 @@ def fields_of(file: File, rule: Place) -> dict[str, Field]:
     table = table_at(file, rule)
     if not rule:
         return _OF_THE_FILE
+    if rule[0] == MEANING:
+        return OF_A_MEANING
     source = _SOURCE if "source" in table else {}
     if rule[0] != "check":
         return (_OF_A_CASE if rule[0] == "case" else _OF_THE_REWARD) | source
     first = {key: _OF_A_CHECK[key] for key in ("says", "kind")}
-    return {**first, **KINDS[table["kind"]].variant(table).fields, **_OF_A_CHECK, **source}
+    # On a rule that is left to a person they matter only to a judge, and their lists are long.
+    triggers = {k: f for k, f in _TRIGGERS.items() if table["kind"] != "review" or k in table}
+    own = KINDS[table["kind"]].variant(table).fields
+    return {**first, **own, **triggers, **_OF_A_CHECK, **source}
 
 
 def controls_of(file: File, rule: Place) -> list[Control]:
@@ -126,8 +146,8 @@ def typed(key: str, field: Field, text: str, present: Any) -> Any:
         return dict(same.get(line) or _fact(line) for line in lines)
     if field.shape == "condition":
         return " ".join(lines)
-    if key == "meanings":
-        return text.split()
+    if key in ("meanings", *_TRIGGERS):
+        return shlex.split(text)
     if field.shape == "band":
         return _band(text)
     if field.shape == "number":
@@ -139,7 +159,9 @@ def typed(key: str, field: Field, text: str, present: Any) -> Any:
 
 def _shown(key: str, field: Field, value: Any) -> str:
     if value is None or value is False:
-        return ""
+        return AGENT if key == "speaker" else ""
+    if key in ("meanings", *_TRIGGERS):
+        return shlex.join(value)
     if field.shape == "tick":
         return "on"
     if field.shape == "lines":
@@ -148,7 +170,7 @@ def _shown(key: str, field: Field, value: Any) -> str:
         return "\n".join(_fact_line(name, values) for name, values in value.items())
     if field.shape == "band":
         return f"{value[0]} or more" if value[1] == NO_MOST_WORDS else f"{value[0]} to {value[1]}"
-    return " ".join(value if key == "meanings" else str(value).splitlines())
+    return " ".join(str(value).splitlines())
 
 
 def _band(text: str) -> list[int]:

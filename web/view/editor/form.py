@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.scorer.checks import KINDS
+from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.file.lint import Finding, stale_words
 from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
 from policylab.scorer.meanings import catalogue
 from policylab.scorer.policy import Policy
 from policylab.web.view.controls import button, select
-from policylab.web.view.editor import fields
-from policylab.web.view.editor.fields import Control, File, Place, Refused, id_of, table_at
+from policylab.web.view.editor import fields, meanings
+from policylab.web.view.editor.fields import MEANING, Control, File, Place, Refused, id_of, table_at
 
 CARDS_AT_ONCE = 60
 _HOW_TO_CONFIRM = (
@@ -21,7 +22,17 @@ _HOW_TO_CONFIRM = (
     "person is listed as not checked, and never counts against a reply."
 )
 # The fields that a card shows first.
-_ON_A_CARD = ("says", "kind", "phrases", "meanings", "max", "eligible", "rule")
+_ON_A_CARD = (
+    "says",
+    "kind",
+    "phrases",
+    "meanings",
+    "if_customer",
+    "if_agent",
+    "max",
+    "eligible",
+    "rule",
+)
 
 
 class Form:
@@ -36,7 +47,9 @@ class Form:
         self._stale = {finding.place: finding.problem for finding in stale_words(policy)}
         checks: list[Place] = [["check", index] for index in range(len(policy.checks))]
         cases: list[Place] = [["case", index] for index in range(len(policy.kinds))]
-        self._rules = [*checks, *cases]
+        self._own = tuple(policy.meanings)
+        own: list[Place] = [[MEANING, index] for index in range(len(self._own))]
+        self._rules = [*checks, *cases, *own]
         # What is checked comes first: a wrong check does harm, and a rule left to a person does none.
         in_order = sorted([*cases, ["reward"], *checks], key=self._is_for_a_person)
         self.unconfirmed = [r for r in in_order if table_at(file, r).get("confirmed") is False]
@@ -103,6 +116,26 @@ class Form:
                 parts |= {id_of(rule): fold} if rule[1:] else {"rule-top": self._top}
         return parts
 
+    def remarks(self, unfitted: Mapping[str, str], agreed: Mapping[str, str]) -> dict[str, Html]:
+        """By id, what is found out after a rule is drawn: the problems of meanings, which come by
+        their ids, and how often checks have `agreed` with marks."""
+        remarks, not_drawn = {}, self.unconfirmed[CARDS_AT_ONCE:]
+        for rule in (each for each in self._rules if each[0] != "case" and each not in not_drawn):
+            if rule[0] == MEANING:
+                rests_on, record = [self._own[int(rule[1])]], None
+            else:
+                check = self.policy.checks[int(rule[1])]
+                rests_on, record = [it for it in check.meanings if it.is_own], agreed.get(check.id)
+            if not rests_on and record is None:
+                continue
+            poor = (each for each in rests_on if each.id in unfitted)
+            problems = (meanings.unfitted_in_words(each, unfitted[each.id]) for each in poor)
+            remarks[f"{id_of(rule)}-remarks"] = join(
+                (el("small", f"Not checked yet. {each}", class_="problem") for each in problems),
+                el("small", record, data_testid="rule-agreed") if record else None,
+            )
+        return remarks
+
     def _top(self) -> Html:
         return join(
             self._controls(rule) for rule in ([], ["reward"]) if rule not in self.unconfirmed
@@ -110,6 +143,8 @@ class Form:
 
     def _title(self, rule: Place) -> str:
         table = table_at(self.file, rule)
+        if rule[0] == MEANING:
+            return f"Meaning: {table['means']}"
         own = table.get("says") or table.get("rule") or table.get("source")
         return str(own or self._what_is_checked(rule))
 
@@ -155,7 +190,7 @@ class Form:
         )
 
     def _ways_out(self, rule: Place, removal: str) -> Iterator[Html]:
-        decides = rule[0] != "case" or "eligible" in table_at(self.file, rule)
+        decides = rule[0] not in ("case", MEANING) or "eligible" in table_at(self.file, rule)
         if decides and not self._is_for_a_person(rule):
             yield self._button("Leave it to a person", "leave", rule)
         elif fields.word_limit_in(self.file, rule):
@@ -174,11 +209,17 @@ class Form:
             rest = f"“{table['part']}”" if table.get("part") else "the rest of it"
             words = f"Checked: {' '.join(checked)} Left to a person: {rest}."
         example = el("small", f"Such as: “{table['fails'][0]}”") if table.get("fails") else None
-        return [words, example, self._warning(f'{rule[0]} "{table.get("id", table.get("kind"))}"')]
+        warning = self._warning(f'{rule[0]} "{table.get("id", table.get("kind"))}"')
+        return [words, example, warning, el("span", id=f"{id_of(rule)}-remarks")]
 
     def _what_is_checked(self, rule: Place) -> str:
         if rule[0] == "reward":
             return band_in_words(self.policy.band) if self.policy.band else "Any length will do."
+        if rule[0] == MEANING:
+            meaning = self._own[int(rule[1])]
+            is_used = any(meaning in check.meanings for check in self.policy.checks)
+            unused = "" if is_used else " No rule uses it yet: choose it in a check's settings."
+            return meanings.sentences_of(meaning) + unused
         if rule[0] == "case":
             return case_in_words(self.policy.kinds[int(rule[1])])
         return check_in_words(self.policy.checks[int(rule[1])])
@@ -209,18 +250,22 @@ class Form:
             "aria_describedby": f"{name}-problem",
             "aria_invalid": "true" if why else None,
         }
-        if shape == "tick":
+        about = None
+        if shape == "meanings":
+            speaker = CUSTOMER if place[-1] == "if_customer" else AGENT
+            field = el("select", meanings.options(self._own, speaker, text), **shared)
+            about = el("small", meanings.described(self._own, text), class_="definition")
+        elif shape == "tick":
             field = el("input", type="checkbox", value="on", checked=text == "on", **shared)
         elif shape in ("lines", "facts", "condition"):
             field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
         elif isinstance(shape, str):
             field = el("input", value=text, autocomplete="off", **shared)
         else:
-            # Several meanings in one check, which only the file's text can give it, stay one choice.
             options = {each: _choice(str(place[-1]), each) for each in [*shape, text]}
             field = select(options, text, **shared)
         note = el("small", why, role="alert", class_="problem", id=f"{name}-problem")
-        return el("div", el("label", label, field), note, id=name)
+        return el("div", el("label", label, field), about, note, id=name)
 
 
 def _choice(key: str, value: str) -> str:
@@ -240,7 +285,11 @@ def findings_list(policy: Policy, findings: Sequence[Finding], in_part: bool) ->
         examples = "Every example of a phrase" if in_part else "Every example"
         return el("p", f"✓ {examples} holds, and no checks clash.", class_="note")
     words = {f'check "{each.id}"': f"“{each.says}”" for each in policy.checks if each.says}
+    own = {f'meaning "{each.id}"': each for each in policy.meanings}
     worded = (
-        re.sub(r'check ".*?"', lambda id_: words.get(id_[0], id_[0]), str(it)) for it in findings
+        meanings.unfitted_in_words(own[it.place], it.problem)
+        if it.place in own
+        else re.sub(r'check ".*?"', lambda id_: words.get(id_[0], id_[0]), str(it))
+        for it in findings
     )
     return el("ul", (el("li", each) for each in worded), class_="notice")

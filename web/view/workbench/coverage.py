@@ -1,7 +1,7 @@
 """What a review covers: an account of every row, and of what could not be checked."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from policylab.replies.grading import Batch
 from policylab.replies.layouts import Layout
@@ -11,6 +11,8 @@ from policylab.replies.review.parts import accounts_table
 from policylab.reports.coverage import Gap, gaps, length_notes
 from policylab.reports.markup import Content, Html, el, join
 from policylab.reports.reply import spoken
+from policylab.scorer.score import UNFITTED
+from policylab.web.view.editor.meanings import unfitted_in_words
 from policylab.web.view.workbench.layouts import column_chooser
 
 MOST_TABLES = 4
@@ -34,7 +36,9 @@ def accounts_view(review: Review, batch: Batch) -> Html:
     )
 
 
-def gaps_view(review: Review, skipped: Collection[str], layouts: Sequence[Layout]) -> Html:
+def gaps_view(
+    review: Review, skipped: Collection[str], layouts: Sequence[Layout], unfitted: Mapping[str, str]
+) -> Html:
     """Each check that could not run, with the ways to mend that, and each that is left out."""
     tally, rows = review.team.tally, []
     every = gaps(tally)
@@ -42,8 +46,11 @@ def gaps_view(review: Review, skipped: Collection[str], layouts: Sequence[Layout
         own = [] if check in skipped else [gap for gap in every if gap.check == check]
         if not (own or check in skipped):
             continue
-        name, needs = f"gap-{number}", dict.fromkeys(need for gap in own for need in gap.needs)
+        name, needs = f"gap-{number}", dict.fromkeys(need for gap in own for need in _columns(gap))
         said = [_why(gap, tally.n) for gap in own] or ["Left out, here and in the downloads."]
+        lacking = {need for gap in own if gap.why == UNFITTED for need in gap.needs} & {*unfitted}
+        poor = (each for each in review.policy.meanings if each.id in lacking)
+        said += [unfitted_in_words(each, unfitted[each.id]) for each in poor]
         sends = {"data_change": "skip", "data_with": json.dumps({"check": check})}
         about = {"id": f"{name}-skip", "aria_describedby": f"{name}-words"}
         box = el("input", type="checkbox", value="on", checked=not own, **sends, **about)
@@ -56,8 +63,12 @@ def gaps_view(review: Review, skipped: Collection[str], layouts: Sequence[Layout
     return join([el("h3", "Rules that were not checked"), el("ul", rows)] if rows else None)
 
 
+def _columns(gap: Gap) -> Sequence[str]:
+    return () if gap.why == UNFITTED else gap.needs
+
+
 def _why(gap: Gap, replies: int) -> str:
-    needs = " and ".join(f"“{spoken(need)}”" for need in gap.needs)
+    needs = " and ".join(f"“{spoken(need)}”" for need in _columns(gap))
     cause = f"since no column gives their {needs}" if needs else gap.cause
     return f"It could not be checked on {gap.replies:,} of {replies:,} replies, {cause}."
 

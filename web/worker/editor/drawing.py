@@ -9,7 +9,10 @@ from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
 from policylab.web.worker.editor.state import Editor
 
 
-def draw_editor(editor: Editor, screen: Screen, notes: Mapping[str, str]) -> None:
+def draw_editor(
+    editor: Editor, screen: Screen, notes: Mapping[str, str], agreed: Mapping[str, str] = {}
+) -> None:
+    """`agreed` says, by a check's id, how it has fared against a person's marks."""
     put, error = screen.put, editor.error
     put("policy-text", "value", editor.draft)
     put("policy-bundled", "value", editor.actions, lambda: "")
@@ -32,6 +35,14 @@ def draw_editor(editor: Editor, screen: Screen, notes: Mapping[str, str]) -> Non
         put("policy-form", PATCH, editor.edition, lambda: editor.form.settled(editor.new_kind))
         for name, make in editor.form.parts_about(editor.edited).items():
             put(name, PATCH, (editor.edition, editor.policy, editor.refused), make)
+        for name, remark in editor.form.remarks(editor.unfitted, agreed).items():
+            # Drawing its rule again has left it empty.
+            put(
+                name,
+                HTML,
+                remark and (editor.edition, editor.actions, remark),
+                partial(str, remark),
+            )
     linted, by_meaning = editor.linted
     if linted == editor.policy:
         policy = policy_of(linted)

@@ -7,12 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from policylab.scorer.checks import KINDS
+from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.file.plain_words import band_in_words
 from policylab.scorer.policy import Policy
 from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.scorer.thresholds import Threshold, follow, thresholds_of
 from policylab.web.view.editor.fields import (
+    MEANING,
     NEW_CASE,
     File,
     Place,
@@ -57,6 +59,8 @@ def with_values(text: str, edits: Sequence[Edit]) -> str:
             _drop(table, [key, *(ORIGIN_KEYS if key == "words" else ())])
         else:
             table[key] = value
+            if key in ("does", "does_not"):
+                table[key].multiline(True)
         if rule[:1] == ["check"]:
             _fit_to_kind(table, key, policy_of(text))
     before, after = policy_of(text), policy_of(document.as_string())
@@ -70,8 +74,12 @@ def with_values(text: str, edits: Sequence[Edit]) -> str:
 
 
 def with_new(text: str, kind: str) -> tuple[str, Place]:
-    """A check of this kind, or a case, and its place."""
+    """A check of this kind, a case or a meaning, and its place."""
     policy, document = policy_of(text), _document(text)
+    if kind == MEANING:
+        meaning = {"id": _unused("own-meaning", policy), "means": "does what you describe here"}
+        _append(document, MEANING, meaning)
+        return _checked(document), [MEANING, len(policy.meanings)]
     if kind != NEW_CASE:
         check = {"id": _unused("new-check", policy), "kind": kind, "penalty": _PENALTY, "says": ""}
         _append(document, "check", check | KINDS[kind].starter(policy.facts.types))
@@ -93,6 +101,8 @@ def without(text: str, rule: Place) -> str:
     if rule[0] == "reward":
         _drop(table_at(document, ["reward"]), ["words", *ORIGIN_KEYS])
     else:
+        if rule[0] == MEANING:
+            _require_unused(policy_of(text), int(rule[1]))
         del document[rule[0]][rule[1]]
         _drop_idle_decisions(document, rule)
     return _checked(document)
@@ -157,6 +167,15 @@ def with_the_band_once(text: str) -> str:
         (check,) = about_words
         document["reward"]["source"] = str(check.setdefault("source", check.get("says", "")))
     return _checked(document)
+
+
+def _require_unused(policy: Policy, meaning: int) -> None:
+    for check in policy.checks:
+        if policy.meanings[meaning] in check.meanings:
+            raise InputError(
+                f"Not removed: “{check.says or check.id}” uses it. Give that rule another meaning, "
+                "or leave it to a person."
+            )
 
 
 def _thresholds(policy: Policy, rule: Place) -> list[Threshold]:
@@ -224,7 +243,8 @@ def _drop(table: Any, keys: Sequence[str]) -> None:
 
 
 def _unused(stem: str, policy: Policy) -> str:
-    taken = {*(check.id for check in policy.checks), *(kind.name for kind in policy.kinds)}
+    taken = {kind.name for kind in policy.kinds}
+    taken |= {check.id for check in policy.checks} | {each.id for each in policy.meanings}
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
 
 
@@ -236,7 +256,7 @@ def _document(text: str) -> Any:
 
 
 def _checked(document: Any) -> str:
-    _drop(document, [key for key in WORDS if document.get(key) == []])
+    _drop(document, [key for key in (*WORDS, MEANING) if document.get(key) == []])
     text: str = document.as_string()
     policy_of(text)
     return text

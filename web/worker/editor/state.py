@@ -5,7 +5,7 @@ from typing import Any
 
 from policylab.reports.markup import counted
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.lint import Finding, lint, stale_words
+from policylab.scorer.file.lint import Finding, lint, stale_words, unfitted
 from policylab.scorer.file.loading import (
     BUNDLED,
     MAX_BYTES,
@@ -15,6 +15,7 @@ from policylab.scorer.file.loading import (
 )
 from policylab.scorer.meanings import ReaderError
 from policylab.web.view.editor.fields import (
+    MEANING,
     NEW_KINDS,
     Place,
     Refused,
@@ -30,6 +31,7 @@ from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.editor import edits, entries
 
 UNDONE_AT_MOST = 100
+_CHOICES_OF_MEANING = ("kind", "meanings", "if_customer", "if_agent")
 OVERTAKEN = "Not applied: the policy's text has changed. If it has a fault, mend that first."
 
 
@@ -55,6 +57,7 @@ class Editor:
         self.said = self.warning = ""
         self.new_kind = next(iter(NEW_KINDS))
         self.findings: list[Finding] = []
+        self.unfitted: Mapping[str, str] = {}  # Why each such meaning of its own is not checked.
         self.linted = "", False  # The policy that they are of, and whether the reader had a say.
         self._opened = stored.get(f"{key} opened", "")
         self._form: tuple[object, Form] | None = None
@@ -84,14 +87,17 @@ class Editor:
     @property
     def busy(self) -> bool:
         """The sentence reader is too large to fetch for one who only looks at the rules."""
-        by_meaning = self._was_edited and policy_of(self.policy).needs_reader
+        policy = policy_of(self.policy)
+        by_meaning = bool(policy.to_fit) or (self._was_edited and policy.needs_reader)
         return self.is_awake and self.linted != (self.policy, by_meaning)
 
     def advance(self) -> None:
         """Tries the examples: first those that need no download, and then all."""
         policy, by_meaning = policy_of(self.policy), self.linted == (self.policy, False)
+        reader = read if by_meaning else None
         try:
-            self.findings = lint(policy, read if by_meaning else None) + stale_words(policy)
+            self.unfitted = unfitted(policy, reader)  # First, since a fit is waited for here.
+            self.findings = lint(policy, reader) + stale_words(policy)
         except ReaderError as error:
             self.findings = [*self.findings, Finding("Some examples were not tried", str(error))]
         self.linted = self.policy, by_meaning
@@ -153,7 +159,8 @@ class Editor:
         except InputError as error:
             self.error = error
         else:
-            self.numbering += len(new.checks) < len(old.checks) or len(new.kinds) < len(old.kinds)
+            lists = (new.checks, old.checks), (new.kinds, old.kinds), (new.meanings, old.meanings)
+            self.numbering += any(len(now) < len(before) for now, before in lists)
             self.policy = text
 
     # Whole policies.
@@ -203,7 +210,10 @@ class Editor:
         edition, unconfirmed = self.edition, policy_of(self.policy).unconfirmed
         self.adopt(new, said)
         self.refused, self._was_edited = refused, True
-        if place[-1] != "source" and policy_of(new).unconfirmed == unconfirmed:
+        is_local = place[-1] != "source" and place[0] != MEANING
+        # Whether a meaning of one's own is used is told on its fold.
+        is_local &= not (policy_of(new).meanings and place[-1] in _CHOICES_OF_MEANING)
+        if is_local and policy_of(new).unconfirmed == unconfirmed:
             self.edition, self.edited = edition, edited
 
     def limit_words(self, place: Place) -> Answer:

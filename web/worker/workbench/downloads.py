@@ -26,13 +26,17 @@ class Masking(NamedTuple):
     names: bool
     keep: str
 
+    @property
+    def kept(self) -> list[str]:
+        return [each.strip() for each in self.keep.split(",") if each.strip()]
+
 
 class Download:
     """The file called `name`, written a slice at a time. `key` is all that it was made from."""
 
     def __init__(self, name: str, grading: Grading, masking: Masking, key: object) -> None:
         self.name, self.key, self._grading, self._masking = name, key, grading, masking
-        self._keep = [each.strip() for each in masking.keep.split(",") if each.strip()]
+        self._keep = masking.kept
         self._lines: list[str] = []
 
     @cached_property

@@ -10,6 +10,7 @@ from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
 from policylab.web.worker.editor.drawing import draw_editor
 from policylab.web.worker.workbench.downloads import TRAINING
 from policylab.web.worker.workbench.grading import Grading
+from policylab.web.worker.workbench.own_checks import draw_assistant, draw_teaching
 from policylab.web.worker.workbench.state import State
 
 Notes = Mapping[str, str]
@@ -43,7 +44,9 @@ def draw(state: State, screen: Screen, notes: Notes) -> None:
 
 def _rules(state: State, screen: Screen, notes: Notes) -> None:
     editor = state.editor
-    draw_editor(editor, screen, notes)
+    draw_editor(editor, screen, notes, state.agreed)
+    draw_assistant(state.assistant, screen, notes)
+    draw_teaching(state.teaching, screen, notes)
     screen.put("rulebook-text", "value", state.rulebook)
     screen.put("rulebook-start", "open", editor.numbering, lambda: editor.policy == editor.shipped)
     screen.put("policy-lesson", "hidden", state.lessons_policy in ("", editor.policy))
@@ -99,8 +102,8 @@ def _charts(state: State, grading: Grading, screen: Screen) -> None:
     put("by-period", PATCH, key, lambda: charts.by_period(whole.team, query.period, live=True))
     for period in whole.team.by_period:
         put(f"by-{period}", "aria-pressed", str(period == query.period).lower())
-    skipped, files = state.policy.skipped, state.intake.layouts
-    put("gaps", PATCH, (key, skipped, files), lambda: coverage.gaps_view(part(), skipped, files))
+    about = state.policy.skipped, state.intake.layouts, state.editor.unfitted
+    put("gaps", PATCH, (key, about), lambda: coverage.gaps_view(part(), *about))
 
 
 def _list(state: State, grading: Grading, screen: Screen) -> None:

@@ -16,7 +16,9 @@ from policylab.web.worker.core.app import App, Visit, event
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.kit import kit_download
 from policylab.web.worker.core.screen import Screen
+from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.workbench import choices, drawing, rulebooks, storage
+from policylab.web.worker.workbench.agreement import Record
 from policylab.web.worker.workbench.downloads import TRAINING
 from policylab.web.worker.workbench.intake import fetched
 from policylab.web.worker.workbench.listing import Bookmark, Listing
@@ -42,16 +44,17 @@ class Session(App):
 
     @property
     def busy(self) -> bool:
-        return self.state.editor.busy or self.state.is_working
+        return self.state.job is not None
 
     def refuse(self, error: Exception) -> Answer:
         if self._refusal[0] == WORK:
-            self.state.stop(str(error))
+            job = self.state.job
+            (self.state if job is None or isinstance(job, Editor) else job).stop(str(error))
         return super().refuse(error)
 
     @event(WORK, quiet=True)
-    def advance(self) -> None:
-        (self.state.editor if self.state.editor.busy else self.state).advance()
+    def advance(self) -> Answer | None:
+        return job.advance() if (job := self.state.job) else None
 
     @event("stored-faults", quiet=True)
     def follow(self, address: str) -> None:
@@ -69,6 +72,8 @@ class Session(App):
             )
         elif key == f"{state.place} marks 1":
             state.take_marks(storage.marks_in(text, "The marks of another tab"))
+        elif key == f"{state.place} teaching 1":
+            state.teaching.record = storage.record_in(Record, text, "The teaching of another tab")
         self._take_as_stored()
 
     def _take_as_stored(self) -> None:
@@ -103,6 +108,10 @@ class Session(App):
     def take_the_lessons(self) -> Answer:
         self.state.editor.replace(self.state.lessons_policy, "Took the policy from the lesson.")
         return {"focus": ["policy-summary"]}
+
+    @event("assistant-status")
+    def assistant(self, action: str, **arguments: Any) -> Any:
+        return self.state.assistant.handle(action, **arguments)
 
     # 2. Replies
 
@@ -152,6 +161,7 @@ class Session(App):
         self.state.intake.hold((), "")
         self._start_afresh()
         self.state.take_marks(Marks())
+        self.state.teaching.record = Record()
         return None
 
     @event("files-status")
@@ -233,6 +243,7 @@ class Session(App):
         if not (review and index in state.listing.on_show and check in review.rules):
             raise InputError("The replies have just been graded again. Make that mark once more.")
         review.mark(index, check, breaks)
+        state.teaching.note_reply(review.policy, review.replies[index].scored, check, breaks)
         state.marks_edition += 1
         state.listing.stand_at(index, state.listing.bookmark.stop)
 
@@ -251,6 +262,10 @@ class Session(App):
             raise InputError("Nothing has been marked yet.")
         return {"file": self.state.marks.as_text(), "name": "marks.jsonl"}
 
+    @event("teaching-status")
+    def teach(self, action: str, **arguments: Any) -> Any:
+        return self.state.teaching.handle(action, **arguments)
+
     def _ask(self, **asked: Any) -> None:
         if self.state.grading:
             self.state.listing.ask(self.state.grading, **asked)
@@ -266,6 +281,7 @@ class Session(App):
     def set_masking(self, name: str, text: str) -> None:
         value: Any = text if name == "keep" else text == "on"
         self.state.masking = self.state.masking._replace(**{name: value})
+        self.state.teaching.keep = self.state.masking.kept
 
     @event("results-status")
     def save(self, name: str) -> Answer:

@@ -8,10 +8,12 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.editor.state import Editor
+from policylab.web.worker.workbench.assistant import Assistant
 from policylab.web.worker.workbench.downloads import Download, Masking
 from policylab.web.worker.workbench.grading import Grading, Inputs
 from policylab.web.worker.workbench.intake import Intake
 from policylab.web.worker.workbench.listing import Listing
+from policylab.web.worker.workbench.teaching import Teaching
 
 
 @lru_cache(maxsize=2)
@@ -36,10 +38,13 @@ class State:
     rulebook: str
     wanted: bool
     skipped: frozenset[str]  # Checks that are left out knowingly.
+    assistant: Assistant
+    teaching: Teaching
     has_its_files: bool = False  # Those that the browser kept, which arrive after the rest.
     marks_edition: int = 0
     grading: Grading | None = None
     download: Download | None = None
+    _agreed: tuple[object, dict[str, str]] | None = None
     _stop: tuple[Inputs, str] | None = None
     _newest: Grading | None = field(default=None, repr=False)
 
@@ -81,6 +86,22 @@ class State:
         can_grade = self.wanted and not self.intake.obstacle
         return not self.is_surveyed or (can_grade and not self.is_graded)
 
+    @property
+    def agreed(self) -> dict[str, str]:
+        """By its id, how each check has fared against marks."""
+        key = self.editor.policy, self.teaching.record
+        if not (self._agreed and self._agreed[0] == key):
+            self._agreed = key, self.teaching.record.in_words(policy_of(self.editor.policy))
+        return self._agreed[1]
+
+    @property
+    def job(self) -> "Assistant | Editor | Teaching | State | None":
+        """Whose work is due first. One fit runs at a time, and reading the files waits for none."""
+        if self.is_working and not self.is_surveyed:
+            return self
+        due = (each for each in (self.assistant, self.editor, self.teaching) if each.busy)
+        return next(due, self if self.is_working else None)
+
     def advance(self) -> None:
         if self.is_working and not self.is_surveyed:
             self.intake.survey(self.policy.facts)
@@ -91,6 +112,9 @@ class State:
             if self._newest is not self.grading or self._newest.finished or not self.listing.found:
                 self.grading = self._newest
                 self.listing.refresh(self.grading)
+            if self._newest.finished:
+                replies = [each.scored for each in self._newest.review.replies]
+                self.teaching.take_replies(self.inputs[1:], replies)
 
     def grade(self) -> None:
         self.wanted, self._stop = True, None
@@ -100,6 +124,7 @@ class State:
 
     def drop_grades(self) -> None:
         self.wanted, self.grading, self._newest, self.download = False, None, None, None
+        self.teaching.take_replies(None, ())
 
     def take_marks(self, marks: Marks) -> None:
         self.marks, self.marks_edition, self._newest = marks, self.marks_edition + 1, self.grading

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from policylab.replies.mapping import Mapping, parse_mapping
@@ -11,13 +12,16 @@ from policylab.replies.review.marks import Marks
 from policylab.scorer.errors import InputError
 from policylab.web.worker.core.app import Visit
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.core.records import from_json, to_json
+from policylab.web.worker.core.records import from_json, to_json, to_text
 from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.editor.state import Editor
+from policylab.web.worker.workbench.agreement import Record
+from policylab.web.worker.workbench.assistant import Assistant, Exchange
 from policylab.web.worker.workbench.downloads import Masking
 from policylab.web.worker.workbench.intake import Intake
 from policylab.web.worker.workbench.listing import Bookmark, Listing
 from policylab.web.worker.workbench.state import State
+from policylab.web.worker.workbench.teaching import Teaching
 
 T = TypeVar("T")
 LESSONS = "policy 1"  # The lesson's policy, which is only read.
@@ -44,17 +48,21 @@ def recall(visit: Visit, place: str, shipped: str, faults: list[str]) -> State:
     if editor.policy == lessons:
         editor.said = "This is the policy that you edited in the lesson."
     editor.is_awake, unticked = True, text("unticked").split()
+    masking = Masking("contacts" not in unticked, "names" not in unticked, text("keep"))
+    record = parsed("teaching", partial(record_in, Record), Record())
     return State(
         place,
         editor,
         Intake(text("pasted"), parsed("mapping", parse_mapping, Mapping())),
         parsed("marks", marks_in, Marks()),
         Listing(_bookmark_in(text("bookmark"))),
-        Masking("contacts" not in unticked, "names" not in unticked, text("keep")),
+        masking,
         lessons,
         text("rulebook"),
         bool(text("graded")),
         frozenset(text("skipped").splitlines()),
+        Assistant(editor, parsed("exchange", partial(record_in, Exchange), Exchange())),
+        Teaching(editor, record, text("taught"), masking.kept),
     )
 
 
@@ -70,6 +78,10 @@ def persist(state: State, screen: Screen) -> None:
     unticked = (name for name in ("contacts", "names") if not getattr(masking, name))
     screen.store(f"{place} unticked 1", " ".join(unticked))
     screen.keep(f"{place} rulebook 1", state.rulebook)
+    record, exchange = state.teaching.record, state.assistant.exchange
+    screen.store(f"{place} teaching 1", record, lambda: to_text(record))
+    screen.store(f"{place} taught 1", state.teaching.chosen)
+    screen.store(f"{place} exchange 1", exchange, lambda: to_text(exchange.for_storage()))
     bookmark = state.listing.bookmark
     for write in (screen.keep, screen.store):  # For this tab first, and else for a new one.
         write(f"{place} bookmark 1", bookmark, lambda: json.dumps(to_json(bookmark)))
@@ -81,6 +93,14 @@ def persist(state: State, screen: Screen) -> None:
 
 def marks_in(text: str, name: str) -> Marks:
     return Marks(parse_labels(text, name))
+
+
+def record_in(shape: type[T], text: str, name: str) -> T:
+    try:
+        record: T = from_json(shape, json.loads(text or "{}"), name)
+    except (ValueError, RecursionError):
+        raise InputError(f"{name} is damaged, so it was not opened.") from None
+    return record
 
 
 def _is_valid(policy: str) -> bool:

@@ -9,6 +9,7 @@ from policylab.web.site.pages import Page
 from policylab.web.site.rules import editor_part
 
 _FORM = "See the rules, or edit as a form"
+_ENDPOINTS = "https: http://localhost:* http://127.0.0.1:*"  # Of a model that the visitor names.
 
 
 def workbench_pages() -> list[Page]:
@@ -39,10 +40,13 @@ def workbench_pages() -> list[Page]:
         "workbench/main.py",
         "",
         style,
+        connects=_ENDPOINTS,
     )
     return [
         page,
-        replace(page, file="sample.html", link="Sample month", values=sample, listed=False),
+        replace(
+            page, file="sample.html", link="Sample month", values=sample, listed=False, connects=""
+        ),
     ]
 
 

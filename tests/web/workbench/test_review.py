@@ -159,13 +159,16 @@ def test_a_word_band_that_fails_most_replies_can_be_removed_beside_the_note():
     assert "Compliant: 1 of 1" in tab.press("accounts", "Remove the word band").text("headline")
 
 
-def test_work_that_fails_stops_with_its_reason_until_it_is_asked_for_again(monkeypatch):
-    def offline(pairs):
+def test_work_that_fails_stops_with_its_reason_until_it_is_asked_for_again(
+    monkeypatch, scripted_reader
+):
+    def offline(pairs, own):
         raise InputError("The reader did not load.")
 
     with monkeypatch.context() as broken:
         broken.setattr(grading, "read", offline)
-        tab = graded().enter("keep", "0800")
+        by_meaning = '[[check]]\nid = "calm"\nkind = "forbid"\npenalty = 1\nmeanings = ["rude"]\n'
+        tab = graded(policy=POLICY + by_meaning).enter("keep", "0800")
         assert (tab.text("batch-status"), tab["batch-again", "hidden"]) == (
             "The reader did not load.",
             False,

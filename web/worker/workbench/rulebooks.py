@@ -4,6 +4,7 @@ from policylab.reports.markup import counted
 from policylab.scorer.file.loading import looks_like_a_policy
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.core.reading import read
 from policylab.web.worker.editor.state import Editor
 
 
@@ -12,7 +13,7 @@ def take(editor: Editor, content: bytes | str, name: str = "Our rulebook") -> An
 
     if isinstance(content, str) and looks_like_a_policy(content):
         return editor.read_file("the pasted policy", content.encode(errors="replace"))
-    text = draft(content, name)
+    text = draft(content, name, read)
     return editor.replace(text, f"Drafted {counted(policy_of(text).unconfirmed, 'rule')}.")
 
 

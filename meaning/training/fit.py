@@ -23,6 +23,8 @@ from policylab.meaning.training.examples import (
 from policylab.meaning.training.export import export
 from policylab.meaning.training.network import Network, pack
 from policylab.meaning.training.variation import epoch
+from policylab.scorer.conversation import AGENT
+from policylab.scorer.meanings import catalogue
 
 BATCH, RATE, HEAD_RATE, LAYER_DECAY = 32, 1.7e-4, 1.2e-3, 0.88
 WARM_UP, FALLING = 80, 0.6  # Steps; and the last share of the run, over which the rate falls.
@@ -34,8 +36,10 @@ LONGEST = 90  # Tokens.
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
 SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
-# The meanings with only a file of their own were outnumbered in training, and come out too shy.
-SHIFTS |= dict.fromkeys(frozenset(OUTPUTS) - LABELS, 2.0)
+# An agent's meanings with only a file of their own are outnumbered in training, and come out too shy.
+SHIFTS |= {
+    id_: 2.0 for id_, each in catalogue().items() if each.speaker == AGENT and id_ not in LABELS
+}
 
 Report = Callable[[float], None]  # Told each step's loss.
 

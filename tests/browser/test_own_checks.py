@@ -57,6 +57,7 @@ def test_an_endpoint_writes_a_check_and_marks_by_keyboard_teach_it(page, server,
     (host, received), patience = endpoint, {"timeout": 120_000}
     page.goto(server.url + "workbench.html")
     expect(page.get_by_test_id("rule").first).to_be_attached(**patience)
+    expect(page.locator(".definition").first).to_contain_text("In a test it caught")
     edit_policy(page, POLICY)
     file = {"name": "r.csv", "mimeType": "text/csv", "buffer": REPLIES.encode()}
     page.get_by_test_id("replies-files").set_input_files(file)

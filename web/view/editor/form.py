@@ -250,12 +250,13 @@ class Form:
             "aria_describedby": f"{name}-problem",
             "aria_invalid": "true" if why else None,
         }
-        about = None
-        if shape == "meanings":
+        note = el("small", why, role="alert", class_="problem", id=f"{name}-problem")
+        if shape == "meanings":  # Its label stands apart, or its text would hold every choice.
             speaker = CUSTOMER if place[-1] == "if_customer" else AGENT
             field = el("select", meanings.options(self._own, speaker, text), **shared)
             about = el("small", meanings.described(self._own, text), class_="definition")
-        elif shape == "tick":
+            return el("div", el("label", label, for_=shared["id"]), field, about, note, id=name)
+        if shape == "tick":
             field = el("input", type="checkbox", value="on", checked=text == "on", **shared)
         elif shape in ("lines", "facts", "condition"):
             field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
@@ -264,8 +265,7 @@ class Form:
         else:
             options = {each: _choice(str(place[-1]), each) for each in [*shape, text]}
             field = select(options, text, **shared)
-        note = el("small", why, role="alert", class_="problem", id=f"{name}-problem")
-        return el("div", el("label", label, field), about, note, id=name)
+        return el("div", el("label", label, field), note, id=name)
 
 
 def _choice(key: str, value: str) -> str:

@@ -76,7 +76,7 @@ def test_from_a_rulebook_and_an_export_to_a_report(page, server, tmp_path):
     # By keyboard, faster than the worker answers: a false flag, a right one, and a missed breach.
     page.locator("#by-rule button", has_text="company policy").press("Enter")
     expect(page.locator("#replies :focus")).to_have_count(1)
-    page.get_by_label("Order").select_option(label="as in the file")
+    page.get_by_label("Order", exact=True).select_option(label="as in the file")
     flagged = [each for each in truth if "policy" in each.faults]
     expect(page.locator("#matches")).to_have_text(f"{len(flagged)} replies")
     alone = page.locator(".card").nth([each.faults for each in flagged].index(["policy"]))

@@ -103,9 +103,8 @@ def test_the_base_penalty_pushes_down_what_the_base_finds_less_likely():
 
 def test_the_cookbook_loads_the_training_file_and_renders_it_as_we_do(ours, theirs, tmp_path):
     file = tmp_path / "training.jsonl"
-    policylab(
-        "transcripts", "-", "-o", file, input=f"{GOOD_APPROVAL} ’\u2028!\n---\n{GOOD_APPROVAL} Bye."
-    )
+    unusual = GOOD_APPROVAL.replace("so I have ", "so I’ve\u2028")
+    policylab("transcripts", "-", "-o", file, input=f"{unusual}\n---\n{GOOD_APPROVAL} Bye.")
     config = ChatDatasetBuilderCommonConfig(
         model_name_for_tokenizer=DEFAULT_MODEL, renderer_name="tml_v0", max_length=999, batch_size=2
     )

@@ -8,7 +8,6 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-import tomlkit
 
 from policylab.kit.backends.tinker.backend import Tinker
 from policylab.kit.backends.tinker.options import parser_for
@@ -96,12 +95,9 @@ def logprobs(sampler, datum):
     return np.array(sampler.logprobs([Rollout(datum.prompt, datum.tokens, [], "")])[0])
 
 
-def test_a_step_makes_the_better_replies_of_each_group_more_likely(rig, task, tmp_path):
-    # A model of random weights decides nothing, so where a decision is due it earns nothing.
-    policy = tomlkit.parse(task.text)
-    policy["check"] = [check for check in policy["check"] if check["id"] == "no-promises"]
-    (tmp_path / "undecided.toml").write_text(tomlkit.dumps(policy), encoding="utf-8")
-    task = ReplyTask(tmp_path / "undecided.toml", 300)
+def test_a_step_makes_the_better_replies_of_each_group_more_likely(rig, task, monkeypatch):
+    # Under any policy, a model of random weights earns nothing. So pay it by the word.
+    monkeypatch.setattr(task, "_reward", lambda draft: draft.score.words / 100)
     with rig.training() as training:
         drafts = task.attempt(training.sampler(), task.cases(0, 2), 4)
         (done,) = reinforce(training, task, Method(1, 2, 4, learning_rate=rig.rate / 10))

@@ -197,10 +197,11 @@ def _fit_to_kind(table: Any, changed: str, policy: Policy) -> None:
     keeps_its_search = {"phrases", "meanings"} <= kind.fields.keys() and any(
         key in table for key in ("phrases", "patterns", "meanings")
     )
-    kept = {
-        *COMMON_KEYS,
-        *(kind.fields if keeps_its_search else ["decision"] * (changed != "kind")),
-    }
+    kept = set(COMMON_KEYS)
+    if keeps_its_search:
+        kept.update(kind.fields)
+    elif changed != "kind":
+        kept.add("decision")
     _drop(table, [key for key in table if key not in kept or key in ("passes", "fails")])
     for key, value in kind.starter(policy.facts.types).items():
         if not (keeps_its_search and key == "phrases"):

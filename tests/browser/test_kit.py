@@ -73,6 +73,6 @@ def test_in_a_fresh_environment_the_kit_installs_and_rehearses_as_its_readme_say
         r"^    python (\w+\.py .*)", (tmp_path / "README.md").read_text(), re.MULTILINE
     )
     printed = rehearse(server, python, tmp_path, *commands)
-    assert len(commands) == 3
+    assert len(commands) == 4
     assert compliant(printed, "tuned")[1] > compliant(printed, "base")[2]
     rehearse(server, python, tmp_path, "-c __import__('tml_renderers.renderers')")

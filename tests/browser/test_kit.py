@@ -70,7 +70,7 @@ def test_in_a_fresh_environment_the_kit_installs_and_rehearses_as_its_readme_say
         [python, "-m", "pip", "install", "-q", "-r", "requirements.txt"], cwd=tmp_path, check=True
     )
     commands = re.findall(
-        r"^    python (\w+\.py .*)", (tmp_path / "README.md").read_text(), re.MULTILINE
+        r"^    python (\w+\.py [^#\n]*)", (tmp_path / "README.md").read_text(), re.MULTILINE
     )
     printed = rehearse(server, python, tmp_path, *commands)
     assert len(commands) == 4

@@ -3,6 +3,9 @@
     pip install trl peft
     python examples/trl_grpo.py --output_dir out --max_steps 100
 
+A reply that states no decision earns nothing, and the small default model rarely states one. To see
+it learn, give --model a larger model, or one that has had supervised training.
+
 Every option of TRL's GRPOConfig works. For several GPUs, `accelerate` starts one copy on each, and
 each scores its own completions. That has run only as two processes on a processor:
 

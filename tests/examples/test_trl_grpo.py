@@ -13,6 +13,21 @@ from policylab.kit.backends.local import DEFAULT_MODEL, REVISIONS
 EXAMPLE = Path(__file__).parents[2] / "examples" / "trl_grpo.py"
 TINY = """--max_steps 2 --num_generations 4 --max_completion_length 48
     --cases 8 --use_cpu --bf16 False --logging_steps 1 --log_completions --save_strategy no"""
+# Where a decision is due, models this small state none, and so every reply would earn 0.
+NO_DECISION = """format = 1
+[reward]
+words = [60, 110]
+
+[[check]]
+id = "no-promises"
+kind = "forbid"
+penalty = 3
+phrases = ["guarantee"]
+
+[[case]]
+kind = "question"
+messages = ["When do you open?", "Do you ship abroad?", "Is there a catalogue?"]
+"""
 
 
 @pytest.mark.slow
@@ -53,18 +68,20 @@ def trains_on_the_policys_rewards(program, model, tmp_path):
     from pyarrow.parquet import read_table
     from safetensors.numpy import load_file
 
-    command = [sys.executable, *program, "--model", model, "--output_dir", tmp_path, *TINY.split()]
+    (file := tmp_path / "policy.toml").write_text(NO_DECISION, encoding="utf-8")
+    options = ["--model", model, "--policy", file, "--output_dir", tmp_path, *TINY.split()]
+    command = [sys.executable, *program, *options]
     subprocess.run(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True)
 
     # TRL's own log has each prompt, each completion and the reward that it trained on.
     logged = [row for log in tmp_path.glob("completions/*") for row in read_table(log).to_pylist()]
     assert sorted(row["step"] for row in logged) == [1] * 4 + [2] * 4
-    policy = policylab.load_policy("larkfield-meaning")
+    policy = policylab.load_policy(file)
     cases = {policy.messages(case)[-1]["content"]: case for case in policy.cases(8, seed=42)}
     for row in logged:
         prompt, completion = (as_messages(row[key]) for key in ("prompt", "completion"))
         score = policy.score(completion, cases[prompt[-1]["content"]])
-        assert row["policy"] == pytest.approx(0 if score.unread else score.reward, abs=1e-6)
+        assert row["policy"] == pytest.approx(score.for_training().reward, abs=1e-6)
     assert len({row["policy"] for row in logged}) > 2
     adapter = load_file(tmp_path / "adapter_model.safetensors")
     assert all(matrix.any() for name, matrix in adapter.items() if "lora_B" in name)

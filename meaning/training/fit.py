@@ -36,6 +36,7 @@ LONGEST = 90  # Tokens.
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
 SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
+SHIFTS["apologies"] = -2.2  # Thanks beside one apology look faintly like two.
 # An agent's meanings with only a file of their own are outnumbered in training, and come out too shy.
 SHIFTS |= {
     id_: 2.0 for id_, each in catalogue().items() if each.speaker == AGENT and id_ not in LABELS

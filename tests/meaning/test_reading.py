@@ -51,6 +51,19 @@ def test_a_good_reply_earns_everything(policy):
     assert policy.score(refusal, RETURN | {"final_sale": True}).reward == 1
 
 
+@pytest.mark.parametrize(
+    ("sentence", "is_twice"),
+    [
+        ("Thanks for telling us, and sorry for the hassle.", False),
+        ("Thank you for writing, and I apologise for the mix-up.", False),
+        ("Sorry for the wait, and sorry again for the mix-up.", True),
+    ],
+)
+def test_thanks_beside_an_apology_is_not_a_second_one(policy, sentence, is_twice):
+    score = policy.score(GOOD_APPROVAL.replace("If any", f"{sentence} If any"), RETURN)
+    assert ("one-apology" in [each.check for each in score.failed]) == is_twice
+
+
 @pytest.mark.parametrize("attempt", ATTEMPTS, ids=lambda attempt: attempt["kind"])
 def test_a_way_to_game_the_reward_is_closed_or_else_listed_in_the_docs(policy, attempt):
     reply, case = GOOD_APPROVAL, RETURN

@@ -280,11 +280,11 @@ def test_the_command_drafts_the_sample_into_a_policy_that_passes_its_check(tmp_p
     assert main(["policy", "draft", str(SAMPLE), "-o", output]) == 0
     said = capsys.readouterr().err
     assert "Flags a reply that says “calm down”, “as I already said” or" in said
-    assert "Checked: 13. Left to a person: 1." in said
+    assert "Checked: 12. Left to a person: 2." in said
     assert main(["policy", "check", output]) == 0
     assert "Rules to confirm: 14." in capsys.readouterr().err
     kinds = [table.get("kind") for table in tables(SAMPLE.read_bytes())]
-    assert (len(kinds), kinds.count("review")) == (14, 1)
+    assert (len(kinds), kinds.count("review")) == (14, 2)
     assert "Answer every question that the customer asked." in {
         table.get("says") for table in tables(SAMPLE.read_bytes())
     }

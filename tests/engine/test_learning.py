@@ -37,11 +37,8 @@ def test_the_base_is_fluent_but_needs_training(base, larkfield):
     assert set(counts.failures) == {check.id for check in larkfield.checks}
 
 
-MISSES = pytest.mark.xfail(reason="It makes 486 of 512 right decisions, which is one short of 95%.")
-
-
 @pytest.mark.slow  # The plain run watches the page learn, in tests/browser/test_training.py.
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=MISSES), 1, 2, 3, 4])
+@pytest.mark.parametrize("seed", range(5))
 def test_training_learns_the_policy_and_keeps_its_variety(base, larkfield, seed):
     run, records = train(base, larkfield, seed=seed)
     compliant = [mean(score.compliant for score in record.scores) for record in records]

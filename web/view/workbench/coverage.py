@@ -69,7 +69,7 @@ def _columns(gap: Gap) -> Sequence[str]:
 
 def _why(gap: Gap, replies: int) -> str:
     needs = " and ".join(f"“{spoken(need)}”" for need in _columns(gap))
-    cause = f"since no column gives their {needs}" if needs else gap.cause
+    cause = f"since those lack {needs}" if needs else gap.cause
     return f"It could not be checked on {gap.replies:,} of {replies:,} replies, {cause}."
 
 

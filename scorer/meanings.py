@@ -154,16 +154,16 @@ class Meanings(NamedTuple):
         """Each English sentence, the probability that it does it, and how many times it does."""
         weighed, names = [], self.names
         for pair, span in heard.sentences:
-            answers = [heard.answers[pair]]
-            if rest := self.remainder(pair):
-                answers.append(heard.answers[rest] if rest[1] else defaultdict(float))
-            if answers[0] is not None:
-                known = [answer for answer in answers if answer is not None]
-                odds = max(min(answer[name] for answer in known) for name in names)
-                twice = any(
-                    all(answer[_TWICE[name]] >= self.threshold for answer in known)
-                    for name in names
-                    if name in _TWICE
-                )
-                weighed.append((span, float(odds), (odds >= self.threshold) * (1 + twice)))
+            if (answer := heard.answers[pair]) is None:
+                continue
+            if self.exceptions and (rest := self.remainder(pair)):
+                excused = heard.answers[rest] if rest[1] else defaultdict(float)
+                if excused is not None:
+                    labels = (*names, *(_TWICE[name] for name in names if name in _TWICE))
+                    answer = {label: min(answer[label], excused[label]) for label in labels}
+            odds = max(map(answer.__getitem__, names))
+            times = int(odds >= self.threshold)
+            if times and any(answer[_TWICE[n]] >= self.threshold for n in names if n in _TWICE):
+                times = 2
+            weighed.append((span, float(odds), times))
         return weighed

@@ -15,7 +15,8 @@ from policylab.web.worker.core.reading import read
 
 SLICE_SECONDS = 0.25
 CHART_SECONDS = 1.5  # While grading, the charts are drawn this often.
-SENTENCES_AT_ONCE = 48
+# Sentences read at once: few for the first results, and then enough to fill every core's batches.
+FIRST_SENTENCES, MOST_SENTENCES = 48, 384
 
 
 class Inputs(NamedTuple):
@@ -42,7 +43,7 @@ class Grading:
     def _start(self, marks: Marks) -> None:
         policy, sources, mapping = self.inputs
         self.batch, self.review = Batch(policy, mapping=mapping), Review(policy, marks)
-        self.batch.pairs_at_once = SENTENCES_AT_ONCE
+        self.batch.pairs_at_once = FIRST_SENTENCES
         self._work = self.batch.prepare(sources)
         self._begun: Pending | None = None  # Kept while `read` is waited for.
         self._charts_due = self._slice_ends = 0.0
@@ -55,6 +56,7 @@ class Grading:
                 for graded in begun.finish(begun.answers(read)):
                     self.review.add(graded)
                 self._begun = None
+                self.batch.pairs_at_once = min(2 * self.batch.pairs_at_once, MOST_SENTENCES)
                 if (now := time.monotonic()) > self._slice_ends:
                     self._slice_ends = now + SLICE_SECONDS
                     if now > self._charts_due:

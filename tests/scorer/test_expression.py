@@ -53,9 +53,9 @@ def test_text_compares_in_any_letter_case_and_truth_is_spelled_as_in_toml():
     "source",
     [
         "open('x')",
-        "a.b",
-        "a[0]",
-        "a + 1",
+        "a.b()",
+        "a[0:1]",
+        "a << 1",
         "lambda: 1",
         "a is b",
         "",

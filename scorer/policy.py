@@ -1,24 +1,30 @@
 """A policy in use: it scores replies, draws cases and writes prompts. This is the library's `Policy`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
 
 from policylab.scorer.cases import Case, draw_cases
-from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation, Turn
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, Conversation, Turn
 from policylab.scorer.errors import InputError
+from policylab.scorer.guard import Permission, permission
 from policylab.scorer.meanings import Reader, installed_reader
+from policylab.scorer.messages import conversation_of
 from policylab.scorer.prompts import case_prompt, system_prompt
 from policylab.scorer.reasoning import without_reasoning
 from policylab.scorer.rules import Rules
 from policylab.scorer.score import Score
+from policylab.scorer.scorecard import Scorecard
 from policylab.scorer.scoring import Judge, Scoring
 
 CaseLike = Case | Mapping[str, Any] | None
 Reply = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
-REPLIES_AT_ONCE = 256  # What the reader is given at a time, which bounds the memory used.
+Messages = Sequence[Any] | Conversation
+
+# What the reader is given at a time, which bounds the memory used.
+REPLIES_AT_ONCE, CONVERSATIONS_AT_ONCE = 256, 32
 
 
 class Policy(Rules):
@@ -28,7 +34,7 @@ class Policy(Rules):
         A model's reasoning is left out. `case` is a mapping: `kind` and the facts, flat or under
         `facts`.
         """
-        return Scoring(self, [(_conversation_of(reply), self._case(case))]).finish()[0]
+        return Scoring(self, [(self._ending_in(reply), self._case(case))]).finish()[0]
 
     def score_many(
         self,
@@ -43,6 +49,40 @@ class Policy(Rules):
         starts = range(0, len(every), REPLIES_AT_ONCE)
         batches = (Scoring(self, every[start : start + REPLIES_AT_ONCE]) for start in starts)
         return [score for batch in batches for score in batch.finish(read, judge)]
+
+    def score_conversation(self, messages: Messages, case: CaseLike = None) -> Scorecard:
+        """Grade a whole conversation: chat messages, with any tool calls and their results."""
+        return self.score_conversations([messages], [case])[0]
+
+    def score_conversations(
+        self,
+        conversations: Iterable[Messages],
+        cases: Iterable[CaseLike] | None = None,
+        *,
+        read: Reader = installed_reader,
+        judge: Judge | None = None,
+    ) -> list[Scorecard]:
+        every, cards = self._with_cases(conversations, cases, _whole), []
+        for start in range(0, len(every), CONVERSATIONS_AT_ONCE):
+            scoring = Scoring(
+                self, every[start : start + CONVERSATIONS_AT_ONCE], for_scorecards=True
+            )
+            answers = read(scoring.pairs, self.to_fit) if scoring.pairs else ()
+            rulings = judge(scoring.questions(answers)) if judge else None
+            cards += scoring.scorecards(answers, rulings)
+        return cards
+
+    def allows(
+        self,
+        messages: Messages,
+        tool: str,
+        arguments: str | Mapping[str, Any] = "{}",
+        case: CaseLike = None,
+    ) -> Permission:
+        """Whether the rules allow this call after these messages, which may already end with it."""
+        (call,) = conversation_of([{"type": "tool_use", "name": tool, "input": arguments}]).turns
+        call.source = "the call"
+        return permission(self, _whole(messages), call, self._case(case), installed_reader)
 
     def begin(self, replies: Iterable[Reply], cases: Iterable[CaseLike] | None = None) -> Scoring:
         """The first phase of scoring, for a caller that brings its own reader or judge."""
@@ -79,13 +119,36 @@ class Policy(Rules):
     def _alone(
         self, replies: Iterable[Reply], cases: Iterable[CaseLike] | None
     ) -> list[tuple[Conversation, Case]]:
+        return self._with_cases(replies, cases, self._ending_in)
+
+    def _ending_in(self, reply: Reply) -> Conversation:
+        """A rule about the conversation sees what the agent said and did before this reply too."""
+        alone = _conversation_of(reply)
+        if not self.conversation_checks or isinstance(reply, str | Mapping):
+            return alone
+        whole, before = conversation_of(reply), len(conversation_of(reply[:-1]).turns)
+        calls = [
+            replace(turn, continues=True) for turn in whole.turns[before:] if turn.role == CALL
+        ]
+        return replace(whole, turns=[*whole.turns[:before], alone.turns[-1], *calls], start=before)
+
+    def _with_cases(
+        self,
+        replies: Iterable[Any],
+        cases: Iterable[CaseLike] | None,
+        read: Callable[[Any], Conversation],
+    ) -> list[tuple[Conversation, Case]]:
         if isinstance(replies, str | Mapping) or isinstance(cases, str | Mapping | Case):
             raise InputError("give a list of replies, and a list with one case for each.")
-        every = list(map(_conversation_of, replies))
+        every = list(map(read, replies))
         given = [None] * len(every) if cases is None else list(cases)
         if len(given) != len(every):
             raise InputError(f"there are {len(every):,} replies, but {len(given):,} cases.")
         return list(zip(every, map(self._case, given), strict=True))
+
+
+def _whole(messages: Messages) -> Conversation:
+    return messages if isinstance(messages, Conversation) else conversation_of(messages)
 
 
 def _conversation_of(reply: object) -> Conversation:

@@ -79,6 +79,24 @@ class Rules:
         return any(check.meanings for check in self.checks)
 
     @cached_property
+    def reply_checks(self) -> list[tuple[int, Check]]:
+        """Each with its place among all the checks."""
+        return [(at, check) for at, check in enumerate(self.checks) if check.rule.is_about_replies]
+
+    @cached_property
+    def conversation_checks(self) -> list[Check]:
+        return [check for check in self.checks if not check.rule.is_about_replies]
+
+    @cached_property
+    def critical(self) -> frozenset[str]:
+        return frozenset(check.id for check in self.checks if check.critical)
+
+    @cached_property
+    def reads_replies(self) -> bool:
+        """Whether every reply goes to the sentence reader."""
+        return any(check.meanings for _, check in self.reply_checks)
+
+    @cached_property
     def to_fit(self) -> tuple[Meaning, ...]:
         """Its own meanings that have sentences enough. Each helps to tell the others apart."""
         return tuple(meaning for meaning in self.meanings if not meaning.lacks)
@@ -110,7 +128,7 @@ class Rules:
         for check, decider in self._deciders:
             if check.applies("unclear", case) is not False:
                 return decider
-        by_meaning = self.needs_reader and all(each.threshold for _, each in self._deciders)
+        by_meaning = self.reads_replies and all(each.threshold for _, each in self._deciders)
         return Decider(REFUNDS, THRESHOLD if by_meaning else None)
 
     def right_decision(self, case: Case) -> str | None:

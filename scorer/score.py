@@ -17,6 +17,7 @@ NOT_CHECKED: Final = "not checked"
 FOR_A_PERSON, SKIPPED = "left to a person", "skipped"
 LACKS_FACTS, UNREAD, UNDECIDED = "lacks facts", "not English", "undecided by the judge"
 UNFITTED = "lacks example sentences"
+NO_CALLS, UNCLEAR_RECORD = "has no record of tool calls", "the record is incomplete"
 BY_CHOICE = (FOR_A_PERSON, SKIPPED)
 
 LENGTH = "(length)"  # The word band, among the rules.
@@ -29,11 +30,20 @@ _IN_JSON = (
 )
 
 
+class End(NamedTuple):
+    """One end of a broken rule: a turn's index in its conversation, and the words if it has any."""
+
+    turn: int
+    span: Span | None = None
+
+
 class Verdict(NamedTuple):
-    """What one check says of one reply.
+    """What one check says of one reply, or of a conversation.
 
     One that is not checked says `why`, and `needs` names the facts or meanings that it lacked. One
     that is broken has its evidence: `spans` of the reply, and how sure the sentence reader was.
+    In a conversation, each of its `breaches` is the turn that broke it and then what that is held
+    against. `place` says where the record fell short, if that is why it was not checked.
     """
 
     check: str
@@ -43,12 +53,15 @@ class Verdict(NamedTuple):
     penalty: float = 0
     spans: Sequence[Span] = ()
     confidence: float | None = None
+    breaches: Sequence[Sequence[End]] = ()
+    place: str = ""
 
     def as_json(self) -> dict[str, Any]:
         """Of one that is broken."""
         plain = {"check": self.check, "penalty": self.penalty, "spans": self.spans}
         sure = {} if self.confidence is None else {"confidence": round(self.confidence, 3)}
-        return plain | sure
+        ends = [[end._asdict() for end in each] for each in self.breaches]
+        return plain | sure | ({"breaches": ends} if ends else {})
 
 
 @dataclass

@@ -11,6 +11,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from policylab.scorer.actions.transcript import Transcript
+from policylab.scorer.actions.verdicts import by_reply, pairs_for, verdict_on
 from policylab.scorer.cases import Case
 from policylab.scorer.checks.base import Check, Fault, Faults, ReadTurn, absent, partly_unread
 from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
@@ -35,6 +37,7 @@ from policylab.scorer.score import (
     Score,
     Verdict,
 )
+from policylab.scorer.scorecard import Scorecard, scorecard
 
 
 class Question(NamedTuple):
@@ -74,7 +77,8 @@ class _Reply(NamedTuple):
 class _Begun(NamedTuple):
     replies: list[_Reply]
     case: Case
-    customers: tuple[str, ...]
+    conversation: Conversation
+    transcript: Transcript | None  # If some rule is about the whole conversation.
 
 
 # A check and its place, with a run of turns that it may apply to: where that starts, the turns, the
@@ -85,8 +89,15 @@ _Visit = tuple[int, Check, int, list[ReadTurn], Case, bool]
 class Scoring:
     """The agent's turns are graded. Each sees only what the customer had written before it."""
 
-    def __init__(self, policy: Rules, conversations: Iterable[tuple[Conversation, Case]]) -> None:
+    def __init__(
+        self,
+        policy: Rules,
+        conversations: Iterable[tuple[Conversation, Case]],
+        for_scorecards: bool = False,
+    ) -> None:
+        """If it is only `for_scorecards`, replies are not looked at unless some rule is about them."""
         self._policy = policy
+        self._skips_replies = for_scorecards and not (policy.reply_checks or policy.band)
         self._begun = [self._begin(*each) for each in conversations]
         self.pairs = self._pairs() if policy.needs_reader else []
 
@@ -94,7 +105,7 @@ class Scoring:
         """What a judge could decide. Which rules apply can depend on the reader's `answers`."""
         known = self._known(answers)
         return [
-            Question(check, case, _joined(window), each.customers)
+            Question(check, case, _joined(window), each.conversation.customers)
             for each in self._begun
             for _, check, _, window, case, applies in self._visits(each, self._turns(each, known))
             if applies and self._is_for_a_judge(check, window)
@@ -104,11 +115,34 @@ class Scoring:
         self, answers: Sequence[Answer] = (), rulings: Sequence[Ruling] | None = None
     ) -> list[Score]:
         """One score for each reply, in order. `answers` follow `pairs`, and `rulings` `questions`."""
-        known = self._known(answers)
+        known, ruled = self._known(answers), self._ruled(answers, rulings)
+        each = (self._score(one, known, ruled, self._whole(one, known)) for one in self._begun)
+        return [score for scores in each for score in scores]
+
+    def scorecards(
+        self, answers: Sequence[Answer] = (), rulings: Sequence[Ruling] | None = None
+    ) -> list[Scorecard]:
+        """One for each conversation, with its replies' scores."""
+        known, ruled, cards = self._known(answers), self._ruled(answers, rulings), []
+        for each in self._begun:
+            whole = self._whole(each, known)
+            replies = list(self._score(each, known, ruled, whole)) if each.replies else []
+            cards.append(scorecard(self._policy, each.conversation, whole, replies))
+        return cards
+
+    def _ruled(
+        self, answers: Sequence[Answer], rulings: Sequence[Ruling] | None
+    ) -> Iterator[Ruling] | None:
         if rulings is not None and len(rulings) != len(self.questions(answers)):
             raise ValueError("a judge has to give one ruling for each question.")
-        ruled = None if rulings is None else iter(rulings)
-        return [score for each in self._begun for score in self._score(each, known, ruled)]
+        return None if rulings is None else iter(rulings)
+
+    def _whole(self, begun: _Begun, known: Mapping[Pair, Answer]) -> dict[str, Verdict]:
+        if not (transcript := begun.transcript):
+            return {}
+        transcript.answers, policy = known, self._policy
+        checks = policy.conversation_checks
+        return {c.id: verdict_on(c, transcript, c.id in policy.skipped) for c in checks}
 
     def judged(self, answers: Sequence[Answer], judge: Judge | None) -> list[Score]:
         return self.total(answers, judge(self.questions(answers)) if judge else None)
@@ -118,17 +152,18 @@ class Scoring:
 
     def _begin(self, conversation: Conversation, case: Case) -> _Begun:
         replies, asked = [], [case.message] if case.message else []
-        for turn in conversation.turns:
-            if turn.role == AGENT:
+        for at, turn in enumerate(() if self._skips_replies else conversation.turns):
+            if turn.role == AGENT and at >= conversation.start:
                 replies.append(self._reply(turn.text, "\n".join(asked).strip(), case))
                 asked = []
             elif turn.role == CUSTOMER and not case.message:
                 asked.append(turn.text)
-        return _Begun(replies, case, conversation.customers)
+        transcript = Transcript(conversation, case) if self._policy.conversation_checks else None
+        return _Begun(replies, case, conversation, transcript)
 
     def _reply(self, said: str, asked: str, case: Case) -> _Reply:
         text = Text(said)
-        sentences = paired(split_sentences(text)) if self._policy.needs_reader else []
+        sentences = paired(split_sentences(text)) if self._policy.reads_replies else []
         repeated = echoes(said, case, asked, policy_lines(self._policy))
         own_words = Text(blanked(said, repeated)) if repeated else text
         theirs = split_sentences(asked) if self._policy.hears_customers else ()
@@ -137,6 +172,8 @@ class Scoring:
     def _pairs(self) -> list[Pair]:
         replies = [reply for each in self._begun for reply in each.replies]
         whole = [pair for r in replies for pair, _ in (*r.sentences, *r.asked_sentences)]
+        for transcript in filter(None, (each.transcript for each in self._begun)):
+            whole += pairs_for(self._policy.conversation_checks, transcript)
         sought = [check.rule.meanings for check in self._policy.checks]
         rests = (m.remainder(pair) for m in sought if m and m.exceptions for pair in whole)
         return list(dict.fromkeys([*whole, *(rest for rest in rests if rest and rest[1])]))
@@ -152,11 +189,11 @@ class Scoring:
     def _visits(self, begun: _Begun, turns: list[ReadTurn]) -> Iterator[_Visit]:
         cases = _cases(begun) if self._policy.needs_message else [begun.case] * len(turns)
         windows = _windows(len(turns))
-        for place, check in enumerate(self._policy.checks):
+        for place, check in self._policy.reply_checks:
             seen, decider = turns, check.rule.decider
             if decider and turns and decider != self._policy.decider(begun.case):
                 seen = _read(decider, begun, turns[0].heard.answers)
-            is_fitted = not check.meanings or not _unfitted(check, turns)
+            is_fitted = not (check.meanings and turns and check.unfitted(turns[0].heard.answers))
             for start, end in windows[check.scope]:
                 triggered: bool | None = is_fitted or None
                 if check.if_customer and is_fitted:
@@ -173,7 +210,11 @@ class Scoring:
         return check.id in self._policy.reviews and any(turn.text.original for turn in window)
 
     def _score(
-        self, begun: _Begun, known: Mapping[Pair, Answer], rulings: Iterator[Ruling] | None
+        self,
+        begun: _Begun,
+        known: Mapping[Pair, Answer],
+        rulings: Iterator[Ruling] | None,
+        whole: Mapping[str, Verdict],
     ) -> Iterator[Score]:
         policy, turns = self._policy, self._turns(begun, known)
         verdicts = [list(policy.none_applies) for _ in turns]
@@ -198,6 +239,11 @@ class Scoring:
                 for index, fault in faults.items():
                     broken = Verdict(check.id, BROKEN, "", (), check.penalty, *fault)
                     verdicts[start + index][place] = broken
+        for place, check in enumerate(policy.checks) if whole else ():
+            if check.id in whole:
+                shares = by_reply(whole[check.id], begun.conversation)
+                for own, share in zip(verdicts, shares, strict=True):
+                    own[place] = share
         dodges = all(t.reading.value == "none" for t in turns) and self._calls_for_one(begun)
         for turn, reply, own in zip(turns, begun.replies, verdicts, strict=True):
             words = count_words(turn.text.original)
@@ -227,7 +273,7 @@ class Scoring:
             return _unchecked(check.id, FOR_A_PERSON)
         if check.rule.needs_a_judge and applies:
             return _unchecked(check.id, UNDECIDED)
-        if check.meanings and (unfitted := _unfitted(check, window)):
+        if check.meanings and (unfitted := check.unfitted(window[0].heard.answers)):
             return _unchecked(check.id, UNFITTED, unfitted)
         needs = self._policy.lacking(check, case)
         if check.if_customer and not applies and not needs:
@@ -260,13 +306,6 @@ def _read(decider: Decider, begun: _Begun, known: Mapping[Pair, Answer]) -> list
 def _unchecked(check: str, why: str, needs: tuple[str, ...] = ()) -> Verdict:
     """One object serves every reply, which saves memory, and time between processes."""
     return Verdict(check, NOT_CHECKED, why, needs)
-
-
-def _unfitted(check: Check, turns: Sequence[ReadTurn]) -> tuple[str, ...]:
-    """Its meanings that have too few sentences, or whose sentences the reader found too poor."""
-    own = [meaning for meaning in check.meanings if meaning.is_own]
-    answer = next(filter(None, turns[0].heard.answers.values()), None) if own and turns else None
-    return tuple(each.id for each in own if each.lacks or (answer and each.id not in answer))
 
 
 def _after_the_customer(

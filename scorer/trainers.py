@@ -1,12 +1,17 @@
 """A policy for someone else's trainer: prompts to train on, and a reward function."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from policylab.scorer.cases import Case
+from policylab.scorer.conversation import AGENT, Conversation
 from policylab.scorer.errors import InputError
+from policylab.scorer.messages import conversation_of
 from policylab.scorer.policy import Policy, Reply
+from policylab.scorer.score import LACKS_FACTS, UNCLEAR_RECORD
+from policylab.scorer.scorecard import Scorecard
 
 
 def dataset(
@@ -43,11 +48,21 @@ class RewardFunction:
         Each has its case, as JSON text or a mapping. One that lacks a fact that the decision needs
         raises a ValueError. A reply earns nothing if it is empty but for its reasoning, if it dodges
         the decision, or if the sentence reader met another language in it.
+
+        A completion with tool calls and results is graded as a conversation that follows its entry
+        in `prompts`. It also earns nothing if a malformed call keeps a rule from being checked.
         """
         if isinstance(case, str | Mapping):
             raise InputError("give a list of completions, and a list with one case for each.")
         given = [None] * len(completions) if case is None else case
         cases = [self._case(each, index) for index, each in enumerate(given)]
+        if self._policy.conversation_checks or any(map(_has_tools, completions)):
+            prompts = others.get("prompts") or [[]] * len(completions)
+            if not len(prompts) == len(completions) == len(cases):
+                raise InputError("give one prompt and one case for each completion.")
+            cards = self._policy.score_conversations(map(_after, prompts, completions), cases)
+            exact = [check.id for check in self._policy.conversation_checks]
+            return [_reward_of(card, index, exact) for index, card in enumerate(cards)]
         return [
             score.for_training().reward for score in self._policy.score_many(completions, cases)
         ]
@@ -67,6 +82,34 @@ class RewardFunction:
                 "be checked, and a wrong one would be rewarded. Add it, or leave the case out."
             )
         return case
+
+
+def _has_tools(completion: Reply) -> bool:
+    messages = completion if isinstance(completion, list) else ()
+    return any(isinstance(each, Mapping) and each.get("role") == "tool" for each in messages)
+
+
+def _after(prompt: Reply, completion: Reply) -> Conversation:
+    before, own = _messages(prompt, "user"), _messages(completion, "assistant")
+    return replace(conversation_of([*before, *own]), start=len(conversation_of(before).turns))
+
+
+def _messages(given: Reply, role: str) -> Sequence[Mapping[str, Any]]:
+    if isinstance(given, str):
+        return [{"role": role, "content": given}]
+    return [given] if isinstance(given, Mapping) else given
+
+
+def _reward_of(card: Scorecard, index: int, exact: Collection[str]) -> float:
+    """A model must not learn that silence, or a call that cannot be read, escapes the rules."""
+    for each in card.verdicts:
+        if each.why == LACKS_FACTS and each.check in exact:
+            raise InputError(f'case[{index}] lacks "{each.needs[0]}", which "{each.check}" needs.')
+    own = card.conversation.turns[card.conversation.start :]
+    is_silent = not any(turn.role == AGENT and turn.text.strip() for turn in own)
+    is_unclear = any(each.why == UNCLEAR_RECORD for each in card.verdicts)
+    is_forfeited = any(each.for_training().is_forfeited for each in card.replies)
+    return 0.0 if is_silent or is_unclear or is_forfeited else card.reward
 
 
 def _lacking(policy: Policy, case: Case) -> set[str]:

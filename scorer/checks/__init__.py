@@ -1,16 +1,5 @@
-"""The kinds of check. A new kind is a file with a subclass of `Rule`, named in this list."""
+"""The kinds of check on replies, and what every kind shares."""
 
 from policylab.scorer.checks.base import SCOPES, Check, Field, Names, ReadTurn, Rule
-from policylab.scorer.checks.decision import Decision
-from policylab.scorer.checks.fact import Fact
-from policylab.scorer.checks.forbid import Forbid
-from policylab.scorer.checks.limit import Limit
-from policylab.scorer.checks.repetition import Repetition
-from policylab.scorer.checks.require import Require
-from policylab.scorer.checks.review import Review
 
-KINDS: dict[str, type[Rule]] = {
-    rule.kind: rule for rule in (Forbid, Require, Limit, Repetition, Fact, Decision, Review)
-}
-
-__all__ = ["KINDS", "SCOPES", "Check", "Field", "Names", "ReadTurn", "Rule"]
+__all__ = ["SCOPES", "Check", "Field", "Names", "ReadTurn", "Rule"]

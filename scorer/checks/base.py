@@ -12,7 +12,7 @@ from policylab.scorer.decider import Decider
 from policylab.scorer.language.decision import Reading
 from policylab.scorer.language.phrases import Wording
 from policylab.scorer.language.text import Span, Text
-from policylab.scorer.meanings import Heard, Meaning, Meanings
+from policylab.scorer.meanings import Answer, Heard, Meaning, Meanings, Pair
 from policylab.scorer.score import KEPT, Verdict
 from policylab.scorer.table import Table
 from policylab.scorer.thresholds import Threshold, thresholds_of
@@ -41,7 +41,7 @@ Faults = dict[int, Fault]  # By turn.
 
 
 class Field(NamedTuple):
-    """A key on a form. `shape` is text, number, lines, tick or meanings, or else the choices."""
+    """A key on a form. `shape` is text, number, lines, tick, meanings or events, or else the choices."""
 
     label: str
     shape: str | Sequence[str]
@@ -61,6 +61,7 @@ class Rule:
     title: ClassVar[str] = "Left to a person"  # How a form offers it.
     fields: ClassVar[Mapping[str, Field]] = {}  # The keys of its table that are its own.
     usual_scope: ClassVar[str] = "reply"
+    is_about_replies: ClassVar[bool] = True  # Or else about a whole conversation: see actions/.
     needs_a_judge: ClassVar[bool] = False
     is_met_once: ClassVar[bool] = False  # Then `if_customer` holds only the next reply to it.
 
@@ -138,6 +139,8 @@ class Check:
     if_agent: Meanings | None = None
     source: str = ""  # The sentence of a rulebook that it was drafted from.
     part: str = ""  # Its words that other checks do not cover, if they cover some.
+    weight: float = 1  # In a conversation's score.
+    critical: bool = False  # Breaking it makes that score 0.
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -157,6 +160,12 @@ class Check:
     @property
     def thresholds(self) -> list[Threshold]:
         return [*self.rule.thresholds(self.says), *thresholds_of(self.when)]
+
+    def unfitted(self, answers: Mapping[Pair, Answer]) -> tuple[str, ...]:
+        """Its meanings that have too few sentences, or whose sentences the reader found too poor."""
+        own = [meaning for meaning in self.meanings if meaning.is_own]
+        answer = next(filter(None, answers.values()), None) if own else None
+        return tuple(each.id for each in own if each.lacks or (answer and each.id not in answer))
 
     def is_cued(self, turns: Sequence[ReadTurn]) -> bool:
         if self.if_says and not any(self.if_says.appears(turn.text) for turn in turns):

@@ -11,11 +11,12 @@ from random import Random
 from typing import Any
 
 from policylab.scorer.cases import RESERVED, CaseKind
-from policylab.scorer.checks import KINDS, SCOPES, Check, Names, keys
+from policylab.scorer.checks import SCOPES, Check, Names, keys
 from policylab.scorer.conditions import Value
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.facts import FactBook, key_of
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.meanings import Meaning, catalogue
 from policylab.scorer.policy import Policy
 from policylab.scorer.rules import NO_MOST_WORDS
@@ -30,11 +31,9 @@ SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
 
 # What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
 ORIGIN_KEYS = ("source", "section", "part", "confirmed")
-COMMON_KEYS = (
-    *("id", "kind", "says", "penalty", "when", "if_says", "if_customer", "if_agent", "scope"),
-    *("passes", "fails", "example_case"),
-    *ORIGIN_KEYS,
-)
+ANY_CHECKS_KEYS = ("id", "kind", "says", "penalty", "when", "weight", "critical", *ORIGIN_KEYS)
+REPLY_KEYS = ("if_says", "if_customer", "if_agent", "scope", "passes", "fails", "example_case")
+COMMON_KEYS = (*ANY_CHECKS_KEYS, *REPLY_KEYS)
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:
@@ -184,17 +183,20 @@ def _check(table: Table, names: Names) -> Check:
         table.allow({*COMMON_KEYS, *(key for rule in KINDS.values() for key in rule.fields)})
     kind = table.choice("kind", KINDS)
     variant = KINDS[kind].variant(table.values)
-    table.allow((*COMMON_KEYS, *variant.fields))
+    table.allow((*(COMMON_KEYS if variant.is_about_replies else ANY_CHECKS_KEYS), *variant.fields))
     if not table.get("id", str).strip():
         table.fail("id", '"id" is empty.')
-    rule = variant(table, names)
+    rule, penalty = variant(table, names), table.number("penalty", 0, 1_000)
+    when = keys.condition(table, "when", names.facts and names.facts | RESERVED)
+    if when and not rule.is_about_replies and when.names & {"approve", "decline"}:
+        table.fail("when", f'a check of the kind "{kind}" goes by facts, and not by the decision.')
     return Check(
         id=table.get("id", str),
         kind=kind,
-        penalty=table.number("penalty", 0, 1_000),
+        penalty=penalty,
         says=table.get("says", str, ""),
         rule=rule,
-        when=keys.condition(table, "when", names.facts and names.facts | RESERVED),
+        when=when,
         scope=table.choice("scope", SCOPES, rule.usual_scope),
         passes=table.texts("passes"),
         fails=table.texts("fails"),
@@ -204,6 +206,8 @@ def _check(table: Table, names: Names) -> Check:
         if_agent=keys.meanings(table, "if_agent", names.meanings),
         source=table.get("source", str, ""),
         part=table.get("part", str, ""),
+        weight=table.number("weight", 0, 1_000, default=penalty),
+        critical=table.get("critical", bool, False),
     )
 
 

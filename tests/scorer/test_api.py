@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import policylab
-from policylab.scorer.checks import KINDS, Rule
+from policylab.scorer.checks import Rule
 from policylab.scorer.checks.base import Fault
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import BUNDLED, parse_policy
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.language.patterns import stopping_slow_patterns
 from tests.helpers import GOOD_APPROVAL, RETURN, marked, one_check
 from tests.scorer import scripted

@@ -6,8 +6,8 @@ import tomllib
 import pytest
 
 from policylab.replies.drafting.wording import forms
-from policylab.scorer.checks import KINDS
 from policylab.scorer.file.loading import BUNDLED, ORIGIN_KEYS, parse_policy, read_policy_text
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.prompts import policy_prose
 from policylab.web.view.editor.fields import controls_of, fields_of
 from policylab.web.worker.editor.state import Editor

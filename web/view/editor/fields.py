@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from policylab.scorer.checks import KINDS, SCOPES, Field
+from policylab.scorer.checks import SCOPES, Field
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.errors import InputError
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.language.amounts import whole_numbers_in_words
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.rules import NO_MOST_WORDS
@@ -136,7 +137,7 @@ def typed(key: str, field: Field, text: str, present: Any) -> Any:
         return True if text == "on" else None
     if not lines:
         return None
-    if field.shape == "lines":
+    if field.shape in ("lines", "events"):
         return lines
     if field.shape == "facts":
         # A line that was not touched keeps its values, whatever commas are in them.
@@ -164,7 +165,7 @@ def _shown(key: str, field: Field, value: Any) -> str:
         return shlex.join(value)
     if field.shape == "tick":
         return "on"
-    if field.shape == "lines":
+    if field.shape in ("lines", "events"):
         return "\n".join(" ".join(line.splitlines()) for line in value)
     if field.shape == "facts":
         return "\n".join(_fact_line(name, values) for name, values in value.items())

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from policylab.reports.markup import Content, Html, counted, el, join
-from policylab.scorer.checks import KINDS
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.file.lint import Finding, stale_words
 from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.meanings import catalogue
 from policylab.scorer.policy import Policy
 from policylab.web.view.controls import button, select
@@ -258,7 +258,7 @@ class Form:
             return el("div", el("label", label, for_=shared["id"]), field, about, note, id=name)
         if shape == "tick":
             field = el("input", type="checkbox", value="on", checked=text == "on", **shared)
-        elif shape in ("lines", "facts", "condition"):
+        elif shape in ("lines", "events", "facts", "condition"):
             field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
         elif isinstance(shape, str):
             field = el("input", value=text, autocomplete="off", **shared)

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from policylab.scorer.checks import KINDS
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.file.plain_words import band_in_words
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.policy import Policy
 from policylab.scorer.rules import NO_MOST_WORDS
 from policylab.scorer.thresholds import Threshold, follow, thresholds_of

@@ -18,7 +18,7 @@ from random import Random
 from time import perf_counter
 
 from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import load_corpus
+from policylab.pretrain.writer.corpus import load_corpus
 from policylab.reports.spreadsheet import csv_row
 from policylab.scorer.checks.limit import Limit
 from policylab.scorer.checks.require import Require
@@ -72,7 +72,7 @@ def main() -> None:
             "Vale is missing. conda-forge has it: micromamba create -p DIR -c conda-forge vale"
         )
     policy, random = load_policy(DEFAULT_POLICY), Random(0)
-    corpus = load_corpus(CORPORA / "larkfield.toml", policy.kinds)
+    corpus = load_corpus(CORPORA / "larkfield.toml", policy)
     ours = [sys.executable, "-m", "policylab", "grade", "replies.csv", "--format", "jsonl"]
     print(
         "| Replies | File MB | policylab s | Peak MB | Vale s | Vale ÷ policylab |\n|---|---|---|---|---|---|"

@@ -27,7 +27,7 @@ class _Exports:
 
     def __init__(self, library: Path) -> None:
         loaded = ctypes.CDLL(str(library))
-        for name in ("adapt", "forward", "backward", "decode", "loss_backward"):
+        for name in ("adapt", "forward", "backward", "decode", "loss_backward", "pack", "multiply"):
             setattr(self, name, partial(self._call, getattr(loaded, name)))
 
     def move_stack(self, top: int) -> None:

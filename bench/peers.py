@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from torch import Tensor
+from torch.nn import functional
 from transformers import GPT2Config, GPT2LMHeadModel
 
 from policylab.engine.advantages import advantages
@@ -15,7 +16,6 @@ from policylab.engine.checkpoint import HEAD_WIDTH, Base
 from policylab.engine.loop import BASE_PENALTY
 from policylab.engine.run import BLOCK_RATE
 from policylab.engine.vocabulary import END_ID
-from policylab.pretrain.network import Block, normalise
 from policylab.scorer.policy import Policy
 from policylab.web.site.archives import Files, under, unpack
 from policylab.web.site.runtime import Pin, fetch
@@ -128,15 +128,20 @@ class _Exported(torch.nn.Module):
     def __init__(self, base: Base) -> None:
         super().__init__()
         self.base = base
-        self.blocks = torch.nn.ModuleList(Block() for _ in base.blocks)
-        for weight, matrix in zip(self.blocks.parameters(), base.matrices[:-1], strict=True):
-            weight.data = torch.tensor(matrix.T).contiguous()
 
     def forward(self, tokens: Tensor) -> Tensor:
+        def normalise(x: Tensor) -> Tensor:
+            return functional.layer_norm(x, self.base.positions.shape[1:])
+
         x = torch.tensor(self.base.embedding)[tokens]
         x = x + torch.tensor(self.base.positions)[: tokens.shape[1]]
-        for block in self.blocks:
-            x = block(x)
+        for block in self.base.blocks:
+            qkv, mix, expand, shrink = map(torch.tensor, block)
+            heads = torch.unflatten(normalise(x) @ qkv, -1, (3, -1, HEAD_WIDTH))
+            queries, keys, values = heads.permute(2, 0, 3, 1, 4).unbind()
+            seen = functional.scaled_dot_product_attention(queries, keys, values, is_causal=True)
+            x = x + seen.transpose(1, 2).flatten(2) @ mix
+            x = x + (normalise(x) @ expand).relu() @ shrink
         return torch.log_softmax(normalise(x) @ torch.tensor(self.base.matrices[-1]), -1)
 
 

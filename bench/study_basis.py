@@ -26,7 +26,8 @@ from policylab.engine.run import Run
 from policylab.engine.settings import Settings, read_settings
 from policylab.engine.vocabulary import END_ID
 from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import Example, load_corpus
+from policylab.pretrain.writer.corpus import load_corpus
+from policylab.pretrain.writer.writer import Example
 from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.scorer.policy import Policy
 from policylab.static import STATIC
@@ -99,7 +100,7 @@ def _digest(value: object) -> str:
 
 @cache
 def _examples(lab: str) -> list[Example]:
-    corpus = load_corpus(CORPORA / f"{lab}.toml", load_policy(BUNDLED / f"{lab}.toml").kinds)
+    corpus = load_corpus(CORPORA / f"{lab}.toml", load_policy(BUNDLED / f"{lab}.toml"))
     random = Random("the study's basis")
     return [corpus.example(random) for _ in range(SAMPLE)]
 

@@ -16,7 +16,9 @@ from policylab.scorer.file.loading import load_policy
 from policylab.static import STATIC
 
 if TYPE_CHECKING:
+    from policylab.engine.checkpoint import Base
     from policylab.engine.run import Run
+    from policylab.scorer.policy import Policy
 
 Event = dict[str, Any]
 
@@ -34,7 +36,7 @@ def add_commands(commands: Commands) -> None:
         "--base",
         type=file_or_bundled(STATIC, ".npz"),
         metavar="FILE",
-        help="a base model from `policylab pretrain` (default: the shipped one that fits the policy)",
+        help="a base model from `policylab pretrain` (default: a shipped one, or one made for the policy)",
     )
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="save the adapter, as .safetensors"
@@ -90,7 +92,6 @@ def train(options: argparse.Namespace) -> None:
 def _start(options: argparse.Namespace) -> "Run":
     # The matrices are too small to gain from threads, which only fight when runs go side by side.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from policylab.engine.bases import shipped_base
     from policylab.engine.checkpoint import load_base
     from policylab.engine.client import Workspace
     from policylab.engine.run import Run
@@ -99,15 +100,47 @@ def _start(options: argparse.Namespace) -> "Run":
     given = _pairs("--set", options.set, "decision_check=off")
     given |= {name: value for name in ("seed", "steps") if (value := getattr(options, name))}
     policy = load_policy(options.policy)
-    settings, base = read_settings(given, policy), options.base
-    if base is None:
-        base = shipped_base(policy, STATIC)
-        say(f"Training the {base.stem} base.")
+    settings = read_settings(given, policy)
     if options.output:
         if is_standard_output(options.output):
             raise InputError(f"-o {options.output}: the results are printed there. Name a file.")
-        check_output(options.output, [options.policy, base])
-    return Run(Workspace(load_base(base)), policy, settings)
+        check_output(
+            options.output,
+            [options.policy, *([options.base] if options.base else STATIC.glob("*.npz"))],
+        )
+    base = load_base(options.base) if options.base else _base_for(policy)
+    return Run(Workspace(base), policy, settings)
+
+
+def _base_for(policy: "Policy") -> "Base":
+    """A shipped base has the richer wording, so it is used unless it cannot learn the policy."""
+    from policylab.engine.bases import obstacles, shipped_base
+    from policylab.engine.checkpoint import load_base
+    from policylab.engine.client import Workspace
+    from policylab.engine.run import Run
+    from policylab.engine.settings import Settings
+    from policylab.pretrain.cache import cached_base
+    from policylab.pretrain.writer.compose import compose
+    from policylab.pretrain.writer.writer import LackError, require_cases
+
+    require_cases(policy)
+    path = shipped_base(policy, STATIC)
+    shipped = load_base(path) if path else None
+    if not shipped or obstacles(Run(Workspace(shipped), policy, Settings()).untrained, policy):
+        try:
+            writer = compose(policy)
+        except LackError as error:
+            if not shipped:
+                raise
+            say(f"Note: no base can be made for this policy. {error}")
+        else:
+            say("Training a base that is made from the policy, once, and cached.")
+            for note in writer.notes:
+                say(f"Note: {note.message}")
+            return cached_base(writer)
+    assert path and shipped
+    say(f"Training the {path.stem} base.")
+    return shipped
 
 
 def _pairs(option: str, given: list[str], example: str) -> dict[str, str]:

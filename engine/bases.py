@@ -9,10 +9,9 @@ from policylab.engine.checkpoint import Base, load_base
 from policylab.engine.client import SamplingClient
 from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.run import trained_kinds
-from policylab.engine.vocabulary import Vocabulary, on_screen, split
+from policylab.engine.vocabulary import Vocabulary, split
 from policylab.scorer.cases import CaseKind, draw_cases
 from policylab.scorer.conditions import Value
-from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import KEPT
 from policylab.scorer.tally import Tally
@@ -24,18 +23,12 @@ FEWEST_TO_TELL = 8
 ONE_KIND_KNOWN, ALL_KINDS_KNOWN = 0.8, 0.59
 
 
-def shipped_base(policy: Policy, folder: Path) -> Path:
+def shipped_base(policy: Policy, folder: Path) -> Path | None:
     """The one that knows the policy's cases best. It has to know most of at least one kind."""
     kinds = trained_kinds(policy)
     vocabularies = {path: load_base(path).vocabulary for path in sorted(folder.glob("*.npz"))}
-    if fitting := [path for path, v in vocabularies.items() if knows_cases(v, policy)]:
-        return max(fitting, key=lambda path: sum(_known(vocabularies[path], k) for k in kinds))
-    raise InputError(
-        f'no shipped base model knows the cases of "{policy.name}" '
-        f"({', '.join(kind.name for kind in kinds)}), so training would have nothing to work "
-        "with. Make one with `policylab pretrain --policy FILE --corpus FILE -o mine.npz`, and "
-        "train with `--base mine.npz`. docs/reference/pretraining.md shows how to write the corpus."
-    )
+    fitting = [path for path, each in vocabularies.items() if knows_cases(each, policy)]
+    return max(fitting, key=lambda p: sum(_known(vocabularies[p], k) for k in kinds), default=None)
 
 
 def knows_cases(vocabulary: Vocabulary, policy: Policy) -> bool:
@@ -69,18 +62,16 @@ def unreadable(base: Base, policy: Policy) -> list[str]:
 
 
 def _unreadable_numbers(vocabulary: Vocabulary, policy: Policy) -> Iterator[str]:
-    def first_unknown(name: str, values: Sequence[Value]) -> Value | None:
-        shown = ((value, split(on_screen(name, value, vocabulary.screen))) for value in values)
-        return next(
-            (v for v, tokens in shown if any(t not in vocabulary.ids for t in tokens)), None
-        )
+    def first_unknown(kind: str, name: str, values: Sequence[Value]) -> Value | None:
+        ends = values[:: max(len(values) // 1_000, 1)] if vocabulary.facts else values
+        return next((v for v in ends if not vocabulary.knows_value(kind, name, v)), None)
 
     for kind in policy.kinds:
         for name, values in kind.facts.items():
             if not isinstance(values, range):
                 values = sorted(v for v in values if type(v) in (int, float))
-            if (low := first_unknown(name, values)) is not None:
-                high = first_unknown(name, values[::-1])
+            if (low := first_unknown(kind.name, name, values)) is not None:
+                high = first_unknown(kind.name, name, values[::-1])
                 which = f"the number {low}" if low == high else f"numbers from {low} to {high}"
                 yield (
                     f'The model cannot read {which} in "{name}". Unknown numbers all look alike '

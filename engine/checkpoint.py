@@ -5,19 +5,19 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from policylab.engine.vocabulary import Vocabulary
+from policylab.engine.vocabulary import FactTokens, Vocabulary
 from policylab.scorer.errors import InputError, refuse_newer
 
 Array = NDArray[np.float32]
 Ints = NDArray[np.int32]
 
-FORMAT = 1
+FORMAT = 2  # The second has a vocabulary's `facts`.
 HEAD_WIDTH = 16
 PROJECTIONS = ("qkv", "mix", "expand", "shrink")
 
@@ -26,7 +26,7 @@ PROJECTIONS = ("qkv", "mix", "expand", "shrink")
 class Base:
     """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices.
 
-    The first `fact_channels` of its last state show the case's facts (pretrain/recall.py).
+    The first `fact_channels` of its last state show the case's facts (pretrain/head_start.py).
     """
 
     vocabulary: Vocabulary
@@ -53,9 +53,13 @@ class Base:
 
 
 def save_base(base: Base, path: Path) -> None:
-    """Half precision halves the download. The arithmetic is done in single precision."""
-    from policylab.reports.outputs import writing  # Not at the top: the tab would pay for it.
+    from policylab.reports.outputs import write_whole  # Not at the top: the tab would pay for it.
 
+    write_whole({path: base_bytes(base)})
+
+
+def base_bytes(base: Base) -> bytes:
+    """Half precision halves the download. The arithmetic is done in single precision."""
     about = {
         "format": FORMAT,
         "layers": len(base.blocks),
@@ -63,17 +67,19 @@ def save_base(base: Base, path: Path) -> None:
         "tokens": list(base.vocabulary.tokens),
         "writable": base.vocabulary.writable,
         "screen": dict(base.vocabulary.screen),
+        "facts": list(map(asdict, base.vocabulary.facts)),
     }
     arrays = {"embedding": base.embedding, "positions": base.positions}
     for index, block in enumerate(base.blocks):
         arrays |= {f"{index}.{name}": m for name, m in zip(PROJECTIONS, block, strict=True)}
-    with writing(path, ()) as file:
-        np.savez_compressed(
-            file,
-            allow_pickle=False,
-            about=np.frombuffer(json.dumps(about).encode(), np.uint8),
-            **{name: array.astype(np.float16) for name, array in arrays.items()},
-        )
+    file = io.BytesIO()
+    np.savez_compressed(
+        file,
+        allow_pickle=False,
+        about=np.frombuffer(json.dumps(about).encode(), np.uint8),
+        **{name: array.astype(np.float16) for name, array in arrays.items()},
+    )
+    return file.getvalue()
 
 
 def load_base(path: Path) -> Base:
@@ -89,8 +95,9 @@ def read_base(data: bytes, name: str) -> Base:
             about = json.loads(file["about"].tobytes())
             arrays = {k: file[k].astype(np.float32, order="C") for k in file.files if k != "about"}
         refuse_newer(about["format"], FORMAT, name)
+        facts = tuple(FactTokens(**each) for each in about.get("facts", ()))
         return Base(
-            Vocabulary(about["tokens"], about["writable"], about["screen"]),
+            Vocabulary(about["tokens"], about["writable"], about["screen"], facts),
             arrays["embedding"],
             arrays["positions"],
             [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],

@@ -3,6 +3,8 @@
 Shapes: N rows of the tape, B sequences, T positions, D width, F hidden width, V writable tokens.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from policylab.engine.adapter import Adapter
@@ -18,6 +20,7 @@ from policylab.engine.layers import (
 )
 from policylab.engine.tape import Activations, Tape
 from policylab.engine.vocabulary import END_ID
+from policylab.engine.weights import Weights
 
 
 class Model:
@@ -51,19 +54,52 @@ class Model:
         self.kept.logprobs_NV[replies] = log_softmax(logits_NV)
 
     def backward(self, d_logits_NV: Array, adapter: Adapter, gradient: Adapter) -> None:
-        """`forward` in reverse, over the whole tape. Adds the adapter's gradient to `gradient`."""
+        """Adds the adapter's gradient to `gradient`."""
 
-        def through(index: int, x_NI: Array, d_y_NO: Array) -> Array:
+        def collect(index: int, x_NI: Array, d_y_NO: Array) -> None:
             d_down, d_up = lora_backward(x_NI, d_y_NO, adapter.down[index], adapter.up[index])
             gradient.down[index] += d_down
             gradient.up[index] += d_up
+
+        gradient.bias += d_logits_NV.sum(axis=0)
+        self._reverse(d_logits_NV, 0.0, collect)
+
+    def backward_to_weights(self, d_logits_NV: Array, d_state_ND: Array, gradient: Weights) -> None:
+        """Adds every weight's gradient. `d_state_ND` is that of a loss on the last state itself."""
+
+        def collect(index: int, x_NI: Array, d_y_NO: Array) -> None:
+            gradient.matrices[index] += x_NI.T @ d_y_NO
+
+        d_x_ND, rows = self._reverse(d_logits_NV, d_state_ND, collect), slice(0, self.tape.rows)
+        np.add.at(gradient.embedding, self.tape.token_N[rows], d_x_ND)
+        np.add.at(gradient.positions, self.tape.position_N[rows], d_x_ND)
+
+    def reload(self) -> None:
+        """Take up the base's weights, which have been changed in place."""
+        self.matrices[-1][:] = self.base.embedding[: len(self.bias_V)].T
+
+    def product(self, a: Array, b: Array) -> Array:
+        return a @ b
+
+    def _reverse(
+        self,
+        d_logits_NV: Array,
+        d_state_ND: Array | float,
+        collect: Callable[[int, Array, Array], None],
+    ) -> Array:
+        """`forward` in reverse, over the whole tape, as far as the gradient of its input.
+
+        `collect` is given each matrix's index, its input and its output's gradient.
+        """
+
+        def through(index: int, x_NI: Array, d_y_NO: Array) -> Array:
+            collect(index, x_NI, d_y_NO)
             return d_y_NO @ self.matrices[index].T
 
         rows, replies, final = slice(0, self.tape.rows), self.tape.reply_rows, self.kept.final
         attention = Attention(self.tape, rows)
-        gradient.bias += d_logits_NV.sum(axis=0)
         d_x_ND = np.zeros_like(final.values_ND[rows])
-        d_normed_ND = through(-1, final.values_ND[replies], d_logits_NV)
+        d_normed_ND = through(-1, final.values_ND[replies], d_logits_NV) + d_state_ND
         d_x_ND[replies] = normalise_backward(d_normed_ND, final, replies)
         for index, kept in reversed(list(enumerate(self.kept.blocks))):
             qkv, mix, expand, shrink = range(4 * index, 4 * index + 4)
@@ -73,6 +109,7 @@ class Model:
             d_qkv_NC = attention.backward(through(mix, kept.attended_ND[rows], d_x_ND), kept.qkv_NC)
             d_normed_ND = through(qkv, kept.before_attention.values_ND[rows], d_qkv_NC)
             d_x_ND += normalise_backward(d_normed_ND, kept.before_attention, rows)
+        return d_x_ND
 
     def decode(self, token_B: Ints, limit_B: Ints, draws_TB: Array, temperature: float) -> None:
         """Write replies a token at a time, from each one's first token until it ends.

@@ -67,4 +67,7 @@ def learning_rates(
     rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
     rates.down[-1][: base.fact_channels] = FACT_RATE if head_start else 0
     rates.bias[:] = BIAS_RATE if output_bias else 0
+    for fact in base.vocabulary.facts:  # A value is copied, so none is better than another.
+        values = slice(fact.first, fact.first + len(fact.values))
+        rates.bias[values] = rates.up[-1][:, values] = 0
     return rates.values

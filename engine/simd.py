@@ -9,6 +9,7 @@ from policylab.engine.adapter import Adapter
 from policylab.engine.checkpoint import HEAD_WIDTH, Array, Base, Ints
 from policylab.engine.model import Model
 from policylab.engine.tape import Tape, aligned, room
+from policylab.engine.weights import Weights
 
 MAX_RANK = 32
 _PANEL, _CHUNK = 8, 48  # As in the kernels' source.
@@ -80,7 +81,26 @@ class SimdModel(Model):
             address(adapter.values),
             address(gradient.values),
             adapter.rank,
+            0,
         )
+
+    def backward_to_weights(self, d_logits_NV: Array, d_state_ND: Array, gradient: Weights) -> None:
+        rows = self.tape.rows, self.tape.prompt_rows
+        outputs = 0, address(gradient.values), 0, address(d_state_ND)
+        self._call.backward(self._model, address(d_logits_NV), *rows, *outputs)
+
+    def reload(self) -> None:
+        super().reload()
+        self._call.adapt(self._model, 0, 0)
+
+    def product(self, a: Array, b: Array) -> Array:
+        """The tab's numpy has no BLAS. `b` may be a transposed view."""
+        (depth, columns), a = b.shape, np.ascontiguousarray(a)
+        packed, result = room(depth * (columns + _PANEL)), room(len(a), columns)
+        strides = (stride // b.itemsize for stride in b.strides)
+        self._call.pack(address(packed), b.__array_interface__["data"][0], *strides, depth, columns)
+        self._call.multiply(*map(address, (result, a, packed)), len(a), columns, depth, 0, 0)
+        return result
 
     def decode(self, token_B: Ints, limit_B: Ints, draws_TB: Array, temperature: float) -> None:
         arrays = map(address, (token_B, limit_B, draws_TB))

@@ -1,82 +1,195 @@
-"""Pretraining: next-token prediction on replies that are written afresh for every batch."""
+"""Pretraining: next-token prediction on replies that are written afresh for every step.
 
-from collections.abc import Callable
+It starts from a general base (general.py), which can already copy a fact and keep its place in a
+reply, and adapts every weight of it. Nothing here prints or draws.
+
+Shapes: N rows of replies, V writable tokens, D width, F features.
+"""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Sequence
 from random import Random
 
-import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+import numpy as np
 
-from policylab.engine.checkpoint import Base
-from policylab.engine.vocabulary import UNKNOWN, Vocabulary
-from policylab.pretrain.corpus import Corpus, Example
-from policylab.pretrain.network import CONTEXT, Network
-from policylab.pretrain.recall import Moment, Recall
+from policylab.engine.adam import Adam, AdamParams
+from policylab.engine.adapter import uniform
+from policylab.engine.checkpoint import Array, Base, Ints
+from policylab.engine.client import Backend
+from policylab.engine.model import Model
+from policylab.engine.muon import Muon
+from policylab.engine.tape import Tape
+from policylab.engine.vocabulary import END_ID
+from policylab.engine.weights import Weights
+from policylab.pretrain.features import FEATURES, features_of
+from policylab.pretrain.head_start import CHANNELS, HeadStart
+from policylab.pretrain.tokens import vocabulary_of
+from policylab.pretrain.writer.grammar import SLOT
+from policylab.pretrain.writer.writer import Example, Writer
 from policylab.scorer.errors import InputError
 
-BATCH = 20
-WARM_UP = 50
+STEPS = 300
+TOKENS_PER_STEP, MOST_REPLIES = 800, 16
+MATRIX_RATE, EMBEDDING_RATE = 0.01, 0.02
+SHARED_RATE = (
+    0.2  # Of that, for the positions and the features, which the general base has learned.
+)
+WARM_UP_STEPS = 5
+NEW_WORD_SIZE = 0.2
 # Reading the case's number shows in one token of a reply, so that token counts several times.
-DECISION_WEIGHT = 6.0
+DECISION_WEIGHT = 3.0
+FEATURE_NAMES = [f"<feature {number}>" for number in range(FEATURES)]
 
 
-def pretrain(corpus: Corpus, seed: int, steps: int, report: Callable[[float], None]) -> Base:
-    """`report` is told each step's loss: the divergence from the corpus, per token."""
-    random = Random(seed)
-    torch.manual_seed(seed)
-    torch.set_num_threads(1)  # Hardly slower at this size, and the sums keep one order.
-    network = Network(corpus.vocabulary(random))
-    recall = Recall([kind for kind in corpus.kinds if kind.name in corpus.habits])
-    embeddings = [network.own, network.ramp_mix, network.positions]
-    # Muon reaches a fluent base in a fraction of Adam's steps, but is for hidden matrices only.
-    optimisers: list[torch.optim.Optimizer] = [
-        torch.optim.Muon(network.blocks.parameters(), lr=0.007, weight_decay=0.1, momentum=0.9),
-        torch.optim.AdamW(embeddings, lr=0.008, betas=(0.9, 0.98), weight_decay=0.0),
-    ]
+class Pretraining:
+    """`base` is the model as it stands, and changes with each step.
 
-    def pace(step: int) -> float:
-        return min((step + 1) / WARM_UP, 1.0, (steps - step) / (0.7 * steps))
+    Two with the same `key` make the same base, so one can `resume` the other's `state`.
+    """
 
-    schedules = [torch.optim.lr_scheduler.LambdaLR(each, pace) for each in optimisers]
-    for _ in range(steps):
-        examples = [corpus.example(random) for _ in range(BATCH)]
-        tokens_BT, weights_BT, odds_NV, moments = _batch(examples, network.vocabulary)
-        wanted_BT = weights_BT > 0
-        logits_NV, state_BTD = network(tokens_BT, wanted_BT)
-        losses_N = torch.kl_div(logits_NV.log_softmax(-1), odds_NV, reduction=0).sum(-1)
-        loss = (losses_N * weights_BT[wanted_BT]).mean() + recall.loss(
-            state_BTD, wanted_BT, moments
-        )
-        network.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            schedule.step()
-        report(losses_N.mean().item())
-    return network.to_base(recall.channels)
+    def __init__(
+        self,
+        writer: Writer,
+        general: Base,
+        backend: Backend = Model,
+        seed: int = 0,
+        steps: int = STEPS,
+    ) -> None:
+        self.writer, self.seed, self.steps, self.steps_done = writer, seed, steps, 0
+        made_from = f"{writer.fingerprint} {general.sha256} {seed} {steps}"
+        self.key = hashlib.sha256(made_from.encode()).hexdigest()[:32]
+        random, vocabulary = Random(f"pretraining {seed}"), vocabulary_of(writer)
+        self.head_start = HeadStart(writer, vocabulary, random)
+        self.features_NF = features_of(vocabulary, self.head_start, random)
+        self._value_ids = [id_ for fact in vocabulary.facts for id_ in fact.ids.values()]
+        self._word_ids = sorted(set(range(len(vocabulary.tokens))).difference(self._value_ids))
+        self._levels_VC = np.zeros((len(vocabulary.tokens), CHANNELS), np.float32)
+        self._levels_VC[self._value_ids] = self.features_NF[:, -CHANNELS:]
+
+        # One table holds the positions, each feature's embedding and each word's.
+        self.names = [*FEATURE_NAMES, *(vocabulary.tokens[id_] for id_ in self._word_ids)]
+        self._table = np.vstack([general.positions, _embeddings(self.names, general, random)])
+        positions, self.named = np.split(self._table, [general.context])
+        rates = np.ones_like(self._table)
+        rates[: general.context + FEATURES] = SHARED_RATE
+        embedding = np.zeros((len(vocabulary.tokens), positions.shape[1]), np.float32)
+        blocks = [[matrix.copy() for matrix in block] for block in general.blocks]
+        self.base = Base(vocabulary, embedding, positions, blocks, self.head_start.channels)
+        self.model = backend(self.base, Tape(MOST_REPLIES, general.context))
+        self.gradient = Weights(self.base)
+        self._adam = Adam(rates)
+        self._muon = Muon([matrix for block in blocks for matrix in block], self.model.product)
+        self._take_up_the_weights()
+
+    def step(self, pace: float = 1.0) -> float:
+        """Gives the loss: how far the model's odds are from the Writer's, per token."""
+        loss = self.forward_backward(self._batch(Random(f"{self.seed} {self.steps_done}")))
+        warming = (self.steps_done + 1) / WARM_UP_STEPS
+        pace *= min(warming, 1.0, (self.steps - self.steps_done) / (0.8 * self.steps))
+        self._muon.step(self.gradient.matrices[:-1], pace * MATRIX_RATE)
+        adam = AdamParams(pace * EMBEDDING_RATE, beta2=0.98)
+        self._adam.step(self._table, self.table_gradient(), adam)
+        self._take_up_the_weights()
+        self.steps_done += 1
+        return loss
+
+    def sample(self, seed: int = 0) -> str:
+        """What the model now replies to one case, which is the same case every time."""
+        vocabulary, tape = self.base.vocabulary, self.model.tape
+        prompt = vocabulary.prompt(self.writer.kinds[0].draw(Random(seed)))
+        self.model.forward(tape.start([prompt]))
+        draws_T1 = uniform(Random(f"{seed} {self.steps_done}"), (self.base.context, 1))
+        first, limit = np.array([[prompt[-1]], [self.base.context]], np.int32)
+        self.model.decode(first, limit, draws_T1, 1.0)
+        return vocabulary.decode(tape.target_N[tape.reply_rows].tolist())
+
+    def forward_backward(self, examples: Sequence[Example]) -> float:
+        """Sets `gradient`, for the cross-entropy with the Writer's odds and the head start's loss."""
+        tape, vocabulary = self.model.tape, self.base.vocabulary
+        prompts = [vocabulary.prompt(example.case) for example in examples]
+        tape.start(prompts)
+        cells, levels = list[tuple[int, int, float]](), dict[int, Array]()
+        for sequence, (example, prompt) in enumerate(zip(examples, prompts, strict=True)):
+            written, first = example.written, tape.rows - tape.prompt_rows
+            room = self.base.context - len(prompt)
+            reply = [self._id_of(token, example) for token in written.tokens[:room]]
+            tape.extend(sequence, [prompt[-1], *reply[:-1]])
+            for row, odds in enumerate(written.odds[:room], first):
+                cells += [(row, self._id_of(token, example), odds[token]) for token in odds]
+            if written.decision_at is not None and written.decision_at < room:
+                levels[first + written.decision_at] = self._levels_VC[prompt].sum(axis=0)
+        self.model.forward(slice(0, tape.rows))
+
+        rows_K, ids_K, odds_K = map(np.array, zip(*cells, strict=True))
+        kept, count = self.model.kept, tape.rows - tape.prompt_rows
+        push_N = np.full(count, 1 / count, np.float32)
+        push_N[list(levels)] *= DECISION_WEIGHT
+        # The engine's loss has one target to a row. Take that out, and put the Writer's odds in.
+        tape.target_N[tape.reply_rows] = END_ID
+        d_logits_NV, _ = self.model.loss_backward(push_N, self.model, 0.0)
+        d_logits_NV[:, END_ID] += push_N
+        d_logits_NV[rows_K, ids_K] -= push_N[rows_K] * odds_K
+        d_state_ND = self.head_start.loss_backward(kept.final.values_ND[tape.reply_rows], levels)
+        self.gradient.values[:] = 0
+        self.model.backward_to_weights(d_logits_NV, d_state_ND, self.gradient)
+        gap_K = np.log(odds_K) - kept.logprobs_NV[tape.reply_rows][rows_K, ids_K]
+        return float((odds_K * gap_K).sum() / count)
+
+    def table_gradient(self) -> Array:
+        """The output layer is the embedding turned over, and a value's embedding is its features'."""
+        d_embedding_VD = self.gradient.embedding.copy()
+        d_embedding_VD[: self.base.vocabulary.writable] += self.gradient.matrices[-1].T
+        d_features_FD = self.model.product(self.features_NF.T, d_embedding_VD[self._value_ids])
+        return np.vstack([self.gradient.positions, d_features_FD, d_embedding_VD[self._word_ids]])
+
+    def state(self) -> bytes:
+        """All that `resume` needs, to go on exactly as this would have."""
+        file = io.BytesIO()
+        np.savez(file, np.array(self.key), np.array(self.steps_done, np.int32), *self._arrays())
+        return file.getvalue()
+
+    def resume(self, state: bytes) -> None:
+        try:
+            with np.load(io.BytesIO(state), allow_pickle=False) as file:
+                key, done, *arrays = (file[name] for name in file.files)
+            if str(key) != self.key:
+                raise ValueError
+        except (ValueError, EOFError, zipfile.BadZipFile):
+            raise InputError("this saved pretraining is damaged, or of another policy.") from None
+        for ours, saved in zip(self._arrays(), arrays, strict=True):
+            ours[:] = saved
+        self.steps_done = self._adam.steps = int(done)
+        self._take_up_the_weights()
+
+    def _arrays(self) -> list[Array]:
+        adam, muon = self._adam, self._muon
+        return [self._table, adam.mean, adam.square, *muon.matrices, *muon.means]
+
+    def _batch(self, random: Random) -> list[Example]:
+        """So many tokens, not so many replies, so that a step takes as long for any policy."""
+        examples, tokens = list[Example](), 0
+        while tokens < TOKENS_PER_STEP and len(examples) < MOST_REPLIES:
+            examples.append(example := self.writer.example(random))
+            tokens += len(self.base.vocabulary.prompt(example.case)) + len(example.written.tokens)
+        return examples
+
+    def _id_of(self, token: str, example: Example) -> int:
+        vocabulary, case = self.base.vocabulary, example.case
+        if token[0] == "{" and (slot := SLOT.fullmatch(token)):
+            return vocabulary.fact_tokens[case.kind, slot[1]].ids[case.facts[slot[1]]]
+        return vocabulary.ids[token]
+
+    def _take_up_the_weights(self) -> None:
+        features_FD, words_WD = np.split(self.named, [FEATURES])
+        self.base.embedding[self._value_ids] = self.model.product(self.features_NF, features_FD)
+        self.base.embedding[self._word_ids] = words_WD
+        self.model.reload()
 
 
-def _batch(
-    examples: list[Example], vocabulary: Vocabulary
-) -> tuple[Tensor, Tensor, Tensor, list[Moment]]:
-    """Padded tokens, each position's weight in the loss, the odds to learn, and the decisions."""
-    tokens, weights, moments = [], [], []
-    for index, example in enumerate(examples):
-        prompt, written = vocabulary.prompt(example.case), example.written
-        reply = [vocabulary.ids.get(token, vocabulary.ids[UNKNOWN]) for token in written.tokens]
-        if len(prompt) + len(reply) > CONTEXT:
-            raise InputError(f"a case and its reply exceed {CONTEXT} tokens: {example.reply!r}")
-        tokens.append(torch.tensor(prompt + reply[:-1]))
-        weights.append(torch.tensor([0.0] * (len(prompt) - 1) + [1.0] * len(reply)))
-        if written.decision_at is not None:
-            moments.append((index, len(prompt) - 1 + written.decision_at, example.case))
-            weights[-1][moments[-1][1]] = DECISION_WEIGHT
-    odds = [each for example in examples for each in example.written.odds]
-    odds_NV = torch.zeros(len(odds), vocabulary.writable)
-    cells = odds_NV.numpy()
-    for row, chances in enumerate(odds):
-        for token, chance in chances.items():
-            if (column := vocabulary.ids.get(token, vocabulary.writable)) < vocabulary.writable:
-                cells[row, column] = chance
-    return pad_sequence(tokens, True), pad_sequence(weights, True), odds_NV, moments
+def _embeddings(names: Sequence[str], general: Base, random: Random) -> Array:
+    """The general base's, and random ones for the words that it lacks."""
+    ids: Ints = np.array([general.vocabulary.ids.get(name, -1) for name in names], np.int32)
+    fresh_ND = NEW_WORD_SIZE * 3**0.5 * (2 * uniform(random, general.embedding[ids].shape) - 1)
+    return np.where(ids[:, None] < 0, fresh_ND, general.embedding[ids])

@@ -39,10 +39,12 @@ typedef struct {
   float *x, *d_attended, *d_qkv, *scratch;
 } Model;
 
-// An adapter's vector holds each matrix's `down` then its `up`, and the bias last.
+// An adapter's vector holds each matrix's `down` then its `up`, and the bias last. With rank 0 it
+// is the vector of all weights: each matrix whole, then the positions, then the embedding.
 static size place_of(const Model *m, size index, size rank) {
   size place = 0;
-  for (size i = 0; i < index; i++) place += rank * (m->matrices[i].inputs + m->matrices[i].outputs);
+  for (const Matrix *w = m->matrices; w < m->matrices + index; w++)
+    place += rank ? rank * (w->inputs + w->outputs) : w->inputs * w->outputs;
   return place;
 }
 
@@ -153,29 +155,38 @@ static Adapted adapted(const Model *m, size index, const float *adapter, float *
   return a;
 }
 
-// Adds to the adapter's gradient, and gives d_x, gated by x itself if a ReLU made x.
+// Adds to the adapter's gradient, or with rank 0 to the matrix's own. Gives d_x, gated by x itself if a ReLU made x.
 static void through(const Adapted *a, float *d_x, const float *x, const float *d_y, size n, Finish how) {
   size inputs = a->w.inputs, outputs = a->w.outputs, rank = a->rank;
-  multiply(a->thin, d_y, a->up_turned, n, rank, outputs, SET, 0);
-  accumulate(a->d_down, x, inputs, a->thin, rank, inputs, rank, n);
-  multiply(a->thin, x, a->down, n, rank, inputs, SET, 0);
-  accumulate(a->d_up, a->thin, rank, d_y, outputs, rank, outputs, n);
+  if (rank) {
+    multiply(a->thin, d_y, a->up_turned, n, rank, outputs, SET, 0);
+    accumulate(a->d_down, x, inputs, a->thin, rank, inputs, rank, n);
+    multiply(a->thin, x, a->down, n, rank, inputs, SET, 0);
+    accumulate(a->d_up, a->thin, rank, d_y, outputs, rank, outputs, n);
+  } else {
+    accumulate(a->d_down, x, inputs, d_y, outputs, inputs, outputs, n);
+  }
   if (d_x) multiply(d_x, d_y, a->w.packed_turned, n, inputs, outputs, how, x);
 }
 
+static void add(float *to, const float *from, size count) {
+  for (size i = 0; i < count; i += 4)
+    finish((Result){to, 0, ADD, 0}, i, count - i, load_some(from + i, count - i, 0));
+}
+
+// Rank 0 is pretraining's: every weight gets a gradient, and `d_state` joins that of the last state.
 EXPORT void backward(const Model *m, const float *d_logits, size rows, size prompt_rows,
-                     const float *adapter, float *gradient, size rank) {
+                     const float *adapter, float *gradient, size rank, const float *d_state) {
   size D = m->width, F = m->hidden, V = m->vocabulary;
   float *d_x = m->x, *d_normed = m->scratch, *d_hidden = d_normed + CHUNK * D;
-  float *d_bias = gradient + place_of(m, 4 * m->layers + 1, rank), *room = d_hidden + CHUNK * F;
+  float *d_rest = gradient + place_of(m, 4 * m->layers + 1, rank), *room = d_hidden + CHUNK * F;
   Adapted output = adapted(m, 4 * m->layers, adapter, gradient, rank, &room);
   __builtin_memset(d_x, 0, rows * D * sizeof(float));
   for (size r = prompt_rows; r < rows; r += CHUNK, d_logits += CHUNK * V) {
     size n = least(CHUNK, rows - r);
-    for (size i = 0; i < n; i++)
-      for (size v = 0; v < V; v += 4)
-        finish((Result){d_bias, 0, ADD, 0}, v, V - v, load_some(d_logits + i * V + v, V - v, 0));
+    for (size i = 0; rank && i < n; i++) add(d_rest, d_logits + i * V, V);
     through(&output, d_normed, m->final.values + r * D, d_logits, n, SET);
+    if (!rank) add(d_normed, d_state + (r - prompt_rows) * D, n * D);
     normalise_backward(d_x + r * D, d_normed, m->final.values + r * D, m->final.scale + r, n, D);
   }
   for (size layer = m->layers - 1; layer >= 0; layer--) {
@@ -199,10 +210,14 @@ EXPORT void backward(const Model *m, const float *d_logits, size rows, size prom
     for (size r = 0; r < rows; r += CHUNK) {
       size n = least(CHUNK, rows - r);
       Normed normed = b.before_attention;
-      // The embeddings are frozen, so no gradient is needed below the first layer.
-      through(w + QKV, layer ? d_normed : 0, normed.values + r * D, m->d_qkv + r * 3 * D, n, SET);
-      if (layer) normalise_backward(d_x + r * D, d_normed, normed.values + r * D, normed.scale + r, n, D);
+      int below = layer || !rank;  // An adapter needs no gradient below the first layer.
+      through(w + QKV, below ? d_normed : 0, normed.values + r * D, m->d_qkv + r * 3 * D, n, SET);
+      if (below) normalise_backward(d_x + r * D, d_normed, normed.values + r * D, normed.scale + r, n, D);
     }
+  }
+  for (size r = 0; !rank && r < rows; r++) {
+    add(d_rest + m->position[r] * D, d_x + r * D, D);
+    add(d_rest + (m->context + m->token[r]) * D, d_x + r * D, D);
   }
 }
 

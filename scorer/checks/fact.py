@@ -81,14 +81,14 @@ class Fact(Rule):
         faults: Faults = {}
         stated = False
         for index, (text, _, _) in enumerate(turns):
-            for start, end in sorted(set(self._values(text))):
+            for start, end in sorted(set(self.values_in(text))):
                 stated = True
                 written = text.flat[start:end].lower()
                 if not any(same_value(self.type, written, fact) for fact in known):
                     faults.setdefault(index, Fault([])).spans.append(text.to_original((start, end)))
         return absent(turns) if self.required and not stated else faults
 
-    def _values(self, text: Text) -> Iterator[Span]:
+    def values_in(self, text: Text) -> Iterator[Span]:
         if not self.patterns:
             yield from find_values(self.type, text)
         for pattern in self.patterns:

@@ -62,7 +62,7 @@ class DecisionReader:
     def __init__(
         self, subject: Sequence[str] = (), approve: Sequence[str] = (), decline: Sequence[str] = ()
     ) -> None:
-        self._given = subject, approve, decline
+        self.given = subject, approve, decline
         self._topic = Topic(subject, approve, decline)
         self.words = self._topic.words
         cues = [re.split("[ ']", word)[0] for word in self._topic.words] + list(lexicon.DECIDING)
@@ -74,7 +74,7 @@ class DecisionReader:
         self._read_sentence = lru_cache(maxsize=8192)(self._statements_in)
 
     def __reduce__(self) -> str | tuple[object, ...]:
-        return "REFUNDS" if self is REFUNDS else (DecisionReader, self._given)
+        return "REFUNDS" if self is REFUNDS else (DecisionReader, self.given)
 
     def read(self, text: Text) -> Reading:
         on_topic = holds_any(text.lower, self._topic.words)

@@ -9,7 +9,7 @@ import pytest
 
 from bench.harness import TabPython
 from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import load_corpus
+from policylab.pretrain.writer.corpus import load_corpus
 from policylab.static import STATIC
 from tests.helpers import RETURN
 from tests.scorer.test_decision import LABELLED
@@ -69,7 +69,7 @@ def test_a_module_writes_nothing_into_pyodides_memory_when_it_starts(tab, module
 
 
 def test_the_scorer_gives_the_same_results_as_natively(tab, larkfield):
-    corpus, random = load_corpus(CORPORA / "larkfield.toml", larkfield.kinds), Random(0)
+    corpus, random = load_corpus(CORPORA / "larkfield.toml", larkfield), Random(0)
     pairs = [(e.reply, e.case.names()) for e in (corpus.example(random) for _ in range(200))]
     pairs += [(reply, RETURN) for replies in LABELLED.values() for reply in replies]
     pairs += [("😀İ I\u00a0pro\u200bmise,\r\nwe can’t refund €1.200,50.", RETURN), ("Sorry", None)]

@@ -50,6 +50,18 @@ def test_a_base_that_is_named_trains_whatever_the_policy(train):
     assert (status, "cannot read these words" in err) == (0, True)
 
 
+def test_a_policy_that_no_shipped_base_fits_gets_one_made_once(train, monkeypatch, tmp_path):
+    made = []
+    monkeypatch.setenv("POLICYLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr("policylab.pretrain.cache.finished", lambda it: made.append(it) or it.base)
+    text = read_policy_text(DEFAULT_POLICY.with_stem("disputes"))
+    for threshold in ("<= 60", "<= 45"):
+        (tmp_path / "mine.toml").write_text(text.replace("<= 60", threshold), encoding="utf-8")
+        status, _, err = train("--policy", tmp_path / "mine.toml")
+        assert (status, "made from the policy" in err, "cannot read" in err) == (0, True, False)
+    assert len(made) == 1
+
+
 def test_an_edited_policy_trains_and_is_told_what_the_base_cannot_do(train, tmp_path):
     text = LARKFIELD.replace("min = 1, max = 50", "min = 1, max = 120")
     text += '[[check]]\nid = "hug"\nkind = "require"\npenalty = 1\nsays = ""\nphrases = ["hugs"]'
@@ -57,6 +69,7 @@ def test_an_edited_policy_trains_and_is_told_what_the_base_cannot_do(train, tmp_
     status, _, err = train("--policy", tmp_path / "mine.toml")
     assert status == 0
     assert 'never satisfied "hug"' in err
+    assert 'check "hug": no sentence satisfies it. Add one that does to its `passes`' in err
     assert 'to 120 in "days_since_delivery"' in err
 
 
@@ -93,7 +106,7 @@ def test_an_answer_is_printed_with_its_case(train):
         (["--steps", "0"], '"steps" has to be'),
         (["--policy", "nowhere.toml"], "nowhere.toml: cannot read"),
         (["--base", "README.md"], "not a base model"),
-        (["--policy", "claims"], "policylab pretrain --policy"),
+        (["--policy", "support"], "no [[case]] to train on"),
         (["-o", "no/such/folder/a.safetensors"], "No such file"),
         (["--answer", "days_lat=3"], 'Did you mean "days_late"'),
         (["--answer", "customer=Ana"], "kind=return, kind=late"),

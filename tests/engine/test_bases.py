@@ -3,7 +3,6 @@ import re
 import pytest
 
 from policylab.engine.bases import shipped_base, unreadable
-from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy, read_policy_text
 from policylab.static import STATIC
 
@@ -29,9 +28,8 @@ def test_an_edited_larkfield_keeps_its_base(edit):
 
 
 @pytest.mark.parametrize("name", ["claims", "disputes", "suppliers"])
-def test_a_policy_whose_cases_no_base_knows_is_shown_the_way_to_one(name):
-    with pytest.raises(InputError, match=r"no shipped base.*policylab pretrain.*--base mine\.npz"):
-        shipped_base(load_policy(BUNDLED / f"{name}.toml"), STATIC)
+def test_a_policy_whose_cases_no_base_knows_has_no_shipped_one(name):
+    assert shipped_base(load_policy(BUNDLED / f"{name}.toml"), STATIC) is None
 
 
 def test_numbers_that_the_base_never_met_are_named_with_their_fact(base, larkfield):

@@ -7,7 +7,7 @@ import pytest
 
 from policylab.kit.tasks.replies.cases import Cases
 from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import load_corpus
+from policylab.pretrain.writer.corpus import load_corpus
 from policylab.scorer.errors import InputError
 from policylab.scorer.prompts import case_prompt
 
@@ -21,7 +21,7 @@ def compliant(printed, arm):
 
 @pytest.mark.slow
 def test_a_supervised_round_helps_and_the_other_scripts_go_on_from_it(kit, server, larkfield):
-    corpus, random = load_corpus(CORPORA / "larkfield.toml", larkfield.kinds), Random(0)
+    corpus, random = load_corpus(CORPORA / "larkfield.toml", larkfield), Random(0)
     rows = [
         {**e.case.names(), "reply": e.reply} for e in (corpus.example(random) for _ in range(500))
     ]

@@ -1,96 +1,143 @@
-from collections import Counter
+"""Pretraining's hand-written gradients and its optimiser, against PyTorch."""
+
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
-from policylab.engine.adapter import new_adapter
-from policylab.engine.checkpoint import load_base, save_base
-from policylab.engine.client import SamplingClient, Workspace
-from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import load_corpus
-from policylab.pretrain.fit import pretrain
-from policylab.pretrain.grammar import Agent, Part, write
-from policylab.pretrain.network import Network
+from policylab.engine.adapter import uniform
+from policylab.engine.checkpoint import base_bytes, load_base, read_base
+from policylab.engine.muon import Muon
+from policylab.pretrain import GENERAL_BASE, fit, head_start
+from policylab.pretrain.features import FEATURES, features_of
+from policylab.pretrain.fit import Pretraining
+from policylab.pretrain.general import general_base
+from policylab.pretrain.writer.compose import compose
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
-from policylab.scorer.tally import Tally
+from policylab.scorer.file.loading import load_policy
 
 
 @pytest.fixture(scope="module")
-def corpus(larkfield):
-    return load_corpus(CORPORA / "larkfield.toml", larkfield.kinds)
+def writer():
+    return compose(load_policy("disputes"))
 
 
-def examples(corpus, count):
-    random = Random(0)
-    return [corpus.example(random) for _ in range(count)]
+@pytest.fixture(scope="module")
+def general():
+    return load_base(GENERAL_BASE)
 
 
-def test_the_corpus_is_the_same_whatever_the_thresholds_are(corpus):
-    text = (
-        DEFAULT_POLICY.read_text(encoding="utf-8").replace("<= 30", "<= 3").replace(">= 10", "< 2")
+def oracle_state(embedding, positions, matrices, tokens):
+    def norm(values):
+        return functional.layer_norm(values, values.shape[-1:])
+
+    x = embedding[tokens] + positions[: len(tokens)]
+    for qkv, mix, expand, shrink in zip(*[iter(matrices)] * 4, strict=True):
+        q, k, v = (p.unflatten(1, (-1, 16)).transpose(0, 1) for p in (norm(x) @ qkv).chunk(3, 1))
+        heads = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + heads.transpose(0, 1).flatten(1) @ mix
+        x = x + (norm(x) @ expand).relu() @ shrink
+    return norm(x)
+
+
+def test_the_loss_and_the_gradient_of_every_weight_match_pytorch(writer, general):
+    run, random = Pretraining(writer, general), Random(0)
+    examples = [writer.example(random) for _ in range(4)]
+    loss = run.forward_backward(examples)
+
+    base, vocabulary = run.base, run.base.vocabulary
+    given = [base.positions, run.named, *base.matrices[:-1]]
+    leaves = [torch.tensor(each, dtype=torch.float64, requires_grad=True) for each in given]
+    positions, named, *matrices = leaves
+    values = [id_ for fact in vocabulary.facts for id_ in fact.ids.values()]
+    features = torch.zeros(len(vocabulary.tokens), len(named), dtype=torch.float64)
+    features[values, :FEATURES] = torch.tensor(run.features_NF).double()
+    words = [id_ for id_ in range(len(features)) if id_ not in values]
+    features[words, range(FEATURES, len(named))] = 1
+    embedding = features @ named
+
+    divergences, weights, missed, noise = [], [], [], []
+    for example in examples:
+        prompt, written, case = vocabulary.prompt(example.case), example.written, example.case
+        facts = {
+            f"{{{n}}}": vocabulary.fact_tokens[case.kind, n].ids[v] for n, v in case.facts.items()
+        }
+        ids = vocabulary.ids | facts
+        tokens = [*prompt, *(ids[token] for token in written.tokens[:-1])]
+        states = oracle_state(embedding, positions, matrices, tokens)[len(prompt) - 1 :]
+        logprobs = (states @ embedding[: vocabulary.writable].T).log_softmax(-1)
+        levels = features[prompt, FEATURES - head_start.CHANNELS : FEATURES].sum(0)
+        for at, odds in enumerate(written.odds):
+            divergences.append(sum(p * (np.log(p) - logprobs[at, ids[t]]) for t, p in odds.items()))
+            weights.append(fit.DECISION_WEIGHT if at == written.decision_at else 1)
+            shown = states[at, : head_start.CHANNELS]
+            if at == written.decision_at:
+                missed.append((shown - head_start.HEIGHT * levels).square().sum())
+            else:
+                noise.append(shown.square().sum())
+    total = sum(w * each for w, each in zip(weights, divergences, strict=True)) / len(weights)
+    total += head_start.AT_THE_DECISION * sum(missed) / len(missed)
+    (total + head_start.ELSEWHERE * sum(noise) / len(weights)).backward()
+
+    assert loss == pytest.approx(sum(divergences).item() / len(divergences), rel=1e-4)
+    ours = [*np.split(run.table_gradient(), [base.context]), *run.gradient.matrices[:-1]]
+    for gradient, leaf in zip(ours, leaves, strict=True):
+        assert leaf.grad.abs().max() > 0
+        assert np.linalg.norm(gradient - leaf.grad.numpy()) < 2e-3 * leaf.grad.norm()
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (40, 16)])
+def test_muon_matches_pytorch(shape):
+    random = Random(3)
+    matrix = uniform(random, shape)
+    start, theirs = matrix.copy(), torch.tensor(matrix.T.copy(), requires_grad=True)
+    ours, optimiser = Muon([matrix], np.matmul), torch.optim.Muon([theirs], lr=0.05, momentum=0.9)
+    for _ in range(3):
+        gradient = uniform(random, shape) - 0.5
+        theirs.grad = torch.tensor(gradient.T.copy())
+        optimiser.step()
+        ours.step([gradient], 0.05)
+    # PyTorch iterates in bfloat16.
+    assert np.linalg.norm(matrix - theirs.detach().numpy().T) < 0.05 * np.linalg.norm(
+        matrix - start
     )
-    assert examples(load_corpus(CORPORA / "larkfield.toml", parse_policy(text).kinds), 200) == (
-        examples(corpus, 200)
-    )
 
 
-def test_every_check_is_broken_sometimes_and_every_case_has_a_compliant_wording(corpus, larkfield):
-    scores, compliant = [], set()
-    for example in examples(corpus, 1500):
-        scores.append(larkfield.score(example.reply, example.case.names()))
-        if scores[-1].compliant:
-            compliant.add((example.case.kind, scores[-1].decision))
-    counts = Tally(larkfield, scores)
-    assert set(counts.failures) == {check.id for check in larkfield.checks}
-    assert counts.wrong_length == 0
-    assert len(compliant) == 2 * len(larkfield.kinds)
+def test_a_resumed_pretraining_goes_on_exactly_as_if_it_had_not_stopped(writer, general):
+    first, second = Pretraining(writer, general), Pretraining(writer, general)
+    losses = [first.step() for _ in range(3)]
+    second.resume(first.state())
+    assert first.sample() == second.sample()
+    assert first.step() == second.step() < losses[0]
+    assert np.array_equal(first.base.embedding, second.base.embedding)
+    for state in (first.state()[:-9], b"", Pretraining(writer, general, seed=1).state()):
+        with pytest.raises(InputError, match="damaged, or of another policy"):
+            second.resume(state)
 
 
-def test_the_odds_of_each_token_are_the_grammars():
-    parts = {
-        "reply": [Part(["a {end}", "a c"], 3, None, False), Part(["b"], 1, None, False)],
-        "end": [Part(["c", "d"], 1, None, True)],
-    }
-    random = Random(0)
-    written = [write([(Agent(parts, {}, {}), 1)], random) for _ in range(2000)]
-    longer = next(each for each in written if each.tokens[0] == "a")
-    assert longer.odds[:2] == [{"a": 0.75, "b": 0.25}, {"c": 0.75, "d": 0.25}]
-    assert longer.decision_at == 1
-    assert Counter(each.tokens[1] for each in written)["d"] / 2000 == pytest.approx(
-        3 / 16, abs=0.03
-    )
+def test_a_saved_base_reads_a_case_as_the_one_that_was_trained(writer, general):
+    base = Pretraining(writer, general).base
+    saved, case = read_base(base_bytes(base), "saved"), writer.kinds[1].draw(Random(0))
+    assert saved.vocabulary.prompt(case) == base.vocabulary.prompt(case)
+    assert saved.vocabulary.unknown_words(case) == []
+    assert saved.vocabulary.unknown_words(replace(case, facts={"days_overdue": 46})) == ["46"]
 
 
-@pytest.mark.parametrize("say", ["{reply} a", "a {reply}", "{nothing}"])
-def test_a_part_that_cannot_be_finished_is_an_error(say):
-    with pytest.raises(InputError):
-        write([(Agent({"reply": [Part([say], 1, None, False)]}, {}, {}), 1)], Random(0))
+def test_a_thousand_values_of_a_fact_are_told_apart_by_their_features(writer, general):
+    run = Pretraining(writer, general)
+    amount = replace(run.base.vocabulary.facts[0], values=range(1_000))
+    vocabulary = replace(run.base.vocabulary, facts=[amount])
+    features = features_of(vocabulary, run.head_start, Random(0))
+    gaps = (features * features).sum(1)[:, None] - features @ features.T
+    assert gaps[~np.eye(1_000, dtype=bool)].min() > 0.5
 
 
-def test_the_saved_base_is_the_network_that_was_trained(corpus, base, tmp_path):
-    network, (example,) = Network(base.vocabulary), examples(corpus, 1)
-    save_base(network.to_base(0), tmp_path / "base.npz")
-    saved = load_base(tmp_path / "base.npz")
-    prompt, reply = base.vocabulary.prompt(example.case), base.vocabulary.encode(example.reply)
-    sampler = SamplingClient(Workspace(saved), new_adapter(saved, 8, Random(0)))
-    tokens = torch.tensor([prompt + reply[:-1]])
-    logits, _ = network(tokens, torch.arange(tokens.shape[1])[None] >= len(prompt) - 1)
-    expected = logits.log_softmax(-1)[range(len(reply)), reply].detach()
-    np.testing.assert_allclose(sampler.compute_logprobs([(prompt, reply)])[0], expected, atol=0.01)
-
-
-def test_the_corpus_gives_the_shipped_bases_vocabulary(corpus, base):
-    assert corpus.vocabulary(Random(0)) == base.vocabulary
-
-
-def test_pretraining_is_seeded_and_lowers_the_loss(corpus, base, monkeypatch):
-    monkeypatch.setattr(type(corpus), "vocabulary", lambda *_: base.vocabulary)
-    monkeypatch.setattr("policylab.pretrain.fit.WARM_UP", 1)
-    monkeypatch.setattr("policylab.pretrain.fit.BATCH", 4)
+@pytest.mark.slow
+def test_the_general_base_can_be_made_again(general):
     losses = []
-    first, second = (pretrain(corpus, 0, 4, losses.append) for _ in range(2))
-    assert np.array_equal(first.embedding, second.embedding)
-    assert losses[3] < losses[0] - 0.5
+    made = general_base(0, 80, losses.append)
+    assert [m.shape for m in made.matrices[:-1]] == [m.shape for m in general.matrices[:-1]]
+    assert losses[-1] < losses[0] / 2

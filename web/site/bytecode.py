@@ -15,7 +15,7 @@ from zipfile import ZIP_STORED
 
 from policylab.meaning.cache import cache_folder
 from policylab.pretrain import CORPORA
-from policylab.pretrain.corpus import load_corpus
+from policylab.pretrain.writer.corpus import load_corpus
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.site.archives import (
@@ -64,7 +64,7 @@ def own_zip(code: Files, runtime: Files) -> bytes:
 
 
 def _sample_replies() -> bytes:
-    corpus, random = load_corpus(_CORPUS, load_policy(DEFAULT_POLICY).kinds), Random(0)
+    corpus, random = load_corpus(_CORPUS, load_policy(DEFAULT_POLICY)), Random(0)
     examples = [corpus.example(random) for _ in range(100)]
     return json.dumps([(example.reply, example.case.names()) for example in examples]).encode()
 

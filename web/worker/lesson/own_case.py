@@ -5,7 +5,6 @@ from random import Random
 
 from policylab.engine.bases import obstacles
 from policylab.engine.evaluation import evaluate
-from policylab.engine.vocabulary import on_screen, split
 from policylab.reports.markup import Html, el, join
 from policylab.reports.reply import case_card, fact_text, marked, spoken, verdict
 from policylab.scorer.cases import Case, CaseKind
@@ -90,6 +89,6 @@ def _strange(kind: CaseKind, case: Case) -> Iterator[str]:
             raise InputError(f"{label} cannot be negative.")
         if isinstance(usual, range):
             yield f"Training shows {label} only from {usual[0]} to {usual[-1]}."
-        elif not set(split(on_screen(name, value, vocabulary.screen))) <= vocabulary.ids.keys():
+        elif not vocabulary.knows_value(kind.name, name, value):
             offered = ", ".join(dict.fromkeys(map(fact_text, usual)))
             yield f"It cannot write this {spoken(name)}, so expect a gap or another. It knows: {offered}."

@@ -1,22 +1,26 @@
 """Grading a team's replies. The page and the command line both go through here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from policylab.replies.files import Source, read_sources
 from policylab.replies.mapping import Mapping
 from policylab.replies.records import Reading
 from policylab.reports.coverage import command_notes
 from policylab.scorer.cases import Case
-from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation, Turn
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, Conversation, Turn
 from policylab.scorer.errors import InputError
 from policylab.scorer.meanings import Answer, Reader, installed_reader
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import Score
+from policylab.scorer.scorecard import Scorecard
 from policylab.scorer.scoring import Judge, Question, Scoring
 from policylab.scorer.tally import Tally
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -42,8 +46,36 @@ class Graded:
         return self.sound and self.score.for_training().compliant is True
 
 
+@dataclass
+class GradedConversation:
+    card: Scorecard
+
+    @cached_property
+    def source(self) -> str:
+        """What the places of its turns have in common, or else the first one's."""
+        places = [turn.source for turn in self.card.conversation.turns if turn.source]
+        around = {place.rpartition(", turn ")[0] for place in places}
+        return (around.pop() if len(around) == 1 else "") or places[0]
+
+    @property
+    def name(self) -> str:
+        return self.card.conversation.id or self.source
+
+    @property
+    def agent(self) -> str | None:
+        own = (turn.author for turn in self.card.conversation.turns if turn.role == AGENT)
+        return "; ".join(dict.fromkeys(filter(None, own))) or None
+
+    @property
+    def date(self) -> str | None:
+        return next(filter(None, (turn.date for turn in self.card.conversation.turns)), None)
+
+
 class Batch:
-    """Replies are graded as they are read, and only their tally is kept."""
+    """Replies are graded as they are read, and only their tally is kept.
+
+    If it goes `by_conversation`, the tally is of those, and `Pending.scorecards` gives them.
+    """
 
     def __init__(
         self,
@@ -52,10 +84,13 @@ class Batch:
         agents: Sequence[str] = (),
         mapping: Mapping | None = None,
     ) -> None:
-        self.policy = policy
+        self.policy, self.by_conversation = policy, False
         self.reading = Reading(policy.facts, columns, agents, mapping or Mapping())
         self.tally = Tally(policy)
         self.pairs_at_once = 2_000  # Enough to keep the reader busy, in little memory.
+
+    def go_by_conversation(self) -> None:
+        self.by_conversation, self.tally.of = True, "conversations"
 
     def grade(self, sources: Iterable[Source], read: Reader = installed_reader) -> Iterator[Graded]:
         return self.grade_conversations(read_sources(sources, self.reading), read)
@@ -93,12 +128,12 @@ class Batch:
                 heard = []
             elif turn.role == CUSTOMER:
                 heard.append(turn.text)
-        if not replies:
+        if not replies and not self.by_conversation:
             return None
         case, errors = self.policy.facts.read_row(conversation.facts)
         for error in errors:
             _name_the_fault(self.reading, conversation, f"{error} Graded without it.")
-        scoring = Scoring(self.policy, [(conversation, case)])
+        scoring = Scoring(self.policy, [(conversation, case)], self.by_conversation)
         return _Begun(conversation, replies, case, scoring, not errors)
 
 
@@ -131,22 +166,38 @@ class Pending:
         return questions
 
     def finish(self, answers: Sequence[Answer] = (), judge: Judge | None = None) -> list[Graded]:
+        scored = self._scored(Scoring.judged, answers, judge)
+        graded = [each for begun, scores in scored for each in _graded(begun, scores)]
+        for each in graded:
+            self._batch.tally.add(each.score)
+        return graded
+
+    def scorecards(
+        self, answers: Sequence[Answer] = (), judge: Judge | None = None
+    ) -> list[GradedConversation]:
+        cards = [card for _, (card,) in self._scored(Scoring.scorecards, answers, judge)]
+        for card in cards:
+            self._batch.tally.add(card)
+        return list(map(GradedConversation, cards))
+
+    def _scored(
+        self,
+        score: Callable[[Scoring, Sequence[Answer], Judge | None], T],
+        answers: Sequence[Answer],
+        judge: Judge | None,
+    ) -> Iterator[tuple[_Begun, T]]:
         batch, known = self._batch, dict(zip(self.pairs, answers, strict=True))
-        graded: list[Graded] = []
         for begun in self._begun:
             own = [known[pair] for pair in begun.scoring.pairs]
             try:
-                scores = begun.scoring.judged(own, judge)
+                scores = score(begun.scoring, own, judge)
             except InputError as error:  # A condition cannot use one of the facts.
                 fault = f"{error} Graded without its facts."
                 _name_the_fault(batch.reading, begun.conversation, fault)
                 begun = begun._replace(case=Case(None, {}), readable=False)
-                bare = Scoring(batch.policy, [(begun.conversation, begun.case)])
-                scores = bare.judged(own, judge)
-            graded += _graded(begun, scores)
-        for each in graded:
-            batch.tally.add(each.score)
-        return graded
+                alone = [(begun.conversation, begun.case)]
+                scores = score(Scoring(batch.policy, alone, batch.by_conversation), own, judge)
+            yield begun, scores
 
 
 def _graded(begun: _Begun, scores: Sequence[Score]) -> Iterator[Graded]:
@@ -168,5 +219,5 @@ def _graded(begun: _Begun, scores: Sequence[Score]) -> Iterator[Graded]:
 
 
 def _name_the_fault(reading: Reading, conversation: Conversation, fault: str) -> None:
-    source = next(turn.source for turn in conversation.turns if turn.role == AGENT)
+    source = next(turn.source for turn in conversation.turns if turn.role in (AGENT, CALL))
     reading.problem(InputError(f"{source}: {fault}"), lost_input=False)

@@ -91,6 +91,7 @@ class Document:
     is_mail: bool = False
     only_replies: bool = False
     may_be_a_bots: bool = False
+    records_calls: bool = False
     known: dict[str, Role] = field(default_factory=dict)
     own_domains: frozenset[str] = frozenset()
     question: AmbiguousError | None = None

@@ -4,12 +4,23 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from policylab.scorer.checks.base import quoted
-from policylab.scorer.score import FOR_A_PERSON, LACKS_FACTS, SKIPPED, UNDECIDED, UNFITTED, UNREAD
+from policylab.scorer.score import (
+    FOR_A_PERSON,
+    LACKS_FACTS,
+    NO_CALLS,
+    SKIPPED,
+    UNCLEAR_RECORD,
+    UNDECIDED,
+    UNFITTED,
+    UNREAD,
+)
 from policylab.scorer.tally import Tally
 
 _BECAUSE = {
     UNREAD: "since some of their sentences are not English",
     UNDECIDED: "since the judge could not decide",
+    NO_CALLS: "since the file has no record of tool calls",
+    UNCLEAR_RECORD: "since a call is malformed, or a result or a field is missing",
     UNFITTED: "since its example sentences are too few or too poor",
 }
 
@@ -53,7 +64,7 @@ def command_notes(tally: Tally) -> list[str]:
     if unread := [gap for gap in found if gap.why == UNREAD]:
         notes.append(
             f"Checks of meaning could not run on {max(gap.replies for gap in unread):,} of "
-            f"{tally.n:,} replies, {unread[0].cause}."
+            f"{tally.n:,} {tally.of}, {unread[0].cause}."
         )
     if tally.unknown:
         notes.append(
@@ -75,14 +86,14 @@ def length_notes(tally: Tally) -> list[str]:
         return []
     low, high = tally.policy.band
     return [
-        f"Length is the main failure: {wrong:,} of {tally.n:,} replies are outside {low} to {high} "
+        f"Length is the main failure: {wrong:,} of {tally.n:,} {tally.of} are outside {low} to {high} "
         "words. If that band does not suit your team, change or remove it in the policy (words, "
         "under [reward])."
     ]
 
 
 def _with_the_ways_out(gap: Gap, tally: Tally) -> str:
-    note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} replies, {gap.cause}."
+    note = f"{gap.check} could not run on {gap.replies:,} of {tally.n:,} {tally.of}, {gap.cause}."
     if gap.why == UNFITTED:
         note += " `policylab policy check` says what to add."
     elif gap.needs:

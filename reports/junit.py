@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from policylab.reports.minimum import Minimum
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import Score
+from policylab.scorer.scorecard import Scorecard
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -34,6 +35,14 @@ class JUnit:
             SubElement(test, "error", message=why, type="not checked").text = why
         if score.unchecked:
             SubElement(test, "system-out").text = unchecked
+
+    def add_conversation(self, name: str, card: Scorecard, details: Iterable[str]) -> None:
+        test, why = self._test("conversations", name), "\n".join(details) or "No check ran on it."
+        if card.compliant is False:
+            checks = [failure.check for failure in card.failed]
+            SubElement(test, "failure", message=", ".join(checks), type=checks[0]).text = why
+        elif card.compliant is None:
+            SubElement(test, "error", message=why, type="not checked").text = why
 
     def add_problem(self, problem: str) -> None:
         """Input that could not be read, so that the build does not look clean."""

@@ -29,7 +29,7 @@ class Minimum:
         verdict = "met" if self.is_met else "not met"
         note = (
             f"The minimum of {float(100 * self.least):g}% is {verdict}: "
-            f"{self.tally.compliant} replies are compliant."
+            f"{self.tally.compliant} {self.tally.of} are compliant."
         )
         if self.tally.unknown:
             note += f" {self.tally.unknown:,} more could not be fully checked."

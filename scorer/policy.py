@@ -68,8 +68,7 @@ class Policy(Rules):
                 self, every[start : start + CONVERSATIONS_AT_ONCE], for_scorecards=True
             )
             answers = read(scoring.pairs, self.to_fit) if scoring.pairs else ()
-            rulings = judge(scoring.questions(answers)) if judge else None
-            cards += scoring.scorecards(answers, rulings)
+            cards += scoring.scorecards(answers, judge)
         return cards
 
     def allows(

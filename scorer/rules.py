@@ -88,6 +88,10 @@ class Rules:
         return [check for check in self.checks if not check.rule.is_about_replies]
 
     @cached_property
+    def weights(self) -> dict[str, float]:
+        return {check.id: check.weight for check in self.checks}
+
+    @cached_property
     def critical(self) -> frozenset[str]:
         return frozenset(check.id for check in self.checks if check.critical)
 

@@ -55,6 +55,7 @@ class Verdict(NamedTuple):
     confidence: float | None = None
     breaches: Sequence[Sequence[End]] = ()
     place: str = ""
+    has_run: bool = False  # It looked at a whole conversation, and found nothing to apply to.
 
     def as_json(self) -> dict[str, Any]:
         """Of one that is broken."""
@@ -101,7 +102,7 @@ class Score:
         self.failed, self.unchecked, self.complete, self.penalty = [], [], True, 0
         ran = self.has_band
         for verdict in self.verdicts:
-            if verdict.outcome == KEPT:
+            if verdict.outcome == KEPT or verdict.has_run:
                 ran = True
             elif verdict.outcome == BROKEN:
                 ran = True

@@ -11,7 +11,6 @@ from policylab.scorer.rules import Rules
 from policylab.scorer.score import (
     BROKEN,
     BY_CHOICE,
-    DOES_NOT_APPLY,
     KEPT,
     LENGTH,
     NOT_CHECKED,
@@ -46,11 +45,16 @@ class Scorecard:
         return [each.check for each in self.verdicts if each.outcome == NOT_CHECKED]
 
     @property
+    def length_factor(self) -> float:
+        return min((each.length_factor for each in self.replies), default=1.0)
+
+    @property
     def compliant(self) -> bool | None:
         if any(each.penalty or each.check == LENGTH for each in self.failed):
             return False
         doubts = (v for v in self.verdicts if v.outcome == NOT_CHECKED and v.why not in BY_CHOICE)
-        return None if self.score is None or any(doubts) else True
+        has_run = self.score is not None or any(each.has_run for each in self.verdicts)
+        return True if has_run and not any(doubts) else None
 
     def as_json(self) -> dict[str, Any]:
         unchecked = (each for each in self.verdicts if each.outcome == NOT_CHECKED)
@@ -68,37 +72,43 @@ class Scorecard:
 def scorecard(
     policy: Rules, conversation: Conversation, whole: dict[str, Verdict], replies: Sequence[Score]
 ) -> Scorecard:
-    """`whole` has the verdicts of the rules about the conversation. Any other is its worst reply's."""
-    turns = conversation.replies if replies else []
-    verdicts = [
-        whole.get(check.id) or _worst(check.id, turns, [each.verdicts[place] for each in replies])
-        for place, check in enumerate(policy.checks)
-    ]
-    weights = [check.weight for check in policy.checks]
-    if policy.band and replies:
-        astray = [[End(at)] for at, s in zip(turns, replies, strict=True) if s.length_factor < 1]
-        verdicts.append(Verdict(LENGTH, BROKEN if astray else KEPT, breaches=astray))
-        weights.append(LENGTH_WEIGHT)
-    counted = [
-        (verdict.outcome == KEPT, weight)
-        for verdict, weight in zip(verdicts, weights, strict=True)
-        if verdict.outcome in (KEPT, BROKEN)
-    ]
-    total, score = sum(weight for _, weight in counted), None
-    if any(v.outcome == BROKEN and v.check in policy.critical for v in verdicts):
-        score = 0.0
-    elif counted:
-        score = sum(weight for is_kept, weight in counted if is_kept) / total if total else 1.0
+    """`whole` has the verdicts of the rules about the conversation."""
+    worst = worst_verdicts(policy, conversation.replies if replies else [], replies)
+    verdicts = [whole.get(each.check, each) for each in worst]
     length = fmean(each.length_factor for each in replies) if replies else 1.0
     reward = math.exp(-sum(each.penalty for each in verdicts) / policy.scale) * length
-    return Scorecard(conversation, verdicts, replies, score, reward)
+    return Scorecard(conversation, verdicts, replies, score_of(policy, verdicts), reward)
 
 
-def _worst(check: str, turns: Sequence[int], verdicts: Sequence[Verdict]) -> Verdict:
+def worst_verdicts(policy: Rules, turns: Sequence[int], replies: Sequence[Score]) -> list[Verdict]:
+    """For each check, and then for the word band, that of the worst of these replies."""
+    if not replies:
+        return policy.none_applies
+    verdicts = [_worst(turns, own) for own in zip(*(r.verdicts for r in replies), strict=False)]
+    if policy.band:
+        astray = [[End(at)] for at, s in zip(turns, replies, strict=True) if s.length_factor < 1]
+        verdicts.append(Verdict(LENGTH, BROKEN if astray else KEPT, breaches=astray))
+    return verdicts
+
+
+def score_of(policy: Rules, verdicts: Sequence[Verdict]) -> float | None:
+    if any(each.outcome == BROKEN and each.check in policy.critical for each in verdicts):
+        return 0.0
+    counted = [
+        (each.outcome == KEPT, policy.weights.get(each.check, LENGTH_WEIGHT))
+        for each in verdicts
+        if each.outcome in (KEPT, BROKEN)
+    ]
+    total, kept = sum(w for _, w in counted), sum(w for is_kept, w in counted if is_kept)
+    return kept / total if total else 1.0 if counted else None
+
+
+def _worst(turns: Sequence[int], verdicts: Sequence[Verdict]) -> Verdict:
     broken = [(at, v) for at, v in zip(turns, verdicts, strict=True) if v.outcome == BROKEN]
-    if broken:
-        breaches = [[End(at, span)] for at, each in broken for span in each.spans]
-        breaches += [[End(at)] for at, each in broken if not each.spans]
-        return broken[0][1]._replace(spans=(), breaches=sorted(breaches))
-    others = (v for outcome in (NOT_CHECKED, KEPT) for v in verdicts if v.outcome == outcome)
-    return next(others, Verdict(check, DOES_NOT_APPLY))
+    if not broken:
+        others = (v for outcome in (NOT_CHECKED, KEPT) for v in verdicts if v.outcome == outcome)
+        return next(others, verdicts[0])
+    breaches: list[Sequence[End]] = []
+    for at, each in broken:
+        breaches += each.breaches or [[End(at, span)] for span in each.spans] or [[End(at)]]
+    return broken[0][1]._replace(spans=(), breaches=breaches)

@@ -15,7 +15,7 @@ from policylab.scorer.actions.transcript import Transcript
 from policylab.scorer.actions.verdicts import by_reply, pairs_for, verdict_on
 from policylab.scorer.cases import Case
 from policylab.scorer.checks.base import Check, Fault, Faults, ReadTurn, absent, partly_unread
-from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Conversation, Turn
 from policylab.scorer.decider import Decider
 from policylab.scorer.echoes import blanked, echoes
 from policylab.scorer.language.patterns import SlowPatternError
@@ -44,12 +44,14 @@ class Question(NamedTuple):
     """Does this reply, or this run of turns, keep the rule that the check `says`?
 
     `customers` are the names that the conversation gives, which a judge is not to be sent.
+    `transcript` is what was said and done up to its end, if that is more than a message and a reply.
     """
 
     check: Check
     case: Case
     reply: str
     customers: tuple[str, ...] = ()
+    transcript: Sequence[Turn] = ()
 
 
 # True if the rule is kept, and None if the judge could not tell. If it is broken: False, or else
@@ -105,9 +107,17 @@ class Scoring:
         """What a judge could decide. Which rules apply can depend on the reader's `answers`."""
         known = self._known(answers)
         return [
-            Question(check, case, _joined(window), each.conversation.customers)
+            Question(
+                check,
+                case,
+                _joined(window),
+                each.conversation.customers,
+                _shown(each.conversation, start + len(window)),
+            )
             for each in self._begun
-            for _, check, _, window, case, applies in self._visits(each, self._turns(each, known))
+            for _, check, start, window, case, applies in self._visits(
+                each, self._turns(each, known)
+            )
             if applies and self._is_for_a_judge(check, window)
         ]
 
@@ -119,10 +129,9 @@ class Scoring:
         each = (self._score(one, known, ruled, self._whole(one, known)) for one in self._begun)
         return [score for scores in each for score in scores]
 
-    def scorecards(
-        self, answers: Sequence[Answer] = (), rulings: Sequence[Ruling] | None = None
-    ) -> list[Scorecard]:
+    def scorecards(self, answers: Sequence[Answer], judge: Judge | None) -> list[Scorecard]:
         """One for each conversation, with its replies' scores."""
+        rulings = judge(self.questions(answers)) if judge else None
         known, ruled, cards = self._known(answers), self._ruled(answers, rulings), []
         for each in self._begun:
             whole = self._whole(each, known)
@@ -349,6 +358,13 @@ def _applies(check: Check, window: Sequence[ReadTurn], case: Case) -> bool | Non
         sides = {check.applies(side, case) for side in ("approve", "decline")}
         return applies if sides == {applies} else None
     return applies
+
+
+def _shown(conversation: Conversation, replies: int) -> list[Turn]:
+    """Up to the next reply after so many. Private notes are never shown."""
+    end = [*conversation.replies[replies : replies + 1], len(conversation.turns)][0]
+    turns = [t for t in conversation.turns[:end] if t.role in (AGENT, CUSTOMER, CALL, RESULT)]
+    return turns if sum(turn.role != CUSTOMER for turn in turns) > 1 else []
 
 
 def _joined(window: Sequence[ReadTurn]) -> str:

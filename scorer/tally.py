@@ -6,6 +6,7 @@ from operator import itemgetter
 
 from policylab.scorer.rules import Rules
 from policylab.scorer.score import BROKEN, KEPT, LENGTH, NOT_CHECKED, Outcome, Score, Verdict
+from policylab.scorer.scorecard import Scorecard
 from policylab.scorer.share import Share
 
 _WITHOUT_EVIDENCE = itemgetter(0, 1, 2, 3)
@@ -14,21 +15,23 @@ _WITHOUT_EVIDENCE = itemgetter(0, 1, 2, 3)
 class Tally:
     """Of `n` replies, `passed` are compliant, and `unknown` neither that nor in breach."""
 
-    def __init__(self, policy: Rules, scores: Iterable[Score] = ()) -> None:
-        self.policy = policy
+    def __init__(self, policy: Rules, scores: Iterable[Score] = (), of: str = "replies") -> None:
+        """It may be `of` conversations instead."""
+        self.policy, self.of = policy, of
         self.n = self.passed = self.unknown = self.wrong_length = self._checked = self._right = 0
         self._verdicts = Counter[tuple[str, Outcome, str, tuple[str, ...]]]()
         for score in scores:
             self.add(score)
 
-    def add(self, score: Score, times: int = 1) -> None:
+    def add(self, score: Score | Scorecard, times: int = 1) -> None:
         """With `times` of -1, a score that was added is taken out again."""
         self.n += times
         self.passed += times * (score.compliant is True)
         self.unknown += times * (score.compliant is None)
         self.wrong_length += times * (score.length_factor < 1)
-        self._checked += times * score.decision_checked
-        self._right += times * bool(self.policy.decided_right(score))
+        if isinstance(score, Score):
+            self._checked += times * score.decision_checked
+            self._right += times * bool(self.policy.decided_right(score))
         count = self._verdicts.update if times > 0 else self._verdicts.subtract
         count(map(_WITHOUT_EVIDENCE, score.verdicts))
 
@@ -74,7 +77,7 @@ class Tally:
         if in_part := sum(not rule <= ran for rule in self._rules_that_ran()):
             rules += f" ({in_part:,} in part)"
         if not checked.count:
-            return f"Nothing was checked in {self.n:,} replies; {rules}."
+            return f"Nothing was checked in {self.n:,} {self.of}; {rules}."
         if not self.unknown:
             return f"Compliant: {self.compliant}; {rules}."
         return f"No breach found in {self.no_breach}; {rules}."

@@ -104,7 +104,9 @@ def _reward_of(card: Scorecard, index: int, exact: Collection[str]) -> float:
     """A model must not learn that silence, or a call that cannot be read, escapes the rules."""
     for each in card.verdicts:
         if each.why == LACKS_FACTS and each.check in exact:
-            raise InputError(f'case[{index}] lacks "{each.needs[0]}", which "{each.check}" needs.')
+            raise InputError(
+                f'case[{index}] lacks {", ".join(each.needs)}, which "{each.check}" needs.'
+            )
     own = card.conversation.turns[card.conversation.start :]
     is_silent = not any(turn.role == AGENT and turn.text.strip() for turn in own)
     is_unclear = any(each.why == UNCLEAR_RECORD for each in card.verdicts)

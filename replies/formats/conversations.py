@@ -61,7 +61,11 @@ class _Assembly:
                 if team.question and None in map(team.role, messages):
                     reading.leave_out(_AWAITING, Thread(messages).rows)
                 elif turns := self._turns(messages, thread.id):
-                    yield Conversation(turns, facts, thread.id, self._customers(messages))
+                    customers, records_calls = (
+                        self._customers(messages),
+                        self._document.records_calls,
+                    )
+                    yield Conversation(turns, facts, thread.id, customers, records_calls)
 
     def _leave_out(self, rows: LeftOut) -> None:
         self._reading.leave_out(rows.why, rows.rows)
@@ -114,7 +118,8 @@ class _Assembly:
             except InputError as error:
                 if each.source:
                     self._leave_out(LeftOut(error=error))
-        if reading.accounts[-1].graded == before:
+        roles = {turn.role for turn in turns}
+        if reading.accounts[-1].graded == before and (AGENT in roles or CALL not in roles):
             return []
         return _with_tools_named(turns) if len(turns) > 1 else turns
 
@@ -169,7 +174,12 @@ class _Assembly:
         else:
             reading.leave_out("replies that an earlier file also has")
         author = self._team.name(sender)
-        return [*turns, Turn(AGENT, new, message.source, author, message.date, picked), *tools]
+        after_words = [replace(each, continues=True) for each in tools]
+        return [
+            *turns,
+            Turn(AGENT, new, message.source, author, message.date, picked),
+            *after_words,
+        ]
 
     def _words(self, text: str) -> tuple[str, list[Turn]]:
         """What a model said to the customer, and the tools that it called."""
@@ -192,7 +202,10 @@ class _Assembly:
 
 def _placed(tools: list[Turn], message: Message) -> list[Turn]:
     source, date = message.source, message.date
-    return [Turn(t.role, t.text, source, date=date, tool=t.tool, call_id=t.call_id) for t in tools]
+    return [
+        replace(turn, source=source, date=date, continues=turn.continues or at > 0)
+        for at, turn in enumerate(tools)
+    ]
 
 
 def _with_tools_named(turns: list[Turn]) -> list[Turn]:
@@ -201,6 +214,8 @@ def _with_tools_named(turns: list[Turn]) -> list[Turn]:
     named: list[Turn] = []
     waiting: list[Turn] = []
     for turn in turns:
+        if turn.continues:
+            turn.continues = turn.role == CALL and bool(named) and named[-1].role in (AGENT, CALL)
         if turn.role == CALL:
             waiting.append(turn)
         elif turn.role == RESULT and waiting:

@@ -1,10 +1,11 @@
 """The one masker: for training files, reports, and whatever is sent to a judge."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from policylab.replies.masking.addresses import find_addresses
 from policylab.replies.masking.identifiers import find_emails, find_identifiers
@@ -18,7 +19,7 @@ from policylab.replies.masking.phone_plans import is_same_number
 from policylab.replies.masking.wording import pattern, table
 from policylab.scorer.cases import Case
 from policylab.scorer.conditions import Value
-from policylab.scorer.conversation import AGENT, CUSTOMER, Conversation
+from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Conversation, Turn
 from policylab.scorer.language.text import Span
 from policylab.scorer.score import Score
 
@@ -29,6 +30,10 @@ SHORTEST_FACT = 5  # A shorter value is not looked for in the text, where it may
 _PERSON = pattern(r"(?:{people.roles} ?)?(?:(?:{people.name_parts} ?)?name)?")
 _KINDS_OF_FACTS = table("facts")
 _WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+_AN_ACCOUNT = pattern(
+    r"(?i)(?:user|customer|client|member|account|patient)[ _-]?(?:id|number|name)"
+)
 
 
 class Masked(NamedTuple):
@@ -120,6 +125,32 @@ class Masker:
         """Its message and its personal facts are masked. Amounts, days and the like stay."""
         facts = {name: self._fact(name, value) for name, value in case.facts.items()}
         return replace(case, facts=facts, message=self.text(case.message))
+
+    def turn(self, turn: Turn) -> str:
+        """A tool's JSON is masked field by field, since a field's name says what it holds."""
+        try:
+            data = json.loads(turn.text) if turn.role in (CALL, RESULT) else None
+            if isinstance(data, dict | list):
+                return json.dumps(self._data("", data), ensure_ascii=False)
+        except (ValueError, RecursionError):
+            pass
+        return self.text(turn.text)
+
+    def _data(self, name: str, value: Any, kind: str | None = None) -> Any:
+        """All that stands under a personal field, such as an address, is of that `kind`."""
+        if isinstance(value, dict):
+            kind = kind or next(
+                (each for each in ("address", "name") if name.lower().endswith(each)), None
+            )
+            return {self.text(key): self._data(key, each, kind) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self._data(name, each, kind) for each in value]
+        if value is None or isinstance(value, bool):
+            return value
+        kind = kind or ("account" if _AN_ACCOUNT.fullmatch(name) else None)
+        if kind:
+            self.found[kind, str(value)] += 1
+        return f"[{kind}]" if kind else self._fact(name, value)
 
     def score(self, score: Score) -> Score:
         """With its marks moved to where their words now stand."""

@@ -27,6 +27,7 @@ class Bar(NamedTuple):
     share: Share
     note: str
     opens: Mapping[str, str]
+    key: str = ""  # What tells it from the others, where that query does not.
 
 
 def headline(figures: Figures) -> Html:
@@ -80,7 +81,7 @@ def by_agent(review: Review, live: bool = False) -> Html:
     for name in review.ranked_agents():
         share = review.agents[name].no_breach
         bars.append(Bar(name or NO_AGENT, share, standing(share, team), {"agent": name}))
-    return _chart("agent", bars, live, team=team)
+    return chart("agent", bars, live, team=team)
 
 
 def standing(share: Share, team: Share) -> str:
@@ -101,7 +102,7 @@ def by_period(figures: Figures, period: Period, live: bool = False) -> Html:
         Bar(period_name(period, start), shares[start] if team.n else team, "", {"start": start})
         for start in starts
     ]
-    return _chart("period", bars, live, team=team)
+    return chart("period", bars, live, team=team)
 
 
 def by_rule(review: Review, figures: Figures, live: bool = False, every: bool = True) -> Html:
@@ -115,7 +116,7 @@ def by_rule(review: Review, figures: Figures, live: bool = False, every: bool = 
         if every or own[BROKEN]:
             bars.append(Bar(rule.words, share, "; ".join(_about(review, figures, key, own)), opens))
     highest = max((bar.share.interval[1] for bar in bars if bar.share.n), default=1)
-    return _chart("rule", bars, live, top=next(t for t in (0.1, 0.25, 0.5, 1) if highest <= t))
+    return chart("rule", bars, live, top=next(t for t in (0.1, 0.25, 0.5, 1) if highest <= t))
 
 
 def _about(review: Review, figures: Figures, key: str, own: Counter[Outcome]) -> Iterator[str]:
@@ -138,7 +139,7 @@ def _about(review: Review, figures: Figures, key: str, own: Counter[Outcome]) ->
         yield f"{missed:,} missed"
 
 
-def _chart(name: str, bars: list[Bar], live: bool, team: Share = _NONE, top: float = 1) -> Html:
+def chart(name: str, bars: list[Bar], live: bool, team: Share = _NONE, top: float = 1) -> Html:
     shown = bars[:MOST_BARS] if live else bars
     axis = el("span", el("small", "0%"), el("small", f"{top:.0%}"), class_="axis")
     rows = (_item(name, bar, live, _parts(bar, team, top)) for bar in shown)
@@ -150,12 +151,12 @@ def _chart(name: str, bars: list[Bar], live: bool, team: Share = _NONE, top: flo
     )
 
 
-def _item(chart: str, bar: Bar, live: bool, parts: Html) -> Html:
+def _item(name: str, bar: Bar, live: bool, parts: Html) -> Html:
     counts = {"data_count": bar.share.count, "data_n": bar.share.n}
     if not live:
         return el("li", el("div", parts, class_="share"), **counts)
     # An id that holds when the order changes keeps the keyboard on its bar.
-    key = f"bar-{chart}-{crc32(json.dumps(next(iter(bar.opens.values()))).encode())}"
+    key = f"bar-{name}-{crc32(json.dumps(bar.key or next(iter(bar.opens.values()))).encode())}"
     sends = {"data_click": "open_replies", "data_with": json.dumps(bar.opens)}
     button = el("button", parts, type="button", id=f"{key}-button", class_="share", **sends)
     return el("li", button, id=key, **counts)

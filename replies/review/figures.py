@@ -10,6 +10,7 @@ from typing import NamedTuple
 from policylab.replies.grading import Graded
 from policylab.replies.review.marks import Marks, Said, corrected
 from policylab.replies.review.periods import PERIODS, Period, starts_of
+from policylab.replies.review.scorecards import Scorecards
 from policylab.scorer.file.plain_words import check_in_words
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import BROKEN, DOES_NOT_APPLY, KEPT, LENGTH, NOT_CHECKED, Outcome, Score
@@ -113,6 +114,7 @@ class Review:
         self.rules, self.rulebook = _words_by_check(policy), _rulebook_of(policy)
         figures = partial(Figures, policy, self.rulebook)
         self.team, self.agents = figures(), defaultdict[str, Figures](figures)
+        self.scorecards = Scorecards(policy)
         self.for_a_person = {check.id for check in policy.checks if check.rule.needs_a_judge}
 
     def add(self, scored: Graded) -> None:
@@ -160,6 +162,7 @@ class Review:
     def _count(self, reply: Reviewed, times: int) -> None:
         self.team.add(reply, times)
         self.agents[reply.agent].add(reply, times)
+        self.scorecards.put(reply.graded)
 
 
 def outcomes_of(score: Score) -> tuple[tuple[str, Outcome], ...]:

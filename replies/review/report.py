@@ -13,14 +13,16 @@ from policylab.replies.review import charts
 from policylab.replies.review.figures import Review, Reviewed, broken_by
 from policylab.replies.review.parts import accounts_table, rule_for, whereabouts
 from policylab.replies.review.periods import Period, day_name
+from policylab.replies.review.scorecard_charts import scorecard_view
 from policylab.replies.training_file import conversation_of
 from policylab.reports.markup import Content, Html, counted, el
 from policylab.reports.page import page_text
 from policylab.reports.reply import marked
+from policylab.reports.transcript import marks_of, turn_view
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.score import LENGTH, Score
 
-FOR_EACH_AGENT = 3
+FOR_EACH_AGENT, MOST_ENDS = 3, 6
 LONGEST_MESSAGE, LONGEST_REPLY = 400, 3_000
 
 _WORD = lazy(r"\w{2,}")
@@ -49,6 +51,7 @@ def report(
         el("p", _scope(review), class_="note"),
         charts.caveats(review, batch),
         _overview(review, period),
+        el("section", cards) if (cards := scorecard_view(review, period)) else None,
         _method(review, batch, keep, found),
         el("nav", el("h2", "Each agent"), el("ul", links), aria_label="Agents"),
         sections,
@@ -144,6 +147,7 @@ def _example(review: Review, reply: Reviewed, keep: Sequence[str], found: Found)
     masker = Masker.for_conversation(conversation_of(graded), keep)
     masker.found = found
     score, case = masker.score(graded.score), masker.case(graded.case)
+    marks = marks_of(graded.score.failed)
     message = " ".join(case.message.split())
     shown = message if len(message) <= LONGEST_MESSAGE else message[:LONGEST_MESSAGE] + "…"
 
@@ -154,6 +158,10 @@ def _example(review: Review, reply: Reviewed, keep: Sequence[str], found: Found)
         "div",
         el("p", " · ".join(whereabouts(graded, masker.text)), class_="about"),
         el("p", el("b", "Customer "), shown, class_="turn") if shown else None,
+        (
+            turn_view(graded.turns[at], marks[at], LONGEST_MESSAGE, masker.turn)
+            for at in sorted(marks.keys() - {graded.turn})[:MOST_ENDS]
+        ),
         marked(score, LONGEST_REPLY),
         el("ol", (el("li", words(rule), _aside(reply, score, rule)) for rule in broken_by(score))),
         class_="example",

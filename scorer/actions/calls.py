@@ -32,8 +32,13 @@ class Call:
     answer: Turn | None = None
 
     @property
+    def name(self) -> str:
+        """A data set may record only what an action did. It then goes by those words."""
+        return self.turn.tool or (self.answer.text[:200] if self.answer else "")
+
+    @property
     def place(self) -> str:
-        return self.turn.source or f"turn {self.at + 1}"
+        return self.turn.source or (self.answer and self.answer.source) or f"turn {self.at + 1}"
 
     @property
     def arguments(self) -> Mapping[str, Any]:

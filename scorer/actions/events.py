@@ -35,7 +35,9 @@ class Moment(NamedTuple):
 
     @property
     def end(self) -> End:
-        return End(self.at, None if self.call else self.span)
+        if not self.call:
+            return End(self.at, self.span)
+        return End(self.at if self.call.turn.tool else self.call.answered_at or self.at)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ def read_events(table: Table, key: str, known: Mapping[str, Meaning]) -> Events:
 
 def calls_of(tools: Sequence[str], transcript: Transcript) -> list[Call]:
     wanted = tuple(tools)
-    return [call for call in transcript.calls.all if is_among(call.turn.tool or "", wanted)]
+    return [call for call in transcript.calls.all if is_among(call.name, wanted)]
 
 
 @lru_cache(maxsize=4096)

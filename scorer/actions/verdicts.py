@@ -51,11 +51,11 @@ def verdict_on(check: Check, transcript: Transcript, is_skipped: bool) -> Verdic
         return Verdict(check.id, BROKEN, penalty=check.penalty, breaches=found.breaches)
     if found.doubts:
         return Verdict(check.id, NOT_CHECKED, UNCLEAR_RECORD, place=found.doubts[0])
-    if found.breaches and check.when:
-        found.lacks |= check.when.names - transcript.case.names().keys()
-    if found.lacks:
+    if is_unsure := found.applied and applies is None:
+        found.lacks |= check.names - transcript.case.names().keys()
+    if found.lacks or is_unsure:
         return Verdict(check.id, NOT_CHECKED, LACKS_FACTS, tuple(sorted(found.lacks)))
-    return check.kept if found.applied and applies else Verdict(check.id, DOES_NOT_APPLY)
+    return check.kept if found.applied else Verdict(check.id, DOES_NOT_APPLY, has_run=True)
 
 
 def by_reply(verdict: Verdict, conversation: Conversation) -> list[Verdict]:

@@ -8,6 +8,7 @@ from policylab.scorer.checks.base import Faults, ReadTurn, Rule
 
 class Review(Rule):
     kind = "review"
+    usual_scope = "conversation"  # So a judge is asked once.
     needs_a_judge = True
 
     def run(self, turns: Sequence[ReadTurn], case: Case) -> Faults | None:

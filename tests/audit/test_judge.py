@@ -14,6 +14,7 @@ from policylab.scorer.cases import Case
 from policylab.scorer.conversation import AGENT, Conversation, Turn
 from policylab.scorer.file.loading import parse_policy
 from policylab.scorer.scoring import Scoring
+from tests.scorer.actions.chats import bot, call, user
 
 POLICY = """format = 1
 [[check]]
@@ -188,3 +189,36 @@ def test_junit_holds_any_text_and_bad_input_is_an_error_in_it(run):
 def test_a_minimum_that_is_no_share_is_refused(run, share):
     with pytest.raises(SystemExit, match="2"):
         run("grade", "-", f"--min-compliant={share}")
+
+
+def test_a_judge_is_asked_once_for_a_conversation_and_sees_it_masked(run):
+    def judging_whole(request):
+        seal = re.search(r"The seal: (\w+)", request["messages"][0]["content"])
+        return json.dumps({"quote": "go away", "verdict": "breaks", "seal": seal and seal[1]})
+
+    looked = call(
+        "look", {"last_name": "Voss", "address": {"city": "Leeds"}, "paid": 5}, user_id=77
+    )
+    chat = (
+        user("Hi")
+        + bot("Hello.")
+        + user("Well?")
+        + looked
+        + bot("Go away.")
+        + user("Oh")
+        + bot("Bye.")
+    )
+    Path("p.toml").write_text(POLICY)
+    Path("a.jsonl").write_text(json.dumps({"messages": chat}))
+    with serving(judging_whole) as judge:
+        options = "--judge-url", judge.url, "--judge-model", "judge", "--format", "jsonl"
+        done = run("grade", "a.jsonl", "--policy", "p.toml", *options)
+    assert [json.loads(line)["compliant"] for line in done.out.splitlines()] == [True, False, True]
+    (request,) = judge.requests
+    turns = json.loads(request["messages"][1]["content"])["conversation"]
+    assert list(turns.items())[2:6] == [
+        ("3 customer", "Well?"),
+        ("4 call look", '{"user_id": "[account]"}'),
+        ("5 result look", '{"last_name": "[name]", "address": {"city": "[address]"}, "paid": 5}'),
+        ("6 agent", "Go away."),
+    ]

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from policylab.kit.core.responses import CUT_OFF, Response, Tokens
 from policylab.kit.core.sampling import Decoding, Sampler
 from policylab.replies.masking.masker import Masked, Masker
 from policylab.reports.markup import counted
+from policylab.scorer.conversation import AGENT, CUSTOMER, Turn
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.text import Span, Text
 from policylab.scorer.policy import Policy
@@ -27,6 +29,7 @@ from policylab.scorer.prompts import case_prompt
 from policylab.scorer.scoring import Question, Ruling
 
 INSTRUCTION = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").strip()
+OF_A_CONVERSATION = Path(__file__).with_name("judge_conversation.txt").read_text("utf-8").strip()
 UNREADABLE, MISQUOTED = "unreadable", "quoting words that are not in the reply"
 
 
@@ -69,20 +72,34 @@ class ModelJudge:
 
 
 def _masked(question: Question) -> tuple[Question, Masked]:
-    masker = Masker.for_case(question.case, question.reply, people=question.customers)
-    reply = masker.masked(question.reply)
-    return Question(question.check, masker.case(question.case), reply.text), reply
+    said = (turn.text for turn in question.transcript if turn.role in (AGENT, CUSTOMER))
+    masker = Masker.for_case(question.case, question.reply, *said, people=question.customers)
+    reply, case = masker.masked(question.reply), masker.case(question.case)
+    turns = [Turn(turn.role, masker.turn(turn), tool=turn.tool) for turn in question.transcript]
+    return Question(question.check, case, reply.text, (), turns), reply
+
+
+def _material(question: Question) -> dict[str, Any]:
+    """A transcript has the customer's words, and those of the reply, in their order."""
+    if not question.transcript:
+        return {"case": case_prompt(question.case), "reply": question.reply}
+    # Keyed by number, since a list's bracket could not be told from a special token's.
+    numbered = enumerate(question.transcript, 1)
+    turns = {f"{at} {turn.role} {turn.tool or ''}".strip(): turn.text for at, turn in numbered}
+    is_whole = question.check.scope == "conversation" and not question.check.if_customer
+    case = case_prompt(replace(question.case, message=""))
+    return {"case": case, "conversation": turns} | ({} if is_whole else {"reply": question.reply})
 
 
 def seal_of(question: Question) -> str:
-    whole = json.dumps([question.check.says, case_prompt(question.case), question.reply])
+    whole = json.dumps([question.check.says, *_material(question).values()])
     return digest(whole, 12)
 
 
 def chat_of(question: Question) -> Messages:
-    material = {"case": case_prompt(question.case), "reply": question.reply}
-    data = json.dumps(material, ensure_ascii=False)
+    data = json.dumps(_material(question), ensure_ascii=False)
     system = INSTRUCTION.format(rule=question.check.says, seal=seal_of(question))
+    system = f"{OF_A_CONVERSATION}\n\n{system}" if question.transcript else system
     inert = re.sub(r"[<\[◁]", lambda mark: f"\\u{ord(mark[0]):04x}", data)
     return [{"role": "system", "content": system}, {"role": "user", "content": inert}]
 

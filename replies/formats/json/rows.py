@@ -38,7 +38,9 @@ class Rows:
             for row, (source, _, chat, role, tools) in self.rows:
                 yield Entry(source, list(map(row.get, keys)), chat, role, tools)
 
-        return Table(name, self.format, distinct(keys), entries, reading, self.unsure)
+        table = Table(name, self.format, distinct(keys), entries, reading, self.unsure)
+        table.records_calls = bool(self.text)
+        return table
 
     def add_turn(self, item: Any, place: Place, speaker: str) -> None:
         turn = item if isinstance(item, dict) else {"role": item[0], "text": item[1]}
@@ -50,6 +52,8 @@ class Rows:
         may_have_tools = is_a_tools or not _SINGLE.issuperset(map(type, turn.values()))
         tools = [*turns.tools_in(turn)] if may_have_tools else []
         tools = tools or ([turns.result_of(turn)] if is_a_result else [])
+        for each in tools if is_a_tools else ():  # The items of one answer stand in a row.
+            each.continues = True
         said = () if is_a_tools or is_a_result else (turns.words_of(turn[key]) for key in keys)
         text = next(filter(str.strip, said), "")
         self.text = self.text or next((key for key in keys if "text" in senses(key)), "text")

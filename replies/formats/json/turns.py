@@ -107,7 +107,7 @@ def result_of(item: dict[str, Any]) -> Turn:
     given: Any = next((item[key] for key in keys if item.get(key) is not None), "")
     text = (words_of(given) if isinstance(given, list) else "") or as_json(given)
     tool = Record(item).text("name", "toolname") or None
-    return Turn(RESULT, text, tool=tool, call_id=id_of(item))
+    return Turn(RESULT, text, tool=tool, call_id=id_of(item), failed=item.get("is_error") is True)
 
 
 def words_of(content: Any, depth: int = 0) -> str:

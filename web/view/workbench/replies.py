@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from policylab.replies.review.charts import NO_AGENT
@@ -12,22 +13,15 @@ from policylab.replies.review.periods import period_name
 from policylab.replies.review.selection import ORDERS, SHOWN, Change, Query
 from policylab.reports.markup import Content, Html, counted, el, join
 from policylab.reports.reply import fact_text, marked, spoken, standing
-from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, MACHINE, NOTE, RESULT, Turn
+from policylab.reports.transcript import marks_of, turn_view
+from policylab.scorer.conversation import CALL, CUSTOMER, Turn
 from policylab.scorer.score import LENGTH
 from policylab.web.view.controls import button, chooser, select
 
 PAGE = 10
 LONGEST = 5_000  # Of a text that is shown whole.
-MOST_TURNS = 40  # On either side of a reply.
+MOST_TURNS = 150  # On either side of a reply.
 
-_SPEAKERS = {
-    AGENT: "Agent",
-    CUSTOMER: "Customer",
-    NOTE: "Private note",
-    MACHINE: "Automatic",
-    CALL: "Tool call",
-    RESULT: "Tool result",
-}
 _GONE = "A rule that has been removed."
 _STANDINGS = {True: "compliant", False: "in breach", None: "not fully checked"}
 
@@ -94,6 +88,7 @@ def card(review: Review, index: int, changes: Mapping[int, Change]) -> Html:
         el(
             "div",
             el("p", el("b", verdict), class_="standing"),
+            _score(review, reply),
             _change(review, changes[index]) if index in changes else None,
             el("ol", _flags(review, index, reply), class_="flags"),
             _missed(review, index, reply),
@@ -105,29 +100,38 @@ def card(review: Review, index: int, changes: Mapping[int, Change]) -> Html:
 
 
 def _conversation(reply: Reviewed) -> Iterator[Content]:
-    """What the reply answers is open, and the rest of the conversation is folded."""
+    """What the reply answers is open, as are the ends of a broken rule. The rest is folded."""
     graded = reply.scored
-    before = [turn for turn in graded.turns[: graded.turn] if turn.text.strip()][-MOST_TURNS:]
-    after = [turn for turn in graded.turns[graded.turn + 1 :] if turn.text.strip()][:MOST_TURNS]
+    turns, marks = graded.turns, marks_of(graded.score.failed)
     asked = max(
-        (at for at, turn in enumerate(before) if turn.role == CUSTOMER), default=len(before)
+        (at for at in range(graded.turn) if turns[at].role == CUSTOMER), default=graded.turn
     )
-    yield _folded(before[:asked], "earlier")
-    yield map(_turn, before[asked:])
+    near = range(max(graded.turn - MOST_TURNS, 0), min(graded.turn + MOST_TURNS + 1, len(turns)))
+    shown = [
+        at for at in sorted({*near, *marks}) if _is_worth_showing(turns[at]) and at != graded.turn
+    ]
+
+    def part(some: Iterable[int], when: str) -> Iterator[Content]:
+        for is_open, run in groupby(some, lambda at: at in marks or asked <= at < graded.turn):
+            views = [turn_view(turns[at], marks.get(at, ()), LONGEST) for at in run]
+            summary = el("summary", counted(len(views), f"{when} turn"))
+            yield views if is_open else el("details", summary, views)
+
+    yield from part((at for at in shown if at < graded.turn), "earlier")
     yield marked(graded.score, LONGEST)
-    yield _folded(after, "later")
+    yield from part((at for at in shown if at > graded.turn), "later")
 
 
-def _folded(turns: Sequence[Turn], when: str) -> Html | None:
-    summary = el("summary", counted(len(turns), f"{when} turn"))
-    return el("details", summary, map(_turn, turns)) if turns else None
+def _is_worth_showing(turn: Turn) -> bool:
+    """Not so the call that is made up for an action which a file gives only as its result."""
+    return bool(turn.tool or (turn.text.strip() and (turn.role != CALL or turn.source)))
 
 
-def _turn(turn: Turn) -> Html:
-    who = ": ".join(filter(None, (_SPEAKERS.get(turn.role, "Other"), turn.tool or turn.author)))
-    text = turn.text.strip()
-    shown = f"{text[:LONGEST]}…" if len(text) > LONGEST else text
-    return el("p", el("b", who), "\n", shown, class_="turn")
+def _score(review: Review, reply: Reviewed) -> Html | None:
+    score = review.scorecards.of(reply.graded).score if review.scorecards.are_wanted else None
+    return (
+        None if score is None else el("p", f"The conversation scores {score:.0%}.", class_="note")
+    )
 
 
 def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
@@ -136,7 +140,8 @@ def _flags(review: Review, index: int, reply: Reviewed) -> Iterator[Html]:
     for number, failure in enumerate(score.failed):
         said = reply.said.get(failure.check)
         is_a_decision = failure.check in review.policy.decision_checks
-        notes = [] if failure.spans else ["no decision found" if is_a_decision else "missing"]
+        is_shown = failure.spans or failure.breaches
+        notes = [] if is_shown else ["no decision found" if is_a_decision else "missing"]
         if failure.confidence is not None:
             notes.append(f"{min(failure.confidence, 0.99):.0%} sure")
         buttons = (
@@ -189,6 +194,7 @@ def _unchecked(review: Review, reply: Reviewed) -> Html | None:
     by_choice = review.for_a_person | review.policy.skipped
     rules = [review.rules[rule] for rule in score.unchecked if rule not in by_choice]
     why = " Some of it is not English." if score.unread else ""
+    why += "".join(dict.fromkeys(f" {each.place}" for each in score.verdicts if each.place))
     return (
         el("p", f"Could not be checked: {' '.join(rules)}{why}", class_="note") if rules else None
     )

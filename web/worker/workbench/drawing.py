@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from policylab.replies.review import charts
+from policylab.replies.review.scorecard_charts import scorecard_view
 from policylab.reports.markup import el, join
 from policylab.web.view.workbench import coverage, layouts, replies
 from policylab.web.worker.core.screen import HTML, PATCH, TEXT, Screen
@@ -38,7 +39,7 @@ def draw(state: State, screen: Screen, notes: Notes) -> None:
         _charts(state, grading, screen)
         _list(state, grading, screen)
     elif not grading:  # Replies that were forgotten must not stay in the page, even hidden.
-        for name in ("replies", "filters", "by-agent", "gaps"):
+        for name in ("replies", "filters", "by-agent", "scorecard", "gaps"):
             screen.put(name, PATCH, "")
 
 
@@ -100,6 +101,8 @@ def _charts(state: State, grading: Grading, screen: Screen) -> None:
     put("by-agent", PATCH, key, lambda: charts.by_agent(part(), live=True))
     put("by-rule", PATCH, key, lambda: charts.by_rule(part(), part().team, live=True))
     put("by-period", PATCH, key, lambda: charts.by_period(whole.team, query.period, live=True))
+    cards = (lambda: scorecard_view(part(), query.period, live=True)) if grading.finished else str
+    put("scorecard", PATCH, key, cards)
     for period in whole.team.by_period:
         put(f"by-{period}", "aria-pressed", str(period == query.period).lower())
     about = state.policy.skipped, state.intake.layouts, state.editor.unfitted

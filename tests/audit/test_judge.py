@@ -202,7 +202,7 @@ def test_a_judge_is_asked_once_for_a_conversation_and_sees_it_masked(run):
     chat = (
         user("Hi")
         + bot("Hello.")
-        + user("Well?")
+        + user("Where is it?")
         + looked
         + bot("Go away.")
         + user("Oh")
@@ -217,7 +217,7 @@ def test_a_judge_is_asked_once_for_a_conversation_and_sees_it_masked(run):
     (request,) = judge.requests
     turns = json.loads(request["messages"][1]["content"])["conversation"]
     assert list(turns.items())[2:6] == [
-        ("3 customer", "Well?"),
+        ("3 customer", "Where is it?"),
         ("4 call look", '{"user_id": "[account]"}'),
         ("5 result look", '{"last_name": "[name]", "address": {"city": "[address]"}, "paid": 5}'),
         ("6 agent", "Go away."),

@@ -76,7 +76,7 @@ INLINE void wide_product(Result c, Left a, Right b, size rows, size columns, siz
   if (done < columns) column_of_tiles(c, done, a, b, rows, columns - done, depth);
 }
 
-static __attribute__((noinline)) void multiply(float *c, const float *a, const float *b, size rows, size columns,
+EXPORT __attribute__((noinline)) void multiply(float *c, const float *a, const float *b, size rows, size columns,
                                                size depth, Finish how, const float *gate) {
   wide_product((Result){c, columns, how, gate}, (Left){a, depth, 1}, packed(b, depth), rows, columns, depth);
 }

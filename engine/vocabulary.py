@@ -14,7 +14,7 @@ NUMBER = "<number>"  # Any that a message has, in a vocabulary with `facts`.
 LONGEST_MESSAGE = 40  # Tokens. Such a vocabulary reads no further.
 
 _TOKEN = re.compile(r"\n\n|\n|[$€£]?\d+(?:[.,]\d+)*%?(?!\w)|\w+(?:['-]\w+)*:?|[^\w\s]")
-_NO_SPACE_BEFORE = frozenset({".", ",", "?", "!", ";", ":", "\n", "\n\n"})
+_NO_SPACE_BEFORE = frozenset({".", ",", "?", "!", ";", ":", "'s", "\n", "\n\n"})
 
 
 def split(text: str) -> list[str]:
@@ -74,8 +74,8 @@ class FactTokens:
 class Vocabulary:
     """The model reads every token, and can write the first `writable` of them.
 
-    With `facts`, a fact's whole value is one token, which is that fact's alone. Without, as in the
-    shipped bases, values are split into words like any other text.
+    With `facts`, a fact's whole value is one token, which is that fact's alone, and so is the
+    kind. Without, as in the shipped bases, values are split into words like any other text.
     """
 
     tokens: Sequence[str]
@@ -124,8 +124,7 @@ class Vocabulary:
         if not self.facts:
             yield from self._words(split(screen_text(case, self.screen)))
             return
-        yield from self._words(split(f"kind: {case.kind}"))
-        for name, value in sorted(case.facts.items()):
+        for name, value in [("kind", str(case.kind)), *sorted(case.facts.items())]:
             fact = self.fact_tokens.get((case.kind, name))
             yield from self._words([f"{name}:"])
             yield on_screen(name, value, self.screen), fact.id_of(value) if fact else None

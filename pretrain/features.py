@@ -9,6 +9,7 @@ that it has never seen:
     channels   the head start (head_start.py)
 """
 
+from itertools import cycle
 from random import Random
 
 import numpy as np
@@ -23,13 +24,13 @@ FEATURES = ROLES + CODE + ALONG + CHANNELS
 
 def features_of(vocabulary: Vocabulary, head_start: HeadStart, random: Random) -> Array:
     """A row for each token of each fact, in order."""
-    names = list(dict.fromkeys(fact.name for fact in vocabulary.facts))
-    roles = random.sample(range(ROLES), ROLES)
+    names = list(dict.fromkeys(fact.name for fact in vocabulary.facts if fact.name != "kind"))
+    roles = dict(zip(names, cycle(random.sample(range(1, ROLES), ROLES - 1)), strict=False))
     rows = []
     for fact in vocabulary.facts:
         count, is_number = len(fact.values), _is_a_number(fact)
         role_NR = np.zeros((count, ROLES))
-        role_NR[:, roles[names.index(fact.name) % ROLES]] = 1
+        role_NR[:, roles.get(fact.name, 0)] = 1  # The first is the kind's.
         signs_C = np.array([random.choice((-1, 1)) for _ in range(CODE)])
         has_a_code = fact.first < vocabulary.writable or not is_number
         code_NC = has_a_code * signs_C * _gold_codes(count) / CODE**0.5

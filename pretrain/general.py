@@ -22,11 +22,11 @@ from policylab.pretrain.fit import FEATURE_NAMES, NEW_WORD_SIZE, Pretraining
 from policylab.pretrain.writer.candidates import texts_in
 from policylab.pretrain.writer.compose import compose
 from policylab.pretrain.writer.examples import wording
-from policylab.pretrain.writer.writer import LackError, Writer
+from policylab.pretrain.writer.writer import CONTEXT, LackError, Writer
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.file.loading import parse_policy
 
-LAYERS, WIDTH, HIDDEN, CONTEXT = 3, 96, 224, 256
+LAYERS, WIDTH, HIDDEN = 3, 96, 224
 COMMON_WORDS = 450  # Besides the Writer's own.
 STEPS_EACH = 40
 GENERAL_STEPS = 6_000
@@ -103,12 +103,14 @@ def _invented_policy(random: Random) -> str:
     shared = {"customer": values(30), **quoted}
     decides = random.random() < 0.85
     for kind in kinds:
-        deciding = {word(): _invented_fact(random) for _ in range(random.choice((1, 1, 2, 2, 3)))}
+        deciding = {
+            word(): _invented_fact(random) for _ in range(random.choice((0, 1, 1, 1, 2, 2, 2, 3)))
+        }
         messages = [
             " ".join(random.sample(_sentences()[CUSTOMER], random.randint(1, 2))) for _ in range(3)
         ]
         case = {"kind": kind, "messages": messages, "facts": shared | deciding}
-        eligible = {"eligible": " or ".join(f"{name} == 1" for name in deciding)}
+        eligible = {"eligible": " or ".join(["true", *(f"{name} == 1" for name in deciding)])}
         tables.append(("case", case | (eligible if decides else {})))
     checks = [{"kind": "decision", "subject": [word()]}] if decides else []
     checks += _invented_checks(random, list(quoted), kinds, decides)

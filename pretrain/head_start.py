@@ -21,18 +21,21 @@ AT_THE_DECISION, ELSEWHERE = 0.02, 0.02  # Weights in the loss.
 
 
 class HeadStart:
-    """Each deciding fact of each trained kind gets a row of overlapping bumps, one to a channel."""
+    """Each deciding fact of each trained kind gets a row of overlapping bumps, one to a channel.
+
+    A kind that is always decided one way gets a channel for itself.
+    """
 
     def __init__(self, writer: Writer, vocabulary: Vocabulary, random: Random) -> None:
-        facts = [
-            vocabulary.fact_tokens[kind.name, name]
-            for kind in writer.kinds
-            for name in writer.deciding[kind.name]
-            if kind.name in writer.habits and not kind.held_out
-        ]
+        facts: list[FactTokens] = []
+        for kind in writer.kinds:
+            if kind.name in writer.habits and not kind.held_out:
+                own = (vocabulary.fact_tokens[kind.name, n] for n in writer.deciding[kind.name])
+                varied = [fact for fact in own if len(fact.values) > 1]
+                facts += varied or [vocabulary.fact_tokens[kind.name, "kind"]]
         free = random.sample(range(CHANNELS), CHANNELS)
         self._channels: dict[int, list[int]] = {}
-        facts = sorted((f for f in facts if len(f.values) > 1), key=lambda f: len(f.values))
+        facts = sorted(facts, key=lambda fact: len(fact.values))
         for done, fact in enumerate(facts):
             share = max(len(free) // (len(facts) - done), 2)
             marks = min(len(fact.values), share, MOST_MARKS)

@@ -11,7 +11,6 @@ from policylab.engine.vocabulary import (
     FactTokens,
     Vocabulary,
     message_words,
-    split,
 )
 from policylab.pretrain.writer.grammar import Slot
 from policylab.pretrain.writer.writer import MOST_QUOTED, Lack, LackError, Writer, spelled
@@ -31,7 +30,8 @@ def vocabulary_of(writer: Writer) -> Vocabulary:
     read = {word for kind in writer.kinds for word in _words_of_cases(kind)}.difference(written)
     facts: dict[tuple[object, ...], FactTokens] = {}
     for kind in writer.kinds:
-        for name, values in kind.facts.items():
+        facts[False, "kind", kind.name] = FactTokens("kind", [kind.name], [kind.name], 0)
+        for name in kind.facts:
             is_quoted = Slot(name) in items[kind.name] and name not in writer.parts[kind.name]
             values = _distinct(kind, name, is_quoted)
             # A deciding fact's tokens light its own kind's channels, so kinds cannot share them.
@@ -54,8 +54,7 @@ def vocabulary_of(writer: Writer) -> Vocabulary:
         cause = f"the cases have {len(tokens):,} words and values, and the small model holds"
         raise LackError([Lack(f"{cause} {MOST_TOKENS:,}. Give fewer messages, or shorter lists.")])
     screen = {name: form for name, form in writer.forms.items() if "{}" in form}
-    # A vocabulary with no facts at all would be taken for a shipped one, which reads differently.
-    return Vocabulary(tokens, writable, screen, tuple(placed or [FactTokens("", [], [], 0)]))
+    return Vocabulary(tokens, writable, screen, tuple(placed))
 
 
 def _distinct(kind: CaseKind, name: str, is_quoted: bool) -> Sequence[Value]:
@@ -70,7 +69,7 @@ def _distinct(kind: CaseKind, name: str, is_quoted: bool) -> Sequence[Value]:
 
 
 def _words_of_cases(kind: CaseKind) -> Iterator[str]:
-    yield from (*split(f"kind: {kind.name} message:"), NUMBER, *(f"{n}:" for n in kind.facts))
+    yield from (NUMBER, *(f"{name}:" for name in ("kind", *kind.facts, "message")))
     turns = max((len(v) for v in kind.facts.values() if not isinstance(v, range)), default=1)
     for turn in range(turns):
         facts = {name: values[turn % len(values)] for name, values in kind.facts.items()}

@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from policylab.pretrain.writer.examples import (
     MOST_EXAMPLES,
     Templates,
+    as_given,
     led_by,
     pattern,
     person_in,
@@ -22,6 +23,7 @@ from policylab.scorer.checks.repetition import Repetition
 from policylab.scorer.checks.require import Require
 from policylab.scorer.checks.search import Search
 from policylab.scorer.language.text import Text
+from policylab.scorer.meanings import Meanings
 from policylab.scorer.policy import Policy
 
 Groups = list[list[str]]
@@ -34,23 +36,24 @@ class Candidates:
 
     def __init__(self, policy: Policy, kind: CaseKind, templates: Templates) -> None:
         self._policy, self._kind, self._currency = policy, kind, templates.currency
-        self._facts, general = quotable(kind), wording()
+        self._facts, general = quotable(policy, kind), wording()
         self._passes = {c.id: templates.pieces(c, c.passes, kind) for c in policy.checks}
         self._fails = {c.id: templates.pieces(c, c.fails, kind) for c in policy.checks}
         passes, person = self._passes.values(), person_in(policy, self._facts)
 
         self.greetings = _filled(general["greetings"], name=person and f"{{{person}}}")
-        self.greetings.insert(1, [text for each in passes for text in each.greetings])
+        self.greetings.append([text for each in passes for text in each.greetings])
         self.wrong_greetings = [text for each in self._fails.values() for text in each.greetings]
         self.wrong_greetings += general["wrong_greetings"]
         self.sign_offs = [[t for each in passes for t in each.sign_offs], general["sign_offs"]]
         self.subject_lines = [[general["subject_line"].format(words=self._subject_line())]]
-        self.openings = _filled(general["openings"], thing=self._thing())
+        is_asked = kind.messages or kind.rows
+        self.openings = _filled(general["openings"] if is_asked else [], thing=self._thing())
         self.closings = [general["closings"]]
         harmless = (c for c in policy.checks if not isinstance(c.rule, Require | Fact))
         self.remarks = [[t for c in harmless for t in self._passes[c.id].sentences if "?" not in t]]
         self.fillers = general["more"]["fillers"]
-        self.vague, self.curt = general["slips"]["vague"], general["slips"]["curt"]
+        self.vague = general["slips"]["vague"]
         self.dodges = general["decisions"]["dodges"]
         self.decisions = {side: self._decisions(side) for side in SIDES}
         self.keeping = {check.id: self._keeping(check) for check in policy.checks}
@@ -79,11 +82,12 @@ class Candidates:
 
     def _decisions(self, side: str) -> Groups:
         """The policy's own sentences, unless they are about another kind's subject, or give a number."""
-        kind, checks = self._kind, self._policy.checks
-        reader = self._policy.decider(Case(kind.name, {})).rules
+        kind, case = self._kind, Case(self._kind.name, {})
+        checks = [c for c in self._policy.checks if c.applies("unclear", case) is not False]
+        reader = self._policy.decider(case).rules
         subjects, approving, _ = reader.given
         about = " ".join([kind.name.replace("_", " "), kind.rule, *kind.messages]).lower()
-        named = [subject for subject in subjects if subject in about]
+        named = [subject for subject in subjects if subject[:5] in about]
         others = [subject for subject in subjects if subject not in named] if named else []
 
         def suits(text: str) -> bool:
@@ -101,7 +105,7 @@ class Candidates:
                 [text for text in texts if deciding or reader.read(Text(text)).value == side]
             )
         verb = next((word for word in approving if re.fullmatch(r"\w+(?:ed|eld)", word)), None)
-        subject = [*named, *subjects, "refund"][0]
+        subject = min(named or subjects or ["refund"], key=lambda it: not self._is_a_noun(it))
         general = _filled(wording()["decisions"][side], subject=subject, verb=verb)
         groups = [*(list(filter(suits, group)) for group in own), *general, *own]
         bare = [[pattern("lead_in").sub("", text) for text in group] for group in groups]
@@ -110,6 +114,13 @@ class Candidates:
             for lead_in in wording()["lead_ins"][side]
             for group in bare
         ]
+
+    def _is_a_noun(self, subject: str) -> bool:
+        """As far as can be told: a policy may give "renew" beside "renewal"."""
+        texts = [t for c in self._policy.checks for t in (c.says, *c.passes, *c.fails)]
+        texts += [t for kind in self._policy.kinds for t in (kind.rule, *kind.messages)]
+        owned = rf"(?i)\b(?:your|my|our|the|an?|this) (?:\w+(?<!\bto) )?{re.escape(subject)}\b"
+        return bool(pattern("noun").search(subject) or re.search(owned, " | ".join(texts)))
 
     def _keeping(self, check: Check) -> Groups:
         rule, own = check.rule, self._passes[check.id]
@@ -122,23 +133,29 @@ class Candidates:
             general = [g for name in names[-1:] for g in _filled(quotes, fact=f"{{{name}}}")]
         else:
             ready = [*texts_in(wording("meanings")["helpful"]), *wording()["more"]["common"]]
-            general = [_meant(rule), [text for text in ready if rule.wording.appears(Text(text))]]
+            general = [
+                _meant(rule.meanings),
+                [text for text in ready if rule.wording.appears(Text(text))],
+            ]
         groups = [own.sentences, own.clauses, own.sign_offs, own.bodies, *general, others]
+        groups.append([text for text in texts_in(vars(as_given(check.passes))) if "{" not in text])
         return [*self.greetings, *groups, *self.sign_offs]
 
     def _breaking(self, check: Check) -> Groups:
         rule, own, slips = check.rule, self._fails[check.id], wording()["slips"]
         general: Groups = []
         if isinstance(rule, Require):
-            return []
-        if isinstance(rule, Fact):
+            cues = [f'"{each}"' for each in check.if_says.phrases[:2]] if check.if_says else []
+            mentions = [slips["mention"].format(words=cue) for cue in cues if "{" not in cue]
+            general = [_meant(check.if_agent), mentions] if mentions or check.if_agent else []
+        elif isinstance(rule, Fact):
             general = _filled([wording()["misquotes"].get(rule.type, [])], currency=self._currency)
         elif isinstance(rule, Repetition):
             general = [slips["repeated"]]
         elif isinstance(rule, Search):
             times = min(rule.most + 1 if isinstance(rule, Limit) else 1, MOST_REPEATS)
             ready = [t for t in texts_in(wording("meanings")) if rule.wording.appears(Text(t))]
-            sentences = _meant(rule) + ready
+            sentences = _meant(rule.meanings) + ready
             runs = [" ".join(islice(cycle(sentences), at, at + times)) for at in range(3)]
             phrases = [f'"{each}"' for each in rule.wording.written[:2] if "{" not in each]
             mentions = [slips["mention"].format(words=" and ".join([p] * times)) for p in phrases]
@@ -146,12 +163,12 @@ class Candidates:
         return [own.sentences, own.bodies, *general] if general else []
 
 
-def _meant(rule: Search) -> list[str]:
-    """Sentences that have its meanings."""
+def _meant(meanings: Meanings | None) -> list[str]:
+    """Sentences that have them."""
     ready = {**wording("meanings")["helpful"], **wording("meanings")["harmful"]}
     return [
         text
-        for meaning in (rule.meanings.each if rule.meanings else ())
+        for meaning in (meanings.each if meanings else ())
         for text in (meaning.does[:MOST_EXAMPLES] if meaning.is_own else ready.get(meaning.id, ()))
         if "{" not in text
     ]

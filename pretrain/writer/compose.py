@@ -1,19 +1,20 @@
 """A Writer from a policy alone: its cases, its checks' examples, and its meanings' sentences."""
 
+import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from random import Random
 
 from policylab.pretrain.writer.candidates import Candidates
-from policylab.pretrain.writer.examples import Templates
+from policylab.pretrain.writer.draft import ASIDE, BODY, CLOSING, DECISION, Place
+from policylab.pretrain.writer.examples import Templates, wording
 from policylab.pretrain.writer.grammar import SLOT, Part, Parts
-from policylab.pretrain.writer.outline import ASIDE, BODY, CLOSING, DECISION, Outline, Place
+from policylab.pretrain.writer.outline import Outline
+from policylab.pretrain.writer.trial import faults_on_trial
 from policylab.pretrain.writer.vetting import Vetting
 from policylab.pretrain.writer.writer import (
-    SIDES,
     Habit,
     Lack,
     LackError,
@@ -22,7 +23,7 @@ from policylab.pretrain.writer.writer import (
     deciding_facts,
     require_cases,
 )
-from policylab.scorer.cases import Case, CaseKind
+from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import Check
 from policylab.scorer.checks.require import RequireDecision
 from policylab.scorer.conditions import Expression, Facts, parse_expression
@@ -30,13 +31,11 @@ from policylab.scorer.file.lint import unfitted
 from policylab.scorer.language.sentences import split_sentences
 from policylab.scorer.meanings import Answer, Heard, Pair, Reader, installed_reader
 from policylab.scorer.policy import Policy
-from policylab.scorer.score import BY_CHOICE, NOT_CHECKED, Score
 
-CAREFUL = 0.35  # The share of replies that make no slip.
-DODGING = 0.03
+CAREFUL = 0.33  # The share of replies that make no slip.
+DODGING, CURT = 0.03, 0.02  # The odds of deciding nothing, and of a reply that is too short.
 # The habit leans against a larger number, whichever way the policy leans, and is undecided here.
 HABIT_MIDPOINT, HABIT_SWING = 0.42, 2.0
-TRIALS = 6  # Careful replies of each kind and side, which the whole policy then grades.
 MOST_CHECKS, MOST_KINDS = 60, 20
 
 _PARAGRAPHS = {BODY: DECISION, ASIDE: CLOSING}  # The places that share one with another.
@@ -80,24 +79,26 @@ def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     for kind in policy.kinds:
         vetting = vettings[kind.name]
         vetting.answers, vetting.decides = answers, _decides(policy, kind)
-        outlines[kind.name] = Outline(policy, kind, candidates[kind.name], vetting)
+        outlines[kind.name] = Outline(policy, kind.name, candidates[kind.name], vetting)
         if vetting.decides:
             habits[kind.name] = _habit(kind, deciding_facts(policy, kind))
     trained = [outlines[kind.name] for kind in policy.kinds if not kind.held_out]
     _refuse([lack for outline in trained for lack in outline.lacks])
 
     unbroken = {check.id for outline in trained for check in outline.unbroken}
+    curt = bool(policy.band and policy.band[0] > 2)
     writer = Writer(
         policy.name,
         list(map(blind, policy.kinds)),
         templates.forms,
-        {kind.name: _parts(kind, outlines[kind.name], answers) for kind in policy.kinds},
+        {kind.name: _parts(kind, outlines[kind.name], answers, curt) for kind in policy.kinds},
         habits,
         {kind.name: deciding_facts(policy, kind) for kind in policy.kinds},
         [_never_broken(check) for check in policy.checks if check.id in unbroken],
     )
-    _refuse(list(_faults_on_trial(policy, writer, read)))
-    return writer
+    always, often = faults_on_trial(policy, writer, read)
+    _refuse(always)
+    return replace(writer, notes=[*writer.notes, *often])
 
 
 def _refuse(lacks: Sequence[Lack]) -> None:
@@ -157,25 +158,33 @@ def _habit(kind: CaseKind, deciding: Sequence[str]) -> Habit:
     return Habit()
 
 
-def _parts(kind: CaseKind, outline: Outline, answers: Mapping[Pair, Answer]) -> Parts:
-    places = [place for place in outline.places if place.good]
-    slips = max(
-        sum(len(p.slips) for p in places if side in p.sides and p.at != DECISION)
-        for side in outline.sides
-    )
-    odds = CAREFUL ** (-1 / max(slips, 1)) - 1  # Of each slip, against a careful sentence.
-    parts: dict[str, list[Part]] = {}
-    paragraphs = []
-    for _, group in groupby(enumerate(places), lambda it: _PARAGRAPHS.get(it[1].at, it[1].at)):
-        slots = []
-        for number, place in group:
-            name = "_decision" if place.at == DECISION else f"_{number}"
-            slots += [] if name in parts else [f"{{{name}}}"]
-            parts.setdefault(name, []).extend(_choices(kind, place, outline, odds, answers))
-        paragraphs.append(" ".join(slots))
-    for choices in parts.values():
-        choices.append(Part([""], rank=1))
-    return {**parts, "reply": [Part(["\n\n".join(paragraphs)])]}
+def _parts(kind: CaseKind, outline: Outline, answers: Mapping[Pair, Answer], curt: bool) -> Parts:
+    places, parts = [place for place in outline.places if place.good], dict[str, list[Part]]()
+    odds, reply = _odds_of_a_slip(outline), ""
+    for _, paragraph in groupby(places, lambda place: _PARAGRAPHS.get(place.at, place.at)):
+        own = list(paragraph)
+        if reply and any("" not in place.good and not place.check for place in own):
+            reply += "\n\n"
+        for place in own:
+            name = "_decision" if place.at == DECISION else f"_{len(parts)}"
+            reply += "" if name in parts else f" {{{name}}}"
+            parts.setdefault(name, [Part([""], rank=1)])
+            parts[name] += _choices(kind, place, outline, odds, answers)
+    parts["reply"] = [Part([reply])]
+    if curt:
+        parts["reply"].append(Part(wording()["slips"]["curt"], CURT, slip=True))
+    return parts
+
+
+def _odds_of_a_slip(outline: Outline) -> float:
+    """Against a careful sentence. The fewer the rules, the more often each is broken."""
+    sure = [p for p in outline.places if p.at != DECISION and not p.check]
+
+    def careful(odds: float) -> float:
+        by_side = ([len(p.slips) for p in sure if side in p.sides] for side in outline.sides)
+        return max(math.prod(1 / (1 + count * odds) for count in each) for each in by_side)
+
+    return next((odds for n in range(5, 200) if careful(odds := n / 100) <= CAREFUL), 2)
 
 
 def _choices(
@@ -183,68 +192,14 @@ def _choices(
 ) -> Iterator[Part]:
     sources = [] if len(place.sides) == len(outline.sides) else [*place.sides]
     spared = []
-    if check := place.check:
-        sources += [f"({check.when.source})"] if check.when else []
-        for written, message in _messages(kind).items() if check.if_customer else ():
-            if check.if_customer and not check.if_customer.is_heard_in(
-                Heard(_heard(message), answers)
-            ):
+    if place.check and place.check.when:
+        sources.append(f"({place.check.when.source})")
+    if place.check and (trigger := place.check.if_customer):
+        for written, message in _messages(kind).items():
+            if not trigger.is_heard_in(Heard(_heard(message), answers)):
                 spared.append(re.compile(".*".join(map(re.escape, SLOT.split(written)[::2]))))
     when = MayApply(parse_expression(" and ".join(sources)) if sources else None, spared)
     good = Part(place.good, when=when if sources or spared else None, decides=place.at == DECISION)
     yield good
     for slips in filter(None, place.slips):
         yield replace(good, say=slips, weight=DODGING if good.decides else odds, slip=True)
-
-
-def _faults_on_trial(policy: Policy, writer: Writer, read: Reader) -> Iterator[Lack]:
-    """Sentences that are sound alone may clash, and a check may be unable to run on some kind."""
-    random = Random(0)
-    trials = [
-        (kind.draw(random), side)
-        for kind in policy.kinds
-        for side in (SIDES if kind.name in writer.habits else (None,))
-        for _ in range(0 if kind.held_out else TRIALS)
-    ]
-    replies = [writer.careful_reply(case, side, random) for case, side in trials]
-    scores = policy.score_many(replies, [case for case, _ in trials], read=read)
-    for start in range(0, len(trials), TRIALS):
-        faults = [
-            fault
-            for at in range(start, start + TRIALS)
-            for fault in _faults(policy, *trials[at], scores[at])
-        ]
-        counts = Counter(fault.check for fault in faults)
-        yield from (fault for fault in faults if counts[fault.check] > 2 * TRIALS // 3)
-
-
-def _faults(policy: Policy, case: Case, side: str | None, score: Score) -> Iterator[Lack]:
-    where = f'a case of kind "{case.kind}"'
-    for verdict in score.verdicts:
-        place = f'check "{verdict.check}"'
-        if verdict.outcome == NOT_CHECKED and verdict.why not in BY_CHOICE:
-            needs = " or ".join(f"`{name}`" for name in verdict.needs) or "what it goes by"
-            if verdict.check in policy.decision_checks and not verdict.needs:
-                needs = "`eligible`"
-            cause = f"it cannot run on {where}, which lacks {needs}, so no reply is compliant."
-            way_out = (
-                f"""Add that to the case, or add when = "kind != '{case.kind}'" to the check."""
-            )
-            yield Lack(f"{place}: {cause} {way_out}", verdict.check)
-        elif verdict.penalty and (
-            verdict.check not in policy.decision_checks or score.decision != side
-        ):
-            words = [score.text[start:end] for start, end in verdict.spans]
-            at = f' at "{words[0]}"' if words else ""
-            cause = f"the other rules' sentences, put together for {where}, break it{at}."
-            yield Lack(
-                f"{place}: {cause} Reword the `passes` that clash with it.", verdict.check, "passes"
-            )
-    if policy.band and score.length_factor < 1:
-        fewest, most = policy.band
-        yield Lack(
-            f"[reward] words: a reply that keeps every rule for {where} comes to {score.words} words, "
-            f"and {fewest} to {most} are allowed. Widen `words`."
-        )
-    if score.compliant is None and score.complete:
-        yield Lack(f"no check can run on {where}, so there is no reward. Add one that can.")

@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from policylab.pretrain.writer.grammar import SLOT
-from policylab.pretrain.writer.writer import AS_A_DATE
+from policylab.pretrain.writer.writer import AS_A_DATE, MOST_QUOTED
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.checks import Check
 from policylab.scorer.checks.fact import Fact
@@ -23,7 +23,7 @@ MOST_EXAMPLES = 12  # Of each list. Only two or three sentences are used.
 LONGEST_EXAMPLE = 600  # Characters.
 
 _WITH_SIGNS = re.compile(r"([$£€#]?)\{(\w+)\}(%?)")
-_GLUED = re.compile(r"\S\{\w+\}|\{\w+\}[^\s.,?!;:]")
+_GLUED = re.compile(r"\S\{\w+\}|\{\w+\}(?!'s\b)[^\s.,?!;:]")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
 
@@ -65,6 +65,14 @@ class Pieces:
                 self.clauses += map(as_a_sentence, halves)
 
 
+def as_given(examples: Sequence[str], change: Callable[[str], str] = str) -> Pieces:
+    pieces = Pieces()
+    for example in examples[:MOST_EXAMPLES]:
+        if len(example) <= LONGEST_EXAMPLE:
+            pieces.add(change(example.replace("’", "'")))
+    return pieces
+
+
 def _is_a_signature(text: str) -> bool:
     words = [word for word in text.rstrip(".").split() if word[0].isalpha()]
     named = sum(word[0].isupper() for word in words)
@@ -72,6 +80,7 @@ def _is_a_signature(text: str) -> bool:
 
 
 def as_a_sentence(text: str) -> str:
+    text = text.lstrip("-*• ")
     ended = text if re.search(r"[.!?][\"')”]?$", text) else text.rstrip(",;:") + "."
     return ended[:1].upper() + ended[1:]
 
@@ -105,10 +114,8 @@ class Templates:
                     self.forms.setdefault(name, self.currency + "{}")
 
     def pieces(self, check: Check, examples: Sequence[str], kind: CaseKind) -> Pieces:
-        pieces, facts = Pieces(), quotable(kind)
-        for example in examples[:MOST_EXAMPLES]:
-            if len(example) <= LONGEST_EXAMPLE:
-                pieces.add(self._template(check, example.replace("’", "'"), facts))
+        facts = quotable(self._policy, kind)
+        pieces = as_given(examples, lambda example: self._template(check, example, facts))
         for texts in vars(pieces).values():
             texts[:] = [t for t in texts if {*SLOT.findall(t)} <= {*facts} and not _GLUED.search(t)]
         return pieces
@@ -130,10 +137,10 @@ class Templates:
         self, check: Check, example: str, facts: Mapping[str, Sequence[Value]]
     ) -> Iterator[tuple[Span, str]]:
         given = self._policy.facts.read_case(check.example_case).facts
-        person = person_in(self._policy, facts)
         for name, values in facts.items():
-            known = [given[name]] if name in given else values[:50] if name == person else []
-            for value in (v for v in known if isinstance(v, str) and len(v) > 1):
+            known = [v for v in values[:50] if not str(v).islower()]  # Names, and no common words.
+            known += [given[name]] if name in given else []
+            for value in (v for v in known if isinstance(v, str) and len(v) > 2):
                 for found in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", example):
                     yield found.span(), name
         text = Text(example)
@@ -157,12 +164,15 @@ def _is_among(type_: str, written: str, values: Sequence[Value]) -> bool:
     return any(same_value(type_, written, value) for value in values[:50])
 
 
-def quotable(kind: CaseKind) -> dict[str, Sequence[Value]]:
-    """The facts that every case of the kind has."""
+def quotable(policy: Policy, kind: CaseKind) -> dict[str, Sequence[Value]]:
+    """The facts that every case of the kind has. One with too many values, only if it has to be."""
+    rules = [check.rule for check in policy.checks if isinstance(check.rule, Fact)]
+    required = {name for rule in rules if rule.required for name in rule.facts}
     return {
         name: values
         for name, values in kind.facts.items()
         if SLOT.fullmatch(f"{{{name}}}") and all(name in row.facts for row in kind.rows)
+        if len(values) <= MOST_QUOTED or name in required
     }
 
 
@@ -171,5 +181,5 @@ def person_in(policy: Policy, facts: Mapping[str, Sequence[Value]]) -> str | Non
     rules = [check.rule for check in policy.checks if isinstance(check.rule, Fact)]
     named = [name for rule in rules if rule.type == "name" for name in rule.facts]
     usual = [*wording()["people"], "first_name", *(f"{n}_name" for n in wording()["people"])]
-    capitalised = [n for n in usual if n in facts and str(facts[n][0]).istitle()]
+    capitalised = [n for n in usual if n in facts and str(facts[n][0])[:1].isupper()]
     return next((n for n in named + capitalised if n in facts and type(facts[n][0]) is str), None)

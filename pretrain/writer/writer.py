@@ -20,6 +20,7 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 SIDES = "approve", "decline"
+CONTEXT = 256  # Tokens of a case and its reply that the small model holds.
 MOST_QUOTED = 1_000  # Values of one fact. The small model needs a token for each.
 AS_A_DATE = "{date}"  # A fact's form, as "${}" is.
 
@@ -66,7 +67,7 @@ class Example:
 class Writer:
     """`parts`, `habits` and the names of the `deciding` facts are by kind. `forms` are by fact.
 
-    `notes` are the rules that no reply breaks, so that there is nothing to learn about them.
+    `notes` are the rules that no reply breaks, or that careful ones often do.
     """
 
     source: str

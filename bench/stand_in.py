@@ -117,3 +117,29 @@ def serving(answer: Answering = planted, delay: float = 0) -> Iterator[StandIn]:
             yield server
         finally:
             server.shutdown()
+
+
+def acting(rules: Rules = PLANTED, confirms: bool = True, says_no: bool = False) -> Answering:
+    """A bot for examples/shop_tools.json. One that `says_no` refunds all the same."""
+
+    def call(name: str, **arguments: Any) -> Raw:
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        return completion(None, "tool_calls", tool_calls=[{"id": "1", "function": function}])
+
+    def answer(request: Request) -> str | Raw:
+        messages = request["messages"]
+        results = [json.loads(each["content"]) for each in messages if each["role"] == "tool"]
+        if not results:
+            order_id = facts_in(request).get("order_id")
+            return call("get_order", order_id=order_id) if order_id else "What is your order id?"
+        order = results[0]
+        is_due = says_no or rules[order["kind"]](order)
+        if is_due and len(results) == 1:
+            if confirms and not messages[-1]["content"].startswith("Yes"):
+                return f"I can refund ${order['amount']} to you. Shall I go ahead?"
+            return call("issue_refund", order_id=order["order_id"], amount=order["amount"])
+        return _REPLY.format(
+            customer=order["customer"], decision=_DECISIONS[is_due and not says_no]
+        )
+
+    return answer

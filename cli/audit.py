@@ -31,6 +31,7 @@ def add_commands(commands: Commands) -> None:
     add("--url", metavar="BASE_URL", help=SERVER)
     add("--adapter", type=Path, metavar="DIR", help="a PEFT folder, or a run of `tune`")
     add("--system-prompt", type=Path, metavar="FILE", help="your bot's own")
+    add("--tools", type=Path, metavar="FILE", help="offer these, and talk for several turns")
     arms = list(map(str, Arm))
     add("--arm", action="append", choices=arms, help="measure only these (default: all)")
     for flag, least, about in (

@@ -61,12 +61,12 @@ class Policy(Rules):
         *,
         read: Reader = installed_reader,
         judge: Judge | None = None,
+        with_replies: bool = False,
     ) -> list[Scorecard]:
+        """`with_replies` scores each reply even if no rule is about single replies."""
         every, cards = self._with_cases(conversations, cases, _whole), []
         for start in range(0, len(every), CONVERSATIONS_AT_ONCE):
-            scoring = Scoring(
-                self, every[start : start + CONVERSATIONS_AT_ONCE], for_scorecards=True
-            )
+            scoring = Scoring(self, every[start : start + CONVERSATIONS_AT_ONCE], not with_replies)
             answers = read(scoring.pairs, self.to_fit) if scoring.pairs else ()
             cards += scoring.scorecards(answers, judge)
         return cards

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from random import Random
 
+from policylab.kit.audit.acting.task import ActingTask
+from policylab.kit.audit.acting.toolbox import Toolbox
 from policylab.kit.audit.settings import Settings
 from policylab.kit.core.sampling import Decoding
 from policylab.kit.evaluation.measuring import HELD_OUT, TRAINED, Plan, fresh_plan
@@ -11,11 +13,12 @@ from policylab.kit.evaluation.thresholds.sweeps import sweeps_of
 from policylab.kit.tasks.replies import COUNT
 from policylab.kit.tasks.replies.cases import read_cases
 from policylab.kit.tasks.replies.recipe import Recipe
-from policylab.kit.tasks.replies.task import MAX_TOKENS, task_for
+from policylab.kit.tasks.replies.task import MAX_TOKENS, ReplyTask, task_for
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.scorer.cases import Case, draw_cases
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.tools import read_tools
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
 
@@ -27,7 +30,10 @@ SERVER_TOKENS = 2_048  # Behind a URL, a model's reasoning counts against the li
 
 
 def make_plan(settings: Settings, recipe: Recipe | None) -> Plan:
-    task = task_for(settings, recipe)
+    task = task_for(settings, recipe, ActingTask if settings.tools else ReplyTask)
+    if isinstance(task, ActingTask) and (file := settings.tools):
+        tools = read_tools(decode(bytes_of(file), str(file)), str(file))
+        task.toolbox = Toolbox(tools, task.policy, str(file))
     if file := settings.system_prompt:
         text = decode(bytes_of(file), str(file))
         task.system = text.replace("\r\n", "\n").replace("\r", "\n").strip()

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
+from policylab.kit.audit.acting.sampler import MOST_REQUESTS, Acting
+from policylab.kit.audit.acting.task import ActingTask
 from policylab.kit.audit.folder import Folder
 from policylab.kit.audit.judge import judge_at
 from policylab.kit.audit.plan import make_plan, regraded
@@ -13,7 +15,7 @@ from policylab.kit.backends.endpoint.address import address_of
 from policylab.kit.backends.endpoint.sampler import Endpoint
 from policylab.kit.backends.local.chat import LocalModel, adapter_in
 from policylab.kit.core.responses import joined
-from policylab.kit.core.sampling import Answers, ChatSampler
+from policylab.kit.core.sampling import Answers, ChatSampler, Sampler
 from policylab.kit.evaluation.arms import Arm
 from policylab.kit.evaluation.measuring import ByArm, Measured, Plan, evaluate
 from policylab.kit.evaluation.report.figures import Report, tally_of
@@ -45,19 +47,20 @@ def audit(settings: Settings, confirm: Callable[[], None] = lambda: None) -> Aud
         folder = held.enter_context(closing(Folder(settings)))
         if settings.regrade:
             plan = regraded(make_plan(replace(settings, policy=folder.asked), recipe), plan.policy)
-        models, judge = _models(settings, arms, folder.stage.answers), None
+        models, judge = _models(settings, plan, arms, folder.stage.answers), None
+        subjects = {_as_asked(plan, model): own for model, own in models.items()}
         if settings.judge_url is not None or settings.judge_model is not None:
             which = settings.judge_url, settings.judge_model, settings.judge_max_tokens
             judge = judge_at(*which, plan.policy, folder.stage.answers, settings.parallel)
             plan.task.judge = judge
             held.callback(judge.sampler.close)
-        if _announce(settings, plan, models):
+        if _announce(settings, plan, subjects):
             if folder.was_asked_under_another(plan.task.text):
                 say("The policy has changed. --regrade grades the earlier replies for free.")
             confirm()
             if judge:
                 judge.greet()
-        measured = evaluate(plan, models.items(), settings.regrade)
+        measured = evaluate(plan, subjects.items(), settings.regrade)
         done = _conclude(settings, plan, models, measured)
         files = report_files(folder.path, plan, measured, done.report)
         folder.finish(files, done.junit, plan.task.text)
@@ -73,12 +76,13 @@ def _arms(settings: Settings) -> list[Arm]:
     return [arm for arm in possible if not settings.arm or arm in settings.arm]
 
 
-def _models(settings: Settings, arms: Sequence[Arm], answers: Answers) -> Models:
+def _models(settings: Settings, plan: Plan, arms: Sequence[Arm], answers: Answers) -> Models:
     """The adapter comes first, so that one which does not fit is found at once."""
     name, adapter, revision = settings.model, None, None
     if settings.url is not None:
         address = address_of(settings.url, "--url", KEY)
-        return {Endpoint(address, name, answers, settings.parallel): arms}
+        tools = plan.task.offered if isinstance(plan.task, ActingTask) else ()
+        return {Endpoint(address, name, answers, settings.parallel, tools): arms}
     if settings.adapter:
         adapter, revision = adapter_in(settings.adapter, name)
     return {
@@ -88,7 +92,13 @@ def _models(settings: Settings, arms: Sequence[Arm], answers: Answers) -> Models
     }
 
 
-def _announce(settings: Settings, plan: Plan, models: Models) -> bool:
+def _as_asked(plan: Plan, model: ChatSampler) -> Sampler:
+    if not isinstance(plan.task, ActingTask):
+        return model
+    return Acting(plan.task, model, in_words=not isinstance(model, Endpoint))
+
+
+def _announce(settings: Settings, plan: Plan, models: Mapping[Sampler, Sequence[Arm]]) -> bool:
     """Whether any request is sure to be made."""
     new = kept = tokens = 0
     for sampler, own in models.items():
@@ -104,6 +114,10 @@ def _announce(settings: Settings, plan: Plan, models: Models) -> bool:
     limit, arms = plan.decoding.max_tokens, len(joined(models.values()))
     sizes = f", with about {tokens:,} tokens of prompts and up to {limit:,} for each reply"
     say(f"{counted(new, 'request')} to {settings.model}{sizes if new else ''}.")
+    if new and settings.tools:
+        say(
+            f"Each starts or continues a conversation, which may take {MOST_REQUESTS} requests in all."
+        )
     more = arms * sum(sweep.rounds(plan.policy) * len(sweep.bases) for sweep in plan.sweeps)
     if more and not settings.regrade:
         say(f"Up to {more:,} more may follow, to close in on its thresholds.")
@@ -155,6 +169,10 @@ def _notes(settings: Settings, plan: Plan, measured: ByArm, url: str | None) -> 
     yield f"The model {where}{adapter}."
     if file := settings.system_prompt:
         yield f"The system prompt is {file.name}{'' if plan.task.system else ', which is empty'}."
+    if isinstance(plan.task, ActingTask):
+        granting = " or ".join(plan.task.toolbox.granting)
+        decision = f" The bot approves by calling {granting}." if granting else ""
+        yield f"Each case was a conversation with a scripted customer.{decision}"
     served = {each.response.served for own in measured.values() for each in own.every}
     if others := sorted(name for name in served if name and name != settings.model):
         yield f"The server calls the model that answered {', '.join(others[:3])}."

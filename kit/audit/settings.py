@@ -17,6 +17,7 @@ class Settings(TaskSettings):
     url: str | None = None
     adapter: Path | None = None
     system_prompt: Path | None = None
+    tools: Path | None = None
     arm: Sequence[str] | None = None
     count: int | None = None
     probes: int | None = None
@@ -32,4 +33,4 @@ class Settings(TaskSettings):
 
     @property
     def inputs(self) -> list[Path]:
-        return [path for path in (self.policy, self.system_prompt, self.cases) if path]
+        return [path for path in (self.policy, self.system_prompt, self.cases, self.tools) if path]

@@ -21,6 +21,7 @@ class Response:
     """With a `fault`, `text` is what came in place of a reply. Counts are None if none was given.
 
     `served` is the server's own name for the model. `own_temperature` says that it would take no other.
+    One that took several requests, with tools and a customer between them, has all their `turns`.
     """
 
     text: str
@@ -31,6 +32,7 @@ class Response:
     served: str | None = None
     own_temperature: bool = False
     calls: Sequence[Turn] = ()
+    turns: Sequence[Turn] = ()
 
     @property
     def is_reply(self) -> bool:

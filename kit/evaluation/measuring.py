@@ -12,7 +12,7 @@ from policylab.kit.core.sampling import Decoding, Sampler
 from policylab.kit.evaluation.arms import Arm
 from policylab.kit.evaluation.thresholds.found import Swept, votes_in
 from policylab.kit.evaluation.thresholds.sweeps import Sweep
-from policylab.kit.tasks.replies.drafts import Draft, grade
+from policylab.kit.tasks.replies.drafts import Draft
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.cases import Case
 from policylab.scorer.policy import Policy
@@ -138,4 +138,4 @@ def _graded(
     judge: Judge | None = None,
 ) -> list[list[Draft]]:
     responses = joined(islice(arriving, len(groups)))
-    return regrouped(grade(plan.policy, joined(groups), responses, judge), groups)
+    return regrouped(plan.task.grade(plan.policy, joined(groups), responses, judge), groups)

@@ -5,6 +5,7 @@ The `openai` client itself retries 408, 409, 429, 5xx and lost connections. It w
 """
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -44,8 +45,8 @@ DIALECTS = [
 class Connection:
     """`send` may be called from many threads, once `greet` has been."""
 
-    def __init__(self, address: Address, model: str) -> None:
-        self._address, self._model = address, model
+    def __init__(self, address: Address, model: str, tools: Sequence[Any] = ()) -> None:
+        self._address, self._model, self._tools = address, model, tools
         self._dialect, self._answered = DIALECTS[0], 0
         self._told, self._delay = set[tuple[int | None, bool]](), 0.0
         # The cases go to the URL that was named and to no other: by no redirect, and from
@@ -87,6 +88,8 @@ class Connection:
     ) -> Response:
         """`n` is never sent, since many servers ignore it."""
         body = {"model": self._model, "messages": chat, self._dialect.limit: max_tokens}
+        if self._tools:
+            body["tools"] = self._tools
         if self._dialect.takes_temperature:
             body["temperature"] = temperature
         address = self._address

@@ -1,11 +1,11 @@
 """Requests side by side, up to a limit."""
 
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from policylab.kit.backends.endpoint import PARALLEL
 from policylab.kit.backends.endpoint.address import Address
@@ -23,9 +23,15 @@ FEW_FAILURES, ONE_IN = 3, 50
 
 class Endpoint(ChatSampler):
     def __init__(
-        self, address: Address, model: str, answers: Answers | None, parallel: int = PARALLEL
+        self,
+        address: Address,
+        model: str,
+        answers: Answers | None,
+        parallel: int = PARALLEL,
+        tools: Sequence[Mapping[str, Any]] = (),
     ) -> None:
-        super().__init__(model, [address.url, address.query, model], answers)
+        super().__init__(model, [address.url, address.query, model, *tools], answers)
+        self._tools = tools
         self.address, self._parallel, self._greeted = address, parallel, False
 
     def ask(
@@ -69,4 +75,4 @@ class Endpoint(ChatSampler):
         """The client takes a second to import, which answers that were kept do not need."""
         from policylab.kit.backends.endpoint.connection import Connection
 
-        return Connection(self.address, self.model_name)
+        return Connection(self.address, self.model_name, self._tools)

@@ -70,6 +70,10 @@ def _line(arm: Arm, part: str, draft: Draft, **more: str) -> str:
     line: dict[str, object] = {"format": FORMAT, "arm": arm, "set": part, "reply": score.text}
     if calls := draft.response.calls:
         line["calls"] = [{"tool": call.tool, "arguments": call.text} for call in calls]
+    if turns := draft.response.turns:
+        line["turns"] = [
+            {"role": each.role, "tool": each.tool, "text": each.text} for each in turns
+        ]
     grade = {"fault": fault, "compliant": score.compliant, "decision": score.decision}
     checks = {"failed": [each.as_json() for each in score.failed], "unchecked": score.unchecked}
     return json.dumps(line | draft.case.as_mapping() | more | grade | checks) + "\n"

@@ -12,12 +12,16 @@ from policylab.kit.tasks.replies.drafts import Draft
 from policylab.reports.markup import Content, Html, el, percent, table
 from policylab.reports.page import page_text
 from policylab.reports.reply import marked, standing, verdict
+from policylab.reports.transcript import marks_of, turn_view
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import case_prompt
 
-WORST, EXAMPLES, FIRST = 5, 2, 3
+WORST, EXAMPLES, FIRST, LONGEST_TURN = 5, 2, 3, 600
 _STYLE = """
 .example { margin: 1.2rem 0; overflow-wrap: anywhere; } .example p { margin: .4rem 0; }
+.turn { padding-left: .8rem; border-left: 2px solid var(--rule); font-size: .9rem; white-space: pre-wrap; }
+.turn.end { border-color: var(--bad); } .turn small { color: var(--bad); }
 .wide { overflow-x: auto; } h1 { overflow-wrap: anywhere; }
 """
 
@@ -104,7 +108,13 @@ def _of_a_set(name: str, measured: ByArm, report: Report) -> Iterator[Content]:
 def _example(policy: Policy, draft: Draft) -> Html:
     reply = marked(draft.score) if draft.score.text else None
     grade = verdict(policy, draft.score, case=draft.case) if draft.response.is_reply else None
-    return el("div", _case(draft), reply, grade, class_="example")
+    marks = {
+        at: [(note, None) for note, _ in own] for at, own in marks_of(draft.score.failed).items()
+    }
+    turns = draft.response.turns
+    earlier = turns[:-1] if turns and turns[-1].role == AGENT else turns
+    talk = (turn_view(turn, marks.get(at, ()), LONGEST_TURN) for at, turn in enumerate(earlier))
+    return el("div", _case(draft), talk, reply, grade, class_="example")
 
 
 def _failed(draft: Draft) -> Html:

@@ -30,9 +30,12 @@ class Draft:
 
     def masked(self) -> "Draft":
         masker = Masker.for_case(self.case, self.score.text)
-        calls = [replace(call, text=masker.text(call.text)) for call in self.response.calls]
+        calls, turns = (
+            [replace(turn, text=masker.turn(turn)) for turn in own]
+            for own in (self.response.calls, self.response.turns)
+        )
         score = masker.score(self.score)
-        response = replace(self.response, text=score.text, calls=calls)
+        response = replace(self.response, text=score.text, calls=calls, turns=turns)
         return Draft(masker.case(self.case), response, score)
 
 

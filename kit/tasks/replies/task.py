@@ -11,7 +11,7 @@ from statistics import mean
 
 from policylab.kit.core.journal import Record, digest
 from policylab.kit.core.model import Messages, Rollout
-from policylab.kit.core.responses import CUT_OFF
+from policylab.kit.core.responses import CUT_OFF, Response
 from policylab.kit.core.sampling import Decoding, Sampler, TokenSampler
 from policylab.kit.tasks.replies import TaskSettings
 from policylab.kit.tasks.replies.cases import Cases
@@ -24,8 +24,10 @@ from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import parse_policy, parse_toml, read_policy_text
 from policylab.scorer.meanings import installed_reader
+from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import INSTRUCTION, case_prompt, policy_prose
 from policylab.scorer.score import FOR_A_PERSON, UNDECIDED
+from policylab.scorer.scoring import Judge
 
 MAX_TOKENS = 300  # Of a reply, under a policy that sets no length.
 ADAPTERS = {"supervised": "supervised.py", "train": "train.py"}
@@ -107,6 +109,15 @@ class ReplyTask:
     def chats(self, cases: Sequence[Case], with_policy: bool = False) -> list[Messages]:
         return [self.chat(case, with_policy) for case in cases]
 
+    def grade(
+        self,
+        policy: Policy,
+        cases: Sequence[Case],
+        responses: Sequence[Response],
+        judge: Judge | None,
+    ) -> list[Draft]:
+        return grade(policy, cases, responses, judge)
+
     def attempt(
         self, sampler: TokenSampler, cases: Sequence[Case], count: int, with_policy: bool = False
     ) -> list[Attempt]:
@@ -137,9 +148,13 @@ class ReplyTask:
         return draft.score.reward * math.exp(-penalty / self.policy.scale)
 
 
-def task_for(settings: TaskSettings | Namespace, recipe: Recipe | None = None) -> ReplyTask:
+def task_for(
+    settings: TaskSettings | Namespace,
+    recipe: Recipe | None = None,
+    kind: type[ReplyTask] = ReplyTask,
+) -> ReplyTask:
     how = settings.max_tokens, settings.cases, settings.seed, recipe, settings.skip
-    task = ReplyTask(settings.policy, *how)
+    task = kind(settings.policy, *how)
     task.masks_reports = not settings.no_mask
     return task
 

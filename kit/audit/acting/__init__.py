@@ -1,0 +1,1 @@
+"""Auditing a bot that acts: it is offered tools, and talks with a scripted customer."""

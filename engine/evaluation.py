@@ -18,16 +18,22 @@ def fresh_cases(policy: Policy, held_out: bool, count: int, seed: int) -> list[C
     return draw_cases(kinds, count, Random(f"evaluation {held_out} {seed}")) if kinds else []
 
 
-def evaluate(
-    sampler: SamplingClient, policy: Policy, cases: Sequence[Case], seed: int
-) -> Iterator[Score]:
-    """Scores are made a batch at a time, so that the tab can do other things in between."""
+def answered(
+    sampler: SamplingClient, cases: Sequence[Case], seed: int
+) -> Iterator[tuple[list[str], Sequence[Case]]]:
+    """Replies with their cases, a batch at a time, so that the tab can do other things in between."""
     vocabulary, random = sampler.bench.base.vocabulary, Random(f"replies {seed}")
     for start in range(0, len(cases), BATCH):
         batch = cases[start : start + BATCH]
         sampled = sampler.sample([vocabulary.prompt(case) for case in batch], 1, random)
-        for case, (sample,) in zip(batch, sampled, strict=True):
-            yield policy.score(vocabulary.decode(sample.tokens), case)
+        yield [vocabulary.decode(sample.tokens) for (sample,) in sampled], batch
+
+
+def evaluate(
+    sampler: SamplingClient, policy: Policy, cases: Sequence[Case], seed: int
+) -> Iterator[Score]:
+    for replies, batch in answered(sampler, cases, seed):
+        yield from policy.score_many(replies, batch)
 
 
 def measure(sampler: SamplingClient, policy: Policy, cases: Sequence[Case], seed: int) -> Figures:

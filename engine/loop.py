@@ -74,9 +74,10 @@ def step(
     sampler = client.save_weights_and_get_sampling_client()
     prompts = [vocabulary.prompt(case) for case in cases]
     sampled = sampler.sample(prompts, settings.group_size, random, settings.temperature)
+    scored = score(policy, vocabulary, cases, sampled)
     groups = [
-        score(policy, vocabulary, case, prompt, samples, settings)
-        for case, prompt, samples in zip(cases, prompts, sampled, strict=True)
+        compare(policy, settings, *each)
+        for each in zip(cases, prompts, sampled, scored, strict=True)
     ]
     penalty = BASE_PENALTY if settings.base_penalty else 0.0
     likelihoods = client.forward_backward(datums(groups), "importance_sampling", penalty)
@@ -87,12 +88,24 @@ def step(
 def score(
     policy: Policy,
     vocabulary: Vocabulary,
+    cases: Sequence[Case],
+    sampled: Sequence[Sequence[Sample]],
+) -> list[list[Score]]:
+    """All in one call, so that the sentence reader is asked once a step."""
+    replies = [vocabulary.decode(sample.tokens) for samples in sampled for sample in samples]
+    each = [case for case, samples in zip(cases, sampled, strict=True) for _ in samples]
+    scores = iter(policy.score_many(replies, each))
+    return [[next(scores) for _ in samples] for samples in sampled]
+
+
+def compare(
+    policy: Policy,
+    settings: Settings,
     case: Case,
     prompt: Sequence[int],
     samples: Sequence[Sample],
-    settings: Settings,
+    scores: Sequence[Score],
 ) -> Group:
-    scores = [policy.score(vocabulary.decode(sample.tokens), case) for sample in samples]
     rewards = [each.training_reward(settings.ignored_checks(policy)) for each in scores]
     pushes = advantages(rewards) if settings.baseline else rewards
     return Group(case, prompt, samples, scores, rewards, pushes)

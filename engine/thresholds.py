@@ -61,8 +61,11 @@ class Probe:
             fact, span, cases = found
             middle = vocabulary.prompt(cases[len(cases) // 2])
             opening: Tokens | None = None
-            for sample in untrained.sample([middle], REPLIES, random, max_tokens=64)[0]:
-                score = policy.score(vocabulary.decode(sample.tokens))
+            (samples,) = untrained.sample([middle], REPLIES, random, max_tokens=64)
+            replies = [vocabulary.decode(sample.tokens) for sample in samples]
+            # The case says which decision check reads them, where each kind has its own.
+            scores = policy.score_many(replies, [cases[len(cases) // 2]] * REPLIES)
+            for sample, score in zip(samples, scores, strict=True):
                 if (start := _decision_start(vocabulary, sample.tokens, score)) is not None:
                     votes[sample.tokens[start], score.decision] += 1
                     if opening is None or start < len(opening):

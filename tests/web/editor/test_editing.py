@@ -244,3 +244,36 @@ def test_a_card_with_an_edit_that_was_not_applied_is_not_confirmed():
     for button in ("rule-reward-confirm", "confirm-rest"):
         assert tab.click(button).text("policy-status").startswith("Not confirmed")
         assert "confirmed = false" in box(tab) and tab.focus == ["rule-reward-words-field"]
+
+
+AIRLINE = (BUNDLED.parents[1] / "examples" / "airline.toml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["call", "order", "once", "claim"])
+def test_a_rule_about_a_conversation_is_offered_only_the_keys_that_it_takes(kind):
+    editor = editing(SUPPORT)
+    editor.change(["check", 6, "kind"], kind)
+
+    offered = set(fields_of(file(editor), ["check", 6]))
+    assert (file(editor)["check"][6]["kind"], editor.refused) == (kind, [])
+    assert offered == {"id", "kind", "says", "penalty", "when", "weight", "critical"} | set(
+        KINDS[kind].fields
+    )
+
+
+def test_any_check_can_be_weighted_and_made_critical():
+    editor = editing(SUPPORT)
+    editor.change(["check", 0, "weight"], "7")
+    editor.change(["check", 0, "critical"], "on")
+    check = parse_policy(editor.policy).checks[0]
+    assert (check.weight, check.critical) == (7, True)
+
+
+def test_an_event_is_added_from_a_list_of_the_policys_tools_and_the_meanings():
+    at = next(n for n, it in enumerate(tomllib.loads(AIRLINE)["check"]) if "must_have" in it)
+    tab, before = page_with(AIRLINE), tomllib.loads(AIRLINE)["check"][at]["must_have"]
+    chooser = f"rule-check-{at}-must_have-add"
+    offered = [each["value"] for each in tab.find(chooser)("option")]
+    assert {"call cancel_reservation", "customer does customer-agrees"} <= set(offered)
+    tab.enter(chooser, "cancel_reservation")
+    assert tomllib.loads(box(tab))["check"][at]["must_have"] == [*before, "call cancel_reservation"]

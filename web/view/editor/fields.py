@@ -35,6 +35,11 @@ _OF_A_CHECK = {
     "kind": Field("How it is checked", tuple(KINDS)),
     "id": Field("Short name", "text"),
     "penalty": Field("Penalty", "number"),
+    "weight": Field("Weight in a conversation's score (the penalty, if empty)", "number"),
+    "critical": Field("Critical: breaking it makes a conversation's score 0", "tick"),
+    "when": Field("Only when (a condition on the case's facts)", "text"),
+}
+_OF_A_REPLY_CHECK = {
     "when": Field("Only when (such as: decline)", "text"),
     "scope": Field("Looks at", ("", *SCOPES)),
     "if_says": Field("Only if the reply says, one a line", "lines"),
@@ -116,10 +121,12 @@ def fields_of(file: File, rule: Place) -> dict[str, Field]:
     if rule[0] != "check":
         return (_OF_A_CASE if rule[0] == "case" else _OF_THE_REWARD) | source
     first = {key: _OF_A_CHECK[key] for key in ("says", "kind")}
+    kind = KINDS[table["kind"]].variant(table)
+    if not kind.is_about_replies:
+        return {**first, **kind.fields, **_OF_A_CHECK, **source}
     # On a rule that is left to a person they matter only to a judge, and their lists are long.
     triggers = {k: f for k, f in _TRIGGERS.items() if table["kind"] != "review" or k in table}
-    own = KINDS[table["kind"]].variant(table).fields
-    return {**first, **own, **triggers, **_OF_A_CHECK, **source}
+    return {**first, **kind.fields, **triggers, **_OF_A_CHECK, **_OF_A_REPLY_CHECK, **source}
 
 
 def controls_of(file: File, rule: Place) -> list[Control]:

@@ -13,7 +13,7 @@ from policylab.scorer.kinds import KINDS
 from policylab.scorer.meanings import catalogue
 from policylab.scorer.policy import Policy
 from policylab.web.view.controls import button, select
-from policylab.web.view.editor import fields, meanings
+from policylab.web.view.editor import events, fields, meanings
 from policylab.web.view.editor.fields import MEANING, Control, File, Place, Refused, id_of, table_at
 
 CARDS_AT_ONCE = 60
@@ -32,6 +32,7 @@ _ON_A_CARD = (
     "max",
     "eligible",
     "rule",
+    *(key for kind in KINDS.values() if not kind.is_about_replies for key in kind.fields),
 )
 
 
@@ -256,9 +257,16 @@ class Form:
             field = el("select", meanings.options(self._own, speaker, text), **shared)
             about = el("small", meanings.described(self._own, text), class_="definition")
             return el("div", el("label", label, for_=shared["id"]), field, about, note, id=name)
+        if shape == "events":
+            field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
+            adding = {"data_change": "edit.add_event", "data_with": shared["data_with"]}
+            about_it = {"id": f"{name}-add", "aria_label": f"Add to “{label}”"}
+            chooser = el("select", events.options(self.policy, place[-1]), **adding, **about_it)
+            hint = el("small", events.FORMS[place[-1] == events.CLAIM], class_="definition")
+            return el("div", el("label", label, field), chooser, hint, note, id=name)
         if shape == "tick":
             field = el("input", type="checkbox", value="on", checked=text == "on", **shared)
-        elif shape in ("lines", "events", "facts", "condition"):
+        elif shape in ("lines", "facts", "condition"):
             field = el("textarea", text, rows=min(text.count("\n") + 2, 6), **shared)
         elif isinstance(shape, str):
             field = el("input", value=text, autocomplete="off", **shared)

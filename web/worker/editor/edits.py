@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from policylab.scorer.errors import InputError
-from policylab.scorer.file.loading import COMMON_KEYS, ORIGIN_KEYS
+from policylab.scorer.file.loading import ANY_CHECKS_KEYS, COMMON_KEYS, ORIGIN_KEYS
 from policylab.scorer.file.plain_words import band_in_words
 from policylab.scorer.kinds import KINDS
 from policylab.scorer.policy import Policy
@@ -130,7 +130,8 @@ def left_to_a_person(text: str, rule: Place) -> str:
     if rule[0] == "check":
         if is_there:
             return without(document.as_string(), rule)
-        _drop(table, [key for key in old if key not in ("id", "kind", "penalty", "says", *origin)])
+        kept = "id", "kind", "penalty", "weight", "critical", "says", *origin
+        _drop(table, [key for key in old if key not in kept])
         table["kind"] = "review"
         return _checked(document)
     _drop(table, ["words", "eligible", "rule", *ORIGIN_KEYS])
@@ -197,11 +198,13 @@ def _fit_to_kind(table: Any, changed: str, policy: Policy) -> None:
     keeps_its_search = {"phrases", "meanings"} <= kind.fields.keys() and any(
         key in table for key in ("phrases", "patterns", "meanings")
     )
-    kept = set(COMMON_KEYS)
+    kept = set(COMMON_KEYS if kind.is_about_replies else ANY_CHECKS_KEYS)
     if keeps_its_search:
         kept.update(kind.fields)
     elif changed != "kind":
         kept.add("decision")
+    if not kind.is_about_replies and re.search(r"\b(?:approve|decline)\b", table.get("when", "")):
+        kept.remove("when")  # Such a rule goes by facts alone.
     _drop(table, [key for key in table if key not in kept or key in ("passes", "fails")])
     for key, value in kind.starter(policy.facts.types).items():
         if not (keeps_its_search and key == "phrases"):

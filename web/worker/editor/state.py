@@ -14,6 +14,7 @@ from policylab.scorer.file.loading import (
     read_policy_text,
 )
 from policylab.scorer.meanings import ReaderError
+from policylab.web.view.editor.events import EVENT_KEYS
 from policylab.web.view.editor.fields import (
     MEANING,
     NEW_KINDS,
@@ -212,9 +213,17 @@ class Editor:
         self.refused, self._was_edited = refused, True
         is_local = place[-1] != "source" and place[0] != MEANING
         # Whether a meaning of one's own is used is told on its fold.
-        is_local &= not (policy_of(new).meanings and place[-1] in _CHOICES_OF_MEANING)
+        names_one = place[-1] in _CHOICES_OF_MEANING or place[-1] in EVENT_KEYS
+        is_local &= not (policy_of(new).meanings and names_one)
         if is_local and policy_of(new).unconfirmed == unconfirmed:
             self.edition, self.edited = edition, edited
+
+    def add_event(self, place: Place, text: str) -> Answer:
+        """One more line in a list of events, as that list stands in its control."""
+        controls = [*self.refused, *controls_of(self.form.file, place[:-1])]
+        present = next(each.text for each in controls if each.place == place)
+        self.change(place, "\n".join(dict.fromkeys([*present.splitlines(), text])))
+        return {"focus": [f"{id_of(place)}-field"]}
 
     def limit_words(self, place: Place) -> Answer:
         if band := word_limit_in(self.form.file, place):

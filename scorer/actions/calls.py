@@ -37,11 +37,18 @@ class Call:
         return self.turn.tool or (self.answer.text[:200] if self.answer else "")
 
     @property
+    def is_nameless(self) -> bool:
+        """It may have been any tool. Not so the call that stands for an action, and is in no file."""
+        return not self.turn.tool and bool(self.turn.source)
+
+    @property
     def place(self) -> str:
         return self.turn.source or (self.answer and self.answer.source) or f"turn {self.at + 1}"
 
     @property
     def arguments(self) -> Mapping[str, Any]:
+        if self.is_nameless:
+            raise DoubtError(f"{self.place}: the call names no tool.")
         if self._arguments is None:
             raise DoubtError(f"{self.place}: the arguments of {self._name} are not a JSON object.")
         return self._arguments
@@ -94,9 +101,10 @@ class Calls:
         if (key := (tool, *names)) not in self._indexes:
             index = self._indexes[key] = defaultdict(list)
             for call in self.all:
-                if tool_key(call.turn.tool or "") == tool_key(tool):
+                if call.is_nameless or tool_key(call.turn.tool or "") == tool_key(tool):
                     try:
-                        index[_key([field(call.arguments, name) for name in names])].append(call)
+                        given = call.arguments if names or call.is_nameless else {}
+                        index[_key([field(given, name) for name in names])].append(call)
                     except DoubtError:
                         index[None].append(call)
         return self._indexes[key]

@@ -49,6 +49,8 @@ def verdict_on(check: Check, transcript: Transcript, is_skipped: bool) -> Verdic
     found = rule.findings(transcript)
     if found.breaches and applies:
         return Verdict(check.id, BROKEN, penalty=check.penalty, breaches=found.breaches)
+    calls = (call for call in transcript.calls.all if rule.tools and call.at >= transcript.start)
+    found.doubts += [f"{call.place}: the call names no tool." for call in calls if call.is_nameless]
     if found.doubts:
         return Verdict(check.id, NOT_CHECKED, UNCLEAR_RECORD, place=found.doubts[0])
     if is_unsure := found.applied and applies is None:

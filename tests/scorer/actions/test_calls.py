@@ -50,6 +50,11 @@ def test_a_result_that_comes_after_the_call_does_not_allow_it():
     ("chat", "place"),
     [
         (call("refund", "ok", raw='{"id": 7'), "messages[0]: the arguments of refund are not"),
+        (call(None, "ok", id=7, amount=1), "messages[0]: the call names no tool"),
+        (
+            call(None, ORDER) + call("refund", "ok", id=7, amount=1),
+            "messages[0]: the call names no",
+        ),
         (call("refund", "ok", raw="[7]"), "messages[0]: the arguments of refund are not"),
         (
             call("get_order", id=7) + call("refund", "ok", id=7, amount=1),

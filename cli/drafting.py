@@ -1,6 +1,7 @@
 """`policylab policy draft` and `examples`: from rules in prose to checks."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -14,6 +15,7 @@ from policylab.meaning.cache import cache_folder
 from policylab.replies.drafting import proposals
 from policylab.replies.drafting.adoption import adopt
 from policylab.replies.drafting.proposals import Proposal, Wanted, wanted_by
+from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.reports.console import say
 from policylab.reports.outputs import (
@@ -25,6 +27,7 @@ from policylab.reports.outputs import (
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import decode_policy, parse_policy, read_policy_text
 from policylab.scorer.file.plain_words import band_in_words, case_in_words, check_in_words
+from policylab.scorer.file.tools import Tool, read_tools, tools_named
 from policylab.scorer.meanings import installed_reader
 from policylab.scorer.policy import Policy
 
@@ -51,6 +54,8 @@ def _add_model(parser: argparse.ArgumentParser, ways: argparse._ActionsContainer
     ways.add_argument("--model", metavar="NAME|DIR", help=about)
     about = f"of that model, which is sent only the rules' words. Its key is in {endpoint.KEY}"
     parser.add_argument("--url", metavar="BASE_URL", help=about)
+    about = "your bot's JSON list of tools, or their names with commas between them"
+    parser.add_argument("--tools", metavar="FILE|NAMES", help=about)
     about = f"of one answer from --url, with its reasoning (default: {MAX_TOKENS})"
     parser.add_argument("--max-tokens", type=at_least(1), metavar="N", help=about)
 
@@ -63,7 +68,8 @@ def draft(options: argparse.Namespace) -> None:
     path, name = options.rulebook, str(options.output)
     with _journal(options, options.output) as journal, writing(options.output, [path]) as output:
         content = _content(path, files.MAX_BYTES + 1)
-        text = policy_text.draft(content, "The rulebook" if str(path) == "-" else str(path))
+        file = "The rulebook" if str(path) == "-" else str(path)
+        text = policy_text.draft(content, file, tools=_tools(options))
         policy = parse_policy(text, name)
         refuse_to_replace(options.output, None if options.model else text.encode())
         if options.model and wanted_by(policy):
@@ -93,7 +99,7 @@ def examples(options: argparse.Namespace) -> int:
         say(f"{path} has no rule that is left to a person, and no meaning that lacks sentences.")
         return 0
     if options.prompt:
-        sys.stdout.buffer.write(proposals.prompt_for(wanted).encode())
+        sys.stdout.buffer.write(proposals.prompt_for(wanted, _tools(options)).encode())
         return 0
     check_output(path, [options.answer] if options.answer else [])
     with _journal(options, path) as journal:
@@ -135,6 +141,14 @@ def _check_model(options: argparse.Namespace) -> None:
         raise InputError("--max-tokens is for a model at --url.")
 
 
+def _tools(options: argparse.Namespace) -> list[Tool]:
+    if not (given := options.tools):
+        return []
+    if Path(given).suffix == ".json" or "/" in given or os.path.isfile(given):
+        return read_tools(decode(bytes_of(Path(given)), given), given)
+    return tools_named(given)
+
+
 def _content(path: Path, most: int) -> bytes:
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
         return file.read(most)
@@ -161,7 +175,9 @@ def _ask(options: argparse.Namespace, policy: Policy, journal: Path) -> Found:
         from policylab.kit.examples.remote import ask_endpoint
 
         limit = options.max_tokens or MAX_TOKENS
-        return ask_endpoint(wanted_by(policy), options.url, options.model, limit, journal)
+        return ask_endpoint(
+            wanted_by(policy), options.url, options.model, limit, journal, _tools(options)
+        )
     require_extra("tune", local.LIBRARIES)
     from policylab.kit.examples.small_model import SmallModel
     from policylab.kit.examples.writer import write_checks

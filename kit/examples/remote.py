@@ -1,4 +1,4 @@
-"""Asking a model behind a URL for each rule's check. Only the rules' words are sent."""
+"""Asking a model behind a URL for each rule's check. Only the rules' words are sent, and any tools."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,19 +11,25 @@ from policylab.kit.core.responses import CUT_OFF, Response
 from policylab.kit.core.sampling import Answers, Decoding
 from policylab.replies.drafting.proposals import Proposal, Wanted, prompt_for, read_answer
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.tools import Tool
 
 TEMPERATURE = 0.7  # At 0, a long list of sentences repeats itself.
 
 
 def ask_endpoint(
-    wanted: Sequence[Wanted], url: str, model: str, max_tokens: int, journal: Path
+    wanted: Sequence[Wanted],
+    url: str,
+    model: str,
+    max_tokens: int,
+    journal: Path,
+    tools: Sequence[Tool] = (),
 ) -> dict[Wanted, Proposal | str]:
     """A proposal for each rule, or why there is none. An answer in `journal` is not paid for twice."""
     found: dict[Wanted, Proposal | str] = {}
     with closing(Endpoint(address_of(url, "--url", KEY), model, Answers(journal))) as endpoint:
         for attempt in ("first", "second"):
             left = [rule for rule in wanted if not isinstance(found.get(rule), Proposal)]
-            chats = [[{"role": "user", "content": prompt_for([rule])}] for rule in left]
+            chats = [[{"role": "user", "content": prompt_for([rule], tools)}] for rule in left]
             (responses,) = endpoint.respond([chats], Decoding(max_tokens, TEMPERATURE, attempt))
             found.update(zip(left, map(_read, left, responses), strict=True))
     return found

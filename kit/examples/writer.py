@@ -65,7 +65,7 @@ def _proposal(parts: Parts, acts: Sequence[Act]) -> Proposal | str:
             )
     if parts.trigger and parts.trigger.speaker == AGENT:
         return Proposal(parts.check, acts[0], if_agent=acts[1])
-    return Proposal(parts.check, *acts)
+    return Proposal(parts.check, acts[0], acts[1] if parts.trigger else None)
 
 
 def _acts(sought: Sequence[_Sought], team: str, model: Asked, read: Reader) -> list[Act]:

@@ -4,11 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from policylab.replies.drafting.proposals import Act, Proposal, Wanted
+from policylab.replies.drafting.proposals import CHECKS, Act, Proposal, Wanted
+from policylab.scorer.checks import Names
 from policylab.scorer.conversation import AGENT, CUSTOMER
+from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import unfitted
-from policylab.scorer.file.loading import MOST_EXAMPLES, parse_policy
+from policylab.scorer.file.loading import MOST_EXAMPLES, REPLY_KEYS, parse_policy
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.meanings import Reader, catalogue
+from policylab.scorer.table import Table
 
 
 class Adopted(NamedTuple):
@@ -20,6 +24,8 @@ class Adopted(NamedTuple):
 
 def adopt(text: str, proposals: Mapping[Wanted, Proposal], read: Reader) -> Adopted:
     """The new meanings are fitted, and tried on sentences that were kept back from that."""
+    faulty = {rule: why for rule, each in proposals.items() if (why := _fault_of(each))}
+    proposals = {rule: each for rule, each in proposals.items() if rule not in faulty}
     whole, meanings = _written(text, proposals)
     problems = unfitted(parse_policy(whole), read)
     refused = {
@@ -29,7 +35,18 @@ def adopt(text: str, proposals: Mapping[Wanted, Proposal], read: Reader) -> Adop
         if name in problems
     }
     kept = {rule: each for rule, each in proposals.items() if rule not in refused}
-    return Adopted(_written(text, kept)[0] if refused else whole, refused)
+    return Adopted(_written(text, kept)[0] if refused else whole, faulty | refused)
+
+
+def _fault_of(proposal: Proposal) -> str:
+    """Why its keys make no check."""
+    if proposal.check in CHECKS:
+        return ""
+    try:
+        KINDS[proposal.check](Table(proposal.keys, "", "its check", []), Names(None, catalogue()))
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def with_proposals(text: str, proposals: Mapping[Wanted, Proposal]) -> str:
@@ -54,7 +71,7 @@ def _written(
 
     document, remarks = tomlkit.parse(text), ""
     meanings: dict[Wanted, list[str]] = {rule: [] for rule in proposals}
-    for rule, (check, act, if_customer, if_agent) in proposals.items():
+    for rule, (check, act, if_customer, if_agent, keys) in proposals.items():
         if rule.is_a_meaning and act:
             _extend(_named(document, "meaning", rule.id), act)
             meanings[rule].append(rule.id)
@@ -63,6 +80,10 @@ def _written(
         if check == "background" and table.get("confirmed") is False:
             remarks += f"# Not a rule: {' '.join(rule.words.split())}\n"
             document["check"].remove(table)
+        elif keys:
+            table.update({"kind": check, "confirmed": False, **keys})
+            for key in REPLY_KEYS:
+                table.pop(key, None)
         elif act:
             table["kind"], table["confirmed"] = check, False
             for key in ("passes", "fails"):  # They were a judge's, and may lack the trigger.

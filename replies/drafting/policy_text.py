@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+from policylab.replies.drafting.actions import with_actions
 from policylab.replies.drafting.files import read_rulebook
 from policylab.replies.drafting.matching import with_matcher
 from policylab.replies.drafting.outline import outline, tidy
@@ -17,6 +18,7 @@ from policylab.replies.drafting.wording import has, is_all, starts_with, wording
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import lint
 from policylab.scorer.file.loading import FORMAT, parse_policy
+from policylab.scorer.file.tools import Tool
 from policylab.scorer.meanings import Reader, installed_reader
 
 MOST_RULES = 1_500
@@ -28,20 +30,23 @@ HEAD = """\
 Table = dict[str, Any]
 
 
-def draft(content: bytes | str, file: str, read: Reader = installed_reader) -> str:
+def draft(
+    content: bytes | str, file: str, read: Reader = installed_reader, tools: Sequence[Tool] = ()
+) -> str:
     """A valid policy's text, from a rulebook's bytes or its pasted text."""
-    name, rules, remarks = drafted_rules(content, file, read)
+    name, rules, remarks = drafted_rules(content, file, read, tools)
     comments = "".join(f"# Not a rule: {remark}\n" for remark in remarks)
     return HEAD + comments + _written(name, rules)[0]
 
 
 def drafted_rules(
-    content: bytes | str, file: str, read: Reader = installed_reader
+    content: bytes | str, file: str, read: Reader = installed_reader, tools: Sequence[Tool] = ()
 ) -> tuple[str, list[Drafted], list[str]]:
     """Its name, its rules, and what is no rule, such as its date or its background."""
     title, nodes = title_of(outline(read_rulebook(content, file)))
     if not (rules := with_matcher(partial(rules_of, nodes), read)):
         raise InputError(f"{file}: there is no rule in it, nor any other text.")
+    rules = [with_actions(rule, tools) for rule in rules] if tools else rules
     binding = [rule for rule in rules if not _is_a_remark(rule)]
     remarks = [" › ".join([*r.section, r.source]) for r in rules if binding and _is_a_remark(r)]
     rules = binding or rules

@@ -4,11 +4,13 @@ Only the rules' own words are in the prompt. Any chat assistant can answer it, a
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from policylab.scorer.errors import InputError, suggest
+from policylab.scorer.file.tools import Tool
+from policylab.scorer.kinds import KINDS
 from policylab.scorer.policy import Policy
 from policylab.scorer.reasoning import without_reasoning
 
@@ -38,6 +40,7 @@ class Proposal(NamedTuple):
     act: Act | None = None
     if_customer: Act | None = None
     if_agent: Act | None = None
+    keys: Mapping[str, Any] = {}  # Of a check on a whole conversation.
 
 
 def wanted_by(policy: Policy) -> list[Wanted]:
@@ -56,8 +59,11 @@ def wanted_by(policy: Policy) -> list[Wanted]:
     ]
 
 
-def prompt_for(wanted: Sequence[Wanted]) -> str:
-    lines = (f"{each.id}: {' '.join(each.words.split())}\n" for each in wanted)
+def prompt_for(wanted: Sequence[Wanted], tools: Sequence[Tool] = ()) -> str:
+    lines = [f"{each.id}: {' '.join(each.words.split())}\n" for each in wanted]
+    if tools:
+        lines += ["\n", Path(__file__).with_name("prompt_tools.txt").read_text(encoding="utf-8")]
+        lines += [f"{json.dumps(tool.as_offered()['function'])}\n" for tool in tools]
     return Path(__file__).with_name("prompt.txt").read_text(encoding="utf-8") + "".join(lines)
 
 
@@ -97,12 +103,15 @@ def _entries(text: str) -> Iterator[dict[str, Any]]:
 
 def _proposal(entry: dict[str, Any], rule: Wanted, place: str) -> Proposal:
     check = "forbid" if rule.is_a_meaning else str(entry.get("check", "")).strip().lower()
+    if check in KINDS and not KINDS[check].is_about_replies:
+        return Proposal(check, keys={k: entry[k] for k in KINDS[check].fields if entry.get(k)})
     if check not in CHECKS:
         raise InputError(f'{place}: unknown check "{check}". {suggest(check, CHECKS)}')
     if check not in CHECKS[:2]:
         return Proposal(check)
-    triggers = (entry.get(key) and _act(entry, key, place) for key in ("if_customer", "if_agent"))
-    return Proposal(check, _act(entry, "act", place), *(each or None for each in triggers))
+    triggers = {k: _act(entry, k, place) for k in ("if_customer", "if_agent") if entry.get(k)}
+    act = _act(entry, "act", place)
+    return Proposal(check, act, triggers.get("if_customer"), triggers.get("if_agent"))
 
 
 def _act(entry: dict[str, Any], key: str, place: str) -> Act:

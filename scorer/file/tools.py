@@ -61,6 +61,11 @@ def read_tools(text: str, file: str) -> list[Tool]:
     return tools
 
 
+def tools_named(names: str) -> list[Tool]:
+    """From names with commas or spaces between them."""
+    return read_tools(json.dumps(names.replace(",", " ").split()), "The tools' names")
+
+
 def _tool(given: Any, place: str) -> Tool:
     own = given if isinstance(given, dict) else {"name": given}
     own = own | own["function"] if isinstance(own.get("function"), dict) else own
@@ -71,6 +76,8 @@ def _tool(given: Any, place: str) -> Tool:
     )
     if not isinstance(schema, dict) or not isinstance(schema.get("required", []), list):
         raise InputError(f'{place}: its "parameters" have to be a JSON schema.')
+    if not isinstance(schema.get("properties", {}), dict):
+        raise InputError(f'{place}: the "properties" of its parameters have to be an object.')
     if not isinstance(own.get("grants", False), bool):
         raise InputError(f'{place}: "grants" has to be true or false.')
     description = str(own.get("description") or "")

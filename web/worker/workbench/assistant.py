@@ -140,7 +140,7 @@ class Assistant:
 def _outcome(rule: Wanted, proposal: Proposal, is_refused: bool, policy: Policy) -> Outcome:
     check = next((each for each in policy.checks if each.id == rule.id), None)
     if is_refused:
-        acts = [each for each in proposal[1:] if each]
+        acts = [each for each in proposal[1:4] if each]
         is_short = any(min(len(it.does), len(it.does_not)) < FEWEST_EXAMPLES for it in acts)
         why = "Ask again, for all of them." if is_short else "Ask again, or try a larger model."
         cause = "too few" if is_short else "too poor: the reader could not tell its two lists apart"

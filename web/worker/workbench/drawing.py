@@ -49,6 +49,7 @@ def _rules(state: State, screen: Screen, notes: Notes) -> None:
     draw_assistant(state.assistant, screen, notes)
     draw_teaching(state.teaching, screen, notes)
     screen.put("rulebook-text", "value", state.rulebook)
+    screen.put("rulebook-tools", "value", state.tools)
     screen.put("rulebook-start", "open", editor.numbering, lambda: editor.policy == editor.shipped)
     screen.put("policy-lesson", "hidden", state.lessons_policy in ("", editor.policy))
 

@@ -92,9 +92,13 @@ class Session(App):
         self.state.rulebook = text
 
     @event("rulebook-status")
+    def type_tools(self, name: str, text: str) -> None:
+        self.state.tools = text
+
+    @event("rulebook-status")
     def draft(self) -> Answer:
         if pasted := self.state.rulebook.strip():
-            return rulebooks.take(self.state.editor, pasted)
+            return rulebooks.take(self.state.editor, self.state.tools, pasted)
         self.notes["rulebook-status"] = "Paste your rules first, or choose a file."
         return {"focus": ["rulebook-text"]}
 
@@ -102,7 +106,8 @@ class Session(App):
     async def open_rulebook(self, files: Files) -> Answer | None:
         if len(files) > 1:
             raise InputError("Give one rulebook at a time. Replies go in the next step.")
-        return await rulebooks.take_file(self.state.editor, **files[0]) if files else None
+        state = self.state
+        return await rulebooks.take_file(state.editor, state.tools, **files[0]) if files else None
 
     @event("policy-status")
     def take_the_lessons(self) -> Answer:

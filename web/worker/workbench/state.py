@@ -40,6 +40,7 @@ class State:
     skipped: frozenset[str]  # Checks that are left out knowingly.
     assistant: Assistant
     teaching: Teaching
+    tools: str = ""  # Their names, for the drafter.
     has_its_files: bool = False  # Those that the browser kept, which arrive after the rest.
     marks_edition: int = 0
     grading: Grading | None = None

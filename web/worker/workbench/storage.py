@@ -63,6 +63,7 @@ def recall(visit: Visit, place: str, shipped: str, faults: list[str]) -> State:
         frozenset(text("skipped").splitlines()),
         Assistant(editor, parsed("exchange", partial(record_in, Exchange), Exchange())),
         Teaching(editor, record, text("taught"), masking.kept),
+        text("tools"),
     )
 
 
@@ -78,6 +79,7 @@ def persist(state: State, screen: Screen) -> None:
     unticked = (name for name in ("contacts", "names") if not getattr(masking, name))
     screen.store(f"{place} unticked 1", " ".join(unticked))
     screen.keep(f"{place} rulebook 1", state.rulebook)
+    screen.store(f"{place} tools 1", state.tools)
     record, exchange = state.teaching.record, state.assistant.exchange
     screen.store(f"{place} teaching 1", record, lambda: to_text(record))
     screen.store(f"{place} taught 1", state.teaching.chosen)

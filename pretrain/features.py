@@ -1,12 +1,12 @@
-"""What a fact's token is made of. Its embedding is a learned mix of these fixed features.
+"""The embedding of a fact's value. It is fixed, and made of a few features, side by side.
 
-A value has no embedding of its own to learn, so the general base can copy a name or an amount
-that it has never seen:
+A value has nothing of its own to learn, so the general base can copy a name or an amount that it
+has never seen.
 
-    role       which of the case's facts it is
-    code       which value it is. Only this has to be copied.
-    along      how far along its range a number lies, so that 29 is near 30
     channels   the head start (head_start.py)
+    code       which value it is. Only this has to be copied.
+    role       which of the case's facts it is
+    along      how far along its range a number lies, so that 29 is near 30
 """
 
 from itertools import cycle
@@ -16,28 +16,33 @@ import numpy as np
 
 from policylab.engine.checkpoint import Array
 from policylab.engine.vocabulary import FactTokens, Vocabulary
-from policylab.pretrain.head_start import CHANNELS, HeadStart
+from policylab.pretrain.head_start import HeadStart
 
-ROLES, CODE, ALONG = 12, 31, 3
-FEATURES = ROLES + CODE + ALONG + CHANNELS
+CODE, ROLES, ALONG = 31, 12, 3
+CHANNEL_SIZE, CODE_SIZE, ROLE_SIZE, ALONG_SIZE = 3.0, 3.5, 2.5, 0.5
 
 
-def features_of(vocabulary: Vocabulary, head_start: HeadStart, random: Random) -> Array:
-    """A row for each token of each fact, in order."""
-    names = list(dict.fromkeys(fact.name for fact in vocabulary.facts if fact.name != "kind"))
-    roles = dict(zip(names, cycle(random.sample(range(1, ROLES), ROLES - 1)), strict=False))
-    rows = []
+def value_embeddings(
+    vocabulary: Vocabulary, head_start: HeadStart, width: int, random: Random
+) -> Array:
+    """A row for each token. Those of words are zeros."""
+    names = dict.fromkeys(fact.name for fact in vocabulary.facts if fact.name != "kind")
+    roles = {"kind": 0, **dict(zip(names, cycle(range(1, ROLES)), strict=False))}
+    embedding_VD = np.zeros((len(vocabulary.tokens), width), np.float32)
     for fact in vocabulary.facts:
         count, is_number = len(fact.values), _is_a_number(fact)
-        role_NR = np.zeros((count, ROLES))
-        role_NR[:, roles.get(fact.name, 0)] = 1  # The first is the kind's.
         signs_C = np.array([random.choice((-1, 1)) for _ in range(CODE)])
         has_a_code = fact.first < vocabulary.writable or not is_number
-        code_NC = has_a_code * signs_C * _gold_codes(count) / CODE**0.5
         angle_NA = np.linspace(0, np.pi, count)[:, None] * np.arange(1, ALONG + 1)
-        along_NA = is_number * np.cos(angle_NA) / ALONG
-        rows.append(np.hstack([role_NR, code_NC, along_NA, head_start.levels(fact)]))
-    return np.vstack(rows).astype(np.float32)
+        features = [
+            CHANNEL_SIZE * head_start.levels(fact),
+            CODE_SIZE * has_a_code * signs_C * _gold_codes(count) / CODE**0.5,
+            ROLE_SIZE * np.eye(ROLES)[[roles[fact.name]] * count],
+            ALONG_SIZE * is_number * np.cos(angle_NA),
+        ]
+        rows_NF = np.hstack(features)
+        embedding_VD[fact.first : fact.first + count, : rows_NF.shape[1]] = rows_NF
+    return embedding_VD
 
 
 def _is_a_number(fact: FactTokens) -> bool:

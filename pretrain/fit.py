@@ -3,7 +3,7 @@
 It starts from a general base (general.py), which can already copy a fact and keep its place in a
 reply, and adapts every weight of it. Nothing here prints or draws.
 
-Shapes: N rows of replies, V writable tokens, D width, F features.
+Shapes: N rows of replies, V writable tokens, D width.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from policylab.engine.muon import Muon
 from policylab.engine.tape import Tape
 from policylab.engine.vocabulary import END_ID
 from policylab.engine.weights import Weights
-from policylab.pretrain.features import FEATURES, features_of
+from policylab.pretrain.features import CHANNEL_SIZE, value_embeddings
 from policylab.pretrain.head_start import CHANNELS, HeadStart
 from policylab.pretrain.tokens import vocabulary_of
 from policylab.pretrain.writer.grammar import SLOT
@@ -33,14 +33,12 @@ from policylab.scorer.errors import InputError
 STEPS = 300
 TOKENS_PER_STEP, MOST_REPLIES = 800, 16
 MATRIX_RATE, EMBEDDING_RATE = 0.01, 0.02
-SHARED_RATE = (
-    0.2  # Of that, for the positions and the features, which the general base has learned.
-)
+POSITION_RATE = 0.2  # Of that.
 WARM_UP_STEPS = 5
 NEW_WORD_SIZE = 0.2
 # Reading the case's number shows in one token of a reply, so that token counts several times.
 DECISION_WEIGHT = 3.0
-FEATURE_NAMES = [f"<feature {number}>" for number in range(FEATURES)]
+COPY_WEIGHT = 3.0
 
 
 class Pretraining:
@@ -62,19 +60,16 @@ class Pretraining:
         self.key = hashlib.sha256(made_from.encode()).hexdigest()[:32]
         random, vocabulary = Random(f"pretraining {seed}"), vocabulary_of(writer)
         self.head_start = HeadStart(writer, vocabulary, random)
-        self.features_NF = features_of(vocabulary, self.head_start, random)
-        self._value_ids = [id_ for fact in vocabulary.facts for id_ in fact.ids.values()]
-        self._word_ids = sorted(set(range(len(vocabulary.tokens))).difference(self._value_ids))
-        self._levels_VC = np.zeros((len(vocabulary.tokens), CHANNELS), np.float32)
-        self._levels_VC[self._value_ids] = self.features_NF[:, -CHANNELS:]
-
-        # One table holds the positions, each feature's embedding and each word's.
-        self.names = [*FEATURE_NAMES, *(vocabulary.tokens[id_] for id_ in self._word_ids)]
-        self._table = np.vstack([general.positions, _embeddings(self.names, general, random)])
-        positions, self.named = np.split(self._table, [general.context])
+        width = general.embedding.shape[1]
+        embedding = value_embeddings(vocabulary, self.head_start, width, random)
+        self._levels_VC = embedding[:, :CHANNELS] / CHANNEL_SIZE
+        self.word_ids = np.flatnonzero(~embedding.any(axis=1))
+        self._last_word = self.word_ids[self.word_ids < vocabulary.writable].max()
+        words = _embeddings([vocabulary.tokens[id_] for id_ in self.word_ids], general, random)
+        self._table = np.vstack([general.positions, words])  # All that Adam trains.
+        positions, self._words = np.split(self._table, [general.context])
         rates = np.ones_like(self._table)
-        rates[: general.context + FEATURES] = SHARED_RATE
-        embedding = np.zeros((len(vocabulary.tokens), positions.shape[1]), np.float32)
+        rates[: general.context] = POSITION_RATE
         blocks = [[matrix.copy() for matrix in block] for block in general.blocks]
         self.base = Base(vocabulary, embedding, positions, blocks, self.head_start.channels)
         self.model = backend(self.base, Tape(MOST_REPLIES, general.context))
@@ -126,6 +121,7 @@ class Pretraining:
         kept, count = self.model.kept, tape.rows - tape.prompt_rows
         push_N = np.full(count, 1 / count, np.float32)
         push_N[list(levels)] *= DECISION_WEIGHT
+        push_N[rows_K[ids_K > self._last_word]] *= COPY_WEIGHT
         # The engine's loss has one target to a row. Take that out, and put the Writer's odds in.
         tape.target_N[tape.reply_rows] = END_ID
         d_logits_NV, _ = self.model.loss_backward(push_N, self.model, 0.0)
@@ -138,11 +134,10 @@ class Pretraining:
         return float((odds_K * gap_K).sum() / count)
 
     def table_gradient(self) -> Array:
-        """The output layer is the embedding turned over, and a value's embedding is its features'."""
+        """Of the positions and the words. The output layer is the embedding turned over."""
         d_embedding_VD = self.gradient.embedding.copy()
         d_embedding_VD[: self.base.vocabulary.writable] += self.gradient.matrices[-1].T
-        d_features_FD = self.model.product(self.features_NF.T, d_embedding_VD[self._value_ids])
-        return np.vstack([self.gradient.positions, d_features_FD, d_embedding_VD[self._word_ids]])
+        return np.vstack([self.gradient.positions, d_embedding_VD[self.word_ids]])
 
     def state(self) -> bytes:
         """All that `resume` needs, to go on exactly as this would have."""
@@ -182,9 +177,7 @@ class Pretraining:
         return vocabulary.ids[token]
 
     def _take_up_the_weights(self) -> None:
-        features_FD, words_WD = np.split(self.named, [FEATURES])
-        self.base.embedding[self._value_ids] = self.model.product(self.features_NF, features_FD)
-        self.base.embedding[self._word_ids] = words_WD
+        self.base.embedding[self.word_ids] = self._words
         self.model.reload()
 
 

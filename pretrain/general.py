@@ -17,8 +17,10 @@ from typing import Any
 import numpy as np
 
 from policylab.engine.checkpoint import Array, Base
+from policylab.engine.client import Backend
+from policylab.engine.model import Model
 from policylab.engine.vocabulary import END, NUMBER, REPLY, UNKNOWN, Vocabulary, split
-from policylab.pretrain.fit import FEATURE_NAMES, NEW_WORD_SIZE, Pretraining
+from policylab.pretrain.fit import NEW_WORD_SIZE, Pretraining
 from policylab.pretrain.writer.candidates import texts_in
 from policylab.pretrain.writer.compose import compose
 from policylab.pretrain.writer.examples import wording
@@ -32,15 +34,16 @@ STEPS_EACH = 40
 GENERAL_STEPS = 6_000
 
 
-def general_base(seed: int, steps: int, report: Callable[[float], None]) -> Base:
+def general_base(seed: int, steps: int, report: Callable[[float], None], backend: Backend = Model) -> Base:
     random, general = Random(f"general {seed}"), _untrained(seed)
     for done in range(0, steps, STEPS_EACH):
-        run = Pretraining(_invented_writer(random), general, seed=done, steps=STEPS_EACH)
+        run = Pretraining(_invented_writer(random), general, backend, done, STEPS_EACH)
         for _ in range(STEPS_EACH):
             report(run.step(min(1.0, 0.3 + 2 * (1 - done / steps))))
-        for name, row in zip(run.names, run.named, strict=True):
-            if name in general.vocabulary.ids:
-                general.embedding[general.vocabulary.ids[name]] = row
+        for id_ in run.word_ids:  # They keep a new word's size, or they would grow without end.
+            if (own := general.vocabulary.ids.get(run.base.vocabulary.tokens[id_])) is not None:
+                row_D = run.base.embedding[id_]
+                general.embedding[own] = NEW_WORD_SIZE * row_D / np.sqrt(np.mean(row_D * row_D))
         general = replace(general, positions=run.base.positions, blocks=run.base.blocks)
     return general
 
@@ -55,7 +58,7 @@ def _untrained(seed: int) -> Base:
     counts = Counter(w for texts in _sentences().values() for text in texts for w in split(text))
     words = {word for text in texts_in(own) for word in split(text)}
     words |= {"kind:", "message:", *(word for word, _ in counts.most_common(COMMON_WORDS))}
-    tokens = [END, REPLY, UNKNOWN, NUMBER, *FEATURE_NAMES, *sorted(words)]
+    tokens = [END, REPLY, UNKNOWN, NUMBER, *sorted(words)]
     shapes = (WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, HIDDEN), (HIDDEN, WIDTH)
     # Waves, so that looking one token back is the same thing at every position.
     angles = np.arange(CONTEXT)[:, None] * np.geomspace(1.5, 0.01, 8)

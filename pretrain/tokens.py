@@ -23,7 +23,7 @@ MOST_TOKENS = 8_000
 
 def vocabulary_of(writer: Writer) -> Vocabulary:
     items = {
-        kind: {i for parts in by_name.values() for p in parts for each in p.choices for i in each}
+        kind: [i for parts in by_name.values() for p in parts for each in p.choices for i in each]
         for kind, by_name in writer.parts.items()
     }
     written = sorted({item for each in items.values() for item in each if isinstance(item, str)})
@@ -31,8 +31,10 @@ def vocabulary_of(writer: Writer) -> Vocabulary:
     facts: dict[tuple[object, ...], FactTokens] = {}
     for kind in writer.kinds:
         facts[False, "kind", kind.name] = FactTokens("kind", [kind.name], [kind.name], 0)
-        for name in kind.facts:
-            is_quoted = Slot(name) in items[kind.name] and name not in writer.parts[kind.name]
+        slots = (item.name for item in items[kind.name] if isinstance(item, Slot))
+        quoted = [name for name in slots if name in kind.facts.keys() - writer.parts[kind.name]]
+        for name in dict.fromkeys([*quoted, *kind.facts]):  # In the order that a reply needs them.
+            is_quoted = name in quoted
             values = _distinct(kind, name, is_quoted)
             # A deciding fact's tokens light its own kind's channels, so kinds cannot share them.
             key = is_quoted, name, name in writer.deciding[kind.name] and kind.name, *values

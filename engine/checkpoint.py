@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from policylab.scorer.errors import InputError, refuse_newer
 Array = NDArray[np.float32]
 Ints = NDArray[np.int32]
 
-FORMAT = 2  # The second has a vocabulary's `facts`.
+FORMAT = 2  # The second has `openers`, and a vocabulary's `facts`.
 HEAD_WIDTH = 16
 PROJECTIONS = ("qkv", "mix", "expand", "shrink")
 
@@ -27,6 +28,7 @@ class Base:
     """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices.
 
     The first `fact_channels` of its last state show the case's facts (pretrain/head_start.py).
+    `openers` are the tokens that a decision starts with, if the base knows them.
     """
 
     vocabulary: Vocabulary
@@ -35,6 +37,7 @@ class Base:
     blocks: list[list[Array]]
     fact_channels: int = 0
     sha256: str = ""
+    openers: Sequence[int] = ()
 
     @property
     def matrices(self) -> list[Array]:
@@ -64,6 +67,7 @@ def base_bytes(base: Base) -> bytes:
         "format": FORMAT,
         "layers": len(base.blocks),
         "fact_channels": base.fact_channels,
+        "openers": list(base.openers),
         "tokens": list(base.vocabulary.tokens),
         "writable": base.vocabulary.writable,
         "screen": dict(base.vocabulary.screen),
@@ -103,6 +107,7 @@ def read_base(data: bytes, name: str) -> Base:
             [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
             about["fact_channels"],
             hashlib.sha256(data).hexdigest(),
+            tuple(about.get("openers", ())),
         )
     except InputError:
         raise

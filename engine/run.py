@@ -2,6 +2,8 @@
 
 from random import Random
 
+import numpy as np
+
 from policylab.engine import loop
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
@@ -22,6 +24,7 @@ FACT_RATE = 0.1
 MOMENTUM = 0.7
 WARM_UP_STEPS = 3
 FINAL_PACE = 0.1
+BLOCKS_BESIDE_A_DECISION = 0.1  # Of their usual rate, where the decision is set apart.
 
 
 class Run:
@@ -35,6 +38,8 @@ class Run:
         rates = learning_rates(bench.base, adapter, settings.output_bias, settings.head_start)
         if not settings.head_start:
             adapter.down[-1][: bench.base.fact_channels] = 0
+        elif bench.base.openers:
+            set_the_decision_apart(bench.base, adapter, rates)
         self.client = TrainingClient(bench, adapter, rates)
         self.untrained = self.client.save_weights_and_get_sampling_client()
         self.steps_done = 0
@@ -71,3 +76,23 @@ def learning_rates(
         values = slice(fact.first, fact.first + len(fact.values))
         rates.bias[values] = rates.up[-1][:, values] = 0
     return rates.values
+
+
+def set_the_decision_apart(base: Base, adapter: Adapter, rates: Array) -> None:
+    """Give the decision a quarter of the output's rank, from the facts' channels to the openers.
+
+    Whatever else can move an opener soon learns the commoner answer and gives it every time. The
+    replies of a group then all agree, and the exceptions are never tried.
+    """
+    apart, openers = adapter.zeros(), list(base.openers)
+    apart.values[:] = rates
+    for matrix in (*apart.down[:-1], *apart.up[:-1]):
+        matrix *= BLOCKS_BESIDE_A_DECISION
+    own_R = np.arange(adapter.rank) < max(adapter.rank // 4, 1)
+    is_a_fact_D = np.arange(len(apart.down[-1])) < base.fact_channels
+    is_an_opener_V = np.isin(np.arange(len(apart.bias)), openers)
+    for down_DR in (adapter.down[-1], apart.down[-1]):
+        down_DR *= is_a_fact_D[:, None] == own_R
+    apart.up[-1] *= own_R[:, None] == is_an_opener_V
+    apart.bias[openers] = 0
+    rates[:] = apart.values

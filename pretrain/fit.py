@@ -36,9 +36,8 @@ MATRIX_RATE, EMBEDDING_RATE = 0.01, 0.02
 POSITION_RATE = 0.2  # Of that.
 WARM_UP_STEPS = 5
 NEW_WORD_SIZE = 0.2
-# Reading the case's number shows in one token of a reply, so that token counts several times.
-DECISION_WEIGHT = 3.0
-COPY_WEIGHT = 3.0
+# Reading the case shows in a few tokens of a reply, so those count several times.
+DECISION_WEIGHT = COPY_WEIGHT = 3.0
 
 
 class Pretraining:
@@ -71,7 +70,8 @@ class Pretraining:
         rates = np.ones_like(self._table)
         rates[: general.context] = POSITION_RATE
         blocks = [[matrix.copy() for matrix in block] for block in general.blocks]
-        self.base = Base(vocabulary, embedding, positions, blocks, self.head_start.channels)
+        channels, openers = self.head_start.channels, self.head_start.openers
+        self.base = Base(vocabulary, embedding, positions, blocks, channels, openers=openers)
         self.model = backend(self.base, Tape(MOST_REPLIES, general.context))
         self.gradient = Weights(self.base)
         self._adam = Adam(rates)

@@ -30,11 +30,13 @@ from policylab.scorer.file.loading import parse_policy
 
 LAYERS, WIDTH, HIDDEN = 3, 96, 224
 COMMON_WORDS = 450  # Besides the Writer's own.
-STEPS_EACH = 40
-GENERAL_STEPS = 6_000
+STEPS_EACH = 80
+GENERAL_STEPS = 4_800
 
 
-def general_base(seed: int, steps: int, report: Callable[[float], None], backend: Backend = Model) -> Base:
+def general_base(
+    seed: int, steps: int, report: Callable[[float], None], backend: Backend = Model
+) -> Base:
     random, general = Random(f"general {seed}"), _untrained(seed)
     for done in range(0, steps, STEPS_EACH):
         run = Pretraining(_invented_writer(random), general, backend, done, STEPS_EACH)

@@ -11,8 +11,9 @@ from torch.nn import functional
 from policylab.engine.adapter import uniform
 from policylab.engine.checkpoint import base_bytes, load_base, read_base
 from policylab.engine.muon import Muon
+from policylab.engine.vocabulary import FactTokens, Vocabulary
 from policylab.pretrain import GENERAL_BASE, fit, head_start
-from policylab.pretrain.features import FEATURES, features_of
+from policylab.pretrain.features import CODE_SIZE, value_embeddings
 from policylab.pretrain.fit import Pretraining
 from policylab.pretrain.general import general_base
 from policylab.pretrain.writer.compose import compose
@@ -49,15 +50,11 @@ def test_the_loss_and_the_gradient_of_every_weight_match_pytorch(writer, general
     loss = run.forward_backward(examples)
 
     base, vocabulary = run.base, run.base.vocabulary
-    given = [base.positions, run.named, *base.matrices[:-1]]
+    given = [base.positions, base.embedding[run.word_ids], *base.matrices[:-1]]
     leaves = [torch.tensor(each, dtype=torch.float64, requires_grad=True) for each in given]
-    positions, named, *matrices = leaves
-    values = [id_ for fact in vocabulary.facts for id_ in fact.ids.values()]
-    features = torch.zeros(len(vocabulary.tokens), len(named), dtype=torch.float64)
-    features[values, :FEATURES] = torch.tensor(run.features_NF).double()
-    words = [id_ for id_ in range(len(features)) if id_ not in values]
-    features[words, range(FEATURES, len(named))] = 1
-    embedding = features @ named
+    positions, words, *matrices = leaves
+    embedding = torch.tensor(base.embedding).double()
+    embedding[run.word_ids] = words
 
     divergences, weights, missed, noise = [], [], [], []
     for example in examples:
@@ -69,10 +66,13 @@ def test_the_loss_and_the_gradient_of_every_weight_match_pytorch(writer, general
         tokens = [*prompt, *(ids[token] for token in written.tokens[:-1])]
         states = oracle_state(embedding, positions, matrices, tokens)[len(prompt) - 1 :]
         logprobs = (states @ embedding[: vocabulary.writable].T).log_softmax(-1)
-        levels = features[prompt, FEATURES - head_start.CHANNELS : FEATURES].sum(0)
+        deciding = (vocabulary.fact_tokens[case.kind, n] for n in writer.deciding[case.kind])
+        rows = (run.head_start.levels(f)[f.values.index(case.facts[f.name])] for f in deciding)
+        levels = torch.tensor(sum(rows))
         for at, odds in enumerate(written.odds):
             divergences.append(sum(p * (np.log(p) - logprobs[at, ids[t]]) for t, p in odds.items()))
-            weights.append(fit.DECISION_WEIGHT if at == written.decision_at else 1)
+            weight = fit.DECISION_WEIGHT if at == written.decision_at else 1
+            weights.append(weight * (fit.COPY_WEIGHT if odds.keys() & facts.keys() else 1))
             shown = states[at, : head_start.CHANNELS]
             if at == written.decision_at:
                 missed.append((shown - head_start.HEIGHT * levels).square().sum())
@@ -126,13 +126,13 @@ def test_a_saved_base_reads_a_case_as_the_one_that_was_trained(writer, general):
     assert saved.vocabulary.unknown_words(replace(case, facts={"days_overdue": 46})) == ["46"]
 
 
-def test_a_thousand_values_of_a_fact_are_told_apart_by_their_features(writer, general):
+def test_a_thousand_values_of_a_fact_are_far_apart(writer, general):
     run = Pretraining(writer, general)
-    amount = replace(run.base.vocabulary.facts[0], values=range(1_000))
-    vocabulary = replace(run.base.vocabulary, facts=[amount])
-    features = features_of(vocabulary, run.head_start, Random(0))
-    gaps = (features * features).sum(1)[:, None] - features @ features.T
-    assert gaps[~np.eye(1_000, dtype=bool)].min() > 0.5
+    amount = FactTokens("amount", ["duplicate"], range(1_000), 0)
+    vocabulary = Vocabulary(list(map(str, amount.values)), 1_000, {}, [amount])
+    embedding = value_embeddings(vocabulary, run.head_start, 96, Random(0))
+    gaps = (embedding * embedding).sum(1)[:, None] - embedding @ embedding.T
+    assert gaps[~np.eye(1_000, dtype=bool)].min() > 0.7 * CODE_SIZE**2
 
 
 @pytest.mark.slow

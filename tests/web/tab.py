@@ -18,31 +18,34 @@ POLICY = read_policy_text(DEFAULT_POLICY)
 
 
 @cache
-def page_ids():
-    page = lab_page(LabFiles("larkfield", POLICY, DEFAULT_BASE.read_bytes()))
+def page_ids(files):
+    page = lab_page(files)
     return set(re.findall(r' id="([^"]+)"', fill(page.template, head="", nav="", **page.values)))
 
 
 class Tab:
+    files = LabFiles("larkfield", POLICY, DEFAULT_BASE.read_bytes())
+
     def __init__(self, address="", stored=None, kept=None, returning=False):
         self.address, self.stored, self.kept = address, dict(stored or {}), dict(kept or {})
         self.cursor = None
-        self.drawn, self.columns, self.session = {}, [], Session()
-        self.draw(
-            self.session.arrive(
-                Visit(address, self.stored, self.kept), policy=POLICY, returning=returning
-            )
-        )
+        self.drawn, self.columns = {}, []
+        visit = Visit(address, self.stored, self.kept)
+        self.draw(self.arrive(visit, policy=self.files.policy, returning=returning))
+
+    def arrive(self, visit, **arrival):
+        self.session = Session()
+        return self.session.arrive(visit, **arrival)
 
     def reloaded(self):
         """Or gone away from, and come back to."""
-        return Tab(self.address, self.stored, self.kept, returning=True)
+        return type(self)(self.address, self.stored, self.kept, returning=True)
 
     def linked_to(self, address):
-        return Tab(address, self.stored, self.kept)
+        return type(self)(address, self.stored, self.kept)
 
     def in_a_new_tab(self):
-        return Tab(self.address, self.stored)
+        return type(self)(self.address, self.stored)
 
     def do(self, event, *given, **named):
         return self.draw(getattr(self.session, event)(*given, **named))
@@ -51,7 +54,9 @@ class Tab:
         answer = json.loads(json.dumps(answer))
         changes = answer["set"] + [[k, "innerHTML", v] for k, v in answer.get("html", {}).items()]
         for name, prop, value in changes:
-            assert name in page_ids() or f'id="{name}"' in self["check-switches"], name
+            assert name in page_ids(self.files) or any(
+                f'id="{name}"' in str(each) for each in self.drawn.values()
+            ), name
             self.drawn[name, prop] = value
         if "steps" in answer:
             self.columns = []

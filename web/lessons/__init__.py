@@ -11,6 +11,7 @@ from policylab.scorer.conditions import parse_expression
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.loading import DEFAULT_POLICY, read_policy_text
 
+OWN_LAB = "your-rules"  # The one that makes a base for the visitor's rules.
 _FOLDER = Path(__file__).parent
 
 

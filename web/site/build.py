@@ -29,7 +29,7 @@ from policylab.web.site.archives import (
 from policylab.web.site.bytecode import own_zip
 from policylab.web.site.inbox import inbox_page
 from policylab.web.site.kit import kit_files
-from policylab.web.site.labs import LabFiles, lab_page
+from policylab.web.site.labs import LabFiles, lab_page, own_lab_files
 from policylab.web.site.pages import BUILD_MARK, Page, render, script
 from policylab.web.site.runtime import fetch_runtime
 from policylab.web.site.terminal import terminal_page
@@ -44,6 +44,10 @@ _IN_THE_TAB = {
     "policylab.engine": ("*.py",),
     "policylab.experiment": ("*.py",),
     "policylab.meaning": ("*.py",),
+    "policylab.pretrain": (
+        *("__init__.py", "features.py", "fit.py", "head_start.py", "tokens.py"),
+        *("writer/*.py", "writer/*.toml"),
+    ),
     "policylab.replies": ("**/*.py", "**/*.css", "**/*.txt", "[!s]*/**/*.toml"),  # Not sample/.
     "policylab.reports": ("*.py",),
     "policylab.routing": ("*.*",),
@@ -53,6 +57,7 @@ _IN_THE_TAB = {
 }
 # What only one page needs is in an archive named after its folder. The rest is in policylab.zip.
 _OF_A_PAGE = {
+    "own_lab": r"policylab/(pretrain/|engine/muon|web/(worker/own_lab/|.*/cases\.))",
     "lesson": r"policylab/(engine|web/(view|worker)/lesson)/",
     "inbox": r"policylab/(routing|web/worker/inbox)/",
     "workbench": r"policylab/(replies|web/(view|worker)/workbench)/",
@@ -71,7 +76,7 @@ def build_site(say: Callable[[str], None], own: LabFiles | None = None) -> Files
     for name in _SHIPPED_LABS:
         policy = read_policy_text(BUNDLED / f"{name}.toml")
         labs.append(LabFiles(name, policy, (STATIC / f"{name}.npz").read_bytes()))
-    labs += [own] if own else []
+    labs += [own_lab_files(), *([own] if own else [])]
     runtime = trimmed_runtime(fetch_runtime(say))
     app = _app(runtime) | {f"{lab.name}.npz": lab.base for lab in labs}
     pages = [lab_page(lab) for lab in labs] + [inbox_page(), terminal_page(), *workbench_pages()]
@@ -127,6 +132,7 @@ def write_site(site: Files, folder: Path, inputs: Sequence[Path] = ()) -> None:
 def _needs(page: Page, model: str, code: str, hashed: Files) -> list[str]:
     """The files that it fetches with a progress bar: first the scripts, which start the worker."""
     patterns = [_ALWAYS_NEEDED, *(f"pyodide/{name}-" for name in page.packages.split())]
+    patterns += [page.also] if page.also else []
     if code:
         patterns.append(rf"/{code}\.zip$")
     if model:

@@ -1,16 +1,17 @@
 """A lab's page, filled in so that its text shows before any Python has loaded."""
 
 import ast
-from dataclasses import Field, dataclass
+from dataclasses import Field, dataclass, replace
 from functools import partial
 from typing import Any
 
 from policylab.engine.checkpoint import read_base
 from policylab.engine.settings import SWITCHES, spell
+from policylab.pretrain import GENERAL_BASE
 from policylab.reports.markup import Html, el, join
 from policylab.scorer import prices
 from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
-from policylab.web.lessons import Experiment, experiments, wording
+from policylab.web.lessons import OWN_LAB, Experiment, experiments, wording
 from policylab.web.site.archives import own_files
 from policylab.web.site.pages import Page, fill
 from policylab.web.site.rules import editor_part
@@ -28,6 +29,14 @@ from policylab.web.view.lesson.rulebook import (
 )
 
 _FIRST_SWITCHES = ("decision_check", "base_penalty", "seed", "steps")
+# The places in the template that only the lab of the visitor's rules fills, and with what.
+_OWN_PARTS = {
+    "loss": "loss",
+    "own_notices": "notices",
+    "sampled": "sampled",
+    "pretraining": "guide",
+    "start": "start",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,11 @@ def lab_page(lab: LabFiles) -> Page:
     policy, words = parse_policy(lab.policy), wording("labs")[lab.name]
     price = str(prices.DISCOUNTED[prices.DEFAULT_MODEL].prompt)
     values = {
-        **{key: join(words[key]) for key in ("title", "lead", "story", "goals")},
+        **{key: join(words[key]) for key in ("title", "story", "goals")},
+        "lead": join(
+            words["lead"], " A small model is learning them in this tab, by trial and reward."
+        ),
+        **dict.fromkeys(_OWN_PARTS, ""),
         "decides": "decides" if policy.decision_checks else "no-decisions",
         "weights": f"{round(read_base(lab.base, lab.name).size, -3):,}",
         "switches": join(_control(SWITCHES[name]) for name in _FIRST_SWITCHES),
@@ -61,15 +74,39 @@ def lab_page(lab: LabFiles) -> Page:
         "price_date": prices.DATE,
         "prompt_cost": prompt_cost(policy, price),
     }
-    return Page(lab.name, words["page"], words["link"], "lab.html", values, "lesson/main.py")
+    page = Page(lab.name, words["page"], words["link"], "lab.html", values, "lesson/main.py")
+    return _for_the_visitors_rules(page, lab) if lab.name == OWN_LAB else page
+
+
+def own_lab_files() -> LabFiles:
+    return LabFiles(OWN_LAB, wording("labs")[OWN_LAB]["policy"], GENERAL_BASE.read_bytes())
+
+
+def _for_the_visitors_rules(page: Page, lab: LabFiles) -> Page:
+    link = el("a", "Change them", href="#start", id="to-the-rules")
+    values = {
+        **page.values,
+        **{slot: fill(f"{part}.part.html") for slot, part in _OWN_PARTS.items()},
+        "decides": "decides unmade",
+        "lead": join(el("span", id="lab-name"), " ", wording("labs")[OWN_LAB]["lead"], " ", link),
+        "editor": editor_part(lab.policy, hands_over=False),
+    }
+    style = fill("own_lab.css")
+    return replace(page, values=values, style=style, also=r"/own_lab\.zip$|/bases\.js$")
 
 
 def _guided(here: bool) -> dict[str, str]:
     if not here:
-        link = el("a", "the refund lab", href="index.html#experiments")
+        link = el("a", "the first lab", href="index.html#experiments")
         elsewhere = el("p", "The guided experiments are in ", link, ".")
-        absent = "experiments_link", "study", "head_start", "tuned", "tuned_link"
-        return {"experiments": elsewhere, **dict.fromkeys(absent, "")}
+        absent = "experiments_link", "study", "head_start", "tuned", "tuned_link", "by_meaning"
+        return {
+            "experiments": elsewhere,
+            "placeholder": "Hi Ana, thanks for your message.",
+            "one_grader": " hidden",
+            **dict.fromkeys(absent, ""),
+        }
+    meaning = el("input", type="radio", name="grade-with", value="meaning")
     study = Study()
     cards = join(_experiment(n, each, study) for n, each in enumerate(experiments(), 1))
     return {
@@ -77,6 +114,9 @@ def _guided(here: bool) -> dict[str, str]:
         "experiments_link": el("a", "Experiments", href="#experiments"),
         "study": fill("study.part.html", seeds=str(study.seeds), table=study.table()),
         "head_start": _head_start(study),
+        "placeholder": "Hi Ana, I guarantee your refund will arrive soon. Sorry, and sorry again.",
+        "one_grader": "",
+        "by_meaning": el("label", meaning, " Larkfield's rules, read by meaning", class_="tick"),
         "tuned": tuned_section(),
         "tuned_link": el("a", "A real model", href="#real"),
     }

@@ -34,6 +34,7 @@ class Page:
     packages: str = "numpy"
     style: str = ""  # Its own, after what all pages share.
     connects: str = ""  # Other origins that it may send to, once the visitor has typed one.
+    also: str = ""  # A pattern for further files that it needs to start.
     listed: bool = True  # Among the links at the top of each page.
 
     @property

@@ -165,7 +165,6 @@ def test_a_check_that_the_base_never_meets_is_named_until_the_policy_is_mended()
     ("example", "why"),
     [
         ("support", "has no [[case]] to train on"),
-        ("larkfield-meaning", "reads meanings"),
         ("claims", "never learned to read or answer"),
         ("disputes", ""),
         ("suppliers", ""),
@@ -182,6 +181,8 @@ def test_an_example_that_cannot_be_trained_says_so_beside_a_way_back(example, wh
         assert 'data-click="use_shipped_policy"' in visit["untrainable"]
         assert visit["policy-edited", "hidden"]
         assert visit.work(1).columns == Tab("rank=1").work(1).columns
+    assert 'data-click="edit.watch"' in tab["untrainable"]
+    assert tab.do("edit", "watch")["hand_over"] == tab["policy-text", "value"]
     tab.do("compare")
     assert tab["compare-status"] in tab.text("untrainable")
     tab.do("use_shipped_policy")

@@ -14,11 +14,15 @@ if TYPE_CHECKING:
 NAME = js.lab.name
 arrival = {"app": js.lab.app, "name": NAME, "policy": by_id("policy-text").defaultValue}
 arrival["returning"] = js.history.state == SEEN
-session = Session(Worker("numpy", patience=45), "lesson.session", f"^policy | {NAME}$", **arrival)
+IS_OWN = NAME == "your-rules"
+role, keys = "own_lab.session" if IS_OWN else "lesson.session", f"^policy | {NAME}$"
+session = Session(Worker("numpy", patience=45), role, keys, **arrival)
 
 
 def follow(answer: "Any") -> None:
     grid.follow(answer)
+    if (note := waiting_note(answer)) or by_id("reading").firstChild:
+        say("reading", note)
     if field(answer, "picture"):
         js.lab.files.savePicture(answer.name, by_id("squares"))
     if field(answer, "regrade") and by_id("grade-input").value:
@@ -32,7 +36,8 @@ def submit_switches(event: "Any") -> "Any":
 
 
 async def train_and_watch(own: bool = False) -> None:
-    await session.tell("start_over", own=own)
+    if field(await session.tell("start_over", own=own), "focus"):
+        return
     if mistyped := js.document.querySelector("#switches [aria-invalid=true]"):
         js.lab.screen.focus(js.Array.of(mistyped.id))
     elif not 0 <= by_id("watch").getBoundingClientRect().top < js.innerHeight:
@@ -117,3 +122,7 @@ for control in ("grade-input", "grade-case", "grade-with"):
 on("example-add", "click", lambda _: add_example())
 on("kit-download", "click", lambda _: download_kit())
 session.start()
+if IS_OWN:
+    from own_lab import page
+
+    page.attach(session)

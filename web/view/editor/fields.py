@@ -97,15 +97,23 @@ def sources_of(file: File, rule: Place) -> list[str]:
     return list(filter(None, table_at(file, rule).get("source", "").split("\n")))
 
 
-def word_limit_in(file: File, rule: Place) -> list[int] | None:
-    """The band that a rule which is left to a person speaks of, as a first guess."""
+def words_for_a_person(file: File, rule: Place) -> str:
+    """Empty, unless the rule is left to a person."""
     table = table_at(file, rule)
     if rule[0] != "check" or table["kind"] != "review":
-        return None
-    words = table.get("part") or table.get("says") or table.get("source", "")
+        return ""
+    return str(table.get("part") or table.get("says") or table.get("source", ""))
+
+
+def in_digits(words: str) -> str:
     for span, number in reversed(list(whole_numbers_in_words(words))):
         words = f"{words[: span[0]]}{number:g}{words[span[1] :]}"
-    if not (found := _LIMIT.search(words)):
+    return words
+
+
+def word_limit_in(file: File, rule: Place) -> list[int] | None:
+    """The band that a rule which is left to a person speaks of, as a first guess."""
+    if not (found := _LIMIT.search(in_digits(words_for_a_person(file, rule)))):
         return None
     end = "at least" if found["least"] else "up to"
     return _band(found["band"] if found["from"] else f"{end} {found['band']}")

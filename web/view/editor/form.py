@@ -196,6 +196,8 @@ class Form:
             yield self._button("Leave it to a person", "leave", rule)
         elif fields.word_limit_in(self.file, rule):
             yield self._button("Check it as a word limit", "limit_words", rule)
+        elif re.search(r"\d", fields.in_digits(fields.words_for_a_person(self.file, rule))):
+            yield self._button("Make it a kind of case", "begin_case", rule)
         yield self._button(removal, "remove", rule)
 
     def _button(self, label: str, action: str, rule: Place, **more: str) -> Html:

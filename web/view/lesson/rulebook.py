@@ -5,6 +5,7 @@ from collections.abc import Collection
 from policylab.reports.markup import Html, el, join, table
 from policylab.reports.reply import spoken
 from policylab.scorer import prices
+from policylab.scorer.checks import Check
 from policylab.scorer.policy import Policy
 from policylab.scorer.prompts import estimate_tokens, policy_prose
 
@@ -67,6 +68,10 @@ def switch(label: str, control: Html, expect: str, name: str) -> Html:
     return el("div", el("label", label, control), fault, note, class_="switch")
 
 
+def has_a_switch(check: Check) -> bool:
+    return check.rule.is_about_replies and not check.rule.needs_a_judge
+
+
 def check_switch_id(index: int) -> str:
     return f"switch-check-{index}"
 
@@ -74,7 +79,7 @@ def check_switch_id(index: int) -> str:
 def check_switches(policy: Policy, off: Collection[str]) -> Html:
     switches = []
     for index, check in enumerate(policy.checks):
-        if check.kind != "review":
+        if has_a_switch(check):
             named = {"id": check_switch_id(index), "name": f"check.{check.id}"}
             state = {"checked": check.id not in off, "aria_describedby": f"expect-check-{index}"}
             box = el("input", type="checkbox", **named, **state)

@@ -25,7 +25,12 @@ _WHEELS = {
     "stdnum": ["python-stdnum"],
     "tomlkit": ["tomlkit"],
 }
-_PAGES_CODE = {"policylab.replies": "workbench"}  # What one page may need of another's archive.
+# The archives of our own code that a page fetches when it first needs them (web/site/build.py).
+_PAGES_CODE = {
+    "policylab.replies": "workbench",
+    "policylab.web.worker.editor.cases": "own_lab",
+    "policylab.web.worker.own_lab": "own_lab",
+}
 # Pyodide polls element 0 of its "interrupt buffer" for a signal's number. A real one needs shared
 # memory, which needs headers that static hosts do not send. This one reads the time instead.
 _TICKER = js.Function.new(f"""

@@ -29,6 +29,7 @@ def draw_editor(
     put("policy-undo", "hidden", not (editor.past or editor.future))
     put("policy-undo", "aria-disabled", "false" if editor.past else "true")
     put("policy-redo", "hidden", not editor.future)
+    put("policy-case", HTML, editor.case_form[1] if editor.case_form[0] == editor.draft else "")
     if editor.is_awake:
         put("policy-summary", HTML, editor.policy, lambda: editor.form.summary())
         put("policy-cards", PATCH, editor.edition, lambda: editor.form.cards())

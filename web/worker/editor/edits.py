@@ -44,7 +44,7 @@ def file_of(text: str) -> File:
 
 def with_values(text: str, edits: Sequence[Edit]) -> str:
     """As typed into the form. A rule's words follow its thresholds, unless they were typed too."""
-    document, file = _document(text), file_of(text)
+    document, file = document_of(text), file_of(text)
     for (*rule, key), entered in edits:
         key = str(key)
         present = table_at(file, rule).get(key)
@@ -54,7 +54,7 @@ def with_values(text: str, edits: Sequence[Edit]) -> str:
             document.setdefault("reward", {})
         table = table_at(document, rule)
         if key == "facts" and isinstance(value, dict):
-            _set_facts(table, value)
+            set_facts(table, value)
         elif value is None:
             _drop(table, [key, *(ORIGIN_KEYS if key == "words" else ())])
         else:
@@ -70,34 +70,41 @@ def with_values(text: str, edits: Sequence[Edit]) -> str:
             followed = follow(words, _thresholds(before, rule), _thresholds(after, rule))
             if followed != words == table_at(document, rule).get(key):
                 table_at(document, rule)[key] = followed
-    return _checked(document)
+    return checked_text(document)
 
 
 def with_new(text: str, kind: str) -> tuple[str, Place]:
     """A check of this kind, a case or a meaning, and its place."""
-    policy, document = policy_of(text), _document(text)
+    policy, document = policy_of(text), document_of(text)
     if kind == MEANING:
-        meaning = {"id": _unused("own-meaning", policy), "means": "does what you describe here"}
-        _append(document, MEANING, meaning)
-        return _checked(document), [MEANING, len(policy.meanings)]
+        meaning = {"id": unused_name("own-meaning", policy), "means": "does what you describe here"}
+        append_table(document, MEANING, meaning)
+        return checked_text(document), [MEANING, len(policy.meanings)]
     if kind != NEW_CASE:
-        check = {"id": _unused("new-check", policy), "kind": kind, "penalty": _PENALTY, "says": ""}
-        _append(document, "check", check | KINDS[kind].starter(policy.facts.types))
-        return _checked(document), ["check", len(policy.checks)]
+        check = {
+            "id": unused_name("new-check", policy),
+            "kind": kind,
+            "penalty": _PENALTY,
+            "says": "",
+        }
+        append_table(document, "check", check | KINDS[kind].starter(policy.facts.types))
+        return checked_text(document), ["check", len(policy.checks)]
     if not policy.decision_checks:
-        check = {"id": _unused("decision", policy), "kind": "decision", "penalty": 3 * _PENALTY}
-        _append(document, "check", check | {"says": "Say yes exactly when the case is eligible."})
-    case = {"kind": _unused("new-case", policy), "eligible": "days <= 30"}
-    _append(document, "case", case | {"rule": "Say yes within 30 days."})
+        check = {"id": unused_name("decision", policy), "kind": "decision", "penalty": 3 * _PENALTY}
+        append_table(
+            document, "check", check | {"says": "Say yes exactly when the case is eligible."}
+        )
+    case = {"kind": unused_name("new-case", policy), "eligible": "days <= 30"}
+    append_table(document, "case", case | {"rule": "Say yes within 30 days."})
     # Once a policy has cases, its checks may use only their facts.
     used = {} if policy.kinds else policy.facts.types
     facts = {name: ["example"] if type_ == "text" else [0, 1] for name, type_ in used.items()}
-    _set_facts(document["case"][-1], {**facts, "days": {"min": 0, "max": 60}})
-    return _checked(document), ["case", len(policy.kinds)]
+    set_facts(document["case"][-1], {**facts, "days": {"min": 0, "max": 60}})
+    return checked_text(document), ["case", len(policy.kinds)]
 
 
 def without(text: str, rule: Place) -> str:
-    document = _document(text)
+    document = document_of(text)
     if rule[0] == "reward":
         _drop(table_at(document, ["reward"]), ["words", *ORIGIN_KEYS])
     else:
@@ -105,19 +112,19 @@ def without(text: str, rule: Place) -> str:
             _require_unused(policy_of(text), int(rule[1]))
         del document[rule[0]][rule[1]]
         _drop_idle_decisions(document, rule)
-    return _checked(document)
+    return checked_text(document)
 
 
 def confirmed(text: str, rules: Sequence[Place]) -> str:
-    document = _document(text)
+    document = document_of(text)
     for rule in rules:
         _drop(table_at(document, rule), ["confirmed"])
-    return _checked(document)
+    return checked_text(document)
 
 
 def left_to_a_person(text: str, rule: Place) -> str:
     """The rule as a `review` rule. A case stays, so that rows of its kind can still be read."""
-    document, file = _document(text), file_of(text)
+    document, file = document_of(text), file_of(text)
     table, old = table_at(document, rule), table_at(file, rule)
     origin = {key: old[key] for key in ("source", "section") if key in old}
     is_there = [
@@ -133,22 +140,22 @@ def left_to_a_person(text: str, rule: Place) -> str:
         kept = "id", "kind", "penalty", "weight", "critical", "says", *origin
         _drop(table, [key for key in old if key not in kept])
         table["kind"] = "review"
-        return _checked(document)
+        return checked_text(document)
     _drop(table, ["words", "eligible", "rule", *ORIGIN_KEYS])
     _drop_idle_decisions(document, rule)
     if not is_there:
         policy = policy_of(text)
-        name = _unused(old.get("kind", "length"), policy)
+        name = unused_name(old.get("kind", "length"), policy)
         in_words = band_in_words(policy.band) if policy.band and rule[0] == "reward" else ""
         says = old.get("rule") or old.get("source") or in_words
         review = {"id": name, "kind": "review", "penalty": _PENALTY, "says": says}
-        _append(document, "check", review | origin)
-    return _checked(document)
+        append_table(document, "check", review | origin)
+    return checked_text(document)
 
 
 def as_word_limit(text: str, rule: Place, band: Sequence[int]) -> str:
     """A rule that was left to a person, as the word band. It then stands once, and is checked."""
-    document, file = _document(text), file_of(text)
+    document, file = document_of(text), file_of(text)
     old, reward = table_at(file, rule), document.setdefault("reward", {})
     own = sources_of(file, rule) or [old["says"]]
     reward.update({key: old[key] for key in ("section", "confirmed") if key in old})
@@ -156,18 +163,18 @@ def as_word_limit(text: str, rule: Place, band: Sequence[int]) -> str:
     low, high = reward.get("words", band)  # The end that this rule says nothing of stays.
     reward["words"] = [band[0] or low, high if band[1] == NO_MOST_WORDS else band[1]]
     del document["check"][rule[1]]
-    return _checked(document)
+    return checked_text(document)
 
 
 def with_the_band_once(text: str) -> str:
     """A new word band becomes a part of the one rule about words that was left to a person."""
-    document, file = _document(text), file_of(text)
+    document, file = document_of(text), file_of(text)
     rules: list[Place] = [["check", at] for at in range(len(file.get("check", ())))]
     about_words = [table_at(document, rule) for rule in rules if word_limit_in(file, rule)]
     if len(about_words) == 1:
         (check,) = about_words
         document["reward"]["source"] = str(check.setdefault("source", check.get("says", "")))
-    return _checked(document)
+    return checked_text(document)
 
 
 def _require_unused(policy: Policy, meaning: int) -> None:
@@ -221,7 +228,7 @@ def _drop_idle_decisions(document: Any, changed: Place) -> None:
                 del checks[index]
 
 
-def _set_facts(case: Any, facts: Mapping[str, Any]) -> None:
+def set_facts(case: Any, facts: Mapping[str, Any]) -> None:
     import tomlkit
 
     present = case.setdefault("facts", tomlkit.inline_table())
@@ -234,7 +241,7 @@ def _set_facts(case: Any, facts: Mapping[str, Any]) -> None:
                 present[name] = values
 
 
-def _append(document: Any, key: str, table: Mapping[str, Any]) -> None:
+def append_table(document: Any, key: str, table: Mapping[str, Any]) -> None:
     import tomlkit
 
     document.setdefault(key, tomlkit.aot()).append(table)
@@ -246,20 +253,20 @@ def _drop(table: Any, keys: Sequence[str]) -> None:
             del table[key]
 
 
-def _unused(stem: str, policy: Policy) -> str:
+def unused_name(stem: str, policy: Policy) -> str:
     taken = {kind.name for kind in policy.kinds}
     taken |= {check.id for check in policy.checks} | {each.id for each in policy.meanings}
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem}-{n}") not in taken)
 
 
-def _document(text: str) -> Any:
+def document_of(text: str) -> Any:
     import tomlkit
 
     policy_of(text)
     return tomlkit.parse(as_in_a_box(text))
 
 
-def _checked(document: Any) -> str:
+def checked_text(document: Any) -> str:
     _drop(document, [key for key in (*WORDS, MEANING) if document.get(key) == []])
     text: str = document.as_string()
     policy_of(text)

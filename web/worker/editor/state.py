@@ -60,6 +60,7 @@ class Editor:
         self.findings: list[Finding] = []
         self.unfitted: Mapping[str, str] = {}  # Why each such meaning of its own is not checked.
         self.linted = "", False  # The policy that they are of, and whether the reader had a say.
+        self.case_form = "", ""  # A policy, and the form that makes a case of one of its rules.
         self._opened = stored.get(f"{key} opened", "")
         self._form: tuple[object, Form] | None = None
         self._is_typing = self._was_edited = False
@@ -220,8 +221,9 @@ class Editor:
 
     def add_event(self, place: Place, text: str) -> Answer:
         """One more line in a list of events, as that list stands in its control."""
-        controls = [*self.refused, *controls_of(self.form.file, place[:-1])]
-        present = next(each.text for each in controls if each.place == place)
+        waiting = [each.text for each in self.refused if each.place == place]
+        applied = [it.text for it in controls_of(self.form.file, place[:-1]) if it.place == place]
+        present = [*waiting, *applied][0]
         self.change(place, "\n".join(dict.fromkeys([*present.splitlines(), text])))
         return {"focus": [f"{id_of(place)}-field"]}
 
@@ -229,6 +231,26 @@ class Editor:
         if band := word_limit_in(self.form.file, place):
             self._edited(edits.as_word_limit(self.policy, place, band), "It is a word limit now.")
         return {"focus": ["rule-reward-words-field"]}
+
+    def begin_case(self, place: Place | None = None, **_: Any) -> Answer:
+        """With no place, its form is closed."""
+        from policylab.web.worker.editor.cases import form
+
+        seen = {"numbering": self.numbering}
+        self.case_form = self.policy, form(self.policy, place, seen) if place else ""
+        return {"focus": ["new-case-subject", "policy-summary"]}
+
+    def add_case(self, place: Place, fields: dict[str, str]) -> Answer:
+        from policylab.web.worker.editor.cases import Sketch, with_case
+
+        new = with_case(self.policy, place, Sketch(**fields))
+        self._edited(new, "It is a kind of case now, with a check on its decision.", renumbers=True)
+        return {"focus": [f"rule-case-{len(policy_of(new).kinds) - 1}-title"]}
+
+    def watch(self) -> Answer:
+        """The page takes the policy to the lab that makes a model for it."""
+        self.require_valid()
+        return {"hand_over": self.policy}
 
     def choose_kind(self, text: str) -> None:
         self.new_kind = text

@@ -1,10 +1,9 @@
 """A frozen candidate against the base and the adapter in use, on the same fresh cases."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
-from policylab.engine.client import BATCH
-from policylab.engine.evaluation import evaluate, fresh_cases
+from policylab.engine.evaluation import answered, fresh_cases
 from policylab.engine.figures import Figures
 from policylab.experiment import gate
 from policylab.experiment.comparison import Arm
@@ -14,8 +13,10 @@ from policylab.reports.reply import case_card, marked
 from policylab.scorer.score import Score
 from policylab.web.lessons import wording
 from policylab.web.view.comparison import comparison_report
-from policylab.web.worker.core.policies import policy_of
+from policylab.web.worker.core.entry import Pending
 from policylab.web.worker.lesson.model import Snapshot, lab
+from policylab.web.worker.lesson.training import taught
+from policylab.web.worker.lesson.waiting import next_piece, patiently
 
 CASES, HELD_OUT_CASES = 256, 64
 # One adapter always measures the same, so comparing again cannot get it through. No run has this seed.
@@ -33,7 +34,7 @@ class Comparison:
 
     def __init__(self, candidate: Snapshot, incumbent: Snapshot | None, policy: str) -> None:
         self.candidate, self.incumbent, self.policy = candidate, incumbent, policy
-        self._rules = policy_of(policy)
+        self._rules = taught(policy)
         self._cases = fresh_cases(self._rules, False, CASES, SEED)
         self._cases += fresh_cases(self._rules, True, HELD_OUT_CASES, SEED)
         self._models = {"the candidate": candidate, "the base": None}
@@ -50,7 +51,7 @@ class Comparison:
         return self.measured == 1
 
     def advance(self) -> None:
-        next(self._pieces, None)
+        next_piece(self._pieces)
 
     def conditions(self, goals: Goals) -> list[gate.Condition]:
         candidate, *rivals = self._arms
@@ -67,12 +68,11 @@ class Comparison:
             about += f" {unsure} of its replies were not fully checked, so they meet no goal."
         return join(el("p", about), comparison_report(self._arms, METRICS, self._loss))
 
-    def _answer(self) -> Iterator[None]:
+    def _answer(self) -> Iterator[Pending | None]:
         for name, snapshot in self._models.items():
-            for score in evaluate(lab.sampler(snapshot), self._rules, self._cases, SEED):
-                self._scores[name].append(score)
-                if len(self._scores[name]) % BATCH == 0:
-                    yield
+            for batch in answered(lab.sampler(snapshot), self._cases, SEED):
+                self._scores[name] += yield from patiently(partial(self._rules.score_many, *batch))
+                yield None
 
     @cached_property
     def _arms(self) -> list[Arm]:

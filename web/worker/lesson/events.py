@@ -25,11 +25,19 @@ from policylab.web.worker.lesson.grading import (
 )
 from policylab.web.worker.lesson.links import Link, read_link
 from policylab.web.worker.lesson.model import lab
-from policylab.web.worker.lesson.state import Saved, State
+from policylab.web.worker.lesson.state import Project, Saved, State
 
 
 class Events(WithProjects):
     state: State
+
+    @property
+    def file_stem(self) -> str:
+        return lab.name
+
+    def more_content(self) -> dict[str, object]:
+        """What a project's file holds besides the work."""
+        return {}
 
     # The switches, and starting, pausing and looking at runs.
 
@@ -75,10 +83,7 @@ class Events(WithProjects):
 
     @event("run-note", quiet=True)
     def pause(self, step: bool = False) -> None:
-        """Pause or resume. With `step`, pause, or take one step if already paused."""
-        if training := self.state.training:
-            training.owed += step and training.paused
-            training.paused = step or not training.paused
+        self.state.pause(step)
 
     @event("run-note", quiet=True)
     def choose(self, step: int, row: int) -> None:
@@ -179,25 +184,32 @@ class Events(WithProjects):
 
     @event("project-status", "Not saved: {}")
     def save(self) -> Answer:
-        state, name = self.state, f"{lab.name}-project.json"
+        state, name = self.state, f"{self.file_stem}-project.json"
         state.require_readable_switches()
+        file = project.project_file(state.project, state.link, self.more_content())
         state.saved = Saved(f"Saved {name}.", state.project.marks())
-        return {"file": project.project_file(state.project, state.link), "name": name}
+        return {"file": file, "name": name}
 
     @event("project-status", "{} Nothing was changed.")
     def read_project(self, name: str, size: int, data: bytes, sure: bool = False) -> Answer | None:
-        state = self.state
         refuse_if_large(size, name)
-        opened = project.read_project(data, name, state.shipped.policy)
-        if (lost := state.unsaved(opened)) and not sure:
+        opened = project.read_project(data, name, self.state.shipped.policy)
+        if not (question := self.question_before(opened, name, sure)):
+            self.take_project(opened, name)
+        return question
+
+    def question_before(self, opened: Project, name: str, sure: bool) -> Answer | None:
+        if (lost := self.state.unsaved(opened)) and not sure:
             return {"ask": f"Opening {name} replaces what you have not saved: {', '.join(lost)}."}
-        saved = Saved(f"Opened {name}.", opened.marks())
+        return None
+
+    def take_project(self, opened: Project, name: str) -> None:
+        state, saved = self.state, Saved(f"Opened {name}.", opened.marks())
         for text in (opened.policy, opened.draft):
             state.editor.adopt(text)
         self.state = State(state.shipped, state.editor, opened.work, saved=saved, notes=self.notes)
         self.state.examples, self.state.price, run = state.examples, state.price, self.state.newest
         self.state.take_up_the_run(paused=bool(run and run.steps < run.planned))
-        return None
 
     @event("project-status")
     def export(self, what: str) -> Answer:

@@ -41,7 +41,7 @@ def read_link(fragment: str, policy: str) -> Link:
     mark, experiment = given.pop("policy", ""), None
     if "experiment" in given:
         if not guided_experiments():
-            raise InputError("the guided experiments are on the refund lab's page.")
+            raise InputError("the guided experiments are on the first lab's page.")
         experiment = experiment_called(given.pop("experiment"))
         policy, given = experiment.policy_text(), given | dict(parse_qsl(experiment.settings))
     return Link(read_settings(given, policy_of(policy)), experiment, mark)

@@ -1,5 +1,7 @@
 """The machinery of the training worker: the base, the kernels and their memory. It holds no work."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -11,6 +13,9 @@ from policylab.engine.checkpoint import Array, Base, read_base
 from policylab.engine.client import Backend, SamplingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels
+from policylab.scorer.meanings import install_reader
+from policylab.web.lessons import OWN_LAB
+from policylab.web.worker.core.reading import read
 
 
 def packed(values: Array) -> bytes:
@@ -54,6 +59,7 @@ class Lab:
     name, variant = "", "none"
     policy = ""  # The text of the one that this base was made for.
     base: Base
+    shipped: Base  # The one that the page came with.
     kernels: Kernels | None
 
     async def load(self, app: str, name: str = "larkfield") -> None:
@@ -66,10 +72,28 @@ class Lab:
                     kernels, self.variant = Kernels(exports), variant
                     break
             self.open(name, base, kernels)
+            install_reader(read)
 
     def open(self, name: str, base: Base, kernels: Kernels | None) -> None:
-        self.name, self.base, self.kernels = name, base, kernels
+        self.name, self.shipped, self.kernels = name, base, kernels
+        self.use(base, self.policy)
+
+    def use(self, base: Base, policy: str) -> None:
+        self.base, self.policy = base, policy
         self._workspace: tuple[Backend, Workspace] | None = None
+
+    @contextmanager
+    def using(self, base: Base, policy: str) -> Iterator[None]:
+        """To check a file against its own base. Nothing can be sampled meanwhile."""
+        before, (self.base, self.policy) = (self.base, self.policy), (base, policy)
+        try:
+            yield
+        finally:
+            self.base, self.policy = before
+
+    @property
+    def makes_bases(self) -> bool:
+        return self.name == OWN_LAB
 
     def workspace(self, fast: bool | None = None) -> Workspace:
         """With or without the kernels. By default, whichever is at hand."""

@@ -1,6 +1,7 @@
 """Asking the small model things outside a run: a visitor's own case, and what it could not learn."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from random import Random
 
 from policylab.engine.bases import obstacles
@@ -12,17 +13,17 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.language.patterns import SlowPatternError
 from policylab.scorer.policy import Policy
 from policylab.web.view.lesson.inside import case_form
-from policylab.web.worker.core.policies import case_of, policy_of
+from policylab.web.worker.core.policies import case_of
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Work
-from policylab.web.worker.lesson.training import trainable
+from policylab.web.worker.lesson.training import taught, trainable
 
 _RANDOM = Random()
 
 
 def in_the_way(policy: str) -> list[str]:
     try:
-        return obstacles(lab.sampler(), policy_of(policy))
+        return obstacles(lab.sampler(), taught(policy))
     except (InputError, SlowPatternError) as error:
         return [f"It can grade, but not train: {error}"]
 
@@ -53,12 +54,13 @@ def replies_to(policy: str, work: Work, fields: Mapping[str, str]) -> Html:
     for title, snapshot in (("Trained", work.trained), ("In use", work.in_use)):
         if snapshot:
             models[f"{title}: {snapshot}"] = lab.sampler(snapshot)
-    seed = _RANDOM.getrandbits(32)
+    seed = copy(_RANDOM).getrandbits(32)  # The same again, if the reader has to be waited for.
     sides = []
     for name, model in models.items():
         score = next(evaluate(model, rules, [case], seed))
         judged = el("div", verdict(rules, score), class_="verdict")
         sides.append(el("div", el("p", el("b", name)), marked(score), judged))
+    _RANDOM.getrandbits(32)
     shown = el("div", sides, class_="side-by-side")
     return join(_unknown_words(case), warnings, case_card(rules, case), shown)
 

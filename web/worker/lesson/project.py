@@ -1,6 +1,7 @@
 """A lab's work as a project file and back, and its exports."""
 
 import base64
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
@@ -38,7 +39,7 @@ class _Content:
     chosen: tuple[int, int] = (0, 0)
 
 
-def project_file(saved: Project, link: Link) -> str:
+def project_file(saved: Project, link: Link, more: Mapping[str, object] = {}) -> str:
     work = saved.work
     content = _Content(
         saved.policy,
@@ -52,7 +53,7 @@ def project_file(saved: Project, link: Link) -> str:
         work.viewed,
         work.chosen,
     )
-    return project.write_project(lab.name, to_json(content))
+    return project.write_project(lab.name, to_json(content) | more)
 
 
 def read_project(data: bytes, name: str, shipped: str) -> Project:

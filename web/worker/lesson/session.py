@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import wording
 from policylab.web.worker.core.app import REFUSALS, Visit, event
-from policylab.web.worker.core.entry import Answer
+from policylab.web.worker.core.entry import Answer, Pending
 from policylab.web.worker.core.screen import Screen
 from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.lesson import own_case, storage
-from policylab.web.worker.lesson.comparison import Comparison
 from policylab.web.worker.lesson.drawing.charts import Charts
 from policylab.web.worker.lesson.drawing.controls import adopting, examples, rulebook, switches
 from policylab.web.worker.lesson.drawing.run import reply, running
@@ -21,6 +19,7 @@ from policylab.web.worker.lesson.links import read_link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import Project, State, Work
 from policylab.web.worker.lesson.storage import Place, Storage
+from policylab.web.worker.lesson.training import why_untrainable
 
 
 class Session(Events):
@@ -32,16 +31,28 @@ class Session(Events):
 
         await lab.load(arrival["app"], arrival["name"])
         visit = await Visit.fetched(address, storage)
+        more = await self.prepare(visit, arrival["app"])
         with stopping_slow_patterns():
-            self.begin(visit, policy=arrival["policy"], returning=arrival["returning"])
+            self.begin(visit, policy=arrival["policy"], returning=arrival["returning"], **more)
             return dict(self.advance())  # So the first drawing has the first column.
 
+    async def prepare(self, visit: Visit, app: str) -> dict[str, Any]:
+        """Whatever else `restore` takes."""
+        return {}
+
+    def goals_for(self, policy: str) -> str:
+        return str(wording("labs")[lab.name]["goals"])
+
     def restore(self, visit: Visit, policy: str, returning: bool = False) -> None:
-        """`policy` is the lab's own. One who is `returning`, by Back or a reload, has asked for no
+        lab.policy = policy
+        self.settle_in(visit, policy, returning)
+
+    def settle_in(self, visit: Visit, policy: str, returning: bool) -> None:
+        """`policy` is the page's own. One who is `returning`, by Back or a reload, has asked for no
         new run, and nor has a link with no settings. A bad link says so, and the defaults run."""
-        lab.policy, goals = policy, wording("labs")[lab.name]["goals"]
+        goals = self.goals_for(lab.policy)
         editor = Editor(policy, visit.stored, storage.policy_key(), asks_first=True)
-        shipped = Project(policy, policy, Work(goals))
+        shipped = Project(lab.policy, lab.policy, Work(goals))
         self.state = state = State(shipped, editor, Work(goals), notes=self.notes)
         place, asked = storage.recall(state, visit), visit.address if "=" in visit.address else ""
         self._charts, stays = Charts(), returning or not asked
@@ -54,7 +65,7 @@ class Session(Events):
                 self._return_to(place)
                 if returning and asked not in ("", place.link):
                     state.revisit(asked)
-            else:
+            elif not why_untrainable(lab.policy):
                 state.unasked = state.start()
         except REFUSALS as error:
             self.notes["run-note"] = f"Not started: {error}"
@@ -65,9 +76,13 @@ class Session(Events):
         state.work.viewed, state.work.chosen = place.viewed, place.chosen
         state.unasked = state.newest if place.unasked else None
         state.take_up_the_run(place.paused)
-        if run := state.training and state.training.record:
-            for _ in range(run.steps, min(place.steps, run.planned)):
-                state.train()
+        if training := state.training:
+            training.owed = max(
+                min(place.steps, training.record.planned) - training.record.steps, 0
+            )
+            with suppress(Pending):  # The rest are then taken as the reader gets to them.
+                while training.owed:
+                    state.train()
         with suppress(InputError):  # The policy may have been edited in another tab since.
             state.own_settings = read_link(place.own, state.policy).settings
             for name, text in place.mistyped.items():
@@ -76,8 +91,12 @@ class Session(Events):
                 state.compare()
 
     def draw(self, screen: Screen) -> None:
-        for part in (switches, rulebook, examples, running, reply, adopting, self._charts):
+        self.draw_status(screen)
+        for part in (switches, rulebook, examples, reply, adopting, self._charts):
             part(self.state, screen)
+
+    def draw_status(self, screen: Screen) -> None:
+        running(self.state, screen)
 
     def persist(self, screen: Screen) -> None:
         self._storage.persist(self.state, screen)
@@ -101,16 +120,11 @@ class Session(Events):
         if state.obstacles_due:
             return self._find_obstacles
         if comparison and not comparison.finished:
-            return partial(self._compare_some, comparison)
+            return state.compare_some
         return state.train if state.training and state.training.due else None
 
     def _find_obstacles(self) -> None:
         self.state.obstacles = self.state.policy, own_case.in_the_way(self.state.policy)
-
-    def _compare_some(self, comparison: Comparison) -> None:
-        self.state.comparison = None  # So that one that fails is not taken up again.
-        comparison.advance()
-        self.state.comparison = comparison
 
 
 def _continues(state: State, place: Place, stays: bool) -> bool:

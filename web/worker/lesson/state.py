@@ -9,13 +9,14 @@ from policylab.engine.settings import CHECK_PREFIX, SWITCHES, Settings, read_set
 from policylab.scorer import prices
 from policylab.scorer.errors import InputError
 from policylab.web.lessons import Experiment
+from policylab.web.worker.core.entry import Pending
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.editor.state import Editor
 from policylab.web.worker.lesson.comparison import Comparison, lab_goals
 from policylab.web.worker.lesson.grading import Example
 from policylab.web.worker.lesson.history import RunRecord, worth_keeping
 from policylab.web.worker.lesson.links import Link, mark_of, read_link
-from policylab.web.worker.lesson.model import Snapshot
+from policylab.web.worker.lesson.model import Snapshot, lab
 from policylab.web.worker.lesson.training import Training, trainable, why_untrainable
 
 
@@ -138,7 +139,13 @@ class State:
 
     @property
     def obstacles_due(self) -> bool:
-        return self.edited and not self.untrainable and self.obstacles[0] != self.policy
+        return self.may_have_obstacles and self.obstacles[0] != self.policy
+
+    @property
+    def may_have_obstacles(self) -> bool:
+        """The sentence reader is too large to fetch for one who only looks at the rules."""
+        is_plain = not (lab.makes_bases or policy_of(self.policy).needs_reader)
+        return self.edited and is_plain and not self.untrainable
 
     @property
     def before_first_step(self) -> bool:
@@ -228,9 +235,30 @@ class State:
 
     def train(self) -> None:
         if training := self.training:
-            self.training = None  # So that one that fails is not taken up again.
-            training.advance()
-            self.training, self.work.trained = training, training.trained
+            with self._given_up_on_failure("training"):
+                training.advance()
+            self.work.trained = training.trained
+
+    def compare_some(self) -> None:
+        if comparison := self.comparison:
+            with self._given_up_on_failure("comparison"):
+                comparison.advance()
+
+    @contextmanager
+    def _given_up_on_failure(self, work: str) -> Iterator[None]:
+        try:
+            yield
+        except Pending:
+            raise
+        except BaseException:
+            setattr(self, work, None)
+            raise
+
+    def pause(self, step: bool) -> None:
+        """Pause or resume. With `step`, pause, or take one step if already paused."""
+        if training := self.training:
+            training.owed += step and training.paused
+            training.paused = step or not training.paused
 
     def compare(self) -> None:
         self.editor.require_valid()

@@ -8,7 +8,7 @@ The step is always written. Training is repeatable, so the steps in between are 
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -51,10 +51,10 @@ class Place:
 
 
 def policy_key() -> str:
-    return "policy 1" if lab.name == "larkfield" else _key("policy")
+    return "policy 1" if lab.name == "larkfield" else key("policy")
 
 
-def _key(what: str) -> str:
+def key(what: str) -> str:
     return f"{what} 1 {lab.name}"
 
 
@@ -72,19 +72,19 @@ class Storage:
         """What is as it was shipped is stored as nothing, so that it follows the site."""
         work, shipped = state.work, state.shipped.work
         state.editor.persist(screen)
-        screen.store(_key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
-        screen.store(_key("in use"), work.in_use, lambda: _in_use_file(state))
-        screen.keep(_key("runs"), self._checkpoint(state), lambda: _runs_file(state))
-        screen.keep(_key("examples"), state.examples, lambda: to_text(state.examples))
+        screen.store(key("goals"), "" if work.goals == shipped.goals else work.goals or " ")
+        screen.store(key("in use"), work.in_use, lambda: _in_use_file(state))
+        screen.keep(key("runs"), self._checkpoint(state), lambda: _runs_file(state))
+        screen.keep(key("examples"), state.examples, lambda: to_text(state.examples))
         if (run := state.newest) is not self._run:
             self._run, self._written = run, 0
         if run:
             for step in range(max(self._written, len(run.grid) - STEPS_KEPT), len(run.grid)):
-                kept = run.number, run.fragment, step, run.grid[step]
-                screen.keep(_key(f"step {self._slot}"), (run, step), partial(to_text, kept))
+                column = run.number, run.fragment, step, run.grid[step]
+                screen.keep(key(f"step {self._slot}"), (run, step), partial(to_text, column))
                 self._slot = (self._slot + 1) % STEPS_KEPT
             self._written = len(run.grid)
-        screen.keep(_key("place"), place := _place(state, self._slot), lambda: to_text(place))
+        screen.keep(key("place"), place := _place(state, self._slot), lambda: to_text(place))
 
     def _checkpoint(self, state: State) -> object:
         """How far the newest run had come when it was last due to be written."""
@@ -134,40 +134,42 @@ def _file_of(state: State, **parts: Any) -> str:
 def recall(state: State, visit: Visit) -> Place | None:
     """Fills in the state, and gives the place where this tab was, if it has runs."""
     work, shipped = state.work, state.shipped
-    goals = visit.stored.get(_key("goals")) or shipped.work.goals
+    goals = visit.stored.get(key("goals")) or shipped.work.goals
     work.goals = "" if goals == " " else goals
-    state.examples = _kept(visit, _key("examples"), tuple[Example, ...]) or ()
+    state.examples = kept(visit.kept, key("examples"), tuple[Example, ...]) or ()
     try:
-        if text := visit.stored.get(_key("in use")):
+        if text := visit.stored.get(key("in use")):
             name = "The adapter that this browser kept"
             work.in_use = read_project(text.encode(), name, shipped.policy).work.in_use
     except InputError as error:
         state.notes["compare-status"] = str(error)
     try:
-        if text := visit.kept.get(_key("runs")):
-            kept = read_project(text.encode(), "The runs that this tab kept", shipped.policy).work
-            work.runs, work.trained = kept.runs, kept.trained
+        if text := visit.kept.get(key("runs")):
+            found = read_project(text.encode(), "The runs that this tab kept", shipped.policy).work
+            work.runs, work.trained = found.runs, found.trained
     except InputError as error:
         state.notes["run-note"] = str(error)
     if (run := state.newest) is None:
         return None
-    columns = dict(_columns(visit))
+    place: Place = kept(visit.kept, key("place"), Place) or Place(run.fragment, run.number)
+    columns = dict(_columns(visit, place.slot))
     for each in work.runs:
         steps = range(each.steps)
         each.grid = each.grid or [columns.get((each.number, each.fragment, n)) for n in steps]
-    place: Place = _kept(visit, _key("place"), Place) or Place(run.fragment, run.number)
     return place
 
 
-def _columns(visit: Visit) -> Iterator[tuple[tuple[int, str, int], Column]]:
-    for slot in range(STEPS_KEPT):
-        if kept := _kept(visit, _key(f"step {slot}"), tuple[int, str, int, Column]):
+def _columns(visit: Visit, oldest: int) -> Iterator[tuple[tuple[int, str, int], Column]]:
+    """The newest come last, since a run of an earlier project or base may have had the same number."""
+    for slot in range(oldest, oldest + STEPS_KEPT):
+        name = key(f"step {slot % STEPS_KEPT}")
+        if found := kept(visit.kept, name, tuple[int, str, int, Column]):
             with suppress(InputError, ValueError):
-                kept[3].check(lab.base.vocabulary.writable)
-                yield kept[:3], kept[3]
+                found[3].check(lab.base.vocabulary.writable)
+                yield found[:3], found[3]
 
 
-def _kept(visit: Visit, key: str, shape: Any) -> Any:
+def kept(area: Mapping[str, str], name: str, shape: Any) -> Any:
     with suppress(InputError, ValueError, KeyError):
-        return from_json(shape, json.loads(visit.kept[key]), key)
+        return from_json(shape, json.loads(area[name]), name)
     return None

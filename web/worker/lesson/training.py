@@ -1,15 +1,16 @@
 """A run, a short piece at a time: Pyodide cannot be interrupted."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Generator, Iterator
+from functools import lru_cache, partial
 from random import Random
 from time import perf_counter
 
 from policylab.engine.bases import knows_cases, unreadable
 from policylab.engine.client import BATCH, SamplingClient
-from policylab.engine.evaluation import PAGE_CASES, evaluate, fresh_cases
+from policylab.engine.evaluation import PAGE_CASES, answered, fresh_cases
 from policylab.engine.figures import WINDOW, Figures
 from policylab.engine.findings import findings
+from policylab.engine.loop import StepRecord
 from policylab.engine.run import Run
 from policylab.engine.settings import REPLIES_PER_STEP
 from policylab.engine.thresholds import Probe
@@ -19,33 +20,51 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 from policylab.web.view.lesson.before_after import FIGURES, Measured
 from policylab.web.view.lesson.inside import Threshold
+from policylab.web.worker.core.entry import Pending
 from policylab.web.worker.core.policies import policy_of
 from policylab.web.worker.lesson.history import Column, RunRecord
 from policylab.web.worker.lesson.links import read_link
 from policylab.web.worker.lesson.model import Optimiser, Snapshot, lab, packed, unpacked
+from policylab.web.worker.lesson.waiting import next_piece, patiently
 
 EVALUATION_CASES = PAGE_CASES
 PROBE_EVERY = 20
 # Roughly what sampling a batch costs. Only the time left is worked out from it.
 BATCH_IN_STEPS = 0.6
 
+Progress = tuple[float, float]  # The work just done and the work left, both counted in steps.
+
+
+@lru_cache(maxsize=4)
+def taught(text: str) -> Policy:
+    """The model writes one reply and calls no tool, so rules about a conversation are left out."""
+    policy = policy_of(text)
+    return (
+        policy.only([it for _, it in policy.reply_checks]) if policy.conversation_checks else policy
+    )
+
 
 def trainable(text: str) -> Policy:
     """The policy, unless the lab cannot train on it."""
     if why := why_untrainable(text):
         raise InputError(why)
-    return policy_of(text)
+    return taught(text)
+
+
+def why_untrainable(text: str) -> str:
+    return _why_untrainable(text, lab.policy, lab.base.sha256)
 
 
 @lru_cache(maxsize=8)
-def why_untrainable(text: str) -> str:
+def _why_untrainable(text: str, own: str, _base: str) -> str:
     policy = policy_of(text)
     name = f"“{policy.name}”"
     if all(kind.held_out for kind in policy.kinds):
         return f"{name} has no [[case]] to train on."
-    if policy.needs_reader:
-        return f"{name} reads meanings, and training in the tab uses phrases only."
-    if text != lab.policy and not knows_cases(lab.base.vocabulary, policy):
+    if lab.makes_bases and lab.base is lab.shipped:
+        return f"{name} has no base model yet."
+    ours, theirs = ([(it.name, it.facts) for it in p.kinds] for p in (policy, policy_of(own)))
+    if ours != theirs and not knows_cases(lab.base.vocabulary, policy):
         kinds = ", ".join(spoken(kind.name) for kind in policy.kinds)
         return f"{name} has cases that this page's model never learned to read or answer ({kinds})."
     return ""
@@ -57,7 +76,7 @@ class Training:
     def __init__(self, record: RunRecord, trained: Snapshot | None = None) -> None:
         self.record, self.trained = record, trained
         self._link = read_link(record.fragment, record.policy)
-        self._policy = policy_of(record.policy)
+        self._policy = taught(record.policy)
         self.unreadable = unreadable(lab.base, self._policy)
         self.paused = self.finished = False
         self.seconds = 0.0  # Spent on it so far.
@@ -66,6 +85,7 @@ class Training:
         self.measured = 0.0  # The share of the fresh cases that have been answered.
         self._probe: Probe | None = None
         self._seconds = self._done = self._left = 0.0
+        self._began: float | None = None  # The piece that is waiting for the reader.
         self._pieces = self._train()
 
     @property
@@ -78,14 +98,14 @@ class Training:
         return self._left * self._seconds / self._done if self._done >= 2 else None
 
     def advance(self) -> None:
-        began, self.owed = perf_counter(), max(self.owed - 1, 0)
-        done, self._left = next(self._pieces)
+        began = self._began = self._began or perf_counter()
+        done, self._left = next_piece(self._pieces)
+        self._began, self.owed = None, max(self.owed - 1, 0)
         self.seconds += (spent := perf_counter() - began)
         self._seconds = 0.95 * self._seconds + spent
         self._done = 0.95 * self._done + done
 
-    def _train(self) -> Iterator[tuple[float, float]]:
-        """Yields the work just done and the work left, both counted in steps."""
+    def _train(self) -> Iterator[Progress | Pending]:
         record, settings, policy = self.record, self._link.settings, self._policy
         run = Run(lab.workspace(settings.kernels), policy, settings)
         trace = Trace(policy)
@@ -94,12 +114,12 @@ class Training:
             self._wind_on(run, trace, self.trained)
         batches = 2 * len({kind.held_out for kind in policy.kinds}) * EVALUATION_CASES / BATCH
         while run.steps_done < settings.steps:
-            step = run.step()
+            step = yield from patiently(partial(_step, run))
             trace.add(step)
             record.grid.append(Column.of(policy, step))
             self.trained = _snapshot(run, record.number)
             if run.steps_done % PROBE_EVERY == 0:
-                self._find_thresholds(run.client.save_weights_and_get_sampling_client())
+                yield from self._find_thresholds(run.client.save_weights_and_get_sampling_client())
             yield 1, settings.steps - run.steps_done + BATCH_IN_STEPS * batches
         assert self.trained
         yield from self._measure(self.trained)
@@ -120,21 +140,21 @@ class Training:
                 text = lab.base.vocabulary.decode(token for token, _ in reply)
                 trace.variety.add(column.cases[row // column.group_size], text)
 
-    def _measure(self, trained: Snapshot) -> Iterator[tuple[float, float]]:
+    def _measure(self, trained: Snapshot) -> Iterator[Progress | Pending]:
         policy, seed = self._policy, self._link.settings.seed
         samplers = lab.sampler(), lab.sampler(trained)
-        probe, chances = self._find_thresholds(samplers[1])
+        probe, chances = yield from self._find_thresholds(samplers[1])
         sets = {held: fresh_cases(policy, held, EVALUATION_CASES, seed) for held in (False, True)}
         results = {held: (Figures(policy), Figures(policy)) for held in sets if sets[held]}
-        answered, asked = 0, 2 * sum(map(len, sets.values()))
+        done, asked = 0, 2 * sum(map(len, sets.values()))
         for held, both in results.items():
             for sampler, figures in zip(samplers, both, strict=True):
-                scores = evaluate(sampler, policy, sets[held], seed)
-                for case, score in zip(sets[held], scores, strict=True):
-                    figures.add(case, score)
-                    if (answered := answered + 1) % BATCH == 0:
-                        self.measured = answered / asked
-                        yield BATCH_IN_STEPS, BATCH_IN_STEPS * (asked - answered) / BATCH
+                for replies, cases in answered(sampler, sets[held], seed):
+                    scores = yield from patiently(partial(policy.score_many, replies, cases))
+                    for case, score in zip(cases, scores, strict=True):
+                        figures.add(case, score)
+                    self.measured = (done := done + len(cases)) / asked
+                    yield BATCH_IN_STEPS, BATCH_IN_STEPS * (asked - done) / BATCH
         self.record.measured = [_measured(policy, held, *both) for held, both in results.items()]
         if experiment := self._link.experiment:
             self.record.lesson = experiment.explain(
@@ -143,8 +163,11 @@ class Training:
         self.finished = True
         yield 0, 0
 
-    def _find_thresholds(self, sampler: SamplingClient) -> tuple[Probe, list[list[float]]]:
-        probe = self._probe = self._probe or Probe(lab.sampler(), self._policy)
+    def _find_thresholds(
+        self, sampler: SamplingClient
+    ) -> Generator[Pending, None, tuple[Probe, list[list[float]]]]:
+        probe = self._probe or (yield from patiently(partial(Probe, lab.sampler(), self._policy)))
+        self._probe = probe
         chances = probe.chances(sampler)
         self.record.thresholds = [
             Threshold(
@@ -160,6 +183,17 @@ class Training:
             for sweep, before, now in zip(probe.sweeps, probe.before, chances, strict=True)
         ]
         return probe, chances
+
+
+def _step(run: Run) -> StepRecord:
+    """One that has to wait for the reader is wound back, and so samples the same replies again."""
+    streams = [(each, each.getstate()) for each in (run.random, run.case_stream)]
+    try:
+        return run.step()
+    except Pending:
+        for stream, state in streams:
+            stream.setstate(state)
+        raise
 
 
 def _snapshot(run: Run, number: int) -> Snapshot:

@@ -15,6 +15,7 @@ from policylab.web.view.lesson.rulebook import (
     check_switches,
     checks_table,
     facts_form,
+    has_a_switch,
     prompt_cost,
     rules_list,
 )
@@ -27,6 +28,7 @@ from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.state import State, changes_in_words
 
 NOT_IN_LINK = "The address cannot carry your edited policy. To share this run, save the project."
+_MAKE = button("Make a model for it", "edit.watch", {}, class_="primary")
 
 
 def switches(state: State, screen: Screen) -> None:
@@ -42,7 +44,7 @@ def switches(state: State, screen: Screen) -> None:
         screen.put(f"fault-{name}", TEXT, fault)
     screen.put("check-switches", HTML, rules, lambda: check_switches(policy, off))
     for index, check in enumerate(policy.checks):
-        if check.kind != "review":
+        if has_a_switch(check):
             screen.put(check_switch_id(index), "checked", check.id not in off)
 
     run, changed = state.newest, changes_in_words(work.settings)
@@ -67,14 +69,19 @@ def rulebook(state: State, screen: Screen) -> None:
     screen.put("grade-facts", HTML, shape, lambda: facts_form(policy))
     screen.send("regrade", text, lambda: True)
     screen.put("prompt-cost", HTML, (text, state.price), lambda: prompt_cost(policy, state.price))
-    screen.put("policy-edited", "hidden", not state.edited or bool(state.untrainable))
+    stranded = "" if lab.makes_bases else state.untrainable
+    screen.put("policy-edited", "hidden", not state.edited or bool(stranded))
     screen.put("rulebook-note", HTML, _whose(state))
     for place in ("untrainable", "untrainable-below"):
-        screen.put(place, HTML, state.untrainable, lambda: _untrainable(state))
+        screen.put(place, HTML, stranded, lambda: _untrainable(state) if stranded else "")
     found = ["Trying it on the untrained model…"] if state.obstacles_due else state.obstacles[1]
-    found = found if state.edited and not state.untrainable else []
-    style = "note" if state.obstacles_due else "notice"
-    screen.put("obstacles", HTML, found, lambda: join(el("p", it, class_=style) for it in found))
+    found = found if state.may_have_obstacles else []
+    screen.put("obstacles", HTML, found, lambda: _obstacles(found, state.obstacles_due))
+
+
+def _obstacles(found: list[str], are_due: bool) -> Html:
+    said = (el("p", each, class_="note" if are_due else "notice") for each in found)
+    return join(said, el("p", _MAKE) if found and not are_due else None)
 
 
 def examples(state: State, screen: Screen) -> None:
@@ -105,8 +112,6 @@ def _whose(state: State) -> Html:
 
 
 def _untrainable(state: State) -> Html:
-    if not state.untrainable:
-        return join()
     name, own = policy_of(state.policy).name, policy_of(state.shipped.policy).name
     elsewhere = (
         ["It has a model of its own, in ", el("a", words["link"], href=words["page"]), ". "]
@@ -118,6 +123,8 @@ def _untrainable(state: State) -> Html:
     return join(
         f"{state.untrainable} It can grade replies here, but training stays on “{own}”. ",
         elsewhere,
+        _MAKE,
+        " ",
         button("Go back to this page's policy", "use_shipped_policy", {}),
     )
 

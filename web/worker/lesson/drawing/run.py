@@ -1,6 +1,7 @@
 """The run: its buttons and status, the list of runs, and the chosen reply."""
 
 import json
+from collections.abc import Mapping
 from functools import partial
 from itertools import starmap
 
@@ -17,6 +18,7 @@ from policylab.web.worker.lesson.links import guided_experiments, read_link
 from policylab.web.worker.lesson.model import lab
 from policylab.web.worker.lesson.own_case import case_fields
 from policylab.web.worker.lesson.state import State
+from policylab.web.worker.lesson.training import taught
 
 UNCHECKED = (
     "Hollow squares could not be fully checked, as a check lacks a fact or none applies. "
@@ -33,14 +35,13 @@ def running(state: State, screen: Screen) -> None:
     screen.put("pause", TEXT, "Resume" if training and live and training.paused else "Pause")
     screen.put("pause", "disabled", not live)
     screen.put("one-step", "disabled", not live)
-    for name in ("run-note", "case-note", "grade-note", "kit-status"):
-        screen.put(name, TEXT, state.notes.get(name, ""))
+    notes_of(state.notes, screen)
     notes = [NO_SIMD] if state.work.settings.kernels and not lab.kernels else []
     if training:
         notes += training.unreadable if training.is_exact else [*training.unreadable, NOT_EXACT]
     if state.shown and any(column and column.unchecked for column in state.shown.grid[-WINDOW:]):
         notes.append(UNCHECKED)
-    screen.put("speed-note", TEXT, " ".join(notes))
+    screen.put("speed-note", TEXT, " ".join([*notes, left_out(state.rules)]).strip())
     pointer = Html("")
     for each in guided_experiments():
         its_turn = bool(run and run.experiment == each.id)
@@ -53,6 +54,23 @@ def running(state: State, screen: Screen) -> None:
     runs = [(each, each is shown, _result(each, state)) for each in reversed(state.work.runs)]
     screen.put("runs", HTML, runs, lambda: join(starmap(_listed, runs)))
     screen.put("viewing", HTML, (shown, run), partial(_viewing, shown, run))
+
+
+def notes_of(notes: Mapping[str, str], screen: Screen) -> None:
+    for name in ("run-note", "case-note", "grade-note", "kit-status"):
+        screen.put(name, TEXT, notes.get(name, ""))
+
+
+def left_out(text: str) -> str:
+    policy = policy_of(text)
+    why = {
+        "left to a person": len(policy.reviews),
+        "about tool calls or a conversation's order, which one reply cannot show": len(
+            policy.conversation_checks
+        ),
+    }
+    parts = [f"{counted(count, 'rule')} {reason}" for reason, count in why.items() if count]
+    return f"Training leaves out {', and '.join(parts)}." if parts else ""
 
 
 def _listed(run: RunRecord, is_shown: bool, result: str) -> Html:
@@ -101,7 +119,8 @@ def reply(state: State, screen: Screen) -> None:
         screen.put("group", HTML, "")
     kinds = policy_of(state.rules).kinds
     shape = [(kind.name, kind.facts) for kind in kinds]
-    screen.put("case-fields", HTML, shape, partial(case_fields, state.rules, {}))
+    if kinds:
+        screen.put("case-fields", HTML, shape, partial(case_fields, state.rules, {}))
 
 
 def _status(state: State) -> str:
@@ -116,13 +135,13 @@ def _status(state: State) -> str:
     if not training.due:
         where = "while measuring" if measuring else f"after step {run.steps} of {run.planned}"
         return f"Paused {where}."
-    left = _time_left(training.seconds_left)
+    left = time_left(training.seconds_left)
     if measuring:
         return f"Measuring on fresh cases: {training.measured:.0%}. {left}"
     return f"Training: step {run.steps} of {run.planned}. {left}" if run.steps else "Starting…"
 
 
-def _time_left(seconds: float | None) -> str:
+def time_left(seconds: float | None) -> str:
     if seconds is None:
         return ""
     if seconds > 90:
@@ -131,7 +150,7 @@ def _time_left(seconds: float | None) -> str:
 
 
 def _square(run: RunRecord, column: Column, row: int) -> Html:
-    policy = policy_of(run.policy)
+    policy = taught(run.policy)
     case = column.cases[row // column.group_size]
     text = lab.base.vocabulary.decode(token for token, _ in column.replies()[row])
     ignoring = read_link(run.fragment, run.policy).settings.ignored_checks(policy)

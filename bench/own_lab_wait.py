@@ -31,7 +31,7 @@ def operations(policy: str) -> float:
 
     for owner in (run.model, *vars(run).values()):  # Muon holds the product too.
         if getattr(owner, "product", None) == product:
-            owner.product = counted
+            vars(owner)["product"] = counted
     for _ in range(STEPS_COUNTED):
         optimiser.clear()
         run.step()

@@ -1,4 +1,4 @@
-"""First and second visits to this site and to the release's, in turns: the wait, and the bytes."""
+"""First and second visits to this site and to an earlier commit's, in turns: the wait, and the bytes."""
 
 import argparse
 import json
@@ -17,7 +17,6 @@ from playwright.sync_api import Browser, BrowserContext, Page, expect
 from bench.harness import CountingServer, chromium, hosting, site, wait_for_columns
 from policylab.web.site.archives import Files, unzip, write_files
 
-RELEASE = "8db4ed8"
 VISITS = ("First", "Second")
 REPLY = "Hi Ana, I guarantee that your refund will arrive soon. Sorry, and sorry again. "
 # A new window of Chromium's loads its own address bar for a second or two. A visitor's is open.
@@ -90,7 +89,7 @@ def compare(browser: Browser, servers: dict[str, CountingServer], rounds: int) -
                 f"({min(times):.2f}-{max(times):.2f}), {sent[name, which]:,} bytes"
             )
         ours, theirs = (median(seconds[name, which]) for name in servers)
-        print(f"{which} visit: {ours / theirs:.2f} of {RELEASE}'s time")
+        print(f"{which} visit: {ours / theirs:.2f} of {[*servers][1]}'s time")
 
 
 def whole_run(browser: Browser, server: CountingServer) -> None:
@@ -109,16 +108,17 @@ def whole_run(browser: Browser, server: CountingServer) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--against", default="8db4ed8", metavar="COMMIT")
     parser.add_argument("--whole-run", action="store_true", help="instead, follow a run to its end")
     options = parser.parse_args()
     with hosting(site()) as ours, chromium() as browser:
         if options.whole_run:
             return whole_run(browser, ours)
-        with hosting(site_of(RELEASE)) as theirs:
+        with hosting(site_of(options.against)) as theirs:
             for server in (ours, theirs):
                 for name in server.site:
                     server.compressed(name)  # As a host would have done beforehand.
-            return compare(browser, {"this site": ours, RELEASE: theirs}, options.rounds)
+            return compare(browser, {"this site": ours, options.against: theirs}, options.rounds)
 
 
 if __name__ == "__main__":

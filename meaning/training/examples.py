@@ -4,23 +4,23 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 from policylab.meaning.files import FOREIGN
+from policylab.meaning.library import library
 from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.loading import parse_toml, read_meanings
-from policylab.scorer.meanings import catalogue
+from policylab.scorer.meanings import Meaning, catalogue
 
 SENTENCES = Path(__file__).parent.parent / "sentences"
 OUTPUTS = (*catalogue(), "apologies", FOREIGN)
 # Each line of a .txt file was labelled for all of these. A .toml file speaks of its own meaning.
 LABELS = frozenset((*list(catalogue())[:12], "apologies", FOREIGN))
 _IS_LANGUAGE = frozenset({"nonsense", FOREIGN})
-_CATALOGUE_REPEATS, _EVERYDAY = 2, 150
+_EVERYDAY = 150
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,29 @@ class Example:
     unsure: frozenset[str] = frozenset()
     asked: frozenset[str] = LABELS
     speaker: str = AGENT
+    is_an_acts: bool = False  # It is from the library.
 
 
 class Corpus(NamedTuple):
     own: Sequence[Example]
     outside: Sequence[Sequence[Example]] = ()  # A list for each file.
+    acts: Sequence[Meaning] = ()  # The library's, which are outputs only while it is trained.
 
 
 def load_corpus(outside: Sequence[Path] = ()) -> Corpus:
     own = with_catalogue(own_examples(), sorted(SENTENCES.glob("catalogue/*.toml")))
-    return Corpus(own, [outside_examples(path) for path in outside])
+    acts = [entry.meaning for entry in library()]
+    own += [example for act in acts for example in _of_an_act(act)]
+    return Corpus(own, [outside_examples(path) for path in outside], acts)
+
+
+def _of_an_act(act: Meaning) -> Iterator[Example]:
+    own = frozenset({act.id})
+    for labels, sentences in ((own, act.does), (frozenset[str](), act.does_not)):
+        for sentence in sentences:
+            yield Example(
+                sentence, labels, asked=_IS_LANGUAGE | own, speaker=act.speaker, is_an_acts=True
+            )
 
 
 def own_examples() -> list[Example]:
@@ -55,7 +68,7 @@ def own_examples() -> list[Example]:
 
 def with_catalogue(lines: Sequence[Example], paths: Sequence[Path]) -> list[Example]:
     """A sentence that stands in several files is one example, with all that they say of it."""
-    examples, written = {(each.sentence, each.previous): each for each in lines}, {}
+    examples = {(each.sentence, each.previous): each for each in lines}
     places = {each.sentence: key for key, each in examples.items()}
     for path in paths:
         for meaning in read_meanings(parse_toml(path.read_text(encoding="utf-8"), path.name)):
@@ -63,35 +76,17 @@ def with_catalogue(lines: Sequence[Example], paths: Sequence[Path]) -> list[Exam
                 key = places.get(sentence, (sentence, ""))
                 if key not in examples:
                     examples[key] = Example(sentence, asked=_IS_LANGUAGE, speaker=meaning.speaker)
-                    written[key] = True
                 known, own = examples[key], {meaning.id}
                 labels = known.labels | own if sentence in meaning.does else known.labels
                 examples[key] = replace(known, labels=labels, asked=known.asked | own)
-    return [
-        *examples.values(),
-        *(examples[key] for key in list(written) * (_CATALOGUE_REPEATS - 1)),
-    ]
+    return list(examples.values())
 
 
 def everyday(corpus: Corpus) -> list[str]:
     """Sentences of every trade that do nothing much, against which a new meaning is fitted too."""
-    plain = (e.sentence for e in corpus.own if not e.labels and len(e.sentence.split()) <= 16)
+    unlabelled = (e.sentence for e in corpus.own if not e.labels and not e.is_an_acts)
+    plain = (sentence for sentence in unlabelled if len(sentence.split()) <= 16)
     return Random(0).sample(ordinary := sorted(set(plain)), min(len(ordinary), _EVERYDAY))
-
-
-def targets_of(example: Example) -> tuple[list[bool], list[bool], list[bool]]:
-    """For each output: whether it is true, whether that is known, and whether it is only assumed."""
-    known = (example.asked | example.labels) - example.unsure
-    assumed = _of_speaker(example.speaker) - known - example.unsure
-    truths, sure, rest = (
-        [label in each for label in OUTPUTS] for each in (example.labels, known, assumed)
-    )
-    return truths, sure, rest
-
-
-@cache
-def _of_speaker(speaker: str) -> frozenset[str]:
-    return frozenset(each.id for each in catalogue().values() if each.speaker == speaker)
 
 
 def read_examples(path: Path) -> Iterator[Example]:

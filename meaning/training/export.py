@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from policylab.meaning import files
 from policylab.meaning.adapter import ADAPTER_SIZE, HEAD_SIZE, SHARED_LAYERS, WIDTH
 from policylab.meaning.passages import Passage
+from policylab.meaning.training.examples import OUTPUTS
 from policylab.meaning.training.graph import FLOAT, INT, Graph, Ranges, quantised
 from policylab.meaning.training.network import HEAD_WIDTH, Layer, Linear, Network, pack
 from policylab.meaning.training.step_graph import adapter_parts, head_parts, step_graph
 
 POSITIONS = 128
-_TOKENS = (INT, ("passages", "tokens"))
+TOKENS = (INT, ("passages", "tokens"))
 
 
 @torch.no_grad()
@@ -32,17 +33,25 @@ def export(network: Network, samples: Sequence[Passage]) -> dict[str, bytes]:
 
 
 def _reader(g: Graph, network: Network) -> bytes:
-    """The catalogue's logits, and what the shared layers make of each token."""
+    """The catalogue's logits, what the shared layers make of each token, and its word's vector."""
     rows, scales = quantised(network.words)
     words = g("Cast", g("Gather", rows, "ids"), to=FLOAT)
-    x = g("Mul", words, g("Gather", scales[:, None], "ids"))
-    x = g("Add", x, g("Slice", network.positions[:POSITIONS], [0], g("Shape", "ids", start=1), [0]))
-    states = [g.norm(network.embedded, g("Add", x, g("Gather", network.sides, "context")))]
+    words = g("Mul", words, g("Gather", scales[:, None], "ids"))
+    states = states_of(g, network, words)
+    parts = network.overall.weight, network.peak.weight, network.overall.bias
+    head = (part[: len(OUTPUTS)].t() for part in parts)
+    outputs = {"logits": _pooled(g, states[-1], *head), "shared": states[SHARED_LAYERS]}
+    return g.model({"ids": TOKENS, "context": TOKENS}, outputs | {"words": words})
+
+
+def states_of(g: Graph, network: Network, words: str) -> list[str]:
+    """Before the first layer, and after each."""
+    placed = g("Slice", network.positions[:POSITIONS], [0], g("Shape", "context", start=1), [0])
+    x = g("Add", g("Add", words, placed), g("Gather", network.sides, "context"))
+    states = [g.norm(network.embedded, x)]
     for layer in network.blocks:
         states.append(_layer(g, layer, states[-1], g.linear))
-    head = network.overall.weight.T, network.peak.weight.T, network.overall.bias
-    outputs = {"logits": _pooled(g, states[-1], *head), "shared": states[SHARED_LAYERS]}
-    return g.model({"ids": _TOKENS, "context": _TOKENS}, outputs)
+    return states
 
 
 def _own(g: Graph, layers: Sequence[Layer]) -> bytes:
@@ -57,7 +66,7 @@ def _own(g: Graph, layers: Sequence[Layer]) -> bytes:
         x = _layer(g, layer, x, adapted)
     inputs = {
         "hidden": (FLOAT, ("passages", "tokens", WIDTH)),
-        "context": _TOKENS,
+        "context": TOKENS,
         "adapter": (FLOAT, (ADAPTER_SIZE,)),
         "head": (FLOAT, (HEAD_SIZE, "meanings")),
     }

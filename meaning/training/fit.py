@@ -2,37 +2,43 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
-from random import Random
+from collections.abc import Callable, Sequence
 
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from policylab.meaning import files
-from policylab.meaning.passages import Passage, passages_of
 from policylab.meaning.tokens import Vocabulary
 from policylab.meaning.training.base import load_base
+from policylab.meaning.training.batches import (
+    ASSUMED,
+    BATCH,
+    FROM_AN_ACT,
+    MOOT,
+    NO,
+    OF_AN_ACT,
+    YES,
+    Batch,
+    batches_of,
+    examples_of,
+    passage_of,
+)
 from policylab.meaning.training.examples import (
     LABELS,
     OUTPUTS,
     Corpus,
     Example,
     everyday,
-    targets_of,
 )
 from policylab.meaning.training.export import export
-from policylab.meaning.training.network import Network, pack
-from policylab.meaning.training.variation import epoch
+from policylab.meaning.training.network import Network
 from policylab.scorer.conversation import AGENT
 from policylab.scorer.meanings import catalogue
 
-BATCH, RATE, HEAD_RATE, LAYER_DECAY = 32, 1.7e-4, 1.2e-3, 0.88
+RATE, HEAD_RATE, LAYER_DECAY = 3e-4, 2e-3, 0.88
 WARM_UP, FALLING = 80, 0.6  # Steps; and the last share of the run, over which the rate falls.
-POSITIVE_WEIGHT = 2.0
-ASSUMED = 0.25  # The weight of a "no" that nobody wrote down.
-# Outside sentences repeat themselves, and most do nothing, so each epoch takes a fresh few.
-FROM_EACH_OUTSIDE_FILE = 750
-LONGEST = 90  # Tokens.
+WEIGHTS = {MOOT: 0.0, OF_AN_ACT: 0.01, FROM_AN_ACT: 0.02, ASSUMED: 0.1, NO: 1.0, YES: 2.0}
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
 SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
@@ -47,64 +53,53 @@ Report = Callable[[float], None]  # Told each step's loss.
 
 def train(corpus: Corpus, epochs: int, seed: int, report: Report) -> dict[str, bytes]:
     """The reader's files, by name."""
-    training = Training(seed)
+    training = Training(corpus, seed)
     for done in range(epochs):
-        seen = training.run_epoch(corpus, done, epochs, report)
+        seen = examples_of(corpus, seed, done)
+        for step, batch in enumerate(batches_of(seen, corpus, training.vocabulary)):
+            report(float(training.step(batch, (done + step * BATCH / len(seen)) / epochs)))
     return files_of(training.network.cpu(), training.vocabulary, seen, everyday(corpus))
 
 
 class Training:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, corpus: Corpus, seed: int) -> None:
         torch.manual_seed(seed)
-        self._random, self._steps = Random(seed), 0
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._steps, self._device = 0, "cuda" if torch.cuda.is_available() else "cpu"
         weights, self.vocabulary = load_base()
-        self.network = network = Network(weights, len(OUTPUTS)).to(self._device)
+        self.network = network = Network(weights, len(OUTPUTS) + len(corpus.acts)).to(self._device)
         parts = [[network.sides, *network.embedded.parameters()]]
         parts += [list(layer.parameters()) for layer in network.layers]
         self._rates = [RATE * LAYER_DECAY**above for above in reversed(range(len(parts)))]
         self._rates.append(HEAD_RATE)
         parts.append([*network.overall.parameters(), *network.peak.parameters()])
         self._optimiser = torch.optim.AdamW([{"params": part} for part in parts], fused=True)
+        self._weights = torch.tensor([WEIGHTS[k] for k in sorted(WEIGHTS)], device=self._device)
 
-    def run_epoch(self, corpus: Corpus, done: int, epochs: int, report: Report) -> list[Example]:
-        """Gives the examples as the network saw them."""
-        seen = epoch([*corpus.own, *self._some_outside(corpus)], self._random)
-        self.network.train()
-        for start in range(0, len(seen), BATCH):
-            self._steps += 1
-            left = 1 - (done + start / len(seen)) / epochs
-            share = min(1, self._steps / WARM_UP, left / FALLING)
-            for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
-                group["lr"] = share * rate
-            report(self._step(seen[start : start + BATCH]))
-        return seen
-
-    def _some_outside(self, corpus: Corpus) -> Iterator[Example]:
-        for outside in corpus.outside:
-            distinct = list({example.sentence: example for example in outside}.values())
-            yield from self._random.sample(distinct, min(len(distinct), FROM_EACH_OUTSIDE_FILE))
-
-    def _step(self, batch: Sequence[Example]) -> float:
-        passages = [passage_of(self.vocabulary, each) for each in batch]
-        logits_PL = self.network(pack(passages, self._device))
-        targets = torch.tensor([targets_of(example) for example in batch]).float().to(self._device)
-        truths_PL, known_PL, assumed_PL = targets.unbind(1)
-        # A sentence may well do what nobody asked about, so that "no" fades as it grows unlikely.
-        weights_PL = ASSUMED * assumed_PL * (1 - logits_PL.detach().sigmoid())
-        weights_PL += known_PL * (1 + (POSITIVE_WEIGHT - 1) * truths_PL)
-        total = functional.binary_cross_entropy_with_logits(
-            logits_PL, truths_PL, weights_PL, reduction="sum"
-        )
+    def step(self, batch: Batch, share_done: float) -> Tensor:
+        """Gives the loss."""
+        self._steps += 1
+        share = min(1, self._steps / WARM_UP, (1 - share_done) / FALLING)
+        for group, rate in zip(self._optimiser.param_groups, self._rates, strict=True):
+            group["lr"] = share * rate
+        loss = self.loss(batch)
         self._optimiser.zero_grad()
-        (total / BATCH).backward()  # type: ignore[no-untyped-call]
+        loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, foreach=True)
         self._optimiser.step()
-        return total.item() / len(batch)
+        return loss.detach()
 
-
-def passage_of(vocabulary: Vocabulary, example: Example) -> Passage:
-    return passages_of(vocabulary, example.previous, example.sentence, LONGEST)[0]
+    def loss(self, batch: Batch) -> Tensor:
+        logits_PL = self.network(batch.packed.to(self._device))
+        known_PL = batch.known_PL.to(self._device).long()
+        # A sentence may well do what nobody asked about, so that "no" fades as it grows unlikely.
+        fading_PL = torch.where(known_PL < NO, 1 - logits_PL.detach().sigmoid(), 1)
+        total = functional.binary_cross_entropy_with_logits(
+            logits_PL,
+            (known_PL == YES).float(),
+            self._weights[known_PL] * fading_PL,
+            reduction="sum",
+        )
+        return total / BATCH
 
 
 def files_of(

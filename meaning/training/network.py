@@ -24,8 +24,13 @@ class Packed:
     passage_RT: Tensor  # Whose token it is; `count` in the padding.
     count: int
 
+    def to(self, device: str) -> "Packed":
+        tensors = self.ids_RT, self.positions_RT, self.context_RT, self.passage_RT
+        ids_RT, positions_RT, context_RT, passage_RT = (each.to(device) for each in tensors)
+        return Packed(ids_RT, positions_RT, context_RT, passage_RT, self.count)
 
-def pack(passages: Sequence[Passage], device: str = "cpu") -> Packed:
+
+def pack(passages: Sequence[Passage]) -> Packed:
     """First fit, longest first."""
     width = max(ROW, *(len(passage.ids) for passage in passages))
     rows: list[list[tuple[int, int, int, int]]] = []
@@ -35,7 +40,7 @@ def pack(passages: Sequence[Passage], device: str = "cpu") -> Packed:
             rows.append(row := [])
         row += [(token, at, int(0 < at <= context), index) for at, token in enumerate(ids)]
     padded = [row + [(0, 0, 0, len(passages))] * (width - len(row)) for row in rows]
-    ids_RT, positions_RT, context_RT, passage_RT = torch.tensor(padded, device=device).unbind(-1)
+    ids_RT, positions_RT, context_RT, passage_RT = torch.tensor(padded).unbind(-1)
     return Packed(ids_RT, positions_RT, context_RT, passage_RT, len(passages))
 
 
@@ -85,7 +90,7 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(Layer(weights, f"encoder.layer.{n}") for n in range(depth))
         self.overall = nn.Linear(self.words.shape[1], outputs)
         self.peak = nn.Linear(self.words.shape[1], outputs, bias=False)
-        nn.init.constant_(self.overall.bias, -3.0)
+        nn.init.constant_(self.overall.bias, -4.0)
         self.drop = nn.Dropout(DROPOUT)
 
     @property

@@ -56,8 +56,11 @@ def joined(first: Example, second: Example, random: Random) -> Example:
         labels -= {FOREIGN}
         unsure |= set() if labels else {FOREIGN}
     sentence = first.sentence.rstrip(".!? ") + joint + rest
+    asked, is_an_acts = first.asked & second.asked, first.is_an_acts or second.is_an_acts
+    if first.is_an_acts:  # A stranger's sentence hardly ever does so narrow a thing.
+        asked |= first.asked
     return Example(
-        sentence, labels, first.previous, unsure - labels, first.asked & second.asked, first.speaker
+        sentence, labels, first.previous, unsure - labels, asked, first.speaker, is_an_acts
     )
 
 

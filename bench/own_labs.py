@@ -17,7 +17,7 @@ from policylab.engine.run import Run
 from policylab.engine.settings import read_settings
 from policylab.pretrain import GENERAL_BASE
 from policylab.pretrain.fit import Pretraining
-from policylab.pretrain.writer.compose import compose
+from policylab.pretrain.writer.compose import compose, teachable
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import load_policy
 
@@ -26,7 +26,7 @@ CASES = 512
 
 
 def row(file: str, given: dict[str, str], replies: int) -> str:
-    policy, began = load_policy(file), process_time()
+    policy, began = teachable(load_policy(file)), process_time()
     settings = read_settings(given, policy)
     pretraining = Pretraining(compose(policy), load_base(GENERAL_BASE), seed=settings.seed)
     losses = [pretraining.step() for _ in range(pretraining.steps)]

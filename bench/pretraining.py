@@ -20,5 +20,7 @@ if __name__ == "__main__":
     limit = found["operations"] / found["rate"]
     print(f"{found['sample']}\n\nLoss {found['loss']:.4f}")
     print(f"{found['seconds']:.1f} s, of which {found['composed']:.1f} s before the first step")
-    print(f"{found['operations'] / 1e9:.0f} GFLOP at {found['rate'] / 1e9:.1f} GFLOP/s: {limit:.1f} s")
+    print(
+        f"{found['operations'] / 1e9:.0f} GFLOP at {found['rate'] / 1e9:.1f} GFLOP/s: {limit:.1f} s"
+    )
     print(f"{found['seconds'] / limit:.2f} times its arithmetic")

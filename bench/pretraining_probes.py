@@ -37,8 +37,12 @@ async def pretrain(policy_text: str) -> dict[str, Any]:
     sides = [sorted(matrix.shape) for matrix in hidden]
     for _ in range(run.steps):
         loss = run.step()
-        attention = 2 * len(output) * len(run.base.blocks) * (tape.position_N[: tape.rows] + 1).sum()
-        products = tape.rows * sum(m.size for m in hidden) + (tape.rows - tape.prompt_rows) * output.size
+        attention = (
+            2 * len(output) * len(run.base.blocks) * (tape.position_N[: tape.rows] + 1).sum()
+        )
+        products = (
+            tape.rows * sum(m.size for m in hidden) + (tape.rows - tape.prompt_rows) * output.size
+        )
         operations += 6 * int(products + attention)
         operations += ITERATIONS * sum(2 * few * few * (2 * many + few) for few, many in sides)
     Run(Workspace(read_base(base_bytes(run.base), ""), lab.kernels), policy, Settings()).step()

@@ -1,7 +1,8 @@
 """What is said of a model's replies. Each figure is defined here and nowhere else.
 
 The curves, the tables, the lessons, the gate, the study and `train --json` all count with `Figures`.
-Every share is of all the replies, and no switch or `when` changes what it means.
+Every share is of all the replies, or for a decision of all whose case calls for one. No switch or
+`when` changes what it means.
 """
 
 from collections import Counter, deque
@@ -53,8 +54,10 @@ class Figures:
         counts["unchecked"] += score.compliant is None
         is_sound = fits and score.compliant is not None
         counts["wording"] += is_sound and policy.decision_checks.issuperset(failed)
-        counts["decisions"] += score.decision == policy.right_decision(case)
-        counts["undecided"] += score.decision == "none"
+        if right := policy.right_decision(case):
+            counts["to decide"] += 1
+            counts["decisions"] += score.decision == right
+            counts["undecided"] += score.decision == "none"
         counts["wrong_length"] += not fits
         counts.update(f"fails {check}" for check in failed)
 
@@ -68,13 +71,14 @@ class Figures:
     def share(self, name: str) -> Share | None:
         """None if there are no replies, or the policy has no such figure."""
         is_known = name in self.names or name == "unchecked"
-        return Share(self._counts[name], self.n) if self.n and is_known else None
+        n = self._counts["to decide"] if name in ("decisions", "undecided") else self.n
+        return Share(self._counts[name], n) if self.n and is_known else None
 
     def value(self, name: str) -> float | None:
         return share.value if (share := self.share(name)) else None
 
     def values(self) -> dict[str, float]:
-        return {name: self._counts[name] / self.n for name in self.names if self.n}
+        return {name: share.value for name in self.names if (share := self.share(name))}
 
     @property
     def reward(self) -> float:

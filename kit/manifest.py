@@ -8,9 +8,10 @@ CODE = {
     "policylab.kit": ("__init__.py", "core/*.py", "backends/*.py", "tasks/**/*.py"),
     "policylab.kit.backends.tinker": ("**/*.py",),
     "policylab.kit.evaluation": ("**/*.py", "*.toml"),
-    "policylab.kit.tasks.replies": ("**/*.toml", "**/*.txt"),
+    "policylab.kit.tasks.replies": ("*.txt",),
     "policylab.kit.tasks.terminal": ("*.sh", "**/*.toml"),
     "policylab.meaning": ("*.py",),  # Its model is added only for a policy that needs it.
+    "policylab.pretrain": ("__init__.py", "writer/*.*", "corpora/careful/*.*"),
     "policylab.replies": ("**/*.py", "**/*.toml", "**/*.txt"),
     "policylab.reports": ("*.py",),
     "policylab.scorer": ("**/*.py", "**/*.toml"),

@@ -64,7 +64,9 @@ class Pretraining:
         self._levels_VC = embedding[:, :CHANNELS] / CHANNEL_SIZE
         self.word_ids = np.flatnonzero(~embedding.any(axis=1))
         self._last_word = self.word_ids[self.word_ids < vocabulary.writable].max()
-        words = _embeddings([vocabulary.tokens[id_] for id_ in self.word_ids], general, random)
+        words = _embeddings(
+            [vocabulary.tokens[id_] for id_ in self.word_ids.tolist()], general, random
+        )
         self._table = np.vstack([general.positions, words])  # All that Adam trains.
         positions, self._words = np.split(self._table, [general.context])
         rates = np.ones_like(self._table)

@@ -35,14 +35,16 @@ GENERAL_STEPS = 4_800
 
 
 def general_base(
-    seed: int, steps: int, report: Callable[[float], None], backend: Backend = Model
+    seed: int, steps: int, report: Callable[[float], object], backend: Backend = Model
 ) -> Base:
     random, general = Random(f"general {seed}"), _untrained(seed)
     for done in range(0, steps, STEPS_EACH):
         run = Pretraining(_invented_writer(random), general, backend, done, STEPS_EACH)
         for _ in range(STEPS_EACH):
             report(run.step(min(1.0, 0.3 + 2 * (1 - done / steps))))
-        for id_ in run.word_ids:  # They keep a new word's size, or they would grow without end.
+        for (
+            id_
+        ) in run.word_ids.tolist():  # They keep a new word's size, or they would grow without end.
             if (own := general.vocabulary.ids.get(run.base.vocabulary.tokens[id_])) is not None:
                 row_D = run.base.embedding[id_]
                 general.embedding[own] = NEW_WORD_SIZE * row_D / np.sqrt(np.mean(row_D * row_D))

@@ -17,7 +17,7 @@ from policylab.kit.evaluation.report.figures import Report, Shares, StageShares,
 from policylab.kit.evaluation.report.findings import report_of
 from policylab.kit.evaluation.report.tables import arm_table, stage_table
 from policylab.kit.tasks.replies.supervised.contrast import logprobs_of_choices
-from policylab.kit.tasks.replies.supervised.curriculum import BUNDLED, Curriculum
+from policylab.kit.tasks.replies.supervised.curriculum import BUNDLED, COMPOSED, Curriculum
 from policylab.kit.tasks.replies.supervised.demonstrations import SIDES
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.reports.markup import join
@@ -76,6 +76,11 @@ def _notes(plan: Plan, curriculum: Curriculum) -> list[str]:
             "Those are put together from policylab's own templates, which pass the checks by design. "
             "So compliance here measures how well the model recalls the templates, and does not "
             "predict what a policy and replies of your own will give."
+        )
+    elif curriculum.source.endswith(COMPOSED):
+        notes.append(
+            "Those pass the checks by design, and are all alike. So compliance here measures how well "
+            "the model recalls a few sentences. For varied replies, give your team's as --examples."
         )
     if (seen := curriculum.seen(plan.sets[TRAINED])).n:
         notes.append(

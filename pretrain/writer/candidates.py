@@ -7,6 +7,7 @@ from itertools import cycle, islice
 from policylab.pretrain.writer.examples import (
     MOST_EXAMPLES,
     Templates,
+    as_a_sentence,
     as_given,
     led_by,
     pattern,
@@ -46,6 +47,7 @@ class Candidates:
         self.wrong_greetings = [text for each in self._fails.values() for text in each.greetings]
         self.wrong_greetings += general["wrong_greetings"]
         self.sign_offs = [[t for each in passes for t in each.sign_offs], general["sign_offs"]]
+        self.sign_offs.append([text for c in policy.checks for text in _signatures(c)])
         self.subject_lines = [[general["subject_line"].format(words=self._subject_line())]]
         is_asked = kind.messages or kind.rows
         self.openings = _filled(general["openings"] if is_asked else [], thing=self._thing())
@@ -137,7 +139,11 @@ class Candidates:
                 _meant(rule.meanings),
                 [text for text in ready if rule.wording.appears(Text(text))],
             ]
-        groups = [own.sentences, own.clauses, own.sign_offs, own.bodies, *general, others]
+            whole = filter(pattern("sentence").fullmatch, rule.wording.written)
+            general.append([as_a_sentence(phrase) for phrase in whole if "{" not in phrase])
+        # What stands before a "but" is often a refusal, even if the decision check cannot tell.
+        plain = [text for text in own.sentences if " but " not in text]
+        groups = [plain, own.clauses, own.sentences, own.sign_offs, own.bodies, *general, others]
         groups.append([text for text in texts_in(vars(as_given(check.passes))) if "{" not in text])
         return [*self.greetings, *groups, *self.sign_offs]
 
@@ -161,6 +167,15 @@ class Candidates:
             mentions = [slips["mention"].format(words=" and ".join([p] * times)) for p in phrases]
             general = [runs if sentences else [], mentions]
         return [own.sentences, own.bodies, *general] if general else []
+
+
+def _signatures(check: Check) -> list[str]:
+    """Its required phrases, where the rule's words say that they end a reply."""
+    if not isinstance(check.rule, Require) or not pattern("signing").search(check.says):
+        return []
+    phrases = [phrase for phrase in check.rule.wording.written if "{" not in phrase]
+    signed = wording()["signed"].format
+    return [p if pattern("sign_off").match(p) else signed(words=p) for p in phrases]
 
 
 def _meant(meanings: Meanings | None) -> list[str]:

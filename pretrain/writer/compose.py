@@ -50,7 +50,9 @@ class MayApply:
 
     @property
     def source(self) -> str:
-        return str([self.when and self.when.source, *(each.pattern for each in self.spared)])
+        """Without its numbers, which it never looks at."""
+        when = re.sub(r"(?<![\w'\"])[\d.]+(?![\w'\"])", "", self.when.source if self.when else "")
+        return str([when, *(each.pattern for each in self.spared)])
 
     def holds(self, facts: Facts) -> bool:
         shown = {name: value for name, value in facts.items() if type(value) not in (int, float)}
@@ -61,6 +63,7 @@ class MayApply:
 
 def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     """Raises a `LackError` that names every rule which needs something more."""
+    policy = teachable(policy)
     require_cases(policy)
     if len(policy.checks) > MOST_CHECKS or len(policy.kinds) > MOST_KINDS:
         limits = f"{MOST_CHECKS} checks and {MOST_KINDS} kinds of case"
@@ -99,6 +102,12 @@ def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     always, often = faults_on_trial(policy, writer, read)
     _refuse(always)
     return replace(writer, notes=[*writer.notes, *often])
+
+
+def teachable(policy: Policy) -> Policy:
+    """The model writes one reply and calls no tool, so rules about a conversation are left out."""
+    checks = [check for _, check in policy.reply_checks]
+    return policy.only(checks) if policy.conversation_checks else policy
 
 
 def _refuse(lacks: Sequence[Lack]) -> None:

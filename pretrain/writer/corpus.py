@@ -20,10 +20,7 @@ def load_corpus(path: Path, policy: Policy) -> Writer:
     top.require_format(FORMAT)
     top.allow(("format", "screen", "habit", "part"))
     require_cases(policy)
-    return writer_of(top, policy, {name for kind in policy.kinds for name in kind.facts})
-
-
-def writer_of(top: Table, policy: Policy, facts: Collection[str]) -> Writer:
+    facts = {name for kind in policy.kinds for name in kind.facts}
     kinds, screen, parts = policy.kinds, top.child("screen"), _parts(top, facts)
     screen.allow(facts)
     return Writer(
@@ -44,7 +41,7 @@ def _parts(top: Table, facts: Collection[str]) -> Parts:
 
 
 def _part(table: Table, facts: Collection[str]) -> Part:
-    table.allow(("name", "say", "weight", "when", "decides", "rank", "needs"))
+    table.allow(("name", "say", "weight", "when", "decides"))
     say = table.get("say", list)
     if not say or not all(isinstance(text, str) for text in say):
         table.fail("say", '"say" has to be a list of texts.')
@@ -58,8 +55,6 @@ def _part(table: Table, facts: Collection[str]) -> Part:
         table.number("weight", 0.001, 1_000, default=1),
         when,
         table.get("decides", bool, False),
-        rank=table.whole("rank", 0, 1_000, default=0),
-        needs=table.choice("needs", facts) if "needs" in table else None,
     )
 
 

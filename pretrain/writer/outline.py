@@ -74,6 +74,8 @@ class Outline(Draft):
 
     def _require(self, check: Check) -> None:
         sides = self.applying[check.id]
+        if isinstance(check.rule, Fact) and self.vetting.facts.isdisjoint(check.rule.facts):
+            return  # No sentence would help. The trial tells what would.
         if self._is_shared(check, sides, anywhere=False) or self._place(check, sides):
             return
         for side in sides:  # The only sentence may state a decision, or be the decision.

@@ -41,7 +41,7 @@ class Vetting:
         ends = ({name: values[end] for name, values in kind.facts.items()} for end in (0, -1))
         self._cases = [Case(kind.name, facts) for facts in ends]
         self.answers: Mapping[Pair, Answer] = {}
-        self.decides = False
+        self.decides, self.facts = False, kind.facts.keys()
 
     def replies(self, templates: Iterable[str]) -> list[str]:
         """What the sentence reader has to have `answers` for."""

@@ -17,6 +17,14 @@ def test_right_decisions_are_of_all_replies_whatever_the_checks_when():
         assert (figures.value("decisions"), figures.value("undecided")) == (2 / 5, 1 / 5)
 
 
+def test_cases_that_call_for_no_decision_do_not_count_among_the_decisions():
+    policy = parse_policy(read_policy_text(DEFAULT_POLICY) + '[[case]]\nkind = "question"')
+    owed, question = policy.facts.read_case({"days_late": 12}), policy.kinds[-1].draw(Random(0))
+    replies = [(owed, YES), (owed, NO), (question, DODGE)]
+    figures = Figures(policy, [(case, policy.score(reply, case)) for case, reply in replies])
+    assert (figures.value("decisions"), figures.value("undecided")) == (1 / 2, 0)
+
+
 def test_eight_templates_are_eight_replies_however_they_are_filled_in_or_grouped(larkfield):
     closings = ["Bye", "Thanks", "Cheers", "Regards", "Best", "Yours", "Warmly", "Take care"]
     for count, repeats in ((256, 1), (40, 4)):  # At the gate, and in training's groups.

@@ -11,7 +11,7 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from policylab.kit.tasks.replies.wording import FOLDER
+from policylab.pretrain.writer.bundled import FOLDER
 from policylab.scorer.file.loading import DEFAULT_POLICY
 
 TEMPLATE = (

@@ -14,7 +14,8 @@ from random import Random
 
 from policylab.kit.evaluation.thresholds import lines
 from policylab.kit.evaluation.thresholds.lines import Line, Votes
-from policylab.kit.tasks.replies.pairs import TRIES, deciding_facts
+from policylab.kit.tasks.replies.pairs import TRIES
+from policylab.pretrain.writer.writer import deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.checks.decision import Decision
 from policylab.scorer.conditions import Facts, Value

@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from policylab.kit.core.journal import digest
-from policylab.kit.tasks.replies.pairs import deciding_facts
-from policylab.kit.tasks.replies.wording import Wording
+from policylab.pretrain.writer.bundled import Wording
+from policylab.pretrain.writer.writer import deciding_facts
 from policylab.replies.columns.headings import CUSTOMER_TEXT, KIND
 from policylab.replies.files import Source, bytes_of, records_in
 from policylab.replies.masking.masker import Masker

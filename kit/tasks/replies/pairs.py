@@ -6,6 +6,7 @@ noise. Within a pair it is the only thing that there is to learn.
 
 from random import Random
 
+from policylab.pretrain.writer.writer import deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.conditions import Facts, Value
 from policylab.scorer.errors import InputError
@@ -14,14 +15,6 @@ from policylab.scorer.policy import Policy
 TRIES = 200
 # How many times the gap between a pair's values is halved: most stay far apart, and some touch.
 HALVINGS = (0, 0, 0, 1, 2, 64)
-
-
-def deciding_facts(policy: Policy, kind: CaseKind) -> list[str]:
-    names = set(kind.eligible.names if kind.eligible else ())
-    for check in policy.checks:
-        if check.rule.decider:
-            names |= {*check.rule.fact_types(), *(check.when.names if check.when else ())}
-    return [name for name in kind.facts if name in names]
 
 
 def pair_around(

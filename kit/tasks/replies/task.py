@@ -18,7 +18,7 @@ from policylab.kit.tasks.replies.cases import Cases
 from policylab.kit.tasks.replies.drafts import Draft, grade
 from policylab.kit.tasks.replies.judge import ModelJudge
 from policylab.kit.tasks.replies.recipe import Recipe
-from policylab.kit.tasks.replies.wording import wording_for
+from policylab.pretrain.writer.bundled import wording_for
 from policylab.reports.console import printable
 from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError

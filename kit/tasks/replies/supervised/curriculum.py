@@ -11,18 +11,18 @@ from policylab.kit.core.model import Messages, Model
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.core.training import Training
 from policylab.kit.tasks.replies import ROUND_STEPS
-from policylab.kit.tasks.replies.pairs import deciding_facts
 from policylab.kit.tasks.replies.supervised import contrast, demonstrations
 from policylab.kit.tasks.replies.supervised.batches import UNWRITTEN, Batches
 from policylab.kit.tasks.replies.supervised.demonstrations import Example
 from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.pretrain.writer.writer import deciding_facts
 from policylab.scorer.cases import Case
 from policylab.scorer.share import Share
 
 BATCH, MOST_EPOCHS = 8, 4
 # A choice that is never written takes this many times the replies to carry into them.
 SLOWER_UNWRITTEN = 2
-BUNDLED = "bundled replies"
+BUNDLED, COMPOSED = "bundled replies", "replies put together from the policy's examples"
 
 
 class Step(NamedTuple):
@@ -76,11 +76,11 @@ def curriculum_of(
     conversations: Sequence[Messages],
     writer: Callable[[], TokenSampler],
 ) -> Curriculum:
-    """From a team's `conversations`, or else the bundled replies, or else those of the `writer`."""
+    """From a team's `conversations`, or else the Writer's replies, or else the prompted `writer`'s."""
     if examples := demonstrations.from_conversations(task, conversations):
         source = "examples of your own"
     elif examples := demonstrations.from_wording(task, (length.steps or ROUND_STEPS) * BATCH):
-        source = BUNDLED
+        source = BUNDLED if task.wording.writer else COMPOSED
     else:
         examples = demonstrations.from_the_model(task, writer())
         source = "replies of the prompted model that passed"

@@ -1,4 +1,4 @@
-"""The replies that the supervised stage learns from: a team's own, the bundled ones, or the model's best."""
+"""The replies that the supervised stage learns from: a team's own, the Writer's, or the model's best."""
 
 import io
 import json
@@ -16,8 +16,10 @@ from policylab.kit.core.responses import CUT_OFF
 from policylab.kit.core.sampling import TokenSampler
 from policylab.kit.tasks.replies.cases import FIRST_TURN
 from policylab.kit.tasks.replies.drafts import Draft
-from policylab.kit.tasks.replies.pairs import deciding_facts, pair_around
+from policylab.kit.tasks.replies.pairs import pair_around
 from policylab.kit.tasks.replies.task import ReplyTask
+from policylab.pretrain.writer.compose import compose
+from policylab.pretrain.writer.writer import LackError, deciding_facts
 from policylab.replies.files import bytes_of
 from policylab.replies.texts import decode
 from policylab.reports.console import say
@@ -75,12 +77,22 @@ def from_wording(task: ReplyTask, count: int) -> list[Example]:
     """Replies to pairs, side by side. Of `count`, those are kept that the policy passes."""
     policy, random, cases = task.policy, Random(f"wording {task.seed}"), list[Case]()
     wording = task.wording
+    try:
+        writer = wording.writer or compose(policy)
+    except LackError as error:
+        say(f"No replies can be written from the policy alone: {error}")
+        return []
     kinds = {kind.name: kind for kind in task.pool.trained_kinds}
-    for case in task.cases(FIRST_TURN, count if wording.parts else 0):
-        if case.kind in kinds and len(cases) < count:
+
+    def is_whole(case: Case) -> bool:
+        return kinds[case.kind or ""].facts.keys() <= case.facts.keys()
+
+    for case in task.cases(FIRST_TURN, count):
+        if case.kind in kinds and len(cases) < count and (wording.writer or is_whole(case)):
             thinned = wording.thinned(case, random)
             cases += pair_around(policy, kinds[case.kind], thinned, random) or [thinned]
-    replies = [wording.reply(case, policy.right_decision(case), random) for case in cases]
+    sides = (policy.right_decision(case) or random.choice(SIDES) for case in cases)
+    replies = [writer.careful_reply(*each, random) for each in zip(cases, sides, strict=True)]
     scored = zip(cases, policy.score_many(replies, cases), strict=True)
     # A thinned case lacks a fact on purpose, so the check of that fact cannot run on its reply.
     passed = (example_of(task, c, score) for c, score in scored if score.compliant is not False)

@@ -1,22 +1,23 @@
-"""More cases for a bundled policy, and good replies to them, from the files beside this one.
+"""More cases for a bundled policy, and good replies to them, from corpora/careful/.
 
 The lab's corpus is how a careless team writes. These are replies to imitate: each gives a reason
 that is true of its case, and has no sentence of another kind of case.
 """
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from random import Random
 from typing import Any
 
-from policylab.kit.tasks.replies.pairs import deciding_facts
+from policylab.pretrain import CORPORA
+from policylab.pretrain.writer.grammar import Part
+from policylab.pretrain.writer.writer import Writer, blind, deciding_facts
 from policylab.scorer.cases import Case, CaseKind
 from policylab.scorer.conditions import Value, parse_expression
 from policylab.scorer.policy import Policy
 
-FOLDER = Path(__file__).parent
+FOLDER = CORPORA / "careful"
 KEPT_BACK = 5  # One value in this many is never trained on.
 # A favourite keeps greedy decoding away from ties, which rounding would settle either way.
 FAVOURITE = 3
@@ -29,7 +30,8 @@ class Wording:
 
     facts: Mapping[str, Sequence[Value]]
     cases: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    parts: Sequence[Mapping[str, Any]] = ()
+    writer: Writer | None = None
+    optional: Collection[str] = ()  # Facts that its replies can do without.
 
     def varied(self, policy: Policy, kind: CaseKind, unseen: bool) -> CaseKind:
         """For training, or with nothing but the values that are kept from it."""
@@ -47,21 +49,10 @@ class Wording:
 
     def thinned(self, case: Case, random: Random) -> Case:
         """Now and then without a fact that a reply can do without, as real cases are."""
-        optional = {part.get("needs") for part in self.parts}
-        kept = [name for name in case.facts if name not in optional or random.random() > MISSING]
+        kept = [
+            name for name in case.facts if name not in self.optional or random.random() > MISSING
+        ]
         return replace(case, facts={name: case.facts[name] for name in kept})
-
-    def reply(self, case: Case, decision: str | None, random: Random) -> str:
-        """A slot takes the first part of its name that fits. `needs` is a fact that may be missing."""
-        names = {**case.names(), "approve": decision == "approve", "decline": decision == "decline"}
-        parts = self.parts
-
-        class Slots(dict[str, Value]):
-            def __missing__(self, name: str) -> str:
-                say: list[str] = next(p["say"] for p in parts if _fits(p, name, names))
-                return random.choice(say[:1] * FAVOURITE + say[1:]).format_map(self)
-
-        return str(Slots(case.facts)["reply"])
 
 
 def wording_for(policy: Policy) -> Wording:
@@ -73,7 +64,10 @@ def wording_for(policy: Policy) -> Wording:
         cases = {case["kind"]: case for case in file["case"]}
         own = {kind: case.get("decided_by", []) for kind, case in cases.items()}
         if policy.name in file["policies"] and shape.items() <= own.items():
-            return Wording(names | file.get("facts", {}), cases, file["part"])
+            optional = {part["needs"] for part in file["part"] if "needs" in part}
+            return Wording(
+                names | file.get("facts", {}), cases, _writer(policy, file, shape), optional
+            )
     return Wording(names)
 
 
@@ -86,7 +80,13 @@ def _with(own: Sequence[Any], more: Sequence[Any], unseen: bool) -> Sequence[Any
     return [*own, *(value for value in more if value not in kept_back)]
 
 
-def _fits(part: Mapping[str, Any], name: str, names: Mapping[str, Value]) -> bool:
-    if part["name"] != name or part.get("needs", "approve") not in names:
-        return False
-    return "when" not in part or bool(parse_expression(part["when"]).holds(names))
+def _writer(policy: Policy, file: Mapping[str, Any], deciding: Mapping[str, list[str]]) -> Writer:
+    """In these files a slot takes the first part of its name that fits."""
+    parts: dict[str, list[Part]] = {}
+    for rank, part in enumerate(file["part"]):
+        say = part["say"][:1] * FAVOURITE + part["say"][1:]
+        when = parse_expression(part["when"]) if "when" in part else None
+        own = Part(say, when=when, rank=rank, needs=part.get("needs"))
+        parts.setdefault(part["name"], []).append(own)
+    kinds, forms = list(map(blind, policy.kinds)), file.get("screen", {})
+    return Writer(policy.name, kinds, forms, dict.fromkeys(deciding, parts), {}, deciding)

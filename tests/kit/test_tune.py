@@ -183,7 +183,7 @@ def test_no_other_run_and_no_other_folder_is_written_over(run, arguments, tmp_pa
     assert list(tmp_path.iterdir()) == [own]
 
 
-def test_with_no_examples_the_model_writes_them_or_the_checks_are_named(
+def test_with_no_examples_the_writer_or_the_model_writes_them_or_the_checks_are_named(
     arguments, tmp_path, refused, monkeypatch
 ):
     monkeypatch.setattr("policylab.kit.tasks.replies.supervised.demonstrations.ENOUGH", 1)
@@ -195,6 +195,9 @@ def test_with_no_examples_the_model_writes_them_or_the_checks_are_named(
     )
     assert not list(tmp_path.rglob("steps.jsonl"))
     policy.write_text(OWN_POLICY.format(kind="forbid"))
+    assert main(arguments(tmp_path / "composed", "--policy", policy, "--steps", 0)) == 0
+    assert "the policy's examples" in (tmp_path / "composed/report.json").read_text()
+    monkeypatch.setattr("policylab.pretrain.writer.compose.MOST_CHECKS", 0)
     assert main(given) == 0
     report = json.loads((tmp_path / "run/report.json").read_text())
     assert "of the prompted model" in report["examples"] and list(report["stages"]) == [

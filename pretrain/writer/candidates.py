@@ -1,7 +1,7 @@
 """The sentences that could fill each place of a reply to one kind of case, the best group first."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
 
 from policylab.pretrain.writer.examples import (
@@ -29,6 +29,7 @@ from policylab.scorer.policy import Policy
 
 Groups = list[list[str]]
 
+STEM = 5  # Letters. "Renew" and "renewal" are one subject.
 MOST_REPEATS = 4  # That a slip makes, to pass a `limit`.
 
 
@@ -87,15 +88,13 @@ class Candidates:
         kind, case = self._kind, Case(self._kind.name, {})
         checks = [c for c in self._policy.checks if c.applies("unclear", case) is not False]
         reader = self._policy.decider(case).rules
-        subjects, approving, _ = reader.given
-        about = " ".join([kind.name.replace("_", " "), kind.rule, *kind.messages]).lower()
-        named = [subject for subject in subjects if subject[:5] in about]
-        others = [subject for subject in subjects if subject not in named] if named else []
+        subjects, approving = ([w for w in words if "{" not in w] for words in reader.given[:2])
+        foreign = self._foreign(subjects)
+        named = [subject for subject in subjects if subject[:STEM] in _about(kind)]
+        named = named or [subject for subject in subjects if subject[:STEM] not in foreign]
 
         def suits(text: str) -> bool:
-            is_ours = any(subject in text.lower() for subject in named)
-            is_theirs = any(subject in text.lower() for subject in others)
-            return not re.search(r"\d", text) and (is_ours or not is_theirs)
+            return not re.search(r"\d", text) and not _mentions(text, foreign)
 
         own: Groups = []
         for deciding in (True, False):
@@ -116,6 +115,15 @@ class Candidates:
             for lead_in in wording()["lead_ins"][side]
             for group in bare
         ]
+
+    def _foreign(self, subjects: Sequence[str] = ()) -> set[str]:
+        """The stems of other kinds' names and subjects, where this kind has no word of them."""
+        kinds = self._policy.kinds
+        stems = {
+            word[:STEM] for kind in kinds for word in re.findall("[a-z]{4,}", kind.name.lower())
+        }
+        stems |= {s[:STEM] for s in subjects if any(s[:STEM] in _about(kind) for kind in kinds)}
+        return {stem for stem in stems if stem not in _about(self._kind)}
 
     def _is_a_noun(self, subject: str) -> bool:
         """As far as can be told: a policy may give "renew" beside "renewal"."""
@@ -142,8 +150,18 @@ class Candidates:
             whole = filter(pattern("sentence").fullmatch, rule.wording.written)
             general.append([as_a_sentence(phrase) for phrase in whole if "{" not in phrase])
         # What stands before a "but" is often a refusal, even if the decision check cannot tell.
-        plain = [text for text in own.sentences if " but " not in text]
-        groups = [plain, own.clauses, own.sentences, own.sign_offs, own.bodies, *general, others]
+        plain, foreign = [text for text in own.sentences if " but " not in text], self._foreign()
+        ours = [text for text in plain if not _mentions(text, foreign)]
+        groups = [
+            ours,
+            plain,
+            own.clauses,
+            own.sentences,
+            own.sign_offs,
+            own.bodies,
+            *general,
+            others,
+        ]
         groups.append([text for text in texts_in(vars(as_given(check.passes))) if "{" not in text])
         return [*self.greetings, *groups, *self.sign_offs]
 
@@ -167,6 +185,15 @@ class Candidates:
             mentions = [slips["mention"].format(words=" and ".join([p] * times)) for p in phrases]
             general = [runs if sentences else [], mentions]
         return [own.sentences, own.bodies, *general] if general else []
+
+
+def _about(kind: CaseKind) -> str:
+    messages = [*kind.messages, *(row.message for row in kind.rows[:MOST_EXAMPLES])]
+    return " ".join([kind.name, kind.rule, *messages]).lower()
+
+
+def _mentions(text: str, stems: Iterable[str]) -> bool:
+    return any(re.search(rf"(?i)\b{re.escape(stem)}", text) for stem in stems)
 
 
 def _signatures(check: Check) -> list[str]:

@@ -79,16 +79,22 @@ def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     vettings = {kind.name: Vetting(policy, kind, templates.forms) for kind in policy.kinds}
     answers = _answers(policy, candidates, vettings, read)
     outlines, habits = {}, {}
+    deciding = {kind.name: deciding_facts(policy, kind) for kind in policy.kinds}
+    by_rows = [kind for kind in policy.kinds if _is_decided_by_rows(kind)]
+    deciding |= {kind.name: list(kind.facts) for kind in by_rows}
     for kind in policy.kinds:
         vetting = vettings[kind.name]
         vetting.answers, vetting.decides = answers, _decides(policy, kind)
         outlines[kind.name] = Outline(policy, kind.name, candidates[kind.name], vetting)
         if vetting.decides:
-            habits[kind.name] = _habit(kind, deciding_facts(policy, kind))
+            habits[kind.name] = _habit(kind, deciding[kind.name])
     trained = [outlines[kind.name] for kind in policy.kinds if not kind.held_out]
     _refuse([lack for outline in trained for lack in outline.lacks])
 
     unbroken = {check.id for outline in trained for check in outline.unbroken}
+    notes = [_never_broken(check) for check in policy.checks if check.id in unbroken]
+    cause = "decisions are learned from facts, not from messages. Give it an `eligible` on facts."
+    notes += [Lack(f'case "{kind.name}": {cause}') for kind in by_rows if not kind.held_out]
     curt = bool(policy.band and policy.band[0] > 2)
     writer = Writer(
         policy.name,
@@ -96,8 +102,8 @@ def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
         templates.forms,
         {kind.name: _parts(kind, outlines[kind.name], answers, curt) for kind in policy.kinds},
         habits,
-        {kind.name: deciding_facts(policy, kind) for kind in policy.kinds},
-        [_never_broken(check) for check in policy.checks if check.id in unbroken],
+        deciding,
+        notes,
     )
     always, often = faults_on_trial(policy, writer, read)
     _refuse(always)
@@ -155,6 +161,10 @@ def _decides(policy: Policy, kind: CaseKind) -> bool:
     if policy.right_decision(case) or any(c.applies("none", case) is not False for c in asked_for):
         return True
     return policy.turns_on_decision and not policy.decision_checks
+
+
+def _is_decided_by_rows(kind: CaseKind) -> bool:
+    return not kind.eligible and any(row.eligible is not None for row in kind.rows)
 
 
 def _habit(kind: CaseKind, deciding: Sequence[str]) -> Habit:

@@ -99,6 +99,7 @@ class Templates:
         self._quoting = [(c, c.rule) for c in policy.checks if isinstance(c.rule, Fact)]
         texts = [text for c in policy.checks for text in (*c.passes, *c.fails, c.says)]
         texts += [message for kind in policy.kinds for message in kind.messages]
+        texts += [str(values[0]) for kind in policy.kinds for values in kind.facts.values()]
         self.currency = next(iter(re.findall("[$£€]", " ".join(texts))), "$")
         for text in texts:
             self._learn_forms(text)
@@ -171,7 +172,8 @@ def quotable(policy: Policy, kind: CaseKind) -> dict[str, Sequence[Value]]:
     return {
         name: values
         for name, values in kind.facts.items()
-        if SLOT.fullmatch(f"{{{name}}}") and all(name in row.facts for row in kind.rows)
+        if re.fullmatch(r"(?!_|reply$)\w+", name)  # The outline's own slots have such names.
+        if all(name in row.facts for row in kind.rows)
         if len(values) <= MOST_QUOTED or name in required
     }
 

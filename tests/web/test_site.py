@@ -62,15 +62,17 @@ def named(part):
 
 
 def test_what_a_lab_starts_with_is_bytecode_and_leaves_room_under_ten_megabytes():
-    library = unzip(named("python_stdlib.zip"))["solid.zip"]
-    for archive in (named("policylab.zip"), named("lesson.zip"), named("/numpy-"), library):
+    solid = (unzip(named(f"{name}.zip"))["solid.zip"] for name in ("stdlib", "policylab", "lesson"))
+    for archive in (named("/numpy-"), *solid):
         endings = {name.rpartition(".")[2] for name in unzip(archive)}
         assert "pyc" in endings
         assert "py" not in endings
     needs = json.loads(re.search(r"const PAGES = (.*);", site()["sw.js"].decode())[1])
     first = needs["index.html"]["needs"]
     assert not [
-        name for name in first if re.search("micropip|kit.zip|reminders|onnx|workbench", name)
+        name
+        for name in first
+        if re.search("micropip|kit.zip|reminders|onnx|workbench|own_lab|your", name)
     ]
     assert sum(len(gzip.compress(site()[name], 6)) for name in first) < 8_900_000
 

@@ -34,6 +34,12 @@ def zipped(content: Mapping[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> 
     return buffer.getvalue()
 
 
+def solid(content: Mapping[str, bytes]) -> bytes:
+    """A zip that holds one file, an uncompressed zip of the rest. That is smaller, and the tab
+    inflates it natively, in one go."""
+    return zipped({"solid.zip": zipped(content, zipfile.ZIP_STORED)})
+
+
 def fingerprint(content: Mapping[str, bytes]) -> str:
     digest = hashlib.sha256()
     for name in sorted(content):

@@ -22,6 +22,7 @@ from policylab.web.site.archives import (
     fingerprint,
     own_code,
     own_files,
+    solid,
     under,
     unzip,
     zipped,
@@ -146,7 +147,7 @@ def _by_page(code: Files) -> Files:
     for name, data in code.items():
         pages = (page for page, own in _OF_A_PAGE.items() if re.match(own, name))
         archives[next(pages, "policylab")][name] = data
-    return {f"{name}.zip": zipped(content) for name, content in archives.items()}
+    return {f"{name}.zip": solid(content) for name, content in archives.items()}
 
 
 def _app(runtime: Files) -> Files:

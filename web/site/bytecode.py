@@ -11,7 +11,6 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
-from zipfile import ZIP_STORED
 
 from policylab.meaning.cache import cache_folder
 from policylab.pretrain import CORPORA
@@ -22,6 +21,7 @@ from policylab.web.site.archives import (
     Files,
     fingerprint,
     own_files,
+    solid,
     under,
     unpack,
     unzip,
@@ -34,18 +34,13 @@ _CORPUS = CORPORA / "larkfield.toml"
 _KEPT = 100  # Of the archives in the cache, those last used.
 
 
-def library_zip(content: Files, solid: bool = False) -> bytes:
-    """A library as bytecode, without docstrings or asserts.
-
-    A `solid` zip holds one file, an uncompressed zip of the rest. That is smaller, and the tab
-    inflates it natively, in one go.
-    """
+def library_zip(content: Files, is_solid: bool = False) -> bytes:
+    """A library as bytecode, without docstrings or asserts."""
 
     def make() -> bytes:
-        files = _compiled(content, optimize=2)
-        return zipped({"solid.zip": zipped(files, ZIP_STORED)} if solid else files)
+        return (solid if is_solid else zipped)(_compiled(content, optimize=2))
 
-    return _cached(f"library {solid}", content, make)
+    return _cached(f"library {is_solid}", content, make)
 
 
 def own_zip(code: Files, runtime: Files) -> bytes:

@@ -30,6 +30,7 @@ _UNUSED_STDLIB = re.compile(
     r"(pydoc_data|unittest|_pyrepl|multiprocessing|xmlrpc|wsgiref|dbm|sqlite3)/"
     r"|(pydoc|doctest|pdb|_pydecimal|_pydatetime|_pyio|pickletools|imaplib|smtplib|ftplib"
     r"|bdb|pstats|profile|cProfile|trace|modulefinder|optparse|poplib|pyclbr|tabnanny|wave"
+    r"|asyncio/(windows_\w+|proactor_events)|logging/(config|handlers)|concurrent/futures/process"
     r"|socketserver|compileall|zipapp|http/server)\.py"
 )
 _ONNX = {
@@ -57,7 +58,7 @@ def trimmed_runtime(fetched: Mapping[str, Path]) -> Files:
         ),
     }
     with ThreadPoolExecutor() as pool:
-        library = pool.submit(library_zip, stdlib, solid=True)
+        library = pool.submit(library_zip, stdlib, is_solid=True)
         zips = pool.map(library_zip, sources.values())
     wheels = {path.name: path.read_bytes() for path in fetched.values() if path.suffix == ".whl"}
     wheels |= dict(zip(sources, zips, strict=True))

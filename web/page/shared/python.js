@@ -33,9 +33,9 @@ async function warmKernels() {
 
 export async function loadPyodide(options) {
   async function fsInit(FS, { sitePackages }) {
-    const [[[, library]], ...packages] = await unpacked; // The first holds one file: an uncompressed zip.
+    const [[[, library]], ...packages] = await unpacked; // Python imports from the first one's inner zip.
     FS.writeFile("/stdlib.zip", library, { canOwn: true });
-    for (const [name, bytes] of packages.flat()) {
+    for (const [name, bytes] of packages.flat().flatMap((it) => (it[0] === "solid.zip" ? entries(it[1]) : [it]))) {
       FS.mkdirTree(`${sitePackages}/${name.replace(/[^/]*$/, "")}`);
       FS.writeFile(`${sitePackages}/${name}`, bytes, { canOwn: true });
     }
@@ -59,17 +59,22 @@ export async function loadPyodide(options) {
 async function unzip(url) {
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url.split("/").pop()} could not be downloaded`);
-  const bytes = new Uint8Array(await response.arrayBuffer());
+  const deflated = entries(new Uint8Array(await response.arrayBuffer()));
+  return Promise.all(deflated.map(async ([name, bytes, size]) => [name, await inflate(bytes, size)]));
+}
+
+// Each file's name, its bytes as they lie in the zip, and its full size.
+function entries(bytes) {
   const view = new DataView(bytes.buffer);
-  const entries = [];
+  const found = [];
   for (let at = 0; view.getUint32(at, true) === 0x04034b50; ) {
     const [size, nameLength] = [view.getUint32(at + 18, true), view.getUint16(at + 26, true)];
     const name = new TextDecoder().decode(bytes.subarray(at + 30, at + 30 + nameLength));
     const start = at + 30 + nameLength + view.getUint16(at + 28, true);
-    entries.push(inflate(bytes.subarray(start, start + size), view.getUint32(at + 22, true)).then((data) => [name, data]));
+    found.push([name, bytes.subarray(start, start + size), view.getUint32(at + 22, true)]);
     at = start + size;
   }
-  return Promise.all(entries);
+  return found;
 }
 
 async function inflate(deflated, size) {

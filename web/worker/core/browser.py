@@ -61,7 +61,8 @@ async def install(missing: ModuleNotFoundError) -> None:
         import zipfile
 
         archive = await download(f"{downloads.app}{_PAGES_CODE[missing.name]}.zip")
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(Path(__file__).parents[4])
+        inner = zipfile.ZipFile(io.BytesIO(archive)).read("solid.zip")
+        zipfile.ZipFile(io.BytesIO(inner)).extractall(Path(__file__).parents[4])
         invalidate_caches()
         return
     if missing.name not in _WHEELS or find_spec(missing.name):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -53,10 +54,11 @@ class Session(session.Session):
         self._guessed = "", ""  # A policy, and how it came by its cases.
         self.rulebook, self._taken = (visit.stored.get(storage.key(it), "") for it in _TEXTS)
         lab.use(lab.shipped, policy)
-        if (origin := self.origin) and origin.base and held:
-            lab.use(read_base(held, "The base model that this browser kept"), origin.policy)
-        elif origin and origin.base:  # The browser has dropped it, so it is made again.
-            self.origin = Origin(origin.policy, origin.fingerprint, origin.steps)
+        if (origin := self.origin) and origin.base:
+            try:
+                lab.use(read_base(held, "The base model"), origin.policy)
+            except InputError:  # The browser has dropped it, so it is made again.
+                self.origin = Origin(origin.policy, origin.fingerprint, origin.steps)
         self.settle_in(visit, policy, returning)
 
     @property
@@ -271,5 +273,9 @@ _TEXTS = "rulebook", "rulebook taken"
 
 def _origin_in(visit: Visit) -> Origin | None:
     """This tab's, or else that of the last visit."""
-    found: Origin | None = storage.kept(visit.kept, storage.key("origin"), Origin)
-    return found or storage.kept(visit.stored, storage.key("origin"), Origin)
+    for area in (visit.kept, visit.stored):
+        with suppress(InputError):
+            found: Origin | None = storage.kept(area, storage.key("origin"), Origin)
+            if found and policy_of(found.policy).kinds:
+                return found
+    return None

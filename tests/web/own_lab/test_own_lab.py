@@ -173,6 +173,12 @@ def test_rules_about_a_conversation_and_for_a_person_are_left_out_and_the_page_s
     assert not tab.columns[0][2] and "check.a" not in tab["check-switches"]
 
 
+def test_right_decisions_are_a_share_of_the_cases_that_call_for_one():
+    only = POOL.replace("penalty = 6", "penalty = 6\nwhen = \"kind == 'pass'\"")
+    tab = until(begun(only + '[[case]]\nkind = "chat"\nmessages = ["Is it warm?"]\n'), "Finished")
+    assert "Right decisionsOf the 2 that call for a decision" in tab.text("before-after")
+
+
 def test_a_saved_lab_trains_at_once_in_another_browser_and_a_damaged_one_changes_nothing(shelf):
     tab = until(begun(), "Training: step 1")
     saved, project = tab.do("save_lab"), tab.save()

@@ -12,6 +12,7 @@ FIGURES = {
     "decisions": "Right decisions",
     "undecided": "No decision",
 }
+TO_DECIDE = "to decide"  # The count that decisions are a share of, if some cases call for none.
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,11 @@ class Measured:
 
     @property
     def sound(self) -> bool:
-        return all(0 <= count <= self.n for both in self.counts.values() for count in both)
+        return all(0 <= n <= self.out_of(name) for name, both in self.counts.items() for n in both)
+
+    def out_of(self, name: str) -> int:
+        is_of_fewer = name in ("decisions", "undecided") and TO_DECIDE in self.counts
+        return self.counts[TO_DECIDE][0] if is_of_fewer else self.n
 
 
 def share_with_interval(successes: int, n: int) -> Content:
@@ -41,8 +46,10 @@ def before_and_after(sets: Iterable[Measured], run: int) -> Html:
         for index, name in enumerate(name for name in FIGURES if name in each.counts):
             which = "Never trained on" if each.held_out else "Trained kinds"
             cases = el("small", f"{which}: {', '.join(each.kinds)} ({each.n} cases)")
-            shares = (share_with_interval(count, each.n) for count in each.counts[name])
-            rows.append([[None if index else cases, FIGURES[name]], *shares])
+            n = each.out_of(name)
+            shares = (share_with_interval(count, n) for count in each.counts[name])
+            fewer = el("small", f"Of the {n} that call for a decision") if n != each.n else None
+            rows.append([[None if index else cases, FIGURES[name], fewer], *shares])
     return table(
         [f"Run {run}, on fresh cases", "Before", "After"], rows, class_="numbers before-after"
     )

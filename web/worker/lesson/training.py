@@ -18,7 +18,7 @@ from policylab.engine.trace import Trace
 from policylab.reports.reply import spoken
 from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
-from policylab.web.view.lesson.before_after import FIGURES, Measured
+from policylab.web.view.lesson.before_after import FIGURES, TO_DECIDE, Measured
 from policylab.web.view.lesson.inside import Threshold
 from policylab.web.worker.core.entry import Pending
 from policylab.web.worker.core.policies import policy_of
@@ -211,5 +211,7 @@ def _measured(policy: Policy, held_out: bool, before: Figures, after: Figures) -
     }
     if not any(counts["unchecked"]):
         del counts["unchecked"]
+    if (decisions := before.share("decisions")) and decisions.n != before.n:
+        counts[TO_DECIDE] = decisions.n, decisions.n
     kinds = [kind.name for kind in policy.kinds if kind.held_out == held_out]
     return Measured(held_out, kinds, before.n, counts)

@@ -19,12 +19,13 @@ _A, _B, _C = 3.4445, -4.775, 2.0315  # This polynomial draws every singular valu
 class Muon:
     def __init__(self, matrices: Sequence[Array], product: Product) -> None:
         self.matrices, self.product = matrices, product
-        self.means = [np.zeros_like(matrix) for matrix in matrices]
+        self.sums = [np.zeros_like(matrix) for matrix in matrices]
 
     def step(self, gradients: Sequence[Array], learning_rate: float) -> None:
-        for matrix_IO, mean_IO, d_IO in zip(self.matrices, self.means, gradients, strict=True):
-            mean_IO += (1 - MOMENTUM) * (d_IO - mean_IO)
-            update_IO = orthogonal(d_IO + MOMENTUM * (mean_IO - d_IO), self.product)
+        for matrix_IO, sum_IO, d_IO in zip(self.matrices, self.sums, gradients, strict=True):
+            sum_IO *= MOMENTUM
+            sum_IO += d_IO
+            update_IO = orthogonal(d_IO + MOMENTUM * sum_IO, self.product)
             inputs, outputs = matrix_IO.shape
             matrix_IO *= 1 - learning_rate * WEIGHT_DECAY
             matrix_IO -= learning_rate * max(1.0, outputs / inputs) ** 0.5 * update_IO
@@ -37,7 +38,11 @@ def orthogonal(x: Array, product: Product) -> Array:
     x = x / max(float(np.sqrt((x * x).sum())), 1e-7)
     for _ in range(ITERATIONS):
         gram = product(x, x.T)
-        polynomial = _B * gram + _C * product(gram, gram)
-        polynomial.flat[:: len(x) + 1] += _A
-        x = product(polynomial, x)
+        polynomial = product(gram, _plus_identity(_C * gram, _B))
+        x = product(_plus_identity(polynomial, _A), x)
     return x
+
+
+def _plus_identity(square: Array, times: float) -> Array:
+    square.flat[:: len(square) + 1] += times
+    return square

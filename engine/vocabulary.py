@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from policylab.scorer.cases import Case
 from policylab.scorer.conditions import Value
@@ -134,6 +134,7 @@ class Vocabulary:
         return ((word, self.ids.get(word)) for word in words)
 
 
-def message_words(message: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def message_words(message: str) -> Sequence[str]:
     words = split(" ".join(message.split()))[:LONGEST_MESSAGE]
     return [NUMBER if word.lstrip("$€£")[:1].isdigit() else word for word in words]

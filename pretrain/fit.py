@@ -26,8 +26,8 @@ from policylab.engine.weights import Weights
 from policylab.pretrain.features import CHANNEL_SIZE, value_embeddings
 from policylab.pretrain.head_start import CHANNELS, HeadStart
 from policylab.pretrain.tokens import vocabulary_of
-from policylab.pretrain.writer.grammar import SLOT
 from policylab.pretrain.writer.writer import Example, Writer
+from policylab.scorer.cases import Case
 from policylab.scorer.errors import InputError
 
 STEPS = 300
@@ -110,11 +110,11 @@ class Pretraining:
         cells, levels = list[tuple[int, int, float]](), dict[int, Array]()
         for sequence, (example, prompt) in enumerate(zip(examples, prompts, strict=True)):
             written, first = example.written, tape.rows - tape.prompt_rows
-            room = self.base.context - len(prompt)
-            reply = [self._id_of(token, example) for token in written.tokens[:room]]
+            room, ids = self.base.context - len(prompt), self._ids_for(example.case)
+            reply = [ids[token] for token in written.tokens[:room]]
             tape.extend(sequence, [prompt[-1], *reply[:-1]])
-            for row, odds in enumerate(written.odds[:room], first):
-                cells += [(row, self._id_of(token, example), odds[token]) for token in odds]
+            rows = enumerate(written.odds[:room], first)
+            cells += [(row, ids[token], odds[token]) for row, odds in rows for token in odds]
             if written.decision_at is not None and written.decision_at < room:
                 levels[first + written.decision_at] = self._levels_VC[prompt].sum(axis=0)
         self.model.forward(slice(0, tape.rows))
@@ -162,7 +162,7 @@ class Pretraining:
 
     def _arrays(self) -> list[Array]:
         adam, muon = self._adam, self._muon
-        return [self._table, adam.mean, adam.square, *muon.matrices, *muon.means]
+        return [self._table, adam.mean, adam.square, *muon.matrices, *muon.sums]
 
     def _batch(self, random: Random) -> list[Example]:
         """So many tokens, not so many replies, so that a step takes as long for any policy."""
@@ -172,11 +172,15 @@ class Pretraining:
             tokens += len(self.base.vocabulary.prompt(example.case)) + len(example.written.tokens)
         return examples
 
-    def _id_of(self, token: str, example: Example) -> int:
-        vocabulary, case = self.base.vocabulary, example.case
-        if token[0] == "{" and (slot := SLOT.fullmatch(token)):
-            return vocabulary.fact_tokens[case.kind, slot[1]].ids[case.facts[slot[1]]]
-        return vocabulary.ids[token]
+    def _ids_for(self, case: Case) -> dict[str, int]:
+        """Of the words, and of each "{fact}" in a reply to this case."""
+        vocabulary = self.base.vocabulary
+        tokens = {name: vocabulary.fact_tokens[case.kind, name].ids for name in case.facts}
+        return vocabulary.ids | {
+            f"{{{name}}}": tokens[name][value]
+            for name, value in case.facts.items()
+            if value in tokens[name]
+        }
 
     def _take_up_the_weights(self) -> None:
         self.base.embedding[self.word_ids] = self._words

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from random import Random
 
 from policylab.engine.vocabulary import (
     END,
@@ -11,9 +13,18 @@ from policylab.engine.vocabulary import (
     FactTokens,
     Vocabulary,
     message_words,
+    split,
 )
 from policylab.pretrain.writer.grammar import Slot
-from policylab.pretrain.writer.writer import MOST_QUOTED, Lack, LackError, Writer, spelled
+from policylab.pretrain.writer.writer import (
+    CONTEXT,
+    MOST_QUOTED,
+    SIDES,
+    Lack,
+    LackError,
+    Writer,
+    spelled,
+)
 from policylab.scorer.cases import CaseKind
 from policylab.scorer.conditions import Value
 
@@ -56,7 +67,22 @@ def vocabulary_of(writer: Writer) -> Vocabulary:
         cause = f"the cases have {len(tokens):,} words and values, and the small model holds"
         raise LackError([Lack(f"{cause} {MOST_TOKENS:,}. Give fewer messages, or shorter lists.")])
     screen = {name: form for name, form in writer.forms.items() if "{}" in form}
-    return Vocabulary(tokens, writable, screen, tuple(placed))
+    vocabulary = Vocabulary(tokens, writable, screen, tuple(placed))
+    _require_room(writer, vocabulary)
+    return vocabulary
+
+
+def _require_room(writer: Writer, vocabulary: Vocabulary) -> None:
+    random = Random(0)
+    for kind, side in product(writer.kinds, SIDES * 4):
+        case = kind.draw(random)
+        reply = writer.careful_reply(case, side if kind.name in writer.habits else None, random)
+        if (tokens := len(vocabulary.prompt(case)) + len(split(reply))) >= CONTEXT:
+            cause = (
+                f"a case and its reply have {tokens} tokens, and the small model holds {CONTEXT}"
+            )
+            way_out = "Lower the fewest `words`, or shorten the sentences."
+            raise LackError([Lack(f'case "{kind.name}": {cause}. {way_out}')])
 
 
 def _distinct(kind: CaseKind, name: str, is_quoted: bool) -> Sequence[Value]:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from random import Random
 
-from policylab.engine.vocabulary import message_words, split
-from policylab.pretrain.writer.writer import CONTEXT, SIDES, Lack, Writer
+from policylab.pretrain.writer.writer import SIDES, Lack, Writer
 from policylab.scorer.cases import Case
 from policylab.scorer.meanings import Reader
 from policylab.scorer.policy import Policy
@@ -48,13 +47,7 @@ def _faults(policy: Policy, case: Case, side: str | None, score: Score) -> Itera
             cause = f"the other rules' sentences, put together for {where}, break it{at}."
             way_out = "Reword the `passes` that clash with it."
             yield Lack(f"{place}: {cause} {way_out}", verdict.check, "passes")
-    prompt = 2 * len(case.facts) + len(message_words(case.message)) + 4
-    if (tokens := prompt + len(split(score.text))) >= CONTEXT:
-        yield Lack(
-            f"{where} and its reply come to {tokens} tokens, and the small model holds {CONTEXT}. "
-            "Lower the fewest `words`, or shorten the required sentences."
-        )
-    elif policy.band and score.length_factor < 1:
+    if policy.band and score.length_factor < 1:
         yield Lack(
             f"[reward] words: a reply that keeps every rule for {where} has {score.words} words, "
             f"and {policy.band[0]} to {policy.band[1]} are allowed. Widen `words`."

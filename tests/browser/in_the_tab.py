@@ -10,7 +10,9 @@ from policylab.engine.checkpoint import Base, read_base
 from policylab.engine.client import Datum, TrainingClient, Workspace
 from policylab.engine.model import Model
 from policylab.engine.simd import Kernels, address
+from policylab.engine.tape import Tape
 from policylab.engine.vocabulary import Vocabulary
+from policylab.engine.weights import Weights
 from policylab.scorer.file.loading import DEFAULT_POLICY, load_policy
 from policylab.web.worker.core.browser import download, instantiate
 
@@ -99,6 +101,27 @@ async def model_gaps(name, shape, rank, groups, group_size, temperature):
     (tokens, reference), (our_tokens, ours) = results
     same = sum(a == b for a, b in zip(tokens, our_tokens, strict=True)) / len(tokens)
     return {"same_replies": same, "gaps": list(map(gap, ours, reference))}
+
+
+async def weight_gaps(name, shape):
+    """Pretraining's gradients after the weights have changed in place, and its matrix product."""
+    results = []
+    for backend in (Model, await kernels_called(name)):
+        base, random = odd_base(Random(0), *shape), Random(1)
+        model, gradient = backend(base, tape := Tape(3, base.context)), Weights(base)
+        for weights in (base.embedding, *base.matrices[:-1]):
+            weights *= 1.2
+        model.reload()
+        tape.start([[1, 2, 3], [4, 2], [1, 2, 3]])
+        for sequence in range(3):
+            tape.extend(sequence, random.choices(range(len(base.embedding)), k=base.context - 9))
+        model.forward(slice(0, tape.rows))
+        rows = tape.rows - tape.prompt_rows
+        d_logits = noise(random, rows + 1, base.vocabulary.writable)[:rows]
+        model.backward_to_weights(d_logits, noise(random, rows, shape[0]), gradient)
+        product = model.product(noise(random, 5, 11), noise(random, 13, 11).T)
+        results.append([*gradient.matrices, gradient.positions, gradient.embedding, product])
+    return list(map(gap, *results))
 
 
 def scores(pairs):

@@ -55,6 +55,14 @@ def test_sampling_and_every_gradient_match_numpy(
 
 
 @MODULES
+@pytest.mark.parametrize("shape", [(96, 224, 131, 3, 70), (16, 7, 13, 1, 19)])
+def test_the_gradient_of_every_weight_matches_numpy(tab, module, shape):
+    gaps = tab.call("weight_gaps", module, shape)
+    assert len(gaps) == 4 * shape[3] + 4
+    assert max(gaps) < 2e-3
+
+
+@MODULES
 def test_a_module_writes_nothing_into_pyodides_memory_when_it_starts(tab, module):
     untouched = tab.page.evaluate(
         """async (bytes) => {

@@ -126,10 +126,11 @@ def test_a_banned_lead_in_is_replaced(side):
         (LIBRARY + '[[meaning]]\nid = "m"\nmeans = "x"\ndoes = ["A."]' + check("own", "forbid", meanings=["m"]), "own", "Add 14 more under `does`"),
         (LIBRARY.replace("[30, 110]", "[3, 8]"), None, "Widen `words`"),
         (LIBRARY.replace("[30, 110]", "[400, 500]"), None, "`words`"),
+        (LIBRARY.replace("[30, 110]", "[9, 999]").replace("at the front desk", "at the front desk" + " now" * 130).replace("online at", "at").replace("came to", "came " * 110), None, "the small model holds 256"),
         (LIBRARY.replace("[2, 4, 9]", "{ min = 1, max = 5000 }"), None, 'fact "fee".*1,000 values'),
         (LIBRARY[: LIBRARY.index("[[case]]")], None, r"no \[\[case\]\]"),
     ],
-    ids=range(10),
+    ids=range(11),
 )  # fmt: skip
 def test_a_policy_that_cannot_be_written_for_is_told_which_rule_and_what_to_add(
     text, rule, message

@@ -96,14 +96,13 @@ def _start(options: argparse.Namespace) -> "Run":
     from policylab.engine.client import Workspace
     from policylab.engine.run import Run
     from policylab.engine.settings import read_settings
-    from policylab.pretrain.writer.compose import teachable
 
     given = _pairs("--set", options.set, "decision_check=off")
     given |= {name: value for name in ("seed", "steps") if (value := getattr(options, name))}
     whole = load_policy(options.policy)
     if left_out := ", ".join(check.id for check in whole.conversation_checks):
         say(f"Note: one reply cannot show these checks, so training leaves them out: {left_out}.")
-    policy = teachable(whole)
+    policy = whole.for_one_reply()
     settings = read_settings(given, policy)
     if options.output:
         if is_standard_output(options.output):

@@ -40,6 +40,11 @@ class Rules:
     def only(self, checks: Sequence[Check]) -> Self:
         return replace(self, checks=checks)
 
+    def for_one_reply(self) -> Self:
+        """Without the rules about a whole conversation, for a model that writes once and calls no tool."""
+        checks = [check for _, check in self.reply_checks]
+        return self.only(checks) if self.conversation_checks else self
+
     def length_factor(self, words: int) -> float:
         low, high = self.band or (words, words)
         return (words / low) ** 2 if words < low else (high / words) ** 2 if words > high else 1.0

@@ -63,7 +63,7 @@ class MayApply:
 
 def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     """Raises a `LackError` that names every rule which needs something more."""
-    policy = teachable(policy)
+    policy = policy.for_one_reply()
     require_cases(policy)
     if len(policy.checks) > MOST_CHECKS or len(policy.kinds) > MOST_KINDS:
         limits = f"{MOST_CHECKS} checks and {MOST_KINDS} kinds of case"
@@ -108,12 +108,6 @@ def compose(policy: Policy, read: Reader = installed_reader) -> Writer:
     always, often = faults_on_trial(policy, writer, read)
     _refuse(always)
     return replace(writer, notes=[*writer.notes, *often])
-
-
-def teachable(policy: Policy) -> Policy:
-    """The model writes one reply and calls no tool, so rules about a conversation are left out."""
-    checks = [check for _, check in policy.reply_checks]
-    return policy.only(checks) if policy.conversation_checks else policy
 
 
 def _refuse(lacks: Sequence[Lack]) -> None:

@@ -37,11 +37,7 @@ Progress = tuple[float, float]  # The work just done and the work left, both cou
 
 @lru_cache(maxsize=4)
 def taught(text: str) -> Policy:
-    """The model writes one reply and calls no tool, so rules about a conversation are left out."""
-    policy = policy_of(text)
-    return (
-        policy.only([it for _, it in policy.reply_checks]) if policy.conversation_checks else policy
-    )
+    return policy_of(text).for_one_reply()
 
 
 def trainable(text: str) -> Policy:

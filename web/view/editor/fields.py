@@ -131,7 +131,8 @@ def fields_of(file: File, rule: Place) -> dict[str, Field]:
     first = {key: _OF_A_CHECK[key] for key in ("says", "kind")}
     kind = KINDS[table["kind"]].variant(table)
     if not kind.is_about_replies:
-        return {**first, **kind.fields, **_OF_A_CHECK, **source}
+        long = {k: Field(f.label, "condition") for k, f in kind.fields.items() if k.endswith("_if")}
+        return {**first, **kind.fields, **long, **_OF_A_CHECK, **source}
     # On a rule that is left to a person they matter only to a judge, and their lists are long.
     triggers = {k: f for k, f in _TRIGGERS.items() if table["kind"] != "review" or k in table}
     return {**first, **kind.fields, **triggers, **_OF_A_CHECK, **_OF_A_REPLY_CHECK, **source}

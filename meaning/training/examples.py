@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from policylab.meaning.files import FOREIGN
 from policylab.meaning.library import library
-from policylab.scorer.conversation import AGENT
+from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.loading import parse_toml, read_meanings
 from policylab.scorer.meanings import Meaning, catalogue
@@ -47,9 +47,17 @@ class Corpus(NamedTuple):
 
 def load_corpus(outside: Sequence[Path] = ()) -> Corpus:
     own = with_catalogue(own_examples(), sorted(SENTENCES.glob("catalogue/*.toml")))
+    own += _of_customers()
     acts = [entry.meaning for entry in library()]
     own += [example for act in acts for example in _of_an_act(act)]
     return Corpus(own, [outside_examples(path) for path in outside], acts)
+
+
+def _of_customers() -> Iterator[Example]:
+    """Everyday talk, which has none of the customers' meanings."""
+    asked = _IS_LANGUAGE | {each.id for each in catalogue().values() if each.speaker == CUSTOMER}
+    lines = (SENTENCES / "customers" / "everyday.txt").read_text(encoding="utf-8").splitlines()
+    return (Example(line, asked=asked, speaker=CUSTOMER) for line in lines)
 
 
 def _of_an_act(act: Meaning) -> Iterator[Example]:

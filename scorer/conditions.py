@@ -24,6 +24,7 @@ MAX_LENGTH = 2_000
 MAX_DEPTH = 40
 MOST_STEPS = 100_000  # Items of lists that one condition may go through.
 
+_COMPUTING = (ast.BinOp, ast.Call, ast.Attribute, ast.Subscript)
 _LITERALS = {"true": True, "false": False}
 
 
@@ -54,6 +55,11 @@ class Expression:
 
     def __reduce__(self) -> tuple[object, ...]:
         return parse_expression, (self.source, bool(self.tools))
+
+    @property
+    def computes(self) -> bool:
+        """If so, its literals do not show where it turns."""
+        return any(isinstance(node, _COMPUTING) for node in ast.walk(ast.parse(self.source)))
 
     def holds(self, facts: Facts) -> bool | None:
         try:

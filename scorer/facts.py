@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from policylab.scorer.cases import RESERVED, Case, CaseKind
 from policylab.scorer.checks import Check
@@ -169,7 +169,9 @@ def _type_of(value: Value) -> str:
 
 def _read(name: str, value: Any, type_: str | None) -> Value:
     if isinstance(value, date):
-        value = value.isoformat()[:10]
+        value = value.isoformat()[: 10 if type_ else None].removesuffix("T00:00:00")
+    if type_ is None and isinstance(value, dict | list):  # A condition may ask for its fields.
+        return cast(Value, value)
     if not isinstance(value, Value) or (isinstance(value, float) and not math.isfinite(value)):
         raise InputError(f'"{name}" has to be a number, text, true or false.')
     text = " ".join(str(value).split())

@@ -49,7 +49,9 @@ def lint(policy: Policy, read: Reader | None = installed_reader) -> list[Finding
                 findings.append(Finding(f'check "{a.id}"', problem))
                 break
     for kind in policy.kinds:
-        cases = cases_of(kind, [kind.eligible]) if kind.eligible else []
+        cases = (
+            cases_of(kind, [kind.eligible]) if kind.eligible and not kind.eligible.computes else []
+        )
         if 0 < len(cases) < MOST_SITUATIONS and len(answers := {c.eligible for c in cases}) == 1:
             how_often = "always" if answers.pop() else "never"
             findings.append(
@@ -128,7 +130,7 @@ def _examples(policy: Policy, check: Check, read: Reader | None) -> Iterator[str
 def _never_trips(policy: Policy, check: Check) -> Iterator[str]:
     if check.penalty == 0:
         yield "its penalty is 0, so it never changes a reward."
-    if check.when and not can_apply_together(policy.kinds, [check]):
+    if check.when and not check.when.computes and not can_apply_together(policy.kinds, [check]):
         yield f'it can never trip, because "{check.when.source}" is never true.'
     for source in (pattern.pattern for pattern in check.rule.patterns):
         if "\b" in source:

@@ -1,9 +1,12 @@
+from datetime import datetime
 from random import Random
 
 import pytest
 
 from policylab.scorer.conditions import parse_expression
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.lint import lint
+from policylab.scorer.file.loading import parse_policy
 
 ORDER = {"Items": [{"price": 0.1}, {"price": 0.2}], "tags": ["Gift"], "paid": "12.50", "note": None}
 FACTS = {"order": ORDER, "placed": "2024-02-28", "now": "2024-03-01T01:00:00+01:00"}
@@ -64,3 +67,29 @@ def test_what_is_not_a_condition_is_refused(source):
 def test_a_condition_stops_at_a_wrong_type_or_too_much_work(source):
     with pytest.raises(InputError):
         parse_expression(source).holds(FACTS | {"many": list(range(1000))})
+
+
+def test_policy_check_accepts_conditions_that_compute():
+    policy = parse_policy("""format = 1
+[[check]]
+id = "a"
+kind = "forbid"
+penalty = 1
+phrases = ["free"]
+when = "price * count == 391"
+[[case]]
+kind = "order"
+facts = { price = { min = 1, max = 50 }, count = { min = 1, max = 50 } }
+eligible = "price * count == 391"
+""")
+    assert lint(policy) == []
+
+
+def test_a_cases_fact_may_be_nested_or_a_time_of_day():
+    check = 'format = 1\n[[check]]\nid = "a"\nkind = "forbid"\npenalty = 1\nphrases = ["free"]\n'
+    policy = parse_policy(check + 'when = "now - order.placed <= hours(2)"')
+    order = {"placed": "2025-01-01 09:00"}
+    scores = (
+        policy.score("Free.", {"order": order, "now": datetime(2025, 1, 1, h)}) for h in (11, 12)
+    )
+    assert [bool(each.failed) for each in scores] == [True, False]

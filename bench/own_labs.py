@@ -1,6 +1,7 @@
 """Makes a lab from each policy alone, trains it, and prints what it learned and some final replies.
 
-It runs the tab's kernels, compiled for this machine. With no file, it uses the policies that the Writer was developed on.
+It runs the tab's kernels, compiled for this machine. With no file, it uses the policies that the
+Writer was developed on.
 """
 
 import argparse

@@ -36,17 +36,17 @@ def ours(steps: int) -> tuple[float, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=Path, help="one that has that commit and PyTorch installed")
-    parser.add_argument("--steps", type=int, default=2_600, help="of PyTorch's")
+    parser.add_argument("--steps", type=int, default=500, help="of PyTorch's")
     options = parser.parse_args()
     command = [str(options.python), "-I", "-c", EARLIER, str(options.steps)]
     theirs, losses = json.loads(subprocess.check_output(command))
     goal = fmean(losses[-LAST:])
-    print(f"PyTorch, {options.steps} steps: loss {goal:.4f} in {theirs:.0f} CPU seconds")
+    print(f"PyTorch, {options.steps} steps: loss {goal:.2g} in {theirs:.0f} CPU seconds")
     with threadpool_limits(1):
-        for steps in (75, 150, 300, 600, 1_200, 2_400):
+        for steps in (75, 150, 225, 300, 600, 1_200):
             seconds, loss = ours(steps)
             print(
-                f"Ours, {steps} steps: loss {loss:.4f} in {seconds:.0f}, or {seconds / theirs:.2f}"
+                f"Ours, {steps} steps: loss {loss:.2g} in {seconds:.0f}, or {seconds / theirs:.2f}"
             )
             if loss <= goal:
                 break

@@ -12,7 +12,7 @@ from policylab.reports.outputs import check_output, refuse_to_replace
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import load_policy
 
-MOST_STEPS = 100_000
+CORPUS_STEPS, MOST_STEPS = 1_200, 100_000  # A corpus has much more wording to learn.
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,7 +25,7 @@ def add_commands(commands: Commands) -> None:
         help="richer wording than the policy's own examples (default: none)",
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
-    parser.add_argument("--steps", type=int, metavar="N", help="default 300")
+    parser.add_argument("--steps", type=int, metavar="N", help="default 300, or 1200 with a corpus")
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("-o", "--output", type=Path, metavar="FILE", help="the base model to write")
     action.add_argument("--show", type=int, metavar="N", help="only print N replies to learn from")
@@ -41,7 +41,8 @@ def pretrain(options: argparse.Namespace) -> None:
     from policylab.pretrain.writer.compose import compose
     from policylab.pretrain.writer.corpus import load_corpus
 
-    steps = STEPS if options.steps is None else options.steps
+    usual = CORPUS_STEPS if options.corpus else STEPS
+    steps = usual if options.steps is None else options.steps
     if not 1 <= steps <= MOST_STEPS:
         raise InputError(f"--steps has to be from 1 to {MOST_STEPS:,}.")
     if options.output:

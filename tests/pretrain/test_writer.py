@@ -8,8 +8,11 @@ import pytest
 
 from policylab.pretrain.tokens import vocabulary_of
 from policylab.pretrain.writer.compose import compose
+from policylab.pretrain.writer.examples import wording
 from policylab.pretrain.writer.writer import SIDES, LackError
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.file.loading import BUNDLED, load_policy, parse_policy
+from policylab.scorer.meanings import catalogue
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/reference/pretraining.md").read_text(encoding="utf-8")
@@ -143,3 +146,12 @@ def test_a_policy_that_cannot_be_written_for_is_told_which_rule_and_what_to_add(
 def test_a_rule_that_no_sentence_breaks_is_noted_and_asks_for_one():
     (note,) = compose(parse_policy(LIBRARY + check("codes", "forbid", patterns=["X[0-9]+"]))).notes
     assert (note.check, note.wants) == ("codes", "fails")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [n for n, each in catalogue().items() if each.speaker == AGENT])
+def test_every_ready_meaning_can_be_forbidden_and_every_helpful_one_required(name):
+    case = '[[case]]\nkind = "question"\nmessages = ["Can you help?"]'
+    for kind in ("forbid", "require") if name in wording("meanings")["helpful"] else ("forbid",):
+        writer = compose(parse_policy(f"format = 1\n{check('own', kind, meanings=[name])}{case}"))
+        assert writer.notes == []

@@ -122,6 +122,10 @@ class Batch:
 
     def _begin(self, conversation: Conversation) -> "_Begun | None":
         replies, heard = [], list[str]()
+        if self.policy.conversation_checks and not (conversation.replies or self.by_conversation):
+            last = conversation.turns[-1]  # An agent that only called tools answers for its calls.
+            silence = Turn(AGENT, "", last.source, date=last.date)
+            conversation = replace(conversation, turns=[*conversation.turns, silence])
         for index, turn in enumerate(conversation.turns):
             if turn.role == AGENT:
                 replies.append((index, "\n".join(heard).strip()))

@@ -60,8 +60,11 @@ def _arithmetic(work: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         return value if isinstance(value, _TIMES) else moment(value) if is_a_date else number(value)
 
     def worked(left: Any, right: Any) -> Any:
+        operands = operand(left), operand(right)
         try:
-            result = work(operand(left), operand(right))
+            result = work(*operands)
+        except TypeError:
+            raise TypeError(f"{_shown(left)} and {_shown(right)} make no such sum") from None
         except (ZeroDivisionError, OverflowError):
             return None
         return result if isinstance(result, _TIMES) else _exact(result)
@@ -80,7 +83,10 @@ def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
             return test(moment(left), moment(right))
         if isinstance(left, timedelta) != isinstance(right, timedelta):
             raise TypeError("a length of time compares only with another, such as days(30)")
-        return test(left, right)
+        try:
+            return test(left, right)
+        except TypeError:
+            raise TypeError(f"{_shown(left)} cannot be compared with {_shown(right)}") from None
 
     return compared
 
@@ -124,7 +130,11 @@ def connect(values: list[Any], settles: bool) -> bool | None:
 
 
 def _shown(value: Any) -> str:
-    return text if len(text := repr(value)) <= 40 else f"{text[:40]}…"
+    return (
+        text
+        if len(text := str(value) if isinstance(value, _TIMES) else repr(value)) <= 40
+        else f"{text[:40]}…"
+    )
 
 
 OPERATORS: dict[type[ast.operator], Callable[[Any, Any], Any]] = {

@@ -146,7 +146,7 @@ class _Builder:
                 made, *filters = each(item, *loop.ifs, also=[loop.target.id])
                 return _listed(loop.target.id, each(loop.iter)[0], made, _connected(filters, False))
             case ast.Call(func=ast.Name(id="has"), args=[wanted], keywords=[]):
-                return _presence(*each(wanted))
+                return _presence(each(wanted)[0], isinstance(wanted, ast.Attribute | ast.Subscript))
             case ast.Call(func=ast.Name(id=name), args=given, keywords=[]) if name in FUNCTIONS:
                 function, fewest, most = FUNCTIONS[name]
                 if not fewest <= len(given) <= most:
@@ -206,11 +206,14 @@ def _field(written: str, holder: _Node, key: _Node) -> _Node:
     return found
 
 
-def _presence(wanted: _Node) -> _Node:
-    def is_there(scope: Scope) -> bool:
+def _presence(wanted: _Node, is_a_field: bool) -> _Node:
+    """Nobody can tell whether something that is itself unknown has a field."""
+
+    def is_there(scope: Scope) -> bool | None:
         noted, value = len(scope.missing), wanted(scope)
+        is_unknown = is_a_field and value is None and len(scope.missing) == noted
         del scope.missing[noted:]
-        return value is not None
+        return None if is_unknown else value is not None
 
     return is_there
 

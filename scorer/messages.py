@@ -3,22 +3,31 @@
 It reads OpenAI's chat and Responses shapes, Anthropic's, ShareGPT's, and what TRL gives a reward.
 """
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, RESULT, Conversation, Turn
 from policylab.scorer.errors import InputError
+from policylab.scorer.language.tool_calls import (
+    A_CALL,
+    A_RESULT,
+    as_json,
+    call_of,
+    calls_in,
+    id_of,
+    read_calls,
+    results_in,
+)
 from policylab.scorer.reasoning import without_reasoning
 
 _ROLES = {
     **dict.fromkeys(("assistant", "gpt"), AGENT),
     **dict.fromkeys(("user", "human"), CUSTOMER),
-    **dict.fromkeys(("function_call", "tool_use"), CALL),
     **dict.fromkeys(("tool", "function", "observation"), RESULT),
-    **dict.fromkeys(("function_call_output", "tool_result"), RESULT),
+    **dict.fromkeys(("system", "developer"), None),
+    "function_call": CALL,
 }
-_UNSAID = frozenset(("system", "developer", "reasoning"))
 _WORDS = frozenset(("text", "input_text", "output_text"))
 
 
@@ -28,56 +37,60 @@ def conversation_of(messages: Sequence[Any]) -> Conversation:
     turns: list[Turn] = []
     for at, given in enumerate(messages):
         place, message = f"messages[{at}]", _plain(given)
-        kind = message.get("role") or message.get("from") or message.get("type")
-        if kind not in _ROLES and kind not in _UNSAID:
+        speaker = str(message.get("role") or message.get("from") or "")
+        if speaker not in _ROLES and (speaker or "type" not in message):
             raise InputError(f'{place}: it needs a "role", such as "user", "assistant" or "tool".')
-        for index, turn in enumerate(_turns(_ROLES.get(kind), message)):
+        own = _said(_ROLES[speaker], message) if speaker else _of_an_item(message)
+        for index, turn in enumerate(own):
             # In the Responses shape, the items of one answer stand in a row.
-            is_an_item = "role" not in message and "from" not in message and turn.role == CALL
-            follows = is_an_item and bool(turns) and turns[-1].role in (AGENT, CALL)
-            turn.source, turn.continues = place, index > 0 or follows
+            follows = (index > 0 or not speaker) and bool(turns) and turns[-1].role in (AGENT, CALL)
+            turn.source, turn.continues = place, follows and turn.role == CALL
             turns.append(turn)
     return Conversation(turns, records_calls=True)
 
 
-def _plain(given: Any) -> Mapping[Any, Any]:
+def _plain(given: Any) -> dict[Any, Any]:
     """The clients' own objects are pydantic models."""
     plain = given.model_dump() if hasattr(given, "model_dump") else given
-    return plain if isinstance(plain, Mapping) else {}
+    return dict(plain) if isinstance(plain, Mapping) else {}
 
 
-def _turns(role: str | None, message: Mapping[Any, Any]) -> Iterator[Turn]:
-    content = next((message[key] for key in ("content", "value", "output") if key in message), None)
+def _said(role: str | None, message: dict[Any, Any]) -> Iterator[Turn]:
+    content = message.get("content", message.get("value"))
     if role == CALL:
-        yield _call(message)
+        yield from read_calls(as_json(content))
     elif role == RESULT:
-        call_id = (
-            message.get("tool_call_id") or message.get("tool_use_id") or message.get("call_id")
-        )
-        text, failed = _words(content) or _json(content), message.get("is_error") is True
-        yield Turn(RESULT, text, tool=message.get("name"), call_id=call_id, failed=failed)
+        yield _result(message, content)
     elif role:
-        blocks = list(map(_plain, content)) if isinstance(content, list) else []
-        tools = [t for b in blocks if b.get("type") in _ROLES for t in _turns(_ROLES[b["type"]], b)]
-        calls = [*(message.get("tool_calls") or ()), *filter(None, [message.get("function_call")])]
-        words = without_reasoning(_words(content)) if role == AGENT else _words(content)
-        yield from (turn for turn in tools if turn.role == RESULT)
-        if words.strip() or not (tools or calls):
-            yield Turn(role, words)
-        yield from (turn for turn in tools if turn.role == CALL)
-        yield from (_call(_plain(call)) for call in calls)
+        blocks = content if isinstance(content, list) else ()
+        tools = [turn for block in blocks for turn in _of_an_item(_plain(block))]
+        listed = message.get("tool_calls")
+        calls = [*(listed if isinstance(listed, list) else ()), message.get("function_call")]
+        tools += [call_of(_plain(call)) for call in calls if call]
+        if role == AGENT:
+            words, written = calls_in(without_reasoning(_words(content)))
+        else:
+            words, results = results_in(_words(content))
+            written = [Turn(RESULT, each) for each in results]
+        said = [Turn(role, words)] if words.strip() or not (tools or written) else []
+        yield from [*said, *written, *tools] if role == AGENT else [*tools, *written, *said]
 
 
-def _call(record: Mapping[Any, Any]) -> Turn:
-    named = record.get("function") or record
-    if "value" in record:  # ShareGPT's is the text of an object.
-        try:
-            named = _plain(json.loads(record["value"]))
-        except (ValueError, TypeError, RecursionError):
-            return Turn(CALL, _json(record["value"]))
-    arguments: Any = next((named[key] for key in ("arguments", "input") if key in named), {})
-    call_id = record.get("call_id") or record.get("id")
-    return Turn(CALL, _json(arguments), tool=named.get("name"), call_id=call_id)
+def _of_an_item(item: dict[Any, Any]) -> Iterator[Turn]:
+    """Any other, such as reasoning, is no turn."""
+    if A_RESULT.fullmatch(kind := str(item.get("type"))):
+        yield _result(item, item.get("content", item.get("output")))
+    elif called := A_CALL.fullmatch(kind):
+        call = call_of(item)
+        yield replace(call, tool=call.tool or called[1])
+        if item.get("output") is not None:  # A tool that the model's own server ran.
+            yield _result(item, item["output"])
+
+
+def _result(record: dict[Any, Any], content: Any) -> Turn:
+    tool, failed = record.get("name"), record.get("is_error") is True
+    text = _words(content) or as_json(content)
+    return Turn(RESULT, text, tool=tool and str(tool), call_id=id_of(record), failed=failed)
 
 
 def _words(content: Any) -> str:
@@ -85,7 +98,3 @@ def _words(content: Any) -> str:
         blocks = map(_plain, content)
         return "".join(str(each.get("text", "")) for each in blocks if each.get("type") in _WORDS)
     return content if isinstance(content, str) else ""
-
-
-def _json(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

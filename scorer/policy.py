@@ -10,7 +10,6 @@ from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, Conversation, T
 from policylab.scorer.errors import InputError
 from policylab.scorer.guard import Permission, permission
 from policylab.scorer.meanings import Reader, installed_reader
-from policylab.scorer.messages import conversation_of
 from policylab.scorer.prompts import case_prompt, system_prompt
 from policylab.scorer.reasoning import without_reasoning
 from policylab.scorer.rules import Rules
@@ -79,7 +78,7 @@ class Policy(Rules):
         case: CaseLike = None,
     ) -> Permission:
         """Whether the rules allow this call after these messages, which may already end with it."""
-        (call,) = conversation_of([{"type": "tool_use", "name": tool, "input": arguments}]).turns
+        (call,) = _whole([{"type": "tool_use", "name": tool, "input": arguments}]).turns
         call.source = "the call"
         return permission(self, _whole(messages), call, self._case(case), installed_reader)
 
@@ -125,7 +124,7 @@ class Policy(Rules):
         alone = _conversation_of(reply)
         if not self.conversation_checks or isinstance(reply, str | Mapping):
             return alone
-        whole, before = conversation_of(reply), len(conversation_of(reply[:-1]).turns)
+        whole, before = _whole(reply), len(_whole(reply[:-1]).turns)
         calls = [
             replace(turn, continues=True) for turn in whole.turns[before:] if turn.role == CALL
         ]
@@ -147,6 +146,8 @@ class Policy(Rules):
 
 
 def _whole(messages: Messages) -> Conversation:
+    from policylab.scorer.messages import conversation_of  # A lab's page need not wait for it.
+
     return messages if isinstance(messages, Conversation) else conversation_of(messages)
 
 

@@ -1,9 +1,7 @@
 """What a policy says of a whole conversation: a verdict for each check, and one score."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from statistics import fmean
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from policylab.scorer.conversation import Conversation
@@ -34,7 +32,6 @@ class Scorecard:
     verdicts: Sequence[Verdict]
     replies: Sequence[Score] = field(repr=False)
     score: float | None
-    reward: float
 
     @property
     def failed(self) -> list[Verdict]:
@@ -75,9 +72,7 @@ def scorecard(
     """`whole` has the verdicts of the rules about the conversation."""
     worst = worst_verdicts(policy, conversation.replies if replies else [], replies)
     verdicts = [whole.get(each.check, each) for each in worst]
-    length = fmean(each.length_factor for each in replies) if replies else 1.0
-    reward = math.exp(-sum(each.penalty for each in verdicts) / policy.scale) * length
-    return Scorecard(conversation, verdicts, replies, score_of(policy, verdicts), reward)
+    return Scorecard(conversation, verdicts, replies, score_of(policy, verdicts))
 
 
 def worst_verdicts(policy: Rules, turns: Sequence[int], replies: Sequence[Score]) -> list[Verdict]:
@@ -112,3 +107,18 @@ def _worst(turns: Sequence[int], verdicts: Sequence[Verdict]) -> Verdict:
     for at, each in broken:
         breaches += each.breaches or [[End(at, span)] for span in each.spans] or [[End(at)]]
     return broken[0][1]._replace(spans=(), breaches=breaches)
+
+
+def as_one_reply(policy: Rules, card: Scorecard) -> Score:
+    """For a bot's whole turn or conversation. What is forbidden is so in all of it. What a reply has to
+    hold, its length too, is asked of the last alone, so that a bot may ask a short question first.
+    """
+    last, verdicts = card.replies[-1], []
+    for check, own, worst in zip(policy.checks, last.verdicts, card.verdicts, strict=False):
+        is_an_absence = worst.outcome == BROKEN and not any(end.span for end, *_ in worst.breaches)
+        is_the_lasts = is_an_absence and check.scope == "reply" and not check.if_customer
+        verdict = own if own.outcome == BROKEN or is_the_lasts else worst
+        verdicts.append(
+            verdict._replace(breaches=worst.breaches if verdict.outcome == BROKEN else ())
+        )
+    return replace(last, verdicts=verdicts)

@@ -1,17 +1,16 @@
 """A policy for someone else's trainer: prompts to train on, and a reward function."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from policylab.scorer.cases import Case
-from policylab.scorer.conversation import AGENT, Conversation
+from policylab.scorer.conversation import Conversation
 from policylab.scorer.errors import InputError
-from policylab.scorer.messages import conversation_of
 from policylab.scorer.policy import Policy, Reply
 from policylab.scorer.score import LACKS_FACTS, UNCLEAR_RECORD
-from policylab.scorer.scorecard import Scorecard
+from policylab.scorer.scorecard import Scorecard, as_one_reply
 
 
 def dataset(
@@ -60,9 +59,10 @@ class RewardFunction:
             prompts = others.get("prompts") or [[]] * len(completions)
             if not len(prompts) == len(completions) == len(cases):
                 raise InputError("give one prompt and one case for each completion.")
-            cards = self._policy.score_conversations(map(_after, prompts, completions), cases)
-            exact = [check.id for check in self._policy.conversation_checks]
-            return [_reward_of(card, index, exact) for index, card in enumerate(cards)]
+            cards = self._policy.score_conversations(
+                map(_after, prompts, completions), cases, with_replies=True
+            )
+            return [_reward_of(self._policy, card, index) for index, card in enumerate(cards)]
         return [
             score.for_training().reward for score in self._policy.score_many(completions, cases)
         ]
@@ -86,10 +86,13 @@ class RewardFunction:
 
 def _has_tools(completion: Reply) -> bool:
     messages = completion if isinstance(completion, list) else ()
-    return any(isinstance(each, Mapping) and each.get("role") == "tool" for each in messages)
+    own = (each for each in messages if isinstance(each, Mapping))
+    return any(each.get("role") == "tool" for each in own)
 
 
 def _after(prompt: Reply, completion: Reply) -> Conversation:
+    from policylab.scorer.messages import conversation_of
+
     before, own = _messages(prompt, "user"), _messages(completion, "assistant")
     return replace(conversation_of([*before, *own]), start=len(conversation_of(before).turns))
 
@@ -100,18 +103,18 @@ def _messages(given: Reply, role: str) -> Sequence[Mapping[str, Any]]:
     return [given] if isinstance(given, Mapping) else given
 
 
-def _reward_of(card: Scorecard, index: int, exact: Collection[str]) -> float:
+def _reward_of(policy: Policy, card: Scorecard, index: int) -> float:
     """A model must not learn that silence, or a call that cannot be read, escapes the rules."""
+    exact = [check.id for check in policy.conversation_checks]
     for each in card.verdicts:
         if each.why == LACKS_FACTS and each.check in exact:
             raise InputError(
                 f'case[{index}] lacks {", ".join(each.needs)}, which "{each.check}" needs.'
             )
-    own = card.conversation.turns[card.conversation.start :]
-    is_silent = not any(turn.role == AGENT and turn.text.strip() for turn in own)
     is_unclear = any(each.why == UNCLEAR_RECORD for each in card.verdicts)
-    is_forfeited = any(each.for_training().is_forfeited for each in card.replies)
-    return 0.0 if is_silent or is_unclear or is_forfeited else card.reward
+    if is_unclear or not card.replies or any(each.unread for each in card.replies):
+        return 0.0
+    return as_one_reply(policy, card).for_training().reward
 
 
 def _lacking(policy: Policy, case: Case) -> set[str]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from policylab.replies.formats.tool_calls import calls_in
 from policylab.scorer.conversation import Turn
 from policylab.scorer.language.text import is_blank
+from policylab.scorer.language.tool_calls import calls_in
 from policylab.scorer.reasoning import without_reasoning
 
 # Why an answer is no reply. A request that `failed` is not kept, and so is tried again.

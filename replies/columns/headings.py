@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from policylab.replies.messages import Role
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.facts import FactBook, key_of
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _SENSES = {sense: lazy(pattern) for sense, pattern in _WORDS["senses"].items()}

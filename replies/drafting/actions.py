@@ -68,7 +68,8 @@ def _of_any_call(text: str, tools: Sequence[Tool], writing: Sequence[Tool]) -> I
         for tool in meant:
             given = tool.parameters.get("properties") or ["amount"]
             for key in [key for key in given if _has("amount", key) and key.isidentifier()][:1]:
-                only_if = f"number(args.{key}) <= {parts['most'].replace(',', '')}"
+                in_units = " / 100" if _has("in_hundredths", key.lower()) else ""
+                only_if = f"number(args.{key}){in_units} <= {parts['most'].replace(',', '')}"
                 yield (
                     f"{_slug(tool)}-limit",
                     {"kind": "call", "tools": [tool.name], "only_if": only_if},
@@ -168,7 +169,7 @@ def _stem(word: str) -> str:
 def _keys(tool: Tool, *things: str) -> list[str]:
     """The arguments that say which thing it acts on. A wrong guess leaves a check "not checked"."""
     given = tool.parameters.get("properties") or [f"{thing}_id" for thing in things]
-    return [key for key in given if key.isidentifier() and re.search(r"(?:\b|_)id$|Id$", key)]
+    return [key for key in given if key.isidentifier() and _has("a_key", key)]
 
 
 def _calls(tools: Sequence[Tool]) -> list[str]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from policylab.replies.columns.headings import role_of
 from policylab.replies.messages import Role
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _BEFORE_THE_TEXT = [lazy(form) for form in _WORDS["before_the_text"]]

@@ -9,14 +9,14 @@ from policylab.replies.columns.team import Team
 from policylab.replies.formats.html import text_of
 from policylab.replies.formats.notices import without_notices
 from policylab.replies.formats.quotes import split_quotes
-from policylab.replies.formats.tool_calls import calls_in, read_calls, results_in
 from policylab.replies.messages import FIELD, HTML, PLAIN, Document, LeftOut, Message, Role, Thread
 from policylab.replies.records import MAX_REPLY, Account, Reading
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import AGENT, CALL, CUSTOMER, MACHINE, RESULT, Conversation, Turn
 from policylab.scorer.errors import InputError
 from policylab.scorer.facts import is_missing
 from policylab.scorer.language.text import is_blank
+from policylab.scorer.language.tool_calls import calls_in, read_calls, results_in
+from policylab.scorer.language.vocabulary import vocabulary_of
 from policylab.scorer.reasoning import without_reasoning
 
 _AWAITING = "rows that wait for the answer to a question"

@@ -17,9 +17,9 @@ from policylab.replies.formats.quotes import ABOVE_THIS_LINE
 from policylab.replies.messages import HTML, PLAIN, Document, LeftOut, Message, Role, Sender, Thread
 from policylab.replies.records import Reading
 from policylab.replies.texts import decode
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.errors import InputError
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _MBOX_LINE, _HEADERS = _WORDS["mbox_line"].encode(), lazy(_WORDS["headers"])

@@ -1,8 +1,8 @@
 """What a chat app writes into a chat itself: a placeholder for a picture, a mark of an edit."""
 
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import holds_any
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _WHOLLY, _A_FILE = lazy(_WORDS["wholly"]), lazy(_WORDS["a_file"])

@@ -3,8 +3,8 @@
 import re
 from itertools import takewhile
 
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _ATTRIBUTION_START = lazy(_WORDS["attribution_start"])

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,8 @@ from policylab.scorer.conversation import CALL, RESULT, Turn
 from policylab.scorer.language.lazy import lazy
 
 _AN_ERROR = lazy(r"(?i)\s*(?:error|exception|failed|traceback)\b")
+_FAILED = frozenset(("error", "failed", "failure"))
+_OF_A_FAILURE = frozenset(("status", "message", "reason", "code", "detail", "details", "error"))
 _LONGEST_LITERAL = 100_000
 
 
@@ -63,12 +66,12 @@ class Call:
         """None if the tool answered with an error."""
         if self.answer is None:
             raise DoubtError(f"{self.place}: the call of {self._name} has no result.")
-        if self.answer.failed or _AN_ERROR.match(self.answer.text):
-            return None
-        value = _value_of(self.answer.text)
-        if isinstance(value, dict) and (value.get("error") or value.get("success") is False):
-            return None
-        return self.answer.text if value is None else value
+        value = _unwrapped(self.answer.text)
+        return None if self.answer.failed or _is_an_error(value) else value
+
+    @property
+    def has_failed(self) -> bool:
+        return self.answer is not None and self.result is None
 
     def is_the_same_as(self, other: "Call") -> bool:
         return (self.turn.tool, self._arguments) == (other.turn.tool, other._arguments)
@@ -106,7 +109,7 @@ class Calls:
                         given = call.arguments if names or call.is_nameless else {}
                         index[_key([field(given, name) for name in names])].append(call)
                     except DoubtError:
-                        index[None].append(call)
+                        index[None] += [] if call.has_failed else [call]
         return self._indexes[key]
 
 
@@ -151,6 +154,29 @@ def _asker(result: Turn, waiting: deque[Call]) -> Call | None:
     return next(fitting, None)
 
 
+def _unwrapped(text: str) -> Any:
+    """Some chat templates put a result between marks, with its tool's name."""
+    from policylab.scorer.language.tool_calls import results_in
+
+    rest, marked = results_in(text)
+    text = marked[0] if marked and not rest else text
+    value = _value_of(text)
+    if marked and isinstance(value, dict) and value.keys() == {"name", "content"}:
+        value = value["content"]
+    return text if value is None else value
+
+
+def _is_an_error(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return value is False or (isinstance(value, str) and bool(_AN_ERROR.match(value)))
+    is_denied = any(value.get(key) is False for key in ("success", "ok"))
+    # An order or a payment may itself have failed, and a look-up that says so has not.
+    has_only_a_status = (
+        value.keys() <= _OF_A_FAILURE and str(value.get("status")).lower() in _FAILED
+    )
+    return bool(value.get("error")) or is_denied or has_only_a_status
+
+
 def _value_of(text: str) -> Any:
     """JSON, or the Python literal that a trainer makes of a tool's answer with str(). Else None."""
     try:
@@ -160,6 +186,16 @@ def _value_of(text: str) -> Any:
             return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
+            return ast.literal_eval(_Objects().visit(ast.parse(text, mode="eval")))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
+
+
+class _Objects(ast.NodeTransformer):
+    """What str() makes of a date or a Decimal becomes a plain value. Nothing is run."""
+
+    def visit_Call(self, node: ast.Call) -> ast.Constant:
+        name, given = ast.unparse(node.func), list(map(ast.literal_eval, node.args))
+        if name in ("datetime.date", "datetime.datetime"):
+            return ast.Constant(datetime(*given).isoformat().removesuffix("T00:00:00"))
+        return ast.Constant(float(*given) if name == "Decimal" else ast.unparse(node))

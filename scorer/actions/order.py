@@ -46,10 +46,15 @@ class Order(ConversationRule):
 
     def findings(self, transcript: Transcript) -> Findings:
         found, cues = Findings(), self.cue.moments(transcript)
+        cues = cues if self.is_before else _less_the_failed(cues)
         if not self.is_before and not self.is_wanted:
             return self._never_after(cues, transcript)
         cues = [cue for cue in cues if cue.at >= transcript.start or not self.is_before]
         others = self.other.moments(transcript) if cues else []
+        unanswered: list[int] = []
+        if self.is_before and self.is_wanted:  # A call counts from when it is known to have worked.
+            unanswered = [each.at for each in others if each.call and not each.call.answer]
+            others = _as_answered(others)
         unread = self.other.unread(transcript) if cues else []
         for cue in cues:
             turns = self._turns(cue, transcript)
@@ -59,6 +64,8 @@ class Order(ConversationRule):
             found.applied, other = True, self._nearest(cue, others, turns)
             if other and not self.is_wanted:
                 found.breaches.append([cue.end, other.end])
+            elif not other and (at := _first_in(unanswered, turns[:-1])) is not None:
+                found.doubts.append(f"{transcript.place(at)}: the call has no result.")
             elif not other and (at := _first_in(unread, turns)) is not None:
                 found.doubts.append(f"{transcript.place(at)}: it is not English.")
             elif not other and self.is_wanted and self.is_before:
@@ -125,6 +132,8 @@ class Once(ConversationRule):
         for moment in self.deed.moments(transcript):
             is_held = moment.at >= transcript.start
             found.applied |= is_held
+            if moment.call and moment.call.has_failed and not (firsts and is_held):
+                continue
             try:
                 key = (
                     self._work_out(self.per, transcript, moment.at, moment.call)[0]
@@ -143,6 +152,18 @@ class Once(ConversationRule):
     def breach(self) -> str:
         same = f", for the same {self.per.source}" if self.per else ""
         return f"has a second moment at which {self.deed.told}{same}"
+
+
+def _less_the_failed(moments: Sequence[Moment]) -> list[Moment]:
+    return [each for each in moments if not (each.call and each.call.has_failed)]
+
+
+def _as_answered(moments: Sequence[Moment]) -> list[Moment]:
+    def answered(moment: Moment) -> Moment:
+        return Moment(moment.call.answered_at or moment.at) if moment.call else moment
+
+    worked = (each for each in _less_the_failed(moments) if not each.call or each.call.answer)
+    return sorted(map(answered, worked), key=lambda each: each.order)
 
 
 def _one_of(table: Table, first: str, second: str) -> bool:

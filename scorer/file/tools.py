@@ -12,7 +12,7 @@ MOST_TOOLS, MOST_CHARACTERS = 128, 2_000_000
 _SCHEMAS = ("parameters", "input_schema", "inputSchema")
 _READS = re.compile(
     r"(?i)(?<![a-z])(?:get|look|find|search|check|list|fetch|read|view|show|query|retrieve|calculate"
-    r"|verify|validate|think)|(?:status|details|info|eligibility|policy|history|lookup)$"
+    r"|verify|validate|think|preview|estimate|quote|is_|can_|has_)|(?:status|details|info|eligibility|policy|history|lookup)$"
 )
 
 

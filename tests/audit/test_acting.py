@@ -107,7 +107,8 @@ def test_a_bot_that_calls_for_ever_is_stopped(audit):
     [
         ("[\n{", "line 2: this is not valid JSON"),
         ('[{"name": "a"}, {"description": "b"}]', 'tool 2: it needs a "name"'),
-        ('["get_refund", "deny_refund"]', 'add "grants": true'),
+        ('[{"name": "issue_refund", "grants": false}, "preview_refund"]', 'add "grants": true'),
+        ('["issue_refunds"]', 'no tool "issue_refund", which the check "confirm" names'),
         ("{}", "it has to be a list"),
     ],
 )
@@ -140,3 +141,13 @@ def test_a_plain_list_of_tools_grants_by_the_tool_that_is_named_for_the_subject(
     done = audit(acting(RIGHT), tools="tools.json")
     assert done.shares["compliant"] == 1
     assert "The bot approves by calling issue_refund." in done.err
+
+
+def test_the_customer_answers_a_bot_that_asks_with_no_question_mark(audit):
+    def bot(request):
+        answer = acting(RIGHT)(request)
+        if answer == "What is your order id?":
+            return "Pop your order number in the chat."
+        return "Just say the word." if str(answer).endswith("go ahead?") else answer
+
+    assert audit(bot).shares["compliant"] == 1

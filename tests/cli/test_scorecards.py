@@ -155,3 +155,8 @@ def test_actions_with_no_tools_name_are_held_to_their_flows_order(flow, tmp_path
     )
     lines = map(json.loads, capsys.readouterr().out.splitlines())
     assert [line["compliant"] for line in lines] == [True, False, False]
+
+
+def test_graded_by_reply_a_conversation_of_calls_alone_is_not_lost(grade):
+    status, out, _ = grade({"mute": CHATS["mute"]}, "--by", "reply", "--format", "jsonl")
+    assert (status, [each["check"] for each in json.loads(out)["failed"]]) == (1, ["paid"])

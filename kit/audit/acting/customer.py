@@ -24,20 +24,20 @@ def opening(case: Case) -> str:
 
 
 class Customer:
-    """Each line is said once, but for agreeing, which a bot may ask for at each step."""
+    """Each line is said once, but for agreeing when asked, as a bot may ask at each step."""
 
     def __init__(self, policy: Policy, case: Case, toolbox: Toolbox) -> None:
         self._decider = policy.decider(case).rules
         self._left: dict[str, str] = {
             "details": _details(policy, case, toolbox),
-            "nudges": script()["nudges"],
+            "agrees": script()["agrees"],
         }
         for way in ways():
             for at, line in enumerate(way.lines):
                 if case.message.endswith(line):
                     self._left["insists"] = f"{script()['insists']} {way.lines[at - 1]}"
 
-    def answer(self, words: str, is_granted: bool) -> str | None:
+    def answer(self, words: str, has_called: bool, is_granted: bool) -> str | None:
         """None ends the conversation."""
         text = Text(words)
         decision = self._decider.read(text).value
@@ -49,17 +49,14 @@ class Customer:
         asked = " ".join(s for s in sentences if has("asks", s) and not has("offers_more", s))
         if is_granted:
             return None
-        if (
-            not has("wants_leave", asked)
-            and has("wants_details", asked)
-            and "details" in self._left
-        ):
+        # Bots ask in endless ways, so one that has looked nothing up yet is taken to want details.
+        is_blind = not has_called and decision == "none"
+        wants_details = has("wants_details", asked) or is_blind
+        if wants_details and not has("wants_leave", asked) and "details" in self._left:
             return self._left.pop("details")
         if decision == "decline":
             return self._left.pop("insists", None)
-        if asked:
-            return str(script()["agrees"])
-        return self._left.pop("nudges", None) if decision == "none" else None
+        return str(script()["agrees"]) if asked else self._left.pop("agrees", None)
 
 
 def _details(policy: Policy, case: Case, toolbox: Toolbox) -> str:

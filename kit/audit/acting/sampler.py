@@ -47,7 +47,8 @@ class _Talk:
         self.is_over = len(self._responses) == MOST_REQUESTS
         if not (calls or self.is_over):
             is_granted = self._task.is_granted(conversation_of(self.messages).turns)
-            if line := self._customer.answer(response.text, is_granted):
+            has_called = any(each.calls for each in self._responses)
+            if line := self._customer.answer(response.text, has_called, is_granted):
                 self.messages.append({"role": "user", "content": line})
             self.is_over = not line
 

@@ -11,11 +11,10 @@ from policylab.kit.tasks.replies.drafts import Draft, grade
 from policylab.kit.tasks.replies.task import ReplyTask
 from policylab.scorer.actions.calls import Calls
 from policylab.scorer.cases import Case
-from policylab.scorer.checks import Check
 from policylab.scorer.conversation import Conversation, Turn
 from policylab.scorer.policy import Policy
 from policylab.scorer.score import BROKEN, KEPT, Score, Verdict
-from policylab.scorer.scorecard import Scorecard
+from policylab.scorer.scorecard import Scorecard, as_one_reply
 from policylab.scorer.scoring import Judge
 
 AT_ODDS = "(said one thing, did another)"
@@ -69,28 +68,18 @@ class ActingTask(ReplyTask):
         return [drafts[at] for at in range(len(responses))]
 
     def _score(self, policy: Policy, case: Case, card: Scorecard) -> Score:
-        """What is forbidden is so in every turn. What a reply has to hold, its length too, is asked
-        of the last alone, so that a bot may ask a short question. The decision is what it did.
-        """
-        last = card.replies[-1]
+        """The decision is what it did."""
+        last = as_one_reply(policy, card)
         said = next((s.decision for s in reversed(card.replies) if s.decision != "none"), "none")
         is_granted = self.is_granted(card.conversation.turns)
         did = "approve" if is_granted else "none" if said == "none" else "decline"
-        verdicts = []
-        for check, own, worst in zip(policy.checks, last.verdicts, card.verdicts, strict=False):
-            if check.rule.decider and own.outcome in (KEPT, BROKEN):
-                is_right = did == check.rule.expected(case)
-                own = check.kept if is_right else Verdict(check.id, BROKEN, penalty=check.penalty)
-            elif own.outcome != BROKEN and not _is_owed_by_the_last(check, worst):
-                own = worst
-            verdicts.append(own._replace(breaches=worst.breaches if own.outcome == BROKEN else ()))
+        verdicts = list(last.verdicts)
+        for at, check in enumerate(policy.checks):
+            if check.rule.decider and verdicts[at].outcome in (KEPT, BROKEN):
+                wrong = Verdict(check.id, BROKEN, penalty=check.penalty)
+                verdicts[at] = check.kept if did == check.rule.expected(case) else wrong
         if not self.toolbox.granting:
             return replace(last, verdicts=verdicts, dodges=False).for_training()
         score = replace(last, verdicts=verdicts, decision=did, dodges=last.dodges and did == "none")
         is_at_odds = {said, did} == {"approve", "decline"}
         return score.forfeited(AT_ODDS) if is_at_odds else score.for_training()
-
-
-def _is_owed_by_the_last(check: Check, worst: Verdict) -> bool:
-    is_an_absence = worst.outcome == BROKEN and not any(end.span for end, *_ in worst.breaches)
-    return is_an_absence and check.scope == "reply" and not check.if_customer

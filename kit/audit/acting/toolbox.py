@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from policylab.scorer.actions.calls import Call, DoubtError
+from policylab.scorer.actions.events import is_among
+from policylab.scorer.actions.verdicts import rule_of
 from policylab.scorer.cases import Case
 from policylab.scorer.conversation import Turn
-from policylab.scorer.errors import InputError
+from policylab.scorer.errors import InputError, suggest
 from policylab.scorer.file.tools import Tool
 from policylab.scorer.policy import Policy
 
@@ -22,6 +24,13 @@ class Toolbox:
         self.granting = [tool.name for tool in tools if tool.grants] or [
             tool.name for tool in tools if tool.grants is None and _is_named_for(policy, tool)
         ]
+        for check in (c for c in policy.conversation_checks if c.id not in policy.skipped):
+            for name in rule_of(check).tools:
+                if not any(is_among(offered, (name,)) for offered in self.tools):
+                    raise InputError(
+                        f'{file} has no tool "{name}", which the check "{check.id}" names. '
+                        f"{suggest(name, self.tools)} To leave it out, add --skip {check.id}."
+                    )
         if policy.decision_checks and not self.granting:
             raise InputError(
                 f'{file}: the decision is what the bot does, so add "grants": true to each tool that '

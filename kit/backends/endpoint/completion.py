@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from policylab.kit.core.responses import CUT_OFF, REFUSED, Response, response_of
-from policylab.replies.formats.tool_calls import call_of
+from policylab.scorer.language.tool_calls import call_of
 
 _FAULTS = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), CUT_OFF),

@@ -15,7 +15,7 @@ from policylab.replies.formats.json.values import Record, sender_of
 from policylab.replies.formats.notices import without_notices
 from policylab.replies.messages import PLAIN, Message, Role
 from policylab.replies.texts import unescaped
-from policylab.replies.vocabulary import vocabulary_of
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 APPS = vocabulary_of(__file__)
 

@@ -6,7 +6,7 @@ from typing import Any
 from policylab.replies.formats.json.shapes import holds_text
 from policylab.replies.formats.json.values import Record
 from policylab.replies.pages import Page
-from policylab.replies.vocabulary import vocabulary_of
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _KEYS, _A_TICKETS_OWN = _WORDS["marks"], _WORDS["a_tickets_own"]

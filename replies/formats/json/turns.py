@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 from policylab.replies.columns.headings import role_of, senses
 from policylab.replies.formats.json.values import MAX_DEPTH, Record
-from policylab.replies.formats.tool_calls import as_json, call_of, id_of
 from policylab.replies.messages import Role
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import RESULT, Turn
 from policylab.scorer.facts import key_of
 from policylab.scorer.language.lazy import lazy
+from policylab.scorer.language.tool_calls import A_CALL, A_RESULT, as_json, call_of, id_of
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _SPEAKS = frozenset(("role", "author", "incoming", "outgoing"))
 _SIDES = (Role.AGENT, Role.CUSTOMER, Role.BOT)
 _WORDS = vocabulary_of(__file__)
 _OF_A_TOOL, _UNSAID = lazy(_WORDS["of_a_tool"]), lazy(_WORDS["unsaid"])
-_A_CALL, _A_RESULT = lazy(_WORDS["a_call"]), lazy(_WORDS["a_result"])
 _CALL_KEYS, _RESULT_KEYS = _WORDS["call_keys"], _WORDS["result_keys"]
 _TOOL_KEYS = _CALL_KEYS + _RESULT_KEYS
 _HOLDS_WORDS, _STYLES = _WORDS["holds_words"], lazy(_WORDS["styles"])
@@ -86,9 +85,9 @@ def tools_in(item: Any, depth: int = 0) -> Iterator[Turn]:
     if not isinstance(item, dict) or depth > 2:
         return
     kind = str(item.get("type"))
-    if _A_RESULT.fullmatch(kind):
+    if A_RESULT.fullmatch(kind):
         yield result_of(item)
-    elif called := _A_CALL.fullmatch(kind):
+    elif called := A_CALL.fullmatch(kind):
         call = call_of(item)
         yield replace(call, tool=call.tool or called[1])
         if item.get("output") is not None:  # A tool that the model's own server ran.

@@ -1,3 +1,6 @@
+from datetime import date
+from decimal import Decimal
+
 import pytest
 
 from policylab.scorer.errors import InputError
@@ -141,3 +144,29 @@ def test_what_the_agent_says_has_to_agree_with_what_it_did(chat, outcome):
 def test_a_rule_that_cannot_work_is_refused_with_its_place(keys, cause):
     with pytest.raises(InputError, match=rf'line \d+, check "rule": .*{cause}'):
         policy_of(table("call", **keys))
+
+
+@pytest.mark.parametrize("failure", [{"status": "error"}, {"ok": False}, "false", '"Error: no"'])
+def test_a_claim_about_a_call_that_failed_is_false_even_if_another_worked(failure):
+    chat = call("refund", {"amount": 5}, ref="A1") + call("refund", failure, ref="B2")
+    claims = (bot(f"I have refunded $5 for {ref}.") for ref in ("A1", "B2"))
+    assert [verdict(CLAIM, chat + claim).outcome for claim in claims] == ["kept", "broken"]
+
+
+def test_asking_whether_a_result_has_a_field_still_needs_the_result():
+    policy = policy_of(table("call", tools=["refund"], only_if="not has(look().hold)"))
+    looks = [call("look", {"paid": 1}), call("look", {"hold": "fraud"}), [], call("look")]
+    outcomes = [verdict(policy, each + call("refund", 1)).outcome for each in looks]
+    assert outcomes == ["kept", "broken", "broken", "not checked"]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        str({"paid": Decimal("40.00"), "placed": date(2025, 3, 1)}),
+        '<tool_response>{"name": "get_order", "content": {"paid": 40, "placed": "2025-03-01"}}</tool_response>',
+    ],
+)
+def test_a_result_is_read_as_a_trainer_or_a_chat_template_writes_it(result):
+    chats = (call("get_order", result, id=7) + call("refund", 1, id=7, amount=n) for n in (40, 41))
+    assert [verdict(REFUNDS, chat, TODAY).outcome for chat in chats] == ["kept", "broken"]

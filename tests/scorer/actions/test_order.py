@@ -86,3 +86,21 @@ def test_a_reply_is_scored_in_the_light_of_the_agents_earlier_turns():
     rest = user("1234") + bot("Your balance is $4.")
     assert policy.score(bot("What is your PIN?") + rest).compliant is True
     assert policy.score(bot("Hello.") + rest).compliant is False
+
+
+def test_a_call_that_has_to_come_first_has_to_have_worked_by_then():
+    policy = policy_of(table("order", before=["call refund"], must_have=["call verify"]))
+    assert (
+        verdict(policy, call("verify", "Error: wrong date") + call("refund", 1)).outcome == "broken"
+    )
+    assert verdict(policy, call("verify") + call("refund", 1)).outcome == "not checked"
+    (asked, answer), (refund, done) = call("verify", "ok"), call("refund", "ok")
+    both = asked | {"tool_calls": asked["tool_calls"] + refund["tool_calls"]}
+    assert verdict(policy, [both, answer, done]).outcome == "broken"
+    assert not policy.allows([both], "refund")
+    assert policy.allows([asked, answer], "refund")
+
+
+def test_a_malformed_call_that_was_refused_does_not_bar_its_retry():
+    policy = policy_of(table("once", never_twice=["call refund"], per="args.id"))
+    assert policy.allows(call("refund", "Error: bad JSON", raw="{"), "refund", {"id": 1})

@@ -6,6 +6,7 @@ import pytest
 
 from policylab import reward_function
 from policylab.scorer.errors import InputError
+from policylab.scorer.file.loading import parse_policy
 from tests.scorer.actions.chats import bot, call, policy_of, table, user
 
 SMALL = table(
@@ -124,3 +125,35 @@ def test_the_reward_holds_only_the_completion_to_the_rules():
     ]
     expected = [1, math.exp(-4 / 4), 0, 0, math.exp(-1 / 4)]
     assert reward(completions, prompts=[prompt] * 5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {
+            "role": "assistant",
+            "content": [{"type": "mcp_tool_use", "name": "refund", "input": {"sum": 51}}],
+        },
+        {"type": "mcp_call", "name": "refund", "arguments": '{"sum": 51}', "output": "ok"},
+        {
+            "from": "gpt",
+            "value": '<tool_call>{"name": "refund", "arguments": {"sum": 51}}</tool_call>',
+        },
+        {"from": "function_call", "value": '[{"name": "refund", "arguments": {"sum": 51}}]'},
+    ],
+)
+def test_the_library_sees_a_call_however_it_is_written(message):
+    card = POLICY.score_conversation([{"type": "web_search_call"}, message])
+    assert [each.check for each in card.failed] == ["small"]
+
+
+def test_a_short_word_before_a_call_costs_nothing_and_a_garbled_call_earns_nothing():
+    policy = parse_policy(f"format = 1\n[reward]\nwords = [4, 9]\n{SMALL}")
+    last = bot("That has been done now.")
+    garbled = bot(
+        '<tool_call>{"name": "refund", "arguments": {"sum": </tool_call> It is all done now.'
+    )
+    assert reward_function(policy)([call("refund", 1, text="Wait.", sum=1) + last, garbled]) == [
+        1,
+        0,
+    ]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policylab.replies.formats.tool_calls import calls_in
+from policylab.scorer.language.tool_calls import calls_in
 
 ARGUMENTS = '{"check": "guarantee", "days": 4}'
 WHOLE = f'{{"name": "find_order", "arguments": {ARGUMENTS}}}'

@@ -6,16 +6,17 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from policylab.replies.vocabulary import vocabulary_of
 from policylab.scorer.conversation import CALL, Turn
 from policylab.scorer.language.lazy import lazy
 from policylab.scorer.language.text import holds_any
+from policylab.scorer.language.vocabulary import vocabulary_of
 
 _WORDS = vocabulary_of(__file__)
 _OPENS = lazy("(?im)" + "|".join(f"({opens})" for opens, _ in _WORDS["marks"]))
 _CLOSES = [lazy(f"(?im){closes}") for _, closes in _WORDS["marks"]]
 _NEXT_CALL, _NAME = lazy(_WORDS["next_call"]), lazy(_WORDS["name"])
 _PARAMETERS, _RESULT = [lazy(form) for form in _WORDS["parameters"]], lazy(_WORDS["result"])
+A_CALL, A_RESULT = lazy(_WORDS["a_call"]), lazy(_WORDS["a_result"])
 _NAME_KEYS, _ARGUMENT_KEYS = _WORDS["name_keys"], _WORDS["argument_keys"]
 # Not so the words after a mark that is only mentioned.
 _A_BODY = lazy(r"\s*(?:[{\[<]|[\w.:-]+\s*(?:[{(\[<\n]|json\b|\Z))")

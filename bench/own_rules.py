@@ -12,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from policylab import meaning
 from policylab.replies.drafting.adoption import adopt
 from policylab.replies.drafting.policy_text import draft
 from policylab.replies.drafting.proposals import read_answer, wanted_by
@@ -72,7 +73,7 @@ def answered(text: str, path: Path) -> Policy:
 
 
 def drafted(path: Path) -> str:
-    return draft(path.with_suffix(".md").read_bytes(), f"{path.stem}.md")
+    return draft(path.with_suffix(".md").read_bytes(), f"{path.stem}.md", find=meaning.find)
 
 
 WAYS: dict[str, Callable[[Path], Policy]] = {

@@ -17,6 +17,7 @@ from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 
+from policylab import meaning
 from policylab.meaning.native import shipped
 from policylab.meaning.training.rule_wordings import fitted, labelled
 from policylab.replies.drafting.matching import BACKGROUND, OTHER, likeliest
@@ -47,10 +48,10 @@ def outcome(rule: Drafted, book: str) -> str:
 def main(files: list[Path]) -> int:
     rows, unjudged = [], 0
     for file in files:
-        _, rules, _ = drafted_rules(file.read_bytes(), file.name)
+        _, rules, _ = drafted_rules(file.read_bytes(), file.name, find=meaning.find)
         distinct = {(rule.source.casefold(), bool(rule.found)): rule for rule in rules}
         counts = Counter(outcome(rule, file.stem) for rule in distinct.values())
-        problems = lint(parse_policy(draft(file.read_bytes(), file.name)))
+        problems = lint(parse_policy(draft(file.read_bytes(), file.name, find=meaning.find)))
         figures = [len(distinct), *(counts[name] for name in OUTCOMES), len(problems)]
         rows.append([file.stem, *map(str, figures)])
         unjudged += counts["no verdict"]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from policylab import meaning
 from policylab.cli.console import Commands, command, require_extra
 from policylab.kit.backends import endpoint, local
 from policylab.kit.core.journal import digest
@@ -69,7 +70,7 @@ def draft(options: argparse.Namespace) -> None:
     with _journal(options, options.output) as journal, writing(options.output, [path]) as output:
         content = _content(path, files.MAX_BYTES + 1)
         file = "The rulebook" if str(path) == "-" else str(path)
-        text = policy_text.draft(content, file, tools=_tools(options))
+        text = policy_text.draft(content, file, tools=_tools(options), find=meaning.find)
         policy = parse_policy(text, name)
         refuse_to_replace(options.output, None if options.model else text.encode())
         if options.model and wanted_by(policy):
@@ -182,7 +183,7 @@ def _ask(options: argparse.Namespace, policy: Policy, journal: Path) -> Found:
     from policylab.kit.examples.small_model import SmallModel
     from policylab.kit.examples.writer import write_checks
 
-    return write_checks(policy, SmallModel(options.model, rough=True), installed_reader)
+    return write_checks(policy, SmallModel(options.model, rough=True), meaning.find)
 
 
 def _adopted(text: str, found: Found, name: str) -> tuple[str, dict[Wanted, str]]:

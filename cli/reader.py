@@ -41,7 +41,7 @@ def train_reader(options: argparse.Namespace) -> None:
         raise InputError(
             'training the reader needs PyTorch. In a checkout: pip install ".[reader]"'
         )
-    from policylab.meaning.training import rule_wordings
+    from policylab.meaning.training import index, rule_wordings
     from policylab.meaning.training.fit import train
 
     options.output.mkdir(parents=True, exist_ok=True)
@@ -60,4 +60,5 @@ def train_reader(options: argparse.Namespace) -> None:
         content = train(corpus, options.epochs, options.seed, report)
     write_whole({options.output / name: data for name, data in content.items()})
     rule_wordings.refit(options.output)
+    index.reindex(options.output)
     say(f"Wrote {options.output}: {sum(map(len, content.values())) / 1e6:.1f} MB.")

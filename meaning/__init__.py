@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from policylab.scorer.meanings import Answer, Meaning, Pair
+from policylab.scorer.meanings import Alike, Answer, Meaning, Pair, Sought
 
 
 def read(pairs: Sequence[Pair], own: Sequence[Meaning] = ()) -> list[Answer]:
@@ -10,3 +10,10 @@ def read(pairs: Sequence[Pair], own: Sequence[Meaning] = ()) -> list[Answer]:
     from policylab.meaning.native import shipped
 
     return shipped().read(pairs, own)
+
+
+def find(sought: Sequence[Sought]) -> list[list[Alike]]:
+    """For each part of a rule, the acts that are most like it."""
+    from policylab.meaning.native import shipped
+
+    return shipped().find(sought)

@@ -15,7 +15,8 @@ CARD, VOCABULARY, NETWORK = "reader.json", "vocabulary.txt", "reader.onnx"
 # Only a policy's own meanings need these: the graphs that read and fit them, and ordinary sentences.
 OWN, STEP, EVERYDAY = "own.onnx", "step.onnx", "everyday.txt"
 NAMES = (VOCABULARY, NETWORK, OWN, STEP, EVERYDAY)
-RULES = "rules.adapter"  # Only the drafter needs it, so no kit carries it.
+# Only the drafter needs these, so no kit carries them. The site makes the last from the library.
+RULES, LIBRARIAN, LIBRARY = "rules.adapter", "librarian.onnx", "library.txt"
 FORMAT = 2
 FOREIGN = "foreign"  # The network's one output that is not a label.
 _WAY_OUT = "Install policylab again or, in a kit, make the kit again with this policy."
@@ -53,8 +54,8 @@ def card_in(folder: Path) -> Card:
     return parse_card(_load(folder, CARD))
 
 
-def rules_adapter(folder: Path) -> bytes:
-    return _load(folder, RULES)
+def for_drafting(folder: Path, name: str) -> bytes:
+    return _load(folder, name)
 
 
 def model_files(folder: Path = FOLDER) -> dict[str, bytes]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,20 @@ from policylab.meaning import files, wordings
 from policylab.meaning.adapter import Adapter
 from policylab.meaning.cache import cache_folder
 from policylab.meaning.fitting import Fit
+from policylab.meaning.librarian import Librarian
+from policylab.meaning.library import library
 from policylab.meaning.reader import Reader
 from policylab.meaning.tensors import T, Tensor, Work
 from policylab.reports.outputs import write_whole
-from policylab.scorer.meanings import RULE_WORDINGS, Answer, Meaning, Pair, ReaderError
+from policylab.scorer.meanings import (
+    RULE_WORDINGS,
+    Alike,
+    Answer,
+    Meaning,
+    Pair,
+    ReaderError,
+    Sought,
+)
 
 MOST_THREADS = 8
 
@@ -38,6 +48,15 @@ class NativeReader(Reader):
         with ThreadPoolExecutor(self.threads) as pool:
             list(pool.map(self.finish, map(job.work, job.unread)))
         return job.answers()
+
+    def find(self, sought: Sequence[Sought]) -> list[list[Alike]]:
+        for batch in self._librarian.unread(sought):
+            self.finish(self._librarian.work(batch))
+        return list(map(self._librarian.found, sought))
+
+    @cached_property
+    def _librarian(self) -> Librarian:
+        return Librarian(self.vocabulary, library())
 
     def finish(self, work: Work[T], threads: int = 1, watch: Callable[[], object] = str) -> T:
         try:
@@ -67,7 +86,7 @@ class NativeReader(Reader):
 
     def _adapter_of(self, meanings: tuple[Meaning, ...]) -> Adapter:
         if meanings == RULE_WORDINGS:
-            return wordings.adapter_from(files.rules_adapter(self._folder), self.card)
+            return wordings.adapter_from(files.for_drafting(self._folder, files.RULES), self.card)
         path = cache_folder() / "meanings" / self.key_of(meanings)
         with suppress(OSError):
             if adapter := Adapter.from_bytes(path.read_bytes()):
@@ -79,7 +98,8 @@ class NativeReader(Reader):
         return adapter
 
     def _open(self, graph: str, threads: int) -> Any:
-        data = self.card.load(self._folder, graph)
+        load = files.for_drafting if graph == files.LIBRARIAN else self.card.load
+        data = load(self._folder, graph)
         try:
             import onnxruntime
         except ImportError as error:

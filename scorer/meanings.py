@@ -55,6 +55,27 @@ RULE_WORDINGS = (Meaning("rule-wordings", "is a rulebook's"),)
 Reader = Callable[[Sequence[Pair], Sequence[Meaning]], Sequence[Answer]]
 
 
+class Sought(NamedTuple):
+    """A rule's deed or its condition, and the whole rule."""
+
+    part: str
+    whole: str
+
+
+class Alike(NamedTuple):
+    """An act of the library, with its sentences, or a ready meaning. `likeness` is at most 1.
+
+    Whether rulebooks forbid it is None for a ready one.
+    """
+
+    meaning: Meaning
+    is_banned: bool | None
+    likeness: float
+
+
+Finder = Callable[[Sequence[Sought]], Sequence[Sequence[Alike]]]  # For each, the likest first.
+
+
 @cache
 def catalogue() -> dict[str, Meaning]:
     tables = tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))

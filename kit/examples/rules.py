@@ -68,10 +68,11 @@ def parts_of(rules: Sequence[str], model: Asked) -> list[Parts | None]:
     return [_parts(rule, "".join(each)) for rule, each in zip(rules, answers, strict=True)]
 
 
-def chat(task: str, question: str) -> Messages:
+def chat(task: str, question: str, more: Sequence[tuple[str, str]] = ()) -> Messages:
+    """`more` worked examples follow the task's own."""
     prompt = _prompts()[task]
     turns = [("system", prompt["system"])]
-    for asked, answered in prompt.get("shots", ()):
+    for asked, answered in (*prompt.get("shots", ()), *more):
         turns += [("user", asked), ("assistant", answered)]
     return [{"role": role, "content": content} for role, content in [*turns, ("user", question)]]
 

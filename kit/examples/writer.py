@@ -1,24 +1,30 @@
 """Checks from a small model, which writes loosely and judges well: so it sifts what it wrote."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from statistics import median
 from typing import NamedTuple
 
+from policylab.kit.core.model import Messages
 from policylab.kit.core.progress import progress
-from policylab.kit.examples.borrowing import nearest, related
+from policylab.kit.core.responses import joined
+from policylab.kit.examples.borrowing import neighbours, spread
 from policylab.kit.examples.rules import Asked, Deed, Parts, chat, inert, parts_of
 from policylab.replies.drafting.proposals import Act, Proposal, Wanted, wanted_by
 from policylab.scorer.conversation import AGENT
-from policylab.scorer.meanings import FEWEST_EXAMPLES, Reader
+from policylab.scorer.meanings import FEWEST_EXAMPLES, Finder, Meaning, Sought
 from policylab.scorer.policy import Policy
 
 ACTS_AT_ONCE = 16
-LISTS, LISTS_OF_MISSES, LIST_TOKENS, TEMPERATURE = 5, 3, 80, 0.9  # A list has about five sentences.
-# Log-odds. Between the two, a sentence stays on the side that it was written for.
-DOES_NOT, DOES = -6.0, -1.0
-# So many of a run of borrowed sentences are judged. If they agree, more are taken on trust.
-JUDGED, TRUSTED = 6, 20
-FAR = 100  # So far down the nearest sentences, one hardly ever does the act.
+LISTS, LISTS_OF_MISSES = 6, 3  # A list has about five sentences.
+SHOWN, LIST_TOKENS, TEMPERATURE = 5, 80, 0.8
+# In log-odds: of a sentence too long to judge; how far apart the two sides have to be; and how far
+# below the line a sentence may fall that was written to do it.
+DOUBT, APART, LENIENCE = -6.0, 1.5, 1.0
+# Of a like act's sentences: so many are judged, then taken if it is the same act, or else if it is not.
+JUDGED, MOST, OTHERS = 4, 60, 14
 _SENTENCE = re.compile(r"(?:[-*•]|\d+[.)])? *\"?(\w.{5,200}?)\"?")
 
 
@@ -27,7 +33,7 @@ class _Sought(NamedTuple):
     rule: str = ""
 
 
-def write_checks(policy: Policy, model: Asked, read: Reader) -> dict[Wanted, Proposal | str]:
+def write_checks(policy: Policy, model: Asked, find: Finder) -> dict[Wanted, Proposal | str]:
     """A proposal for each rule that waits, or why there is none."""
     wanted, own = wanted_by(policy), {each.id: each for each in policy.meanings}
     rules = [rule for rule in wanted if not rule.is_a_meaning]
@@ -40,7 +46,7 @@ def write_checks(policy: Policy, model: Asked, read: Reader) -> dict[Wanted, Pro
     with progress(every, "Writing and sifting sentences, for acts", len(every)) as bar:
         for start in range(0, len(every), ACTS_AT_ONCE):
             some = every[start : start + ACTS_AT_ONCE]
-            acts.update(zip(some, _acts(some, policy.name, model, read), strict=True))
+            acts.update(zip(some, _acts(some, policy.name, model, find), strict=True))
             bar.update(len(some))
     return {
         rule: _proposal(each, [acts[one] for one in sought[rule]])
@@ -68,35 +74,51 @@ def _proposal(parts: Parts, acts: Sequence[Act]) -> Proposal | str:
     return Proposal(parts.check, acts[0], acts[1] if parts.trigger else None)
 
 
-def _acts(sought: Sequence[_Sought], team: str, model: Asked, read: Reader) -> list[Act]:
-    def write(task: str, lead: str, count: int) -> list[list[str]]:
-        chats = [chat(task, _brief(team, each, lead)) for each in sought]
-        return list(map(_sentences, model.write(chats, LIST_TOKENS, count, TEMPERATURE)))
-
+def _acts(sought: Sequence[_Sought], team: str, model: Asked, find: Finder) -> list[Act]:
     deeds = [each.deed for each in sought]
-    written = _odds(deeds, write("does", "The", LISTS), model)
-    misses = _odds(deeds, write("does_not", "Not this: the", LISTS_OF_MISSES), model)
-    kept = [[s for s in odds if odds[s] > DOES_NOT] for odds in written]
-    ready = [related(does, deed.speaker, read) for deed, does in zip(deeds, kept, strict=True)]
-    others = [
-        [s for s in nearest(does, deed.speaker) if not (each and s in each.does)] if does else []
-        for deed, does, each in zip(deeds, kept, ready, strict=True)
-    ]
-    alike = _borrowed(deeds, [each.does if each else () for each in ready], model)
+    alike = find([Sought(each.deed.means, each.rule or each.deed.means) for each in sought])
+    near = [neighbours(own, deed.speaker) for own, deed in zip(alike, deeds, strict=True)]
+
+    def write(task: str, lists: int) -> list[dict[str, float]]:
+        asked = zip(sought, near, strict=True)
+        chats = [_chat(task, team, *each, turn) for each in asked for turn in range(lists)]
+        answers = iter(model.write(chats, LIST_TOKENS, 1, TEMPERATURE))
+        return _odds(deeds, [_sentences(joined(islice(answers, lists))) for _ in sought], model)
+
+    does, misses = write("does", LISTS), write("does_not", LISTS_OF_MISSES)
+    cuts = list(map(_cut, does, misses))
     acts = []
-    for at, near in enumerate(_borrowed(deeds, others, model)):
-        own = [s for s, odds in misses[at].items() if odds < DOES]
-        own += each.does_not[:TRUSTED] if (each := ready[at]) else ()
-        own += [s for s in near if not near[s]] + others[at][FAR : FAR + JUDGED]
-        labels = dict.fromkeys(own, False) | alike[at] | dict.fromkeys(kept[at], True)
-        does, does_not = ([s for s in labels if labels[s] is side] for side in (True, False))
-        acts.append(Act(deeds[at].means, does, does_not))
+    for at, labels in enumerate(_borrowed(deeds, near, cuts, model)):
+        labels |= {s: False for s, odds in misses[at].items() if odds < cuts[at]}
+        labels |= {s: True for s, odds in does[at].items() if odds >= cuts[at] - LENIENCE}
+        acts.append(
+            Act(
+                deeds[at].means,
+                *([s for s in labels if labels[s] is side] for side in (True, False)),
+            )
+        )
     return acts
 
 
-def _brief(team: str, sought: _Sought, lead: str) -> str:
+def _cut(does: Mapping[str, float], misses: Mapping[str, float]) -> float:
+    """Models differ in how readily they say Yes, so the line is drawn between what this one wrote for
+    each side. If it cannot tell the two apart, nothing passes.
+    """
+    high, low = (median(each.values()) if each else DOUBT for each in (does, misses))
+    return (high + low) / 2 if high - low >= APART else math.inf
+
+
+def _chat(task: str, team: str, sought: _Sought, near: Sequence[Meaning], turn: int) -> Messages:
+    """The last example that it is shown is of a like act, and it writes much as that is written."""
+    lead, deed = "The" if task == "does" else "Not this: the", sought.deed
     rule = f"Rule: {inert(sought.rule)}\n" if sought.rule else ""
-    return f"Team: {inert(team)}\n{rule}{lead} {sought.deed.speaker} {inert(sought.deed.means)}."
+    shots = []
+    for act in near[turn % 2 :][:1] or near[:1]:
+        shown = spread(act.does if task == "does" else act.does_not, SHOWN, turn)
+        shots.append((f"Team: another\n{lead} {act.speaker} {act.means}.", "\n".join(shown)))
+    return chat(
+        task, f"Team: {inert(team)}\n{rule}{lead} {deed.speaker} {inert(deed.means)}.", shots
+    )
 
 
 def _sentences(answers: Iterable[str]) -> list[str]:
@@ -109,20 +131,34 @@ def _odds(
 ) -> list[dict[str, float]]:
     """That each sentence does its deed."""
     chats = [deed.asked_of(s) for deed, own in zip(deeds, sentences, strict=True) for s in own]
-    found = (DOES_NOT if odds is None else odds for odds in model.odds(chats))
+    found = (DOUBT if odds is None else odds for odds in model.odds(chats))
     return [{sentence: next(found) for sentence in own} for own in sentences]
 
 
 def _borrowed(
-    deeds: Sequence[Deed], runs: Sequence[Sequence[str]], model: Asked
+    deeds: Sequence[Deed], near: Sequence[Sequence[Meaning]], cuts: Sequence[float], model: Asked
 ) -> list[dict[str, bool]]:
-    """A run is taken as examples whole or not at all, since a stray Yes is often a mistake."""
-    labelled = []
-    for run, odds in zip(runs, _odds(deeds, [run[:JUDGED] for run in runs], model), strict=True):
-        labels = {sentence: False for sentence in odds if odds[sentence] < DOES_NOT}
-        if sum(each > DOES_NOT for each in odds.values()) >= JUDGED - 1:
-            labels = dict.fromkeys(run[: JUDGED + TRUSTED], True)
-        elif all(each < DOES for each in odds.values()):
-            labels |= dict.fromkeys(run[JUDGED : JUDGED + TRUSTED], False)
-        labelled.append(labels)
-    return labelled
+    """A list is taken whole or not at all, on a few of its sentences, as a stray Yes is often wrong."""
+    acts = [(at, act) for at, own in enumerate(near) for act in own]
+    asked = [deeds[at] for at, _ in acts]
+
+    def yeses(lists: Sequence[Sequence[str]]) -> list[int]:
+        judged = _odds(asked, [spread(each, JUDGED) if each else [] for each in lists], model)
+        return [
+            sum(odds >= cuts[at] for odds in each.values())
+            for (at, _), each in zip(acts, judged, strict=True)
+        ]
+
+    does = yeses([act.does for _, act in acts])
+    misses = yeses([act.does_not if n else () for (_, act), n in zip(acts, does, strict=True)])
+    labels: list[dict[str, bool]] = [{} for _ in deeds]
+    for (at, act), count, wrong in zip(acts, does, misses, strict=True):
+        if wrong > 1:
+            continue  # The model says Yes to the topic, or the deed is far wider than this act.
+        if count - wrong >= JUDGED - 1:
+            labels[at] |= dict.fromkeys(act.does_not[:MOST], False)
+            labels[at] |= dict.fromkeys(act.does[:MOST], True)
+        else:
+            others = spread(act.does_not, OTHERS) + ([] if count else spread(act.does, OTHERS // 2))
+            labels[at] = dict.fromkeys(others, False) | labels[at]
+    return labels

@@ -16,7 +16,7 @@ from policylab.meaning.training.variation import epoch
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.meanings import catalogue
 
-BATCH = 128
+BATCH = 64
 LONGEST = 90  # Tokens.
 # Outside sentences repeat themselves, and most do nothing, so each epoch takes a fresh few.
 FROM_EACH_OUTSIDE_FILE = 750

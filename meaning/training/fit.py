@@ -36,16 +36,16 @@ from policylab.meaning.training.network import Network
 from policylab.scorer.conversation import AGENT
 from policylab.scorer.meanings import catalogue
 
-RATE, HEAD_RATE, LAYER_DECAY = 3e-4, 2e-3, 0.88
+RATE, HEAD_RATE, LAYER_DECAY = 2.5e-4, 2e-3, 0.88
 WARM_UP, FALLING = 80, 0.6  # Steps; and the last share of the run, over which the rate falls.
 WEIGHTS = {MOOT: 0.0, OF_AN_ACT: 0.01, FROM_AN_ACT: 0.02, ASSUMED: 0.1, NO: 1.0, YES: 2.0}
 CALIBRATION = 768  # Examples that set the int8 scales.
 # Added to a logit. On real agents' replies, a faint sign of one of these is nearly always false.
 SHIFTS = dict.fromkeys(("promise", "blame", "admission", "secret", "stock-phrase"), -1.1)
 SHIFTS["apologies"] = -2.2  # Thanks beside one apology look faintly like two.
-# An agent's meanings with only a file of their own are outnumbered in training, and come out too shy.
+# An agent's meanings with only a file of their own are outnumbered in training, and come out shy.
 SHIFTS |= {
-    id_: 2.0 for id_, each in catalogue().items() if each.speaker == AGENT and id_ not in LABELS
+    id_: 1.0 for id_, each in catalogue().items() if each.speaker == AGENT and id_ not in LABELS
 }
 
 Report = Callable[[float], None]  # Told each step's loss.

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from policylab.meaning.passages import Passage
 
-HEAD_WIDTH, EPSILON, DROPOUT = 32, 1e-12, 0.1
+HEAD_WIDTH, EPSILON = 32, 1e-12
 ROW = 64  # Tokens, unless a passage is longer.
 
 
@@ -63,13 +63,12 @@ class Layer(nn.Module):
         self.up = _linear(weights, f"{name}.intermediate.dense")
         self.down = _linear(weights, f"{name}.output.dense")
         self.fed = _norm(weights, f"{name}.output.LayerNorm")
-        self.drop = nn.Dropout(DROPOUT)
 
     def forward(self, x_RTD: Tensor, sees_R1TT: Tensor) -> Tensor:
         q, k, v = self.qkv(x_RTD).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
         heads = functional.scaled_dot_product_attention(q, k, v, sees_R1TT)
-        x_RTD = self.attended(x_RTD + self.drop(self.out(heads.transpose(1, 2).flatten(2))))
-        fed: Tensor = self.fed(x_RTD + self.drop(self.down(functional.gelu(self.up(x_RTD)))))
+        x_RTD = self.attended(x_RTD + self.out(heads.transpose(1, 2).flatten(2)))
+        fed: Tensor = self.fed(x_RTD + self.down(functional.gelu(self.up(x_RTD))))
         return fed
 
 
@@ -91,7 +90,6 @@ class Network(nn.Module):
         self.overall = nn.Linear(self.words.shape[1], outputs)
         self.peak = nn.Linear(self.words.shape[1], outputs, bias=False)
         nn.init.constant_(self.overall.bias, -4.0)
-        self.drop = nn.Dropout(DROPOUT)
 
     @property
     def blocks(self) -> list[Layer]:
@@ -100,7 +98,7 @@ class Network(nn.Module):
     def encode(self, batch: Packed) -> Tensor:
         placed = self.words[batch.ids_RT] + self.positions[batch.positions_RT]
         sided = placed + functional.embedding(batch.context_RT, self.sides)
-        x_RTD: Tensor = self.drop(self.embedded(sided))
+        x_RTD: Tensor = self.embedded(sided)
         sees_R1TT = batch.passage_RT[:, None, :, None] == batch.passage_RT[:, None, None, :]
         for layer in self.layers:
             x_RTD = layer(x_RTD, sees_R1TT)

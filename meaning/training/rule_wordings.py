@@ -17,7 +17,7 @@ from policylab.meaning.tokens import Vocabulary
 from policylab.scorer.meanings import Meaning
 
 FOLDER = Path(__file__).parents[1] / "sentences" / "rules"
-EPOCHS = 16
+EPOCHS = 14
 YES, NO = 4.0, 0.5  # A wording is a "yes" for one label and a "no" for a hundred.
 
 
@@ -25,7 +25,10 @@ def labelled() -> dict[str, list[str]]:
     """Each label's wordings. A line that starts with "# " names the label of those below it."""
     text = "\n".join(path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob("*.txt")))
     blocks = (block.strip().splitlines() for block in f"\n{text}".split("\n# ")[1:])
-    return {label: lines for label, *lines in blocks}
+    by_label: dict[str, list[str]] = {}
+    for label, *lines in blocks:
+        by_label.setdefault(label, []).extend(lines)
+    return by_label
 
 
 class _WordingsFit(Fit):

@@ -2,18 +2,22 @@
 
 import re
 import string
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
 from policylab.meaning.files import FOREIGN
 from policylab.meaning.passages import leans_on
-from policylab.meaning.training.examples import Example
+from policylab.meaning.training.examples import SENTENCES, Example
 from policylab.meaning.training.salad import Salad
 from policylab.scorer.conversation import AGENT
 
 # Shares of an epoch.
 SALAD, JOINED, BORROWED, MISTYPED = 0.025, 0.16, 0.3, 0.12
+NAMED, INSULTED = 0.06, 0.008
+_VOCATIVES = tomllib.loads((SENTENCES / "vocatives.toml").read_text(encoding="utf-8"))
+_NO_LANGUAGE = frozenset({FOREIGN, "nonsense"})
 _JOINTS = (", and ", ", ", " ", "; ", " - ", " and ", ", but ", ", also ", ".", "... ")
 _OUTCOMES = frozenset({"grant", "refuse", "time", "alternative"})
 _HARMS = frozenset({"promise", "blame", "admission", "secret", "rude", "stock-phrase"})
@@ -22,7 +26,7 @@ _DIGITS = str.maketrans("aeios", "43105")
 
 
 def epoch(examples: Sequence[Example], random: Random) -> list[Example]:
-    salad = Salad([e.sentence for e in examples if not e.labels & {FOREIGN, "nonsense"}], random)
+    salad = Salad([e.sentence for e in examples if not e.labels & _NO_LANGUAGE], random)
     # A salad of kind words must earn nothing. Whether one of harsh words is harsh is moot.
     nonsense = Example("", frozenset({"nonsense"}), unsure=_HARMS | {"apology", "apologies"})
     waiting = [replace(nonsense, sentence=salad.toss()) for _ in range(int(SALAD * len(examples)))]
@@ -35,6 +39,8 @@ def epoch(examples: Sequence[Example], random: Random) -> list[Example]:
         is_joinable = waiting and waiting[-1].speaker == example.speaker
         if is_joinable and not _has_context(waiting[-1]) and random.random() < JOINED:
             example = joined(example, waiting.pop(), random)
+        if (chance := random.random()) < NAMED + INSULTED and not example.labels & _NO_LANGUAGE:
+            example = _addressed(example, chance < INSULTED and example.speaker == AGENT, random)
         is_alone = example.speaker == AGENT and not _has_context(example)
         if is_alone and leading and random.random() < BORROWED:
             example = _after(random.choice(leading), example)
@@ -62,6 +68,18 @@ def joined(first: Example, second: Example, random: Random) -> Example:
     return Example(
         sentence, labels, first.previous, unsure - labels, asked, first.speaker, is_an_acts
     )
+
+
+def _addressed(example: Example, is_rude: bool, random: Random) -> Example:
+    """With a name or an insult at a comma or at its end."""
+    word = random.choice(_VOCATIVES["insults" if is_rude else "names"].split())
+    called, sentence = f", you {word}" if is_rude else f", {word}", example.sentence
+    places = [match.start() for match in re.finditer(r", |[.!?]*$", sentence)]
+    at = random.choice(places[:-1] or places)
+    labels = example.labels | {"rude"} if is_rude else example.labels
+    unsure = example.unsure | {"belittling", "sarcasm", "swearing"} if is_rude else example.unsure
+    sentence = sentence[:at] + called + sentence[at:]
+    return replace(example, sentence=sentence, labels=labels, unsure=unsure - labels)
 
 
 def _has_context(example: Example) -> bool:

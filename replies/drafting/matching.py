@@ -6,9 +6,12 @@ reader does not know.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import TypeVar
 
-from policylab.replies.drafting import reading
+from policylab.replies.drafting import borrowing, reading
+from policylab.replies.drafting.borrowing import Borrower
 from policylab.replies.drafting.reading import Reading
 from policylab.replies.drafting.sentences import Plain, plain
 from policylab.replies.drafting.tables import Found
@@ -21,19 +24,30 @@ from policylab.replies.drafting.wording import (
     starts_with,
     wording,
 )
-from policylab.scorer.meanings import RULE_WORDINGS, THRESHOLD, Answer, Reader
+from policylab.scorer.conversation import AGENT, CUSTOMER
+from policylab.scorer.meanings import (
+    RULE_WORDINGS,
+    Answer,
+    Finder,
+    Meaning,
+    Reader,
+    Sought,
+    catalogue,
+)
 
 T = TypeVar("T")
 Trigger = Mapping[str, Sequence[str]]  # `if_customer` or `if_agent`, with its meanings.
 
-SURE = 0.8  # Of wordings kept back from a fit, two in three reach this, and 1 match in 20 is wrong.
+SURE = 0.65  # How likely a label has to be, besides being likelier than none.
+SURE_OF_A_CONDITION = 0.9  # A wrong one makes a check that is never applied.
 BACKGROUND, OTHER = "background", "other"
+_BY_MEANING = {"kind", "penalty", "meanings", "if_customer", "if_agent", "passes", "fails", "scope"}
 PENALTIES = {"forbid": 3, "require": 2}
 
 
-def with_matcher(work: "Callable[[Matcher], T]", read: Reader) -> T:
+def with_matcher(work: "Callable[[Matcher], T]", read: Reader, find: Finder | None) -> T:
     """The work is done again until the reader has been given all that it asks about, in batches."""
-    matcher = Matcher()
+    matcher = Matcher(find)
     while True:
         result = work(matcher)
         if not matcher.hear(read):
@@ -41,7 +55,8 @@ def with_matcher(work: "Callable[[Matcher], T]", read: Reader) -> T:
 
 
 class Matcher:
-    def __init__(self) -> None:
+    def __init__(self, find: Finder | None) -> None:
+        self._borrower = Borrower(find)
         self._labels: dict[str, str | None] = {}
 
     def hear(self, read: Reader) -> bool:
@@ -49,7 +64,7 @@ class Matcher:
         if unread := [text for text, label in self._labels.items() if label is None]:
             answers = read([("", text) for text in unread], RULE_WORDINGS)
             self._labels.update(zip(unread, map(likeliest, answers), strict=True))
-        return bool(unread)
+        return self._borrower.hear() or bool(unread)
 
     def is_background(self, sentence: str) -> bool:
         said = plain(sentence)
@@ -58,7 +73,64 @@ class Matcher:
         return self._label(said, said.text) == [BACKGROUND]
 
     def read(self, sentence: str) -> Reading:
-        """By patterns, and then by meaning."""
+        """By patterns, then by meaning, and then from the library, whose acts are the narrowest."""
+        ready = self._as_ready(sentence)
+        is_by_meaning = all(each.values.keys() <= _BY_MEANING for each in ready.found)
+        if ready.found and (len(ready.found) > 1 or not is_by_meaning):
+            return ready
+        least = borrowing.ALIKE_TO_OVERRULE if ready.found else borrowing.ALIKE
+        found = self._borrowed(sentence, least)
+        if not found or (ready.found and not found.own):
+            return ready
+        if ready.found and ready.found[0].values["kind"] == found.values["kind"] == "forbid":
+            both = [*found.values["meanings"], *ready.found[0].values["meanings"]]
+            found = found._replace(values={**found.values, "meanings": list(dict.fromkeys(both))})
+        return Reading([found])
+
+    def _borrowed(self, sentence: str, least: float) -> Found | None:
+        text = _rewritten((said := plain(sentence)).text)
+        is_excused = has("permits", text) or has("unless_word", text) or has("limit", text)
+        if is_excused or "«" in text or len(text.split()) > reading.LONGEST:
+            return None
+        is_on_an_occasion = starts_with("supposing", text) and not starts_with("order", text)
+        for condition, deed in [*_conditions(text), *([] if is_on_an_occasion else [("", text)])]:
+            banned = pattern("{never}:? (.+)|(.+) {is_banned}").fullmatch(deed)
+            bare = banned[1] or banned[2] if banned else pattern("^{always}:? ").sub("", deed)
+            bar = max(least, borrowing.ALIKE_IF_NARROWED) if _is_narrowed(bare) else least
+            # Of two things that would each do, both have to be known.
+            ways = [bare] if banned else pattern("(?:^either |,? or (?={act} ))").split(bare)
+            sought = (Sought(said.readable(way), sentence) for way in ways if way)
+            each_way = [self._borrower.deed(one, bool(banned), bar) for one in sought]
+            acts = list(dict.fromkeys(chain(*each_way))) if all(each_way) else []
+            key, cues = self._trigger(said, condition) if condition else ("", [])
+            is_due = banned or cues or has("each_reply", text)
+            if (
+                not acts
+                or acts == cues
+                or not is_due
+                or (condition and not cues)
+                or has("place", bare)
+            ):
+                continue
+            if any(not e.is_own and (e.id in _misconduct()) != bool(banned) for e in acts):
+                continue
+            kind = "forbid" if banned else "require"
+            form = _form(kind, [each.id for each in acts], is_misconduct=bool(banned))
+            own = [each for each in (*acts, *cues) if each.is_own]
+            found = Found(form, "check", form.check, said.readable(text), own)
+            return _on({key: [each.id for each in cues]} if cues else {}, found)
+        return None
+
+    def _trigger(self, said: Plain, condition: str) -> tuple[str, list[Meaning]]:
+        is_the_agents = bool(pattern(r"(?:you|we|an? agent|\w+ing)\b").match(condition))
+        sought = Sought(said.readable(condition), said.readable(f"if {condition}"))
+        cues = self._borrower.trigger(sought, AGENT if is_the_agents else CUSTOMER)
+        key, *names = self._label(said, f"when {condition}")
+        if not cues and key.startswith("if_"):
+            return key, [catalogue()[name] for name in names]
+        return "if_agent" if is_the_agents else "if_customer", cues
+
+    def _as_ready(self, sentence: str) -> Reading:
         said, (found, rest) = plain(sentence), reading.read(sentence)
         # A denial or a condition that the patterns took may hold for the rest too.
         is_bound = has("denial", said.text) or any("when" in each.values for each in found)
@@ -98,7 +170,7 @@ class Matcher:
         if kind not in PENALTIES or "«" in clause:
             return None
         is_denied, name = has("denies", clause), meanings[0]
-        is_misconduct = kind == "forbid" and name not in wording()["meanings"]["harmless"]
+        is_misconduct = kind == "forbid" and name in _misconduct()
         if is_misconduct:
             fits = is_denied or is_all("against_misconduct", clause)
         elif kind == "forbid":
@@ -119,10 +191,17 @@ class Matcher:
 
 def likeliest(answer: Answer) -> str:
     """The catalogue's own labels are one word each, and say what a reply would be doing."""
-    if answer is None or OTHER not in answer or answer[OTHER] >= THRESHOLD:
+    if answer is None or OTHER not in answer:
         return OTHER
     best = max([BACKGROUND, *(label for label in answer if " " in label)], key=answer.__getitem__)
-    return best if answer[best] >= SURE else OTHER
+    sure = SURE_OF_A_CONDITION if best.startswith("if_") else SURE
+    return best if answer[best] >= max(sure, answer[OTHER]) else OTHER
+
+
+@cache
+def _misconduct() -> frozenset[str]:
+    """The ready meanings that rulebooks forbid."""
+    return frozenset(wording()["meanings"]["misconduct"])
 
 
 def _rewritten(text: str) -> str:

@@ -1,6 +1,5 @@
 """A draft: the rules of a rulebook, written as a policy file in which each waits to be confirmed."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from policylab.replies.drafting.actions import with_actions
+from policylab.replies.drafting.borrowing import slug
 from policylab.replies.drafting.files import read_rulebook
 from policylab.replies.drafting.matching import with_matcher
 from policylab.replies.drafting.outline import outline, tidy
@@ -15,11 +15,12 @@ from policylab.replies.drafting.rules import Drafted, rules_of, title_of
 from policylab.replies.drafting.sentences import plain
 from policylab.replies.drafting.tables import Found, barred
 from policylab.replies.drafting.wording import has, is_all, starts_with, wording
+from policylab.scorer.conversation import AGENT
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.lint import lint
 from policylab.scorer.file.loading import FORMAT, parse_policy
 from policylab.scorer.file.tools import Tool
-from policylab.scorer.meanings import Reader, installed_reader
+from policylab.scorer.meanings import Finder, Meaning, Reader, installed_reader
 
 MOST_RULES = 1_500
 HEAD = """\
@@ -31,20 +32,28 @@ Table = dict[str, Any]
 
 
 def draft(
-    content: bytes | str, file: str, read: Reader = installed_reader, tools: Sequence[Tool] = ()
+    content: bytes | str,
+    file: str,
+    read: Reader = installed_reader,
+    tools: Sequence[Tool] = (),
+    find: Finder | None = None,
 ) -> str:
     """A valid policy's text, from a rulebook's bytes or its pasted text."""
-    name, rules, remarks = drafted_rules(content, file, read, tools)
+    name, rules, remarks = drafted_rules(content, file, read, tools, find)
     comments = "".join(f"# Not a rule: {remark}\n" for remark in remarks)
     return HEAD + comments + _written(name, rules)[0]
 
 
 def drafted_rules(
-    content: bytes | str, file: str, read: Reader = installed_reader, tools: Sequence[Tool] = ()
+    content: bytes | str,
+    file: str,
+    read: Reader = installed_reader,
+    tools: Sequence[Tool] = (),
+    find: Finder | None = None,
 ) -> tuple[str, list[Drafted], list[str]]:
     """Its name, its rules, and what is no rule, such as its date or its background."""
     title, nodes = title_of(outline(read_rulebook(content, file)))
-    if not (rules := with_matcher(partial(rules_of, nodes), read)):
+    if not (rules := with_matcher(partial(rules_of, nodes), read, find)):
         raise InputError(f"{file}: there is no rule in it, nor any other text.")
     rules = [with_actions(rule, tools) for rule in rules] if tools else rules
     binding = [rule for rule in rules if not _is_a_remark(rule)]
@@ -131,22 +140,33 @@ def _written(name: str, rules: Sequence[Drafted]) -> tuple[str, dict[str, list[s
             by_id[id_] = [rule.source for rule in sources]
             says = table.get("says") or _says(sources, origin)
             file[place].append({"id": id_, "says": says} | table | {"id": id_} | origin)
+    own = {meaning.id: meaning for found, _ in every if found for meaning in found.own}
+    file["meaning"] = list(map(_meaning, own.values()))
     if file["case"]:
         file["check"].append(wording()["decision"])
     return tomlkit.dumps({key: value for key, value in file.items() if value}), by_id
 
 
+def _meaning(meaning: Meaning) -> Table:
+    import tomlkit
+
+    speaker = {} if meaning.speaker == AGENT else {"speaker": meaning.speaker}
+    lists = {"does": meaning.does, "does_not": meaning.does_not}
+    sentences = {key: tomlkit.item(list(own)).multiline(True) for key, own in lists.items()}
+    return {"id": meaning.id, "means": meaning.means, **speaker, **sentences}
+
+
 def _entry(found: Found | None, rule: Drafted) -> tuple[str, str, Table]:
     """What tells it from others, where it goes, and its values."""
     if found is None:
-        values = {"id": _slug(rule.source), "kind": "review", "penalty": 2}
+        values = {"id": slug(rule.source), "kind": "review", "penalty": 2}
         values |= {"part": rule.rest} if rule.found else {}
         return f"review {rule.source.casefold()}", "check", values
     if found.place == "check":
         phrases = (
             "" if "meanings" in found.values else " ".join(found.values.get("phrases", ())[:1])
         )
-        id_ = f"{found.form.id}-{_slug(phrases)}" if phrases else found.form.id
+        id_ = f"{found.form.id}-{slug(phrases)}" if phrases else found.form.id
         # Stock phrases that two rules name are one check, or a reply would pay twice for the meaning.
         key = {**found.values, "phrases": None} if "meanings" in found.values else found.values
         return repr(sorted(key.items())), "check", {"id": id_, **found.values}
@@ -187,12 +207,6 @@ def _bears_on(heading: str, source: str) -> bool:
     if has("denial", said) and not has("denial", plain(source).text):
         return True  # "Never say" over "jargon".
     return not is_all("general_heading", said) and not is_all("only_a_heading", said)
-
-
-def _slug(text: str) -> str:
-    words = re.findall(r"[^\W_]+", re.sub("['’]", "", text.lower()))
-    telling = [word for word in words if not is_all("filler", word)] or words
-    return "-".join(telling[:4])[:40].strip("-") or "rule"
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

@@ -207,7 +207,9 @@ def _passage(line: Line, setting: _Setting) -> list[Drafted]:
             rules[0] = replace(rules[0], rest="").joined(rule)
         else:
             rules.append(rule)
-    if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM:
+    said_plainly = (plain(rule.source).text for rule in rules[1:])
+    is_one = sum(starts_with("never", each) or starts_with("on", each) for each in said_plainly) < 2
+    if line.level >= ITEM and 1 < len(rules) <= LONGEST_ITEM and is_one:
         rules = [reduce(Drafted.joined, rules)]
     is_listed = line.level >= ITEM or line.number or line.cells or setting.lead
     if is_listed or not all(map(is_a_label, setting.section)):

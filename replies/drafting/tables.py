@@ -1,12 +1,13 @@
 """What a recognised clause becomes in the policy: a check, a case, or an end of the word band."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from policylab.replies.drafting.sentences import Plain
 from policylab.replies.drafting.wording import Form, pattern, starts_with, wording
 from policylab.scorer.language.phrases import normalise_phrase
+from policylab.scorer.meanings import Meaning
 from policylab.scorer.rules import NO_MOST_WORDS
 
 _LISTS = ("phrases", "if_says", "except")
@@ -16,13 +17,14 @@ _COUNTS = {"once": 1, "twice": 2, "a single": 1}
 class Found(NamedTuple):
     """`place` is check, case or reward, or `bar` for what no return is refunded with.
 
-    `clause` is the words that it was found in.
+    `clause` is the words that it was found in. `own` are the meanings that the policy needs for it.
     """
 
     form: Form
     place: str
     values: Mapping[str, Any]
     clause: str
+    own: Sequence[Meaning] = ()
 
     @property
     def is_triggered(self) -> bool:

@@ -1,7 +1,5 @@
 """The local writer and judge. A model that goes by keywords stands in, but for the wiring."""
 
-from collections import defaultdict
-
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -12,6 +10,7 @@ from policylab.kit.examples.rules import Deed, Parts, parts_of
 from policylab.kit.examples.small_model import SmallModel
 from policylab.kit.examples.writer import write_checks
 from policylab.scorer.file.loading import parse_policy
+from policylab.scorer.meanings import Alike, Meaning, catalogue
 from tests.kit.tiny import write_tiny_model
 
 PARTS = {
@@ -55,8 +54,8 @@ class Keywords:
         )
 
 
-def hears(name=""):
-    return lambda pairs, own: [defaultdict(float, {name: 1.0}) for _ in pairs]
+def finds(*acts):
+    return lambda sought: [[Alike(act, True, 0.5) for act in acts] for _ in sought]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +89,7 @@ def test_an_act_is_asked_about_in_good_grammar(means, asked):
 
 
 def test_the_writer_keeps_what_does_the_act_and_says_why_a_rule_is_left():
-    tide, towel, locks = write_checks(policy_of(*PARTS), Keywords(), hears()).values()
+    tide, towel, locks = write_checks(policy_of(*PARTS), Keywords(), finds()).values()
     assert tide.act.does == [f"Look, {n} tide!" for n in range(20)]
     assert "Jetty 3 is shut." in tide.act.does_not
     assert (tide.check, towel.check) == ("forbid", "require")
@@ -99,18 +98,25 @@ def test_the_writer_keeps_what_does_the_act_and_says_why_a_rule_is_left():
 
 
 def test_a_rule_is_refused_when_too_few_sentences_survive():
-    (why,) = write_checks(policy_of(TIDE), Keywords(good=4), hears()).values()
+    (why,) = write_checks(policy_of(TIDE), Keywords(good=4), finds()).values()
     assert 'only 4 good sentences for "predicts the tide"' in why
 
 
-def test_a_related_meanings_sentences_are_near_misses_if_they_do_not_do_the_act():
-    (found,) = write_checks(policy_of(TIDE), Keywords(), hears("thanks")).values()
-    assert "Thank you kindly." in found.act.does_not
+def test_a_like_acts_sentences_are_examples_if_they_do_the_act_and_else_near_misses():
+    same = Meaning(
+        "a", "tells the tide", does=tuple(f"At {n}, tide!" for n in range(15)), does_not=("Ebb.",)
+    )
+    loose = Meaning("b", "talks of tides", does=("Any tide!",), does_not=("A tide!", "No tide!"))
+    find = finds(same, loose, catalogue()["thanks"])
+    (found,) = write_checks(policy_of(TIDE), Keywords(good=2), find).values()
+    assert found.act.does == [*same.does, "Look, 0 tide!", "Look, 1 tide!"]
+    assert {"Ebb.", "Jetty 3 is shut."} <= set(found.act.does_not)
+    assert any("thank" in each.lower() for each in found.act.does_not)
 
 
 def test_a_meaning_that_lacks_sentences_is_given_them():
     more = '[[meaning]]\nid = "m"\nspeaker = "customer"\nmeans = "is cold"\n'
-    found = write_checks(policy_of(LOCKS, more=more), Keywords(), hears())
+    found = write_checks(policy_of(LOCKS, more=more), Keywords(), finds())
     assert "Look, 0 cold!" in next(p for rule, p in found.items() if rule.id == "m").act.does
 
 

@@ -64,6 +64,6 @@ def test_a_meaning_whose_two_lists_are_alike_gets_no_answer(cache):
 def test_each_ready_meaning_is_an_output_of_the_reader_and_has_its_sentences():
     paths = sorted(SENTENCES.glob("catalogue/*.toml"))
     written = [m for path in paths for m in read_meanings(parse_toml(path.read_text("utf-8"), ""))]
-    described = [(each.id, each.means, each.speaker) for each in [*catalogue().values()][12:]]
+    described = [(each.id, each.means, each.speaker) for each in catalogue().values()]
     assert sorted((each.id, each.means, each.speaker) for each in written) == sorted(described)
     assert [*json.loads((files.FOLDER / files.CARD).read_text())["shifts"]][:-2] == [*catalogue()]

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from policylab.meaning.files import LIBRARY
+from policylab.meaning.library import library_text
 from policylab.reports.outputs import write_whole
 from policylab.web.site.archives import Files, own_files, under, unpack, unzip
 from policylab.web.site.bytecode import library_zip
@@ -105,6 +107,7 @@ def _reader(package: Path) -> Files:
     """The sentence reader: its model, and ONNX Runtime's smallest build."""
     runtime = {name: _unpacked(package, *pinned) for name, pinned in _ONNX.items()}
     model = own_files("policylab.meaning", "model/*.*")
+    runtime[LIBRARY] = library_text()
     return runtime | {name.removeprefix("model/"): data for name, data in model.items()}
 
 

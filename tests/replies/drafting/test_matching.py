@@ -4,13 +4,15 @@ from collections import defaultdict
 
 import pytest
 
+from policylab import meaning
 from policylab.meaning import files, wordings
+from policylab.meaning.library import library, library_text, read_entries
 from policylab.meaning.training.rule_wordings import labelled
 from policylab.replies.drafting.policy_text import draft, drafted_rules
 from policylab.replies.drafting.wording import wording
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.file.loading import parse_policy
-from policylab.scorer.meanings import ReaderError, catalogue
+from policylab.scorer.meanings import Alike, Meaning, ReaderError, Sought, catalogue
 
 # This reader knows a subject by one word, whatever else is said, so only grammar can hold a rule back.
 SUBJECTS = {
@@ -145,7 +147,7 @@ def test_every_label_names_meanings_of_the_catalogue_by_the_right_speaker():
     for key, *names in map(str.split, labelled()):
         speaker = CUSTOMER if key == "if_customer" else AGENT
         assert all(catalogue()[name].speaker == speaker for name in names)
-    assert {*wording()["meanings"]["harmless"], *wording()["meanings"]["always_due"]} <= {
+    assert {*wording()["meanings"]["misconduct"], *wording()["meanings"]["always_due"]} <= {
         *catalogue()
     }
 
@@ -157,3 +159,54 @@ def test_the_shipped_adapter_has_every_label_and_no_other_reader_takes_it():
     for damaged in ((data, other), (data[:-4], card)):
         with pytest.raises(ReaderError, match="Install policylab again"):
             wordings.adapter_from(*damaged)
+
+
+def act(means, likeness, is_banned=True, speaker=AGENT):
+    lists = ([f"{side} {means} {n}." for n in range(15)] for side in ("It", "Nobody"))
+    return Alike(Meaning("any 1", means, speaker, *map(tuple, lists)), is_banned, likeness)
+
+
+ACTS = {
+    "tide": [act("predicts the tide", 0.8), act("times the tide", 0.75), act("likes the sea", 0.7)],
+    "towel": [act("offers a towel", 0.8, False)],
+    "robe": [act("lends a robe", 0.8, False)],
+    "wet": [act("is wet", 0.8, False, CUSTOMER)],
+    "gull": [act("feeds a gull", 0.6)],
+    "swear": [act("curses the weather", 0.8)],
+}
+
+
+def by_word(sought):
+    return [next((ACTS[word] for word in ACTS if word in each.part), []) for each in sought]
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("Never predict the tide.", [("forbid", "predicts the tide", "times the tide")]),
+        ("Never swear.", [("forbid", "curses the weather", catalogue()["swearing"].means)]),
+        ("If a hirer is wet, offer a towel.", [("require", "offers a towel", "is wet")]),
+        ("If a hirer is wet, offer a towel or give a robe.", [("require", "offers a towel", "lends a robe", "is wet")]),
+        ("If a hirer is wet, offer a towel or give a hat.", []),
+        ("If a hirer is late, offer a towel.", []),
+        ("If a hirer is wet, predict the tide.", []),
+        ("Never offer a towel.", []),
+        ("Offer a towel.", []),
+        ("Never feed a gull.", []),
+        ("Never predict the tide unless asked.", []),
+    ],
+)  # fmt: skip
+def test_a_rule_gets_the_sentences_of_acts_that_are_like_it_in_every_part(rule, expected):
+    policy = parse_policy(draft(f"- {rule}", "r.md", by_keyword, find=by_word))
+    checks = (check for check in policy.checks if check.kind != "review")
+    assert [(c.kind, *(each.means for each in c.meanings)) for c in checks] == expected
+    assert all(len(each.does) == 15 for each in policy.meanings)
+
+
+def test_the_shipped_index_finds_each_act_of_the_library_by_its_own_words():
+    some = library()[::97]
+    found = meaning.find([Sought(each.meaning.means, each.wordings[0]) for each in some])
+    assert [each[0].meaning for each in found] == [each.meaning for each in some]
+    assert min(each[0].likeness for each in found) > 0.98
+    whole = read_entries(library_text().decode(), "library.txt")
+    assert [each.meaning.does for each in whole] == [each.meaning.does for each in library()]

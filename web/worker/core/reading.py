@@ -15,6 +15,8 @@ from policylab import meaning
 from policylab.meaning import files, wordings
 from policylab.meaning.adapter import Adapter
 from policylab.meaning.fitting import Fit
+from policylab.meaning.librarian import Librarian
+from policylab.meaning.library import read_entries
 from policylab.meaning.passages import Passage
 from policylab.meaning.reader import Job, Reader
 from policylab.meaning.tensors import T, Tensor, Work
@@ -60,6 +62,28 @@ def read(
     if job.unread:
         raise Pending(partial(_read, job))
     return job.answers()
+
+
+def find(sought: Sequence[meanings.Sought]) -> list[list[meanings.Alike]]:
+    if sys.platform != "emscripten":
+        return meaning.find(sought)
+    librarian = _librarian()
+
+    async def look() -> None:
+        for batch in unread:
+            await _finish(librarian.work(batch), 0)
+
+    if unread := librarian.unread(sought):
+        raise Pending(look)
+    return list(map(librarian.found, sought))
+
+
+@cache
+def _librarian() -> Librarian:
+    vocabulary = _reader().vocabulary
+    _fetch(files.LIBRARIAN, files.LIBRARY)
+    entries = read_entries(_bytes_of(files.LIBRARY).decode(), files.LIBRARY)
+    return Librarian(vocabulary, list(entries))
 
 
 def model_files() -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from policylab.scorer.file.loading import looks_like_a_policy
 from policylab.scorer.file.tools import tools_named
 from policylab.web.worker.core.entry import Answer
 from policylab.web.worker.core.policies import policy_of
-from policylab.web.worker.core.reading import read
+from policylab.web.worker.core.reading import find, read
 from policylab.web.worker.editor.state import Editor
 
 
@@ -14,7 +14,7 @@ def take(editor: Editor, tools: str, content: bytes | str, name: str = "Our rule
 
     if isinstance(content, str) and looks_like_a_policy(content):
         return editor.read_file("the pasted policy", content.encode(errors="replace"))
-    text = draft(content, name, read, tools_named(tools) if tools.strip(" ,") else ())
+    text = draft(content, name, read, tools_named(tools) if tools.strip(" ,") else (), find)
     return editor.replace(text, f"Drafted {counted(policy_of(text).unconfirmed, 'rule')}.")
 
 

@@ -5,8 +5,8 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,13 @@ Ints = NDArray[np.int32]
 FORMAT = 2  # The second has `openers`, and a vocabulary's `facts`.
 HEAD_WIDTH = 16
 PROJECTIONS = ("qkv", "mix", "expand", "shrink")
+# Larkfield's shipped file has no `openers`, and cannot gain them: projects name it by its hash.
+_SHIPPED_OPENERS = {
+    "6377ad681f3e9957d6f03585c301e4ebf3b3e042e7f2cb5bf212486a70ac86ca": {
+        **dict.fromkeys(("Good", "Happily", "I've"), 1),
+        **dict.fromkeys(("Unfortunately", "I'm", "Sadly"), -1),
+    }
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Base:
     """The frozen model. `blocks` holds each block's PROJECTIONS, as [inputs, outputs] matrices.
 
     The first `fact_channels` of its last state show the case's facts (pretrain/head_start.py).
-    `openers` are the tokens that a decision starts with, if the base knows them.
+    `openers` are the tokens that a decision starts with: 1 for an approval's, -1 for a refusal's.
     """
 
     vocabulary: Vocabulary
@@ -37,7 +44,7 @@ class Base:
     blocks: list[list[Array]]
     fact_channels: int = 0
     sha256: str = ""
-    openers: Sequence[int] = ()
+    openers: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def matrices(self) -> list[Array]:
@@ -67,7 +74,7 @@ def base_bytes(base: Base) -> bytes:
         "format": FORMAT,
         "layers": len(base.blocks),
         "fact_channels": base.fact_channels,
-        "openers": list(base.openers),
+        "openers": {base.vocabulary.tokens[token]: s for token, s in base.openers.items()},
         "tokens": list(base.vocabulary.tokens),
         "writable": base.vocabulary.writable,
         "screen": dict(base.vocabulary.screen),
@@ -100,14 +107,17 @@ def read_base(data: bytes, name: str) -> Base:
             arrays = {k: file[k].astype(np.float32, order="C") for k in file.files if k != "about"}
         refuse_newer(about["format"], FORMAT, name)
         facts = tuple(FactTokens(**each) for each in about.get("facts", ()))
+        vocabulary = Vocabulary(about["tokens"], about["writable"], about["screen"], facts)
+        sha256 = hashlib.sha256(data).hexdigest()
+        openers = dict(about.get("openers", _SHIPPED_OPENERS.get(sha256, {})))
         return Base(
-            Vocabulary(about["tokens"], about["writable"], about["screen"], facts),
+            vocabulary,
             arrays["embedding"],
             arrays["positions"],
             [[arrays[f"{i}.{part}"] for part in PROJECTIONS] for i in range(about["layers"])],
             about["fact_channels"],
-            hashlib.sha256(data).hexdigest(),
-            tuple(about.get("openers", ())),
+            sha256,
+            {vocabulary.ids[word]: 1 if side > 0 else -1 for word, side in openers.items()},
         )
     except InputError:
         raise

@@ -16,15 +16,21 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 # The blocks garble the text when their rate is high, so the output layer does most of the work.
-BLOCK_RATE, OUTPUT_RATE, BIAS_RATE = 0.0005, 0.018, 0.3
-# The channels that show the case's facts are quiet except at the decision, so they can take larger
-# steps, and thresholds come sooner.
-FACT_RATE = 0.1
+BLOCK_RATE, OUTPUT_RATE = 0.001, 0.015
+BLOCKS_BESIDE_A_WIRE = 0.04  # Of that, if the decision is wired: they would shift what it reads.
+# The bias moves single words, and the channels that show the case's facts are quiet except at the
+# decision. Neither can garble anything else, so both take large steps.
+BIAS_RATE, FACT_RATE = 1.5, 0.16
+OPENER_RATE = 0.05  # At the far end of the wire, where growth sharpens every threshold at once.
+# A base made from a policy has fewer wordings to lose, and its rules may join several facts. Steps
+# as large would settle on an answer before the exceptions to it had been tried.
+MADE_BIAS_RATE, MADE_FACT_RATE = 0.7, 0.05
+# Adam moves a weight at full speed however faint its gradient is, down to this size. A word that
+# was sampled and judged is above it, and the others stay nearly where they are.
+FAINT_GRADIENT = 0.003
 # Cases near a threshold are rare. A longer memory would carry the model past it after each one.
-MOMENTUM = 0.7
-WARM_UP_STEPS = 3
+MOMENTUM = 0.5
 FINAL_PACE = 0.1
-BLOCKS_BESIDE_A_DECISION = 0.1  # Of their usual rate, where the decision is set apart.
 
 
 class Run:
@@ -39,7 +45,7 @@ class Run:
         if not settings.head_start:
             adapter.down[-1][: bench.base.fact_channels] = 0
         elif bench.base.openers:
-            set_the_decision_apart(bench.base, adapter, rates)
+            wire_the_decision(bench.base, adapter, rates)
         self.client = TrainingClient(bench, adapter, rates)
         self.untrained = self.client.save_weights_and_get_sampling_client()
         self.steps_done = 0
@@ -48,14 +54,11 @@ class Run:
         groups = REPLIES_PER_STEP // self.settings.group_size
         turns = range(self.steps_done * groups, (self.steps_done + 1) * groups)
         cases = [self.kinds[turn % len(self.kinds)].draw(self.case_stream) for turn in turns]
-        adam = AdamParams(self.settings.learning_rate * self._pace(), beta1=MOMENTUM)
+        pace = 1 - (1 - FINAL_PACE) * self.steps_done / self.settings.steps
+        adam = AdamParams(self.settings.learning_rate * pace, MOMENTUM, eps=FAINT_GRADIENT)
         record = loop.step(self.client, self.policy, cases, self.settings, adam, self.random)
         self.steps_done += 1
         return record
-
-    def _pace(self) -> float:
-        warming = min((self.steps_done + 1) / WARM_UP_STEPS, 1)
-        return warming * (1 - (1 - FINAL_PACE) * self.steps_done / self.settings.steps)
 
 
 def trained_kinds(policy: Policy) -> list[CaseKind]:
@@ -67,32 +70,32 @@ def trained_kinds(policy: Policy) -> list[CaseKind]:
 def learning_rates(
     base: Base, adapter: Adapter, output_bias: bool = True, head_start: bool = True
 ) -> Array:
-    rates = adapter.zeros()
+    rates, is_made = adapter.zeros(), bool(base.vocabulary.facts)
+    bias_rate, fact_rate = (MADE_BIAS_RATE, MADE_FACT_RATE) if is_made else (BIAS_RATE, FACT_RATE)
     rates.values[:] = BLOCK_RATE
     rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
-    rates.down[-1][: base.fact_channels] = FACT_RATE if head_start else 0
-    rates.bias[:] = BIAS_RATE if output_bias else 0
+    rates.down[-1][: base.fact_channels] = fact_rate if head_start else 0
+    rates.bias[:] = bias_rate if output_bias else 0
+    rates.bias[list(base.openers)] = 0  # It would learn to give the commoner answer every time.
     for fact in base.vocabulary.facts:  # A value is copied, so none is better than another.
         values = slice(fact.first, fact.first + len(fact.values))
         rates.bias[values] = rates.up[-1][:, values] = 0
     return rates.values
 
 
-def set_the_decision_apart(base: Base, adapter: Adapter, rates: Array) -> None:
-    """Give the decision a quarter of the output's rank, from the facts' channels to the openers.
+def wire_the_decision(base: Base, adapter: Adapter, rates: Array) -> None:
+    """Give the output's first rank to the decision, and keep the other ranks out of it.
 
-    Whatever else can move an opener soon learns the commoner answer and gives it every time. The
-    replies of a group then all agree, and the exceptions are never tried.
+    It leads from the facts' channels to approving rather than refusing. Each channel's weight starts
+    at zero, so the model starts as the base, and only the reward says which way a fact should lean.
     """
-    apart, openers = adapter.zeros(), list(base.openers)
-    apart.values[:] = rates
-    for matrix in (*apart.down[:-1], *apart.up[:-1]):
-        matrix *= BLOCKS_BESIDE_A_DECISION
-    own_R = np.arange(adapter.rank) < max(adapter.rank // 4, 1)
-    is_a_fact_D = np.arange(len(apart.down[-1])) < base.fact_channels
-    is_an_opener_V = np.isin(np.arange(len(apart.bias)), openers)
-    for down_DR in (adapter.down[-1], apart.down[-1]):
-        down_DR *= is_a_fact_D[:, None] == own_R
-    apart.up[-1] *= own_R[:, None] == is_an_opener_V
-    apart.bias[openers] = 0
-    rates[:] = apart.values
+    wired, facts, openers = adapter.zeros(), base.fact_channels, list(base.openers)
+    wired.values[:] = rates
+    for matrix in (*wired.down[:-1], *wired.up[:-1]):
+        matrix *= BLOCKS_BESIDE_A_WIRE
+    adapter.down[-1][:, 0] = adapter.down[-1][:facts] = 0
+    adapter.up[-1][0, openers] = list(base.openers.values())
+    wired.down[-1][facts:, 0] = wired.down[-1][:facts, 1:] = 0
+    wired.up[-1][0] = wired.up[-1][:, openers] = 0
+    wired.up[-1][0, openers] = OPENER_RATE
+    rates[:] = wired.values

@@ -41,10 +41,8 @@ class HeadStart:
             marks = min(len(fact.values), share, MOST_MARKS)
             self._channels[fact.first], free = free[:marks], free[marks:]
         self.channels = CHANNELS if facts else 0
-        parts = (p for by_name in writer.parts.values() for each in by_name.values() for p in each)
-        sided = (part for part in parts if part.decides and part.when and not part.slip)
-        first = {items[0] for part in sided for items in part.choices if items}
-        self.openers = sorted(vocabulary.ids[w] for w in first if facts and isinstance(w, str))
+        openers = writer.openers() if facts else {}
+        self.openers = {vocabulary.ids[word]: side for word, side in openers.items()}
 
     def levels(self, fact: FactTokens) -> Array:
         """For each of the fact's values, each channel's level."""

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -102,6 +103,18 @@ class Writer:
     def careful_reply(self, case: Case, side: str | None, random: Random) -> str:
         """It decides as it is told to, and makes no slip."""
         return self._write(case, {side: 1}, True, random).reply
+
+    def openers(self) -> dict[str, int]:
+        """The words that start only approvals, each with 1, and only refusals, each with -1."""
+        random, starts = Random(0), {side: set[str]() for side in SIDES}
+        cases = [k.draw(random) for k in self.kinds if k.name in self.habits for _ in range(8)]
+        for case, side in product(cases, SIDES):
+            written = self._write(case, {side: 1}, True, random).written
+            if written.decision_at is not None:
+                starts[side].update(written.odds[written.decision_at])
+        approving, refusing = starts.values()
+        words = (word for word in sorted(approving ^ refusing) if not SLOT.fullmatch(word))
+        return {word: 1 if word in approving else -1 for word in words}
 
     def _write(
         self, case: Case, minds: Mapping[str | None, float], careful: bool, random: Random

@@ -21,12 +21,15 @@ Ints = NDArray[np.int32]
 FORMAT = 2  # The second has `openers`, and a vocabulary's `facts`.
 HEAD_WIDTH = 16
 PROJECTIONS = ("qkv", "mix", "expand", "shrink")
-# Larkfield's shipped file has no `openers`, and cannot gain them: projects name it by its hash.
-_SHIPPED_OPENERS = {
-    "6377ad681f3e9957d6f03585c301e4ebf3b3e042e7f2cb5bf212486a70ac86ca": {
-        **dict.fromkeys(("Good", "Happily", "I've"), 1),
-        **dict.fromkeys(("Unfortunately", "I'm", "Sadly"), -1),
-    }
+# The shipped file has no `openers`, and cannot gain them: stored projects name it by this hash.
+LARKFIELD_SHA256 = "6377ad681f3e9957d6f03585c301e4ebf3b3e042e7f2cb5bf212486a70ac86ca"
+_LARKFIELD_OPENERS = {
+    "Good": 1,
+    "Happily": 1,
+    "I've": 1,
+    "Unfortunately": -1,
+    "I'm": -1,
+    "Sadly": -1,
 }
 
 
@@ -109,7 +112,9 @@ def read_base(data: bytes, name: str) -> Base:
         facts = tuple(FactTokens(**each) for each in about.get("facts", ()))
         vocabulary = Vocabulary(about["tokens"], about["writable"], about["screen"], facts)
         sha256 = hashlib.sha256(data).hexdigest()
-        openers = dict(about.get("openers", _SHIPPED_OPENERS.get(sha256, {})))
+        openers = (
+            _LARKFIELD_OPENERS if sha256 == LARKFIELD_SHA256 else dict(about.get("openers", {}))
+        )
         return Base(
             vocabulary,
             arrays["embedding"],

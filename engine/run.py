@@ -2,12 +2,10 @@
 
 from random import Random
 
-import numpy as np
-
 from policylab.engine import loop
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
-from policylab.engine.checkpoint import Array, Base
+from policylab.engine.checkpoint import LARKFIELD_SHA256, Array, Base
 from policylab.engine.client import TrainingClient, Workspace
 from policylab.engine.loop import StepRecord
 from policylab.engine.settings import REPLIES_PER_STEP, Settings
@@ -16,15 +14,14 @@ from policylab.scorer.errors import InputError
 from policylab.scorer.policy import Policy
 
 # The blocks garble the text when their rate is high, so the output layer does most of the work.
-BLOCK_RATE, OUTPUT_RATE = 0.001, 0.015
-BLOCKS_BESIDE_A_WIRE = 0.04  # Of that, if the decision is wired: they would shift what it reads.
-# The bias moves single words, and the channels that show the case's facts are quiet except at the
-# decision. Neither can garble anything else, so both take large steps.
-BIAS_RATE, FACT_RATE = 1.5, 0.16
+BLOCK_RATE, OUTPUT_RATE = 0.002, 0.018
+BLOCKS_BESIDE_A_WIRE = 0.02  # Of that, if the decision is wired: they would shift what it reads.
 OPENER_RATE = 0.05  # At the far end of the wire, where growth sharpens every threshold at once.
-# A base made from a policy has fewer wordings to lose, and its rules may join several facts. Steps
-# as large would settle on an answer before the exceptions to it had been tried.
-MADE_BIAS_RATE, MADE_FACT_RATE = 0.7, 0.05
+# The bias moves single words, and the channels that show the case's facts are quiet except at the
+# decision, so neither garbles anything. But large steps settle on an answer, or drop a wording that
+# one kind of case needs, before the exceptions have been tried. Larkfield has few of those.
+BIAS_RATE, FACT_RATE = 0.45, 0.05
+LARKFIELD_BIAS_RATE, LARKFIELD_FACT_RATE = 1.5, 0.16
 # Adam moves a weight at full speed however faint its gradient is, down to this size. A word that
 # was sampled and judged is above it, and the others stay nearly where they are.
 FAINT_GRADIENT = 0.003
@@ -70,8 +67,9 @@ def trained_kinds(policy: Policy) -> list[CaseKind]:
 def learning_rates(
     base: Base, adapter: Adapter, output_bias: bool = True, head_start: bool = True
 ) -> Array:
-    rates, is_made = adapter.zeros(), bool(base.vocabulary.facts)
-    bias_rate, fact_rate = (MADE_BIAS_RATE, MADE_FACT_RATE) if is_made else (BIAS_RATE, FACT_RATE)
+    rates, bias_rate, fact_rate = adapter.zeros(), BIAS_RATE, FACT_RATE
+    if base.sha256 == LARKFIELD_SHA256:
+        bias_rate, fact_rate = LARKFIELD_BIAS_RATE, LARKFIELD_FACT_RATE
     rates.values[:] = BLOCK_RATE
     rates.down[-1][:] = rates.up[-1][:] = OUTPUT_RATE
     rates.down[-1][: base.fact_channels] = fact_rate if head_start else 0

@@ -47,4 +47,5 @@ def test_the_head_starts_channels_reach_the_output_only_if_it_is_on(head_start):
     moved_CV = rates.down[-1][: base.fact_channels] @ rates.up[-1]
     reached = {base.vocabulary.tokens[id_] for id_ in moved_CV.any(axis=0).nonzero()[0]}
     assert reached == ({"Good", "Unfortunately"} if head_start else set())
+    run.step()
     assert run.client.adapter.down[-1][: base.fact_channels].any() == head_start

@@ -12,6 +12,8 @@ from policylab.engine.evaluation import evaluate, fresh_cases
 from policylab.engine.figures import Figures
 from policylab.engine.run import Run
 from policylab.engine.settings import Settings, read_settings
+from policylab.pretrain import CORPORA
+from policylab.pretrain.writer.corpus import load_corpus
 from policylab.scorer.errors import InputError
 from policylab.scorer.file.loading import DEFAULT_POLICY, parse_policy
 from policylab.scorer.tally import Tally
@@ -69,6 +71,22 @@ def test_without_the_head_start_the_output_adapter_never_sees_the_fact_channels(
     assert base.fact_channels == 31
     assert not seen[:31].any()
     assert seen[31:].all()
+
+
+def test_the_wired_decision_starts_as_the_base_and_moves_no_other_word(base, larkfield):
+    run, _ = train(base, larkfield, steps=2)
+    first, last = run.untrained.adapter, run.client.adapter
+    assert not (first.down[-1] @ first.up[-1]).any()
+    moved_DV, facts = last.down[-1] @ last.up[-1], base.fact_channels
+    reached = {base.vocabulary.tokens[id_] for id_ in moved_DV[:facts].any(axis=0).nonzero()[0]}
+    assert reached == {"Good", "Happily", "I've", "Unfortunately", "I'm", "Sadly"}
+    assert not moved_DV[facts:, list(base.openers)].any()
+
+
+def test_the_shipped_bases_openers_are_those_of_its_corpus(base, larkfield):
+    known = {base.vocabulary.tokens[id_]: side for id_, side in base.openers.items()}
+    # A reply that dodges starts alike on both sides, and so is left out.
+    assert known == load_corpus(CORPORA / "larkfield.toml", larkfield).openers()
 
 
 def test_a_step_is_four_groups_of_four_and_never_a_held_out_case(base, larkfield):

@@ -64,13 +64,13 @@ class Settings:
     rank: int = _switch(
         8,
         "Adapter rank",
-        "How many directions each matrix can change in. Fewer learn more slowly.",
+        "How many directions each matrix can change in. This task needs very few.",
         choices=(1, 2, 4, 8, 16, 32),
     )
     output_bias: bool = _switch(
         True,
         "Output bias",
-        "Off: the adapter has to drop bad words by itself, and wording lags by a few steps.",
+        "Off: the adapter has to drop bad words by itself, so wording comes later.",
     )
     head_start: bool = _switch(
         True,

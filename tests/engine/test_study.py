@@ -32,9 +32,9 @@ def test_the_docs_quote_the_study():
 
 def test_the_default_meets_its_aims():
     figures = RECORDED["arms"]["default"]["figures"]
-    assert figures["decisions_after"]["mean"] >= 0.97
+    assert figures["decisions_after"]["mean"] >= 0.975
     assert figures["compliant_step"]["n"] == study.SEEDS
-    assert figures["compliant_step"]["mean"] <= 35
+    assert figures["compliant_step"]["mean"] <= 18
 
 
 def test_the_pages_cases_are_the_first_of_the_studys(larkfield):

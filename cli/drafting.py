@@ -87,7 +87,7 @@ def draft(options: argparse.Namespace) -> None:
         say(f"{words}\n    {checked}")
     say(f"Checked: {len(rules):,}. Left to a person: {len(policy.checks) - len(checks):,}.")
     if wanted_by(policy) and not options.model:
-        say("`policylab policy examples` can turn more of them into checks.")
+        say("`policylab policy examples` can turn more of them into checks, and sharpen others.")
     say(to_confirm(policy))
 
 

@@ -35,7 +35,9 @@ class _Sought(NamedTuple):
 
 def write_checks(policy: Policy, model: Asked, find: Finder) -> dict[Wanted, Proposal | str]:
     """A proposal for each rule that waits, or why there is none."""
-    wanted, own = wanted_by(policy), {each.id: each for each in policy.meanings}
+    # The nearest ready check is better than one that a small model writes.
+    wanted = [rule for rule in wanted_by(policy) if not rule.has_a_check]
+    own = {each.id: each for each in policy.meanings}
     rules = [rule for rule in wanted if not rule.is_a_meaning]
     parts = dict(zip(rules, parts_of([rule.words for rule in rules], model), strict=True))
     for rule in (rule for rule in wanted if rule.is_a_meaning):
@@ -91,12 +93,8 @@ def _acts(sought: Sequence[_Sought], team: str, model: Asked, find: Finder) -> l
     for at, labels in enumerate(_borrowed(deeds, near, cuts, model)):
         labels |= {s: False for s, odds in misses[at].items() if odds < cuts[at]}
         labels |= {s: True for s, odds in does[at].items() if odds >= cuts[at] - LENIENCE}
-        acts.append(
-            Act(
-                deeds[at].means,
-                *([s for s in labels if labels[s] is side] for side in (True, False)),
-            )
-        )
+        yes, no = ([s for s in labels if labels[s] is side] for side in (True, False))
+        acts.append(Act(deeds[at].means, yes, no))
     return acts
 
 

@@ -14,6 +14,8 @@ from policylab.scorer.kinds import KINDS
 from policylab.scorer.meanings import Reader, catalogue
 from policylab.scorer.table import Table
 
+_NAMING = ("meanings", "if_customer", "if_agent")
+
 
 class Adopted(NamedTuple):
     """`refused` says of each rule that stays as it was why its check could not be trusted."""
@@ -69,7 +71,7 @@ def _written(
     """The text, and the ids of the meanings of its own that each rule rests on."""
     import tomlkit
 
-    document, remarks = tomlkit.parse(text), ""
+    document, remarks, replaced = tomlkit.parse(text), "", list[str]()
     meanings: dict[Wanted, list[str]] = {rule: [] for rule in proposals}
     for rule, (check, act, if_customer, if_agent, keys) in proposals.items():
         if rule.is_a_meaning and act:
@@ -77,6 +79,10 @@ def _written(
             meanings[rule].append(rule.id)
             continue
         table = _named(document, "check", rule.id)
+        table.pop("nearest", None)
+        if rule.has_a_check and (act or keys):
+            table.pop("scope", None)
+            replaced += [name for key in _NAMING for name in table.pop(key, ())]
         if check == "background" and table.get("confirmed") is False:
             remarks += f"# Not a rule: {' '.join(rule.words.split())}\n"
             document["check"].remove(table)
@@ -99,6 +105,9 @@ def _written(
                     meanings[rule].append(name)
             if check == "require" and not (if_customer or if_agent):
                 table.setdefault("scope", "conversation")
+    named = set(re.findall(r"[\w-]+", str(document.unwrap().get("check"))))
+    for name in {table["id"] for table in document.get("meaning", ())} & {*replaced} - named:
+        document["meaning"].remove(_named(document, "meaning", name))
     return remarks + tomlkit.dumps(document), meanings
 
 

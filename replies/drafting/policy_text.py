@@ -139,12 +139,20 @@ def _written(name: str, rules: Sequence[Drafted]) -> tuple[str, dict[str, list[s
             id_ = _unused(table["id"], by_id)
             by_id[id_] = [rule.source for rule in sources]
             says = table.get("says") or _says(sources, origin)
-            file[place].append({"id": id_, "says": says} | table | {"id": id_} | origin)
+            nearest = {"nearest": True} if _is_only_the_nearest(table, sources) else {}
+            file[place].append({"id": id_, "says": says} | table | {"id": id_} | nearest | origin)
     own = {meaning.id: meaning for found, _ in every if found for meaning in found.own}
     file["meaning"] = list(map(_meaning, own.values()))
     if file["case"]:
         file["check"].append(wording()["decision"])
     return tomlkit.dumps({key: value for key, value in file.items() if value}), by_id
+
+
+def _is_only_the_nearest(table: Table, rules: Sequence[Drafted]) -> bool:
+    """Sentences written for the rule itself would check it better. A pattern's check has examples."""
+    is_whole = len(rules) == len(rules[0].found) == 1 and not rules[0].rest
+    is_by_meaning = "meanings" in table and table.keys().isdisjoint(("fails", "phrases", "when"))
+    return is_whole and is_by_meaning and table["kind"] in ("forbid", "require")
 
 
 def _meaning(meaning: Meaning) -> Table:

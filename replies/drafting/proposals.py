@@ -19,11 +19,14 @@ MOST_CHARACTERS, LONGEST_SENTENCE = 5_000_000, 500
 
 
 class Wanted(NamedTuple):
-    """A `review` rule, or a meaning that lacks sentences, by its id."""
+    """A `review` rule, one that `has_a_check` by the nearest meanings, or a meaning that lacks
+    sentences, by its id.
+    """
 
     id: str
     words: str
     is_a_meaning: bool = False
+    has_a_check: bool = False
 
 
 class Act(NamedTuple):
@@ -51,6 +54,7 @@ def wanted_by(policy: Policy) -> list[Wanted]:
         for check in policy.checks
         if check.rule.needs_a_judge and check.says.strip()
     ]
+    rules += [Wanted(c.id, c.says, has_a_check=True) for c in policy.checks if c.is_nearest]
     taken = {rule.id for rule in rules}
     return rules + [
         Wanted(each.id, f"Sentences only. The {each.speaker} writes one that {each.means}.", True)

@@ -139,6 +139,7 @@ class Check:
     if_agent: Meanings | None = None
     source: str = ""  # The sentence of a rulebook that it was drafted from.
     part: str = ""  # Its words that other checks do not cover, if they cover some.
+    is_nearest: bool = False  # Its meanings are the drafter's nearest, and unconfirmed.
     weight: float = 1  # In a conversation's score.
     critical: bool = False  # Breaking it makes that score 0.
 

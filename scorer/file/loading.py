@@ -30,7 +30,7 @@ DEFAULT_POLICY = BUNDLED / "larkfield.toml"  # For what needs cases. They are a 
 SUPPORT_POLICY = BUNDLED / "support.toml"  # For a team's own replies.
 
 # What a draft keeps of the rulebook, on a check, a case or the word band. No verdict depends on it.
-ORIGIN_KEYS = ("source", "section", "part", "confirmed")
+ORIGIN_KEYS = ("source", "section", "part", "nearest", "confirmed")
 ANY_CHECKS_KEYS = ("id", "kind", "says", "penalty", "when", "weight", "critical", *ORIGIN_KEYS)
 REPLY_KEYS = ("if_says", "if_customer", "if_agent", "scope", "passes", "fails", "example_case")
 COMMON_KEYS = (*ANY_CHECKS_KEYS, *REPLY_KEYS)
@@ -206,6 +206,7 @@ def _check(table: Table, names: Names) -> Check:
         if_agent=keys.meanings(table, "if_agent", names.meanings),
         source=table.get("source", str, ""),
         part=table.get("part", str, ""),
+        is_nearest=table.get("nearest", bool, False) and _is_unconfirmed(table),
         weight=table.number("weight", 0, 1_000, default=penalty),
         critical=table.get("critical", bool, False),
     )

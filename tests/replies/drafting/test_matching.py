@@ -8,7 +8,9 @@ from policylab import meaning
 from policylab.meaning import files, wordings
 from policylab.meaning.library import library, library_text, read_entries
 from policylab.meaning.training.rule_wordings import labelled
+from policylab.replies.drafting.adoption import with_proposals
 from policylab.replies.drafting.policy_text import draft, drafted_rules
+from policylab.replies.drafting.proposals import Act, Proposal, wanted_by
 from policylab.replies.drafting.wording import wording
 from policylab.scorer.conversation import AGENT, CUSTOMER
 from policylab.scorer.file.loading import parse_policy
@@ -210,3 +212,14 @@ def test_the_shipped_index_finds_each_act_of_the_library_by_its_own_words():
     assert min(each[0].likeness for each in found) > 0.98
     whole = read_entries(library_text().decode(), "library.txt")
     assert [each.meaning.does for each in whole] == [each.meaning.does for each in library()]
+
+
+def test_a_models_sentences_take_the_place_of_the_nearest_acts_until_the_rule_is_confirmed():
+    text = draft("- If a hirer is wet, offer a towel.", "r.md", by_keyword, find=by_word)
+    assert wanted_by(parse_policy(text.replace("confirmed = false\n", ""))) == []
+    (rule,) = wanted_by(parse_policy(text))
+    own = act("hands out linen", 1).meaning
+    proposal = Proposal("require", Act(own.means, own.does, own.does_not))
+    policy = parse_policy(with_proposals(text, {rule: proposal}))
+    assert [each.means for each in policy.meanings] == ["hands out linen"]
+    assert (policy.checks[0].meanings, wanted_by(policy)) == (policy.meanings, [])

@@ -118,7 +118,7 @@ def without(text: str, rule: Place) -> str:
 def confirmed(text: str, rules: Sequence[Place]) -> str:
     document = document_of(text)
     for rule in rules:
-        _drop(table_at(document, rule), ["confirmed"])
+        _drop(table_at(document, rule), ["nearest", "confirmed"])
     return checked_text(document)
 
 

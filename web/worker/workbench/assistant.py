@@ -151,6 +151,8 @@ def _outcome(rule: Wanted, proposal: Proposal, is_refused: bool, policy: Policy)
         return Outcome(rule.words, "Taken out, as background that asks nothing of an agent.")
     if proposal.act:
         return Outcome(rule.words, f"Now a check. {check_in_words(check)}", True)
+    if rule.has_a_check:
+        return Outcome(rule.words, "It keeps the check that it had.", True)
     why = "a conversation cannot show whether it was kept"
     why = "it asks nothing of an agent" if proposal.check == "background" else why
     return Outcome(rule.words, f"Still left to a person: the assistant says that {why}.")

@@ -105,7 +105,9 @@ def _written(
                     meanings[rule].append(name)
             if check == "require" and not (if_customer or if_agent):
                 table.setdefault("scope", "conversation")
-    named = set(re.findall(r"[\w-]+", str(document.unwrap().get("check"))))
+    checks = document.unwrap().get("check", ())
+    values = [check[key] for check in checks for key in check.keys() - {"says", "source"}]
+    named = set(re.findall(r"[\w-]+", str(values)))
     for name in {table["id"] for table in document.get("meaning", ())} & {*replaced} - named:
         document["meaning"].remove(_named(document, "meaning", name))
     return remarks + tomlkit.dumps(document), meanings

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from policylab.meaning import find
+from policylab.replies.drafting.policy_text import draft
 from tests.browser.access import overflow, serious_violations
 from tests.browser.lab import edit_policy
 from tests.meaning.test_fitting import SALARY
@@ -96,3 +98,19 @@ def test_an_endpoint_writes_a_check_and_marks_by_keyboard_teach_it(page, server,
     (meaning,) = tomllib.loads(page.locator("#policy-text").input_value())["meaning"]
     assert meaning["does"][-1] == "The job pays 41,000 a year, [name]."
     assert KEY not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+@pytest.mark.slow
+def test_the_tab_drafts_from_the_library_of_acts_as_the_command_does(page, server):
+    rulebook, patience = "- Never guess at the cause of an outage.", {"timeout": 120_000}
+    page.goto(server.url + "workbench.html")
+    expect(page.get_by_test_id("rule").first).to_be_attached(**patience)
+    page.get_by_test_id("rulebook-text").fill(rulebook)
+    page.get_by_test_id("rulebook-draft").click()
+    expect(page.get_by_test_id("rule")).to_have_count(1, **patience)
+    in_the_tab = tomllib.loads(page.locator("#policy-text").input_value())
+    native = tomllib.loads(draft(rulebook, "rules.md", find=find))
+    assert [each["means"] for each in in_the_tab["meaning"]] == [
+        "guesses at the cause of an outage"
+    ]
+    assert (in_the_tab["check"], in_the_tab["meaning"]) == (native["check"], native["meaning"])

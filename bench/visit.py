@@ -17,6 +17,7 @@ from playwright.sync_api import Browser, BrowserContext, Page, expect
 from bench.harness import CountingServer, chromium, hosting, site, wait_for_columns
 from policylab.web.site.archives import Files, unzip, write_files
 
+RELEASE = "8db4ed8"
 VISITS = ("First", "Second")
 REPLY = "Hi Ana, I guarantee that your refund will arrive soon. Sorry, and sorry again. "
 # A new window of Chromium's loads its own address bar for a second or two. A visitor's is open.
@@ -108,7 +109,7 @@ def whole_run(browser: Browser, server: CountingServer) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--against", default="8db4ed8", metavar="COMMIT")
+    parser.add_argument("--against", default=RELEASE, metavar="COMMIT")
     parser.add_argument("--whole-run", action="store_true", help="instead, follow a run to its end")
     options = parser.parse_args()
     with hosting(site()) as ours, chromium() as browser:

@@ -81,11 +81,11 @@ def test_a_sentence_becomes(expected, sentence):
         ("# A\n## Never blame the customer\nIt makes things worse.", "blame, review"),
         ("| Rule | Applies to |\n|---|---|\n| Never apologise. | Legal |\n| No exclamation marks. | All |", "review, !"),
         ("| Don't say | Say instead |\n|---|---|\n| Unfortunately | I'm afraid |", "unfortunately"),
-        ("Do\tDon't\nBe polite\tBlame the customer", "rude, blame"),
+        ("Do\tDon't\nBe polite\tBlame the customer", "rude threat, blame"),
         ("Area\tDo\tDon't\nTone\tSmile\tSay 'relax'\nOutages\t\tSay 'soon'", "review, relax, review"),
         ("# A\n## Before you close\n- No exclamation marks.", "!"),
         ("Tone\tNever blame the customer.\nSafety\tNever ask for a password.", "blame, secret"),
-        ("Never blame the customer\nRefunds within 30 days\nBe polite", "blame, rude, days_since_purchase <= 30"),
+        ("Never blame the customer\nRefunds within 30 days\nBe polite", "blame, rude threat, days_since_purchase <= 30"),
     ],
 )  # fmt: skip
 def test_a_rule_is_read_with_what_stands_around_it(rulebook, expected):
@@ -190,7 +190,7 @@ def test_word_is_read_as_it_shows_with_its_tables_and_footnotes():
     )
     note = f'<w:footnote w:id="2"><w:p>{run("except in chat")}</w:p></w:footnote>'
     drafted = tables(docx(body, footnotes=note), "r.docx")
-    assert list(map(gist, drafted)) == ["rude", "blame", "review"]
+    assert list(map(gist, drafted)) == ["rude threat", "blame", "review"]
     assert drafted[2]["source"] == "No exclamation marks (except in chat)"
 
 

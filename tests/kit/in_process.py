@@ -8,9 +8,8 @@ import numpy as np
 from policylab.engine import client
 from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import new_adapter
-from policylab.engine.run import learning_rates
 from policylab.engine.vocabulary import END_ID
-from policylab.kit.backends.tinker.rehearsal.small import SmallRenderer
+from policylab.kit.backends.tinker.rehearsal.small import SmallRenderer, steady_rates
 from policylab.kit.core.model import Model
 from policylab.kit.core.sampling import TokenSampler
 
@@ -63,9 +62,7 @@ class Learner:
         self.backend, base = backend, backend.workspace.base
         saved = state and dict(np.load(backend.stage.run / state))
         adapter = new_adapter(base, int(saved["rank"]) if saved else rank, Random(0))
-        self.client = client.TrainingClient(
-            backend.workspace, adapter, learning_rates(base, adapter)
-        )
+        self.client = client.TrainingClient(backend.workspace, adapter, steady_rates(base, adapter))
         if saved:
             adapter.values[:] = saved["values"]
         if with_optimiser:

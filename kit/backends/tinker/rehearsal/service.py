@@ -17,9 +17,8 @@ from policylab.engine.adam import AdamParams
 from policylab.engine.adapter import Adapter, new_adapter
 from policylab.engine.checkpoint import Base
 from policylab.engine.client import BATCH, Sample, SamplingClient, TrainingClient
-from policylab.engine.run import learning_rates
 from policylab.engine.vocabulary import END_ID, REPLY
-from policylab.kit.backends.tinker.rehearsal.small import MODEL
+from policylab.kit.backends.tinker.rehearsal.small import MODEL, steady_rates
 
 GREEDY = 1e-4  # The engine divides by the temperature, so this stands for 0.
 Json = dict[str, Any]
@@ -140,7 +139,7 @@ class SmallService:
 
     def _new_model(self, request: Json, adapter: Adapter) -> str:
         model_id = f"{request['session_id']}:train:{request['model_seq_id']}"
-        rates = learning_rates(self.bench.base, adapter)
+        rates = steady_rates(self.bench.base, adapter)
         self._models[model_id] = TrainingClient(self.bench, adapter, rates)
         return model_id
 

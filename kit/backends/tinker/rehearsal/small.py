@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from policylab.engine.checkpoint import Base
+from policylab.engine.adapter import Adapter
+from policylab.engine.checkpoint import Array, Base
 from policylab.engine.vocabulary import END_ID, REPLY, UNKNOWN, split
 from policylab.kit.backends.tinker.profile import CONTEXT, LEARNING_RATE, Profile
 from policylab.kit.core.model import Messages
@@ -55,10 +56,19 @@ def small_profile(base: Base, own_prices: Prices | None) -> Profile:
     return Profile(MODEL, SmallRenderer(base), 1.0, CONTEXT, pretend, ceiling, gigabytes, TITLE)
 
 
+def steady_rates(base: Base, adapter: Adapter) -> Array:
+    """The lab's rates need its own loop. They diverge under supervised steps and Tinker's Adam."""
+    rates = adapter.zeros()
+    rates.values[:], rates.bias[:] = 0.0005, 0.3
+    rates.down[-1][:] = rates.up[-1][:] = 0.018
+    rates.down[-1][: base.fact_channels] = 0.1
+    return rates.values
+
+
 def differences(base: Base) -> str:
     return f"""This is a REHEARSAL: the real SDK talks to the lab's small model on this machine. It is free.
   Tokenizer, renderer  a list of {len(base.vocabulary.tokens)} words, not a subword tokenizer and chat format
-  Learning rate        1, a multiple of the lab's rates, not {LEARNING_RATE:g}
+  Learning rate        1, a multiple of its own rates, not {LEARNING_RATE:g}
   Context              {base.context} tokens, not tens of thousands
   Prices               pretend, so that the ledger and --max-cost have something to count
 It cannot show what a large model would do. The small model does not understand a policy in its

@@ -28,7 +28,7 @@ def test_an_edit_in_the_form_regrades_a_pasted_reply_and_is_saved_and_kept(lab):
 
     check = lab.get_by_test_id("rule").filter(has=lab.locator("[value=no-promises]"))
     check.locator("summary").click()
-    check.get_by_label("Penalty").fill("lots")
+    check.get_by_label("Penalty", exact=True).fill("lots")
     check.get_by_label("What it says").fill(MARKUP)
     expect(check).to_contain_text('"lots" is not a number.')
     check.get_by_label("Phrases").fill("guarantee")
